@@ -1,0 +1,49 @@
+#include "core/event.h"
+
+const char *const lmx_event_names[] = {
+    [LMX_EVENT_INIT] = "init",
+    [LMX_EVENT_REQUEST] = "request",
+    [LMX_EVENT_EXIT] = "exit",
+    [LMX_EVENT_RECEIVE] = "receive",
+    [LMX_EVENT_TIMER] = "timer",
+    [LMX_EVENT_DROP] = "drop",
+    [LMX_EVENT_CRASH] = "crash",
+    [LMX_EVENT_CLOCK] = "clock",
+    [LMX_EVENT_NOTE] = "note",
+    [LMX_EVENT_SAY] = "say",
+    [LMX_EVENT_SEND] = "send",
+    [LMX_EVENT_ENTER] = "enter",
+    NULL,
+};
+
+lmx_event *lmx_log_add(lmx_log *log, lmx_event_kind kind, int rank, uint64_t clock, double time)
+{
+    LMX_PUSH(log->events, (lmx_event){.kind = kind,
+                                      .rank = rank,
+                                      .peer = LMX_NOBODY,
+                                      .lock = LMX_NO_LOCK,
+                                      .clock = clock,
+                                      .time = time});
+    return &log->events.at[log->events.count - 1];
+}
+
+size_t lmx_log_step_end(const lmx_log *log, size_t start)
+{
+    size_t end = start + 1;
+    while (end < log->events.count && !lmx_opens_step(&log->events.at[end]))
+        end++;
+    return end;
+}
+
+void lmx_log_clear(lmx_log *log)
+{
+    log->events.count = 0;
+    lmx_arena_reset(&log->strings);
+}
+
+void lmx_log_free(lmx_log *log)
+{
+    free(log->events.at);
+    lmx_arena_free(&log->strings);
+    *log = (lmx_log){0};
+}

@@ -1,0 +1,60 @@
+/* What happened, as a list of events. docs/events.md describes each field. */
+#ifndef LMX_EVENT_H
+#define LMX_EVENT_H
+
+#include "core/memory.h"
+
+#include <libmutex/algorithm.h>
+
+typedef enum {
+    /* These open a step. */
+    LMX_EVENT_INIT,
+    LMX_EVENT_REQUEST,
+    LMX_EVENT_EXIT,
+    LMX_EVENT_RECEIVE,
+    LMX_EVENT_TIMER,
+    LMX_EVENT_DROP,
+    LMX_EVENT_CRASH,
+    LMX_EVENT_CLOCK,
+    LMX_EVENT_NOTE,
+    LMX_EVENT_SAY,
+    /* These follow from the step that is open at their rank. */
+    LMX_EVENT_SEND,
+    LMX_EVENT_ENTER,
+} lmx_event_kind;
+
+enum { LMX_NO_LOCK = -1 };
+
+typedef struct {
+    lmx_event_kind kind;
+    int rank, peer; /* LMX_NOBODY where there is none */
+    int units;
+    bool partial; /* an exit that keeps some units */
+    int64_t lock;
+    uint64_t clock;
+    uint64_t id; /* of a message; 0 if its send was not recorded */
+    double time;
+    const char *type, *text;
+    const char *state, *payload, *value; /* JSON */
+} lmx_event;
+
+typedef struct {
+    LMX_ARRAY(lmx_event) events;
+    lmx_arena strings;
+} lmx_log;
+
+extern const char *const lmx_event_names[];
+
+static inline bool lmx_opens_step(const lmx_event *event)
+{
+    return event->kind < LMX_EVENT_SEND;
+}
+
+/* The event stays valid until the next is added. */
+lmx_event *lmx_log_add(lmx_log *log, lmx_event_kind kind, int rank, uint64_t clock, double time);
+/* One past the last event of the step that opens at `start`. */
+size_t lmx_log_step_end(const lmx_log *log, size_t start);
+void lmx_log_clear(lmx_log *log);
+void lmx_log_free(lmx_log *log);
+
+#endif

@@ -1,0 +1,207 @@
+#include "core/node.h"
+
+#include "core/recorder.h"
+#include "core/registry.h"
+
+#include <stdio.h>
+
+/* Far above what any one step needs, so that only a loop without end gets there. */
+enum { SENDS_A_STEP = 10000, SENDS_A_STEP_FOR_EACH_PROCESS = 100 };
+
+static void print_fault(const lmx_node *node, const char *what)
+{
+    fprintf(stderr, "%s, at rank %d: %s\n", node->algorithm->name, node->self.rank, what);
+    exit(1);
+}
+
+void (*lmx_on_fault)(const lmx_node *node, const char *what) = print_fault;
+
+#define FAULT(node, ...)                                                                           \
+    do {                                                                                           \
+        lmx_error fault;                                                                           \
+        lmx_error_set(&fault, __VA_ARGS__);                                                        \
+        lmx_on_fault(node, fault.text);                                                            \
+        abort();                                                                                   \
+    } while (0)
+
+/* ---- The services ---- */
+
+static size_t words_for(size_t bytes)
+{
+    return (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+}
+
+/* Queued as its type, its size and its body. */
+static void send_to_self(lmx_node *node, int type, const void *body, size_t bytes)
+{
+    LMX_PUSH(node->to_self, (uint64_t)type);
+    LMX_PUSH(node->to_self, bytes);
+    LMX_RESERVE(node->to_self, node->to_self.count + words_for(bytes));
+    if (bytes)
+        memcpy(node->to_self.at + node->to_self.count, body, bytes);
+    node->to_self.count += words_for(bytes);
+}
+
+static void check_send(lmx_node *node, int to, int type, size_t bytes)
+{
+    int size = node->self.size;
+    if (!node->input)
+        FAULT(node, "it sends while only describing");
+    if (type < 0 || type >= node->type_count)
+        FAULT(node, "it sends a message of type %d, but declares %d types", type, node->type_count);
+    const char *name = node->algorithm->messages[type].name;
+    if ((to < 0 && to != LMX_EVERYONE_ELSE) || to >= size)
+        FAULT(node, "it sends %s to rank %d, but the ranks are 0 to %d", name, to, size - 1);
+    if (bytes > LMX_LARGEST_BODY)
+        FAULT(node, "it sends %s with %zu bytes; the limit is %d", name, bytes, LMX_LARGEST_BODY);
+    node->sends += to == LMX_EVERYONE_ELSE ? (size_t)size : 1;
+    if (node->sends > SENDS_A_STEP + (size_t)size * SENDS_A_STEP_FOR_EACH_PROCESS)
+        FAULT(node, "it sends %s without end (%zu messages in one step)", name, node->sends);
+}
+
+static void send(lmx_process *self, int to, int type, const void *body, size_t bytes)
+{
+    lmx_node *node = (lmx_node *)self;
+    check_send(node, to, type, bytes);
+    if (to == self->rank) {
+        send_to_self(node, type, body, bytes);
+        return;
+    }
+    if (self->size == 1)
+        return;
+    lmx_message message = {self->rank, type, *node->clock, bytes, body};
+    node->transmit(node, to, &message, self->explaining ? lmx_record_send(node, to, &message) : 0);
+}
+
+static void enter(lmx_process *self)
+{
+    lmx_node *node = (lmx_node *)self;
+    if (self->phase != LMX_WAITING)
+        FAULT(node, "it enters %s", self->phase == LMX_IDLE ? "unasked" : "while already inside");
+    self->phase = LMX_INSIDE;
+    if (self->explaining)
+        lmx_record(node, LMX_EVENT_ENTER)->units = self->units;
+}
+
+static void set_timer(lmx_process *self, lmx_timer kind, int ticks)
+{
+    lmx_node *node = (lmx_node *)self;
+    if (kind != LMX_TIMER_OFF && (!node->algorithm->timer || ticks < 1))
+        FAULT(node, "it sets a timer, which needs a `timer` handler and at least 1 tick");
+    node->timer = kind;
+    node->timer_ticks = ticks;
+    node->timer_was_set = true;
+}
+
+static const lmx_services services = {
+    .send = send,
+    .enter = enter,
+    .set_timer = set_timer,
+    .explain = lmx_record_reason,
+    .name = lmx_record_name,
+    .show = lmx_record_variable,
+    .show_item = lmx_record_item,
+    .show_role = lmx_record_role,
+};
+
+/* ---- The step ---- */
+
+static void receive(lmx_node *node, lmx_message message)
+{
+    if (!(node->algorithm->traits & LMX_READS_CLOCK))
+        message.clock = 0;
+    node->algorithm->receive(&node->self, node->state, &message);
+}
+
+static void receive_from_self(lmx_node *node)
+{
+    for (size_t next = 0; next < node->to_self.count;) {
+        /* A copy, since the handler may send more and move the queue. */
+        int type = (int)node->to_self.at[next];
+        size_t bytes = (size_t)node->to_self.at[next + 1];
+        uint64_t body[words_for(bytes) + 1];
+        memcpy(body, node->to_self.at + next + 2, bytes);
+        next += 2 + words_for(bytes);
+        if (node->self.explaining)
+            lmx_record_own_message(node, type);
+        receive(node, (lmx_message){node->self.rank, type, *node->clock, bytes, body});
+    }
+    node->to_self.count = 0;
+}
+
+static void handle(lmx_node *node, const lmx_input *input)
+{
+    lmx_process *self = &node->self;
+    const lmx_algorithm *algorithm = node->algorithm;
+    switch (input->kind) {
+    case LMX_EVENT_REQUEST:
+        self->phase = LMX_WAITING;
+        self->units = input->units;
+        algorithm->request(self, node->state);
+        break;
+    case LMX_EVENT_EXIT:
+        self->units -= input->units;
+        self->phase = self->units ? LMX_INSIDE : LMX_IDLE;
+        algorithm->exit(self, node->state, input->units);
+        break;
+    case LMX_EVENT_RECEIVE: receive(node, input->message); break;
+    case LMX_EVENT_TIMER:
+        node->timer = LMX_TIMER_OFF;
+        node->timer_ticks = 0;
+        algorithm->timer(self, node->state);
+        break;
+    default:
+        if (algorithm->init)
+            algorithm->init(self, node->state);
+    }
+}
+
+void lmx_node_step(lmx_node *node, const lmx_input *input)
+{
+    if (input->kind == LMX_EVENT_RECEIVE && input->message.clock > *node->clock)
+        *node->clock = input->message.clock;
+    *node->clock += input->kind != LMX_EVENT_INIT;
+    node->self.clock = node->algorithm->traits & LMX_READS_CLOCK ? *node->clock : 0;
+    node->self.explaining = node->recorder && !input->unrecorded;
+    node->input = input;
+    node->sends = 0;
+    node->timer_was_set = false;
+
+    if (node->self.explaining)
+        lmx_record_step_start(node, input);
+    handle(node, input);
+    if (node->to_self.count)
+        receive_from_self(node);
+    node->input = NULL;
+    if (node->self.explaining)
+        lmx_record_step_end(node);
+}
+
+void lmx_node_open(lmx_node *node, const lmx_spec *spec, const lmx_layout *layout, int rank)
+{
+    lmx_group links = lmx_layout_links(layout, rank);
+    int *own_links = lmx_allocate((size_t)links.count, sizeof(int));
+    for (int i = 0; i < links.count; i++)
+        own_links[i] = links.ranks[i];
+    *node = (lmx_node){
+        .self = {.services = &services,
+                 .rank = rank,
+                 .size = layout->size,
+                 .first = layout->first,
+                 .links = {links.count, own_links},
+                 .linked_from = layout->linked_from ? layout->linked_from[rank] : 0,
+                 .capacity = spec->units == LMX_UNSET ? 1 : spec->units},
+        .algorithm = spec->algorithm,
+        .type_count = lmx_message_type_count(spec->algorithm),
+    };
+    memcpy(node->self.options, spec->options, sizeof spec->options);
+    node->state_size = spec->algorithm->state_size(&node->self);
+    node->state = lmx_allocate(1, node->state_size);
+}
+
+void lmx_node_close(lmx_node *node)
+{
+    free((void *)node->self.links.ranks);
+    free(node->state);
+    free(node->to_self.at);
+}

@@ -1,0 +1,21 @@
+/* SplitMix64, so that a seed gives the same run on every machine. */
+#ifndef LMX_RANDOM_H
+#define LMX_RANDOM_H
+
+#include <stdint.h>
+
+static inline uint64_t lmx_scramble(uint64_t bits)
+{
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
+/* From 0 to bound - 1. */
+static inline int lmx_random(uint64_t *seed, int bound)
+{
+    *seed += 0x9e3779b97f4a7c15U;
+    return (int)(lmx_scramble(*seed) % (uint64_t)bound);
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* The algorithms that can be named. */
+#ifndef LMX_REGISTRY_H
+#define LMX_REGISTRY_H
+
+#include "core/error.h"
+
+/* NULL past the last. */
+const lmx_algorithm *lmx_registry_at(int index);
+const lmx_algorithm *lmx_registry_find(const char *name, lmx_error *error);
+const lmx_algorithm *lmx_registry_default(lmx_family family);
+
+int lmx_message_type_count(const lmx_algorithm *algorithm);
+
+extern const char *const lmx_family_names[];
+
+#endif

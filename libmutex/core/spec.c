@@ -1,0 +1,185 @@
+#include "core/spec.h"
+
+#include "core/registry.h"
+
+#include <stdio.h>
+
+#define SEPARATORS " \t\r\n,"
+
+const char *const lmx_progress_names[] = {"thread", "manual", NULL};
+static const char *const broadcast_names[] = {"sends", "collective", NULL};
+static const char *const layout_names[] = {"hardware", "rank", NULL};
+
+enum { NAME, UNITS, PROGRESS, BROADCAST, LAYOUT, QUORUMS, TREE, COMMON_OPTIONS };
+
+typedef struct {
+    char key[LMX_LONGEST_SPEC + 1], value[LMX_LONGEST_SPEC + 1];
+    bool has_value;
+} spec_word;
+
+static const char *copy_until(char *to, const char *from, const char *stops)
+{
+    size_t length = strcspn(from, stops);
+    memcpy(to, from, length);
+    to[length] = '\0';
+    return from + length;
+}
+
+/* Reads `key`, `key=value` or `key = "a value"`. Returns the rest, or NULL at the end. */
+static const char *next_word(const char *text, spec_word *word)
+{
+    text += strspn(text, SEPARATORS);
+    if (!*text)
+        return NULL;
+    text = copy_until(word->key, text, SEPARATORS "=");
+    text += strspn(text, " \t");
+    word->has_value = *text == '=';
+    if (!word->has_value)
+        return text;
+    text += 1 + strspn(text + 1, " \t");
+    if (*text != '"')
+        return copy_until(word->value, text, SEPARATORS);
+    text = copy_until(word->value, text + 1, "\"");
+    return *text ? text + 1 : text;
+}
+
+static bool set_choice(int *field, const spec_word *word, const char *const *choices,
+                       lmx_error *error)
+{
+    *field = lmx_choose("value", word->value, choices, error);
+    if (*field < 0)
+        lmx_error_prepend(error, "%s= has ", word->key);
+    return *field >= 0;
+}
+
+static bool set_broadcast(lmx_spec *spec, const spec_word *word, lmx_error *error)
+{
+    const lmx_algorithm *algorithm = spec->algorithm;
+    if (!set_choice(&spec->broadcast, word, broadcast_names, error))
+        return false;
+    if (spec->broadcast == LMX_BROADCAST_SENDS)
+        return true;
+    if (!(algorithm->traits & LMX_BROADCASTS))
+        return lmx_fail(error, "%s never broadcasts; leave out broadcast=collective",
+                        algorithm->name);
+    if (algorithm->traits & LMX_NEEDS_FIFO)
+        return lmx_fail(error,
+                        "%s needs FIFO channels, and a collective could overtake its other "
+                        "messages; leave out broadcast=collective",
+                        algorithm->name);
+    return true;
+}
+
+static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
+{
+    const lmx_algorithm *algorithm = spec->algorithm;
+    const char *keys[COMMON_OPTIONS + LMX_MAX_OPTIONS + 1] = {
+        "name", "units", "progress", "broadcast", "layout", "quorums", "tree"};
+    for (int i = 0; i < LMX_MAX_OPTIONS; i++)
+        keys[COMMON_OPTIONS + i] = algorithm->options[i].name;
+    int key = lmx_choose("option", word->key, keys, error);
+    if (key < 0) {
+        lmx_error_prepend(error, "%s has ", algorithm->name);
+        return false;
+    }
+    if (!word->has_value || !word->value[0])
+        return lmx_fail(error, "the option %s needs a value, as in %s=VALUE", keys[key], keys[key]);
+    if ((key == UNITS && algorithm->family != LMX_SEMAPHORE) ||
+        (key == QUORUMS && algorithm->shape != LMX_QUORUMS) ||
+        (key == TREE && algorithm->shape != LMX_TREE))
+        return lmx_fail(error, "%s has no %s; leave out %s=", algorithm->name, keys[key],
+                        keys[key]);
+
+    int64_t units;
+    switch (key) {
+    case NAME:
+        if (strlen(word->value) > LMX_LONGEST_NAME)
+            return lmx_fail(error, "a name has at most %d bytes", LMX_LONGEST_NAME);
+        memcpy(spec->name, word->value, strlen(word->value) + 1);
+        return true;
+    case UNITS:
+        if (!lmx_parse_number(word->value, 1, LMX_MOST_UNITS, &units))
+            return lmx_fail(error, "units= takes a number from 1 to %d, not \"%.64s\"",
+                            LMX_MOST_UNITS, word->value);
+        spec->units = (int)units;
+        return true;
+    case PROGRESS: return set_choice(&spec->progress, word, lmx_progress_names, error);
+    case BROADCAST: return set_broadcast(spec, word, error);
+    case LAYOUT: return set_choice(&spec->layout, word, layout_names, error);
+    case QUORUMS: return set_choice(&spec->quorums, word, lmx_quorum_names, error);
+    case TREE: return set_choice(&spec->tree, word, lmx_tree_names, error);
+    default:
+        key -= COMMON_OPTIONS;
+        return set_choice(&spec->options[key], word, algorithm->options[key].choices, error);
+    }
+}
+
+/* Applies `text`, which may start with an algorithm's name. */
+static bool apply(lmx_spec *spec, const char *text, lmx_error *error)
+{
+    spec_word word;
+    for (bool first = true; (text = next_word(text, &word)); first = false) {
+        if (first && !word.has_value) {
+            spec->algorithm = lmx_registry_find(word.key, error);
+            if (!spec->algorithm)
+                return false;
+        } else if (!spec->algorithm) {
+            break;
+        } else if (!set_option(spec, &word, error)) {
+            return false;
+        }
+    }
+    return spec->algorithm || lmx_fail(error, "no algorithm is named; start with one, as in \"%s\"",
+                                       lmx_registry_default(LMX_MUTEX)->name);
+}
+
+bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_error *error)
+{
+    *spec = (lmx_spec){.units = LMX_UNSET, .progress = LMX_UNSET, .layout = LMX_UNSET};
+    if (strlen(text) > LMX_LONGEST_SPEC || (fallback && strlen(fallback) > LMX_LONGEST_SPEC))
+        return lmx_fail(error, "a spec has at most %d bytes", LMX_LONGEST_SPEC);
+    spec_word first;
+    bool names_algorithm = next_word(text, &first) && !first.has_value;
+    if (!names_algorithm && fallback && !apply(spec, fallback, error))
+        return false;
+    return apply(spec, text, error);
+}
+
+void lmx_spec_format(const lmx_spec *spec, lmx_text *text)
+{
+    lmx_text_add(text, spec->algorithm->name);
+    for (int i = 0; i < LMX_MAX_OPTIONS; i++) {
+        const lmx_option *option = &spec->algorithm->options[i];
+        if (spec->options[i])
+            lmx_text_printf(text, " %s=%s", option->name, option->choices[spec->options[i]]);
+    }
+    if (spec->units != LMX_UNSET)
+        lmx_text_printf(text, " units=%d", spec->units);
+    if (spec->quorums)
+        lmx_text_printf(text, " quorums=%s", lmx_quorum_names[spec->quorums]);
+    if (spec->tree)
+        lmx_text_printf(text, " tree=%s", lmx_tree_names[spec->tree]);
+    if (spec->broadcast)
+        lmx_text_printf(text, " broadcast=%s", broadcast_names[spec->broadcast]);
+}
+
+static void list_option(lmx_text *text, const char *name, const char *const *choices)
+{
+    lmx_text_separate(text, " ");
+    for (int i = 0; choices[i]; i++)
+        lmx_text_printf(text, "%s%s%s", i ? "" : name, i ? "|" : "=", choices[i]);
+}
+
+void lmx_spec_list_options(const lmx_algorithm *algorithm, lmx_text *text)
+{
+    if (algorithm->family == LMX_SEMAPHORE)
+        lmx_text_add(text, "units=N");
+    if (algorithm->shape == LMX_QUORUMS)
+        list_option(text, "quorums", lmx_quorum_names);
+    if (algorithm->shape == LMX_TREE)
+        list_option(text, "tree", lmx_tree_names);
+    if ((algorithm->traits & (LMX_BROADCASTS | LMX_NEEDS_FIFO)) == LMX_BROADCASTS)
+        list_option(text, "broadcast", broadcast_names);
+    for (int i = 0; i < LMX_MAX_OPTIONS && algorithm->options[i].name; i++)
+        list_option(text, algorithm->options[i].name, algorithm->options[i].choices);
+}

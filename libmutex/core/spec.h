@@ -1,0 +1,35 @@
+/* A spec is an algorithm's name and then options, as in "maekawa quorums=grid name=printer". */
+#ifndef LMX_SPEC_H
+#define LMX_SPEC_H
+
+#include "core/error.h"
+#include "core/text.h"
+#include "layout/layout.h"
+
+enum { LMX_LONGEST_NAME = 64, LMX_LONGEST_SPEC = 1000, LMX_MOST_UNITS = 1000000000 };
+
+enum { LMX_UNSET = -1 };
+enum { LMX_PROGRESS_THREAD, LMX_PROGRESS_MANUAL };
+enum { LMX_BROADCAST_SENDS, LMX_BROADCAST_COLLECTIVE };
+enum { LMX_LAYOUT_HARDWARE, LMX_LAYOUT_RANK };
+
+typedef struct {
+    const lmx_algorithm *algorithm;
+    char name[LMX_LONGEST_NAME + 1];
+    int units, progress, layout; /* LMX_UNSET if not given, since the default is the caller's */
+    int broadcast, quorums, tree;
+    int options[LMX_MAX_OPTIONS];
+} lmx_spec;
+
+extern const char *const lmx_progress_names[];
+
+/* If `text` names no algorithm, it continues `fallback`, which may be NULL. */
+bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_error *error);
+
+/* The algorithm and those options that change its messages, where they are not the default. */
+void lmx_spec_format(const lmx_spec *spec, lmx_text *text);
+
+/* The options that only some algorithms have, as in "tree=binary|line|star". */
+void lmx_spec_list_options(const lmx_algorithm *algorithm, lmx_text *text);
+
+#endif

@@ -1,0 +1,101 @@
+#include "layout/layout.h"
+
+#include "layout/quorums.h"
+
+const char *const lmx_quorum_names[] = {"cyclic", "grid", "billiard", NULL};
+const char *const lmx_tree_names[] = {"binary", "line", "star", NULL};
+const char *const lmx_shape_names[] = {"none", "quorums", "tree", "ring", NULL};
+
+void lmx_layout_open(lmx_layout *layout, int size, lmx_shape shape)
+{
+    *layout = (lmx_layout){.size = size, .shape = shape};
+    if (shape == LMX_NO_LINKS)
+        return;
+    layout->links = lmx_arena_allocate(&layout->memory, (size_t)size, sizeof(lmx_group));
+    layout->linked_from = lmx_arena_allocate(&layout->memory, (size_t)size, sizeof(int));
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+void lmx_layout_link(lmx_layout *layout, int rank, const int *ranks, int count)
+{
+    int *sorted = lmx_arena_allocate(&layout->memory, (size_t)count, sizeof(int));
+    memcpy(sorted, ranks, (size_t)count * sizeof(int));
+    qsort(sorted, (size_t)count, sizeof(int), by_rank);
+    int distinct = 0;
+    for (int i = 0; i < count; i++) {
+        if (distinct == 0 || sorted[i] != sorted[distinct - 1]) {
+            layout->linked_from[sorted[i]]++;
+            sorted[distinct++] = sorted[i];
+        }
+    }
+    layout->links[rank] = (lmx_group){distinct, sorted};
+}
+
+void lmx_layout_link_edges(lmx_layout *layout, const lmx_edge *edges, int count)
+{
+    /* A counting sort of both ends of every edge. */
+    int *end = lmx_allocate((size_t)layout->size + 1, sizeof(int));
+    int *neighbours = lmx_allocate(2 * (size_t)count, sizeof(int));
+    for (int i = 0; i < count; i++) {
+        end[edges[i].a + 1]++;
+        end[edges[i].b + 1]++;
+    }
+    for (int rank = 0; rank < layout->size; rank++)
+        end[rank + 1] += end[rank];
+    for (int i = 0; i < count; i++) {
+        neighbours[end[edges[i].a]++] = edges[i].b;
+        neighbours[end[edges[i].b]++] = edges[i].a;
+    }
+    for (int rank = 0, start = 0; rank < layout->size; start = end[rank++])
+        lmx_layout_link(layout, rank, neighbours + start, end[rank] - start);
+    free(end);
+    free(neighbours);
+}
+
+static void link_tree(lmx_layout *layout, int kind)
+{
+    lmx_edge *edges = lmx_allocate((size_t)layout->size, sizeof *edges);
+    for (int child = 1; child < layout->size; child++) {
+        int parent = kind == LMX_BINARY ? (child - 1) / 2 : kind == LMX_LINE ? child - 1 : 0;
+        edges[child - 1] = (lmx_edge){parent, child};
+    }
+    lmx_layout_link_edges(layout, edges, layout->size - 1);
+    free(edges);
+}
+
+static void link_ring(lmx_layout *layout)
+{
+    for (int rank = 0; rank < layout->size; rank++) {
+        int next = (rank + 1) % layout->size;
+        lmx_layout_link(layout, rank, &next, 1);
+    }
+}
+
+static bool link_quorums(lmx_layout *layout, int kind, lmx_error *error)
+{
+    if (!lmx_quorums_fit(kind, layout->size, error))
+        return false;
+    int *members = lmx_allocate(lmx_quorum_room(layout->size), sizeof(int));
+    for (int rank = 0; rank < layout->size; rank++)
+        lmx_layout_link(layout, rank, members, lmx_quorum(kind, layout->size, rank, members));
+    free(members);
+    return true;
+}
+
+bool lmx_layout_generate(lmx_layout *layout, int quorums, int tree, lmx_error *error)
+{
+    if (layout->shape == LMX_TREE)
+        link_tree(layout, tree);
+    if (layout->shape == LMX_RING)
+        link_ring(layout);
+    return layout->shape != LMX_QUORUMS || link_quorums(layout, quorums, error);
+}
+
+void lmx_layout_free(lmx_layout *layout)
+{
+    lmx_arena_free(&layout->memory);
+}

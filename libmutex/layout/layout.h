@@ -1,0 +1,40 @@
+/* Who talks to whom: quorums, a tree or a ring, as a list of links for each rank. */
+#ifndef LMX_LAYOUT_H
+#define LMX_LAYOUT_H
+
+#include "core/error.h"
+#include "core/memory.h"
+
+enum { LMX_CYCLIC, LMX_GRID, LMX_BILLIARD };
+enum { LMX_BINARY, LMX_LINE, LMX_STAR };
+
+extern const char *const lmx_quorum_names[], *const lmx_tree_names[], *const lmx_shape_names[];
+
+typedef struct {
+    int size;
+    lmx_shape shape;
+    int first;        /* holds the token at the start, or coordinates */
+    lmx_group *links; /* by rank, each sorted; NULL for LMX_NO_LINKS */
+    int *linked_from; /* by rank: in how many lists it is */
+    lmx_arena memory;
+} lmx_layout;
+
+typedef struct {
+    int a, b;
+} lmx_edge;
+
+/* With no links yet. */
+void lmx_layout_open(lmx_layout *layout, int size, lmx_shape shape);
+/* Once for each rank. Sorts a copy of `ranks`, and drops repeats. */
+void lmx_layout_link(lmx_layout *layout, int rank, const int *ranks, int count);
+void lmx_layout_link_edges(lmx_layout *layout, const lmx_edge *edges, int count);
+/* Makes the links that the shape calls for, of the kind LMX_CYCLIC, LMX_BINARY and so on. */
+bool lmx_layout_generate(lmx_layout *layout, int quorums, int tree, lmx_error *error);
+void lmx_layout_free(lmx_layout *layout);
+
+static inline lmx_group lmx_layout_links(const lmx_layout *layout, int rank)
+{
+    return layout->links ? layout->links[rank] : (lmx_group){0};
+}
+
+#endif
