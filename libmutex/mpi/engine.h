@@ -1,0 +1,61 @@
+/* The one progress engine of a process. It serves every lock on every communicator, driven by
+ * whichever thread is inside the library, or else by the helper.
+ *
+ * One mutex guards all of the library's state. Functions here and in the files built on this one
+ * expect it held, unless they say otherwise; it is never held across a blocking MPI call.
+ */
+#ifndef LMX_ENGINE_H
+#define LMX_ENGINE_H
+
+#include "mpi/team.h"
+
+typedef int64_t lmx_nanoseconds;
+
+#define LMX_MICROSECOND ((lmx_nanoseconds)1000)
+#define LMX_MILLISECOND ((lmx_nanoseconds)1000000)
+#define LMX_SECOND ((lmx_nanoseconds)1000000000)
+#define LMX_NEVER INT64_MAX
+
+/* These three need no mutex. */
+lmx_nanoseconds lmx_now(void);
+void lmx_sleep(lmx_nanoseconds duration);
+void lmx_engine_enter(void);
+
+void lmx_engine_leave(void);
+/* For the helper: fails if a caller is inside, or has polled since *polls_seen. */
+bool lmx_engine_enter_if_unattended(uint64_t *polls_seen);
+
+/* The process's Lamport clock, and the teams that the engine polls. */
+extern uint64_t lmx_process_clock;
+extern lmx_team *lmx_teams;
+
+/* Handles all that has arrived or fallen due. Returns whether any of it was more than an idle
+ * token's wandering. */
+bool lmx_engine_drain(void);
+
+/* Starts as zeros but for the deadline. */
+typedef struct {
+    lmx_nanoseconds deadline;
+    lmx_nanoseconds since; /* when it began, give or take the first few polls */
+    lmx_nanoseconds waited;
+    unsigned polls;
+} lmx_waiter;
+
+/* One turn of a wait: `while (!ready && lmx_engine_wait(&waiter))`. It serves the locks, may let go
+ * of the mutex to yield or sleep, and returns false once the deadline has passed. */
+bool lmx_engine_wait(lmx_waiter *waiter);
+int lmx_engine_complete(MPI_Request *request, MPI_Status *status);
+
+/* A lock has at most one timer; LMX_NEVER cancels it. */
+void lmx_engine_set_timer(lmx_lock *lock, lmx_nanoseconds due);
+size_t lmx_engine_timer_count(void);
+/* When the last team has gone. */
+void lmx_engine_release(void);
+
+/* ---- helper.c ---- */
+
+/* The helper runs while any lock wants it. Returns 0, or why the thread could not start. */
+int lmx_helper_retain(void);
+void lmx_helper_release(void);
+
+#endif

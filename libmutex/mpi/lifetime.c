@@ -1,0 +1,301 @@
+/* Creating and freeing locks, and what MPI_Finalize does about those that are left. */
+#include "core/registry.h"
+#include "layout/quorums.h"
+#include "mpi/lock.h"
+
+#include <stdio.h>
+
+static void watch_finalize(void);
+
+/* ---- Creating ---- */
+
+static const char *environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static bool check_comm(lmx_call *call, MPI_Comm comm)
+{
+    int inter;
+    if (!lmx_call_has_mpi(call))
+        return false;
+    if (comm == MPI_COMM_NULL)
+        return lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                             "the communicator is MPI_COMM_NULL; only its members make this call");
+    call->comm = comm;
+    MPI_Comm_test_inter(comm, &inter);
+    return !inter || lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                                   "this is an intercommunicator; use MPI_Intercomm_merge first");
+}
+
+static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_error *error)
+{
+    const char *preferred = family == LMX_MUTEX ? environment("LMX_ALGORITHM") : NULL;
+    if (!lmx_spec_parse(spec, text, preferred ? preferred : lmx_registry_default(family)->name,
+                        error)) {
+        lmx_error ignored;
+        if (preferred && lmx_spec_parse(spec, text, lmx_registry_default(family)->name, &ignored))
+            lmx_error_prepend(error, "LMX_ALGORITHM: ");
+        return false;
+    }
+    const char *progress = environment("LMX_PROGRESS");
+    if (spec->progress == LMX_UNSET)
+        spec->progress = progress
+                             ? lmx_choose("LMX_PROGRESS value", progress, lmx_progress_names, error)
+                             : LMX_PROGRESS_THREAD;
+    if (spec->layout == LMX_UNSET)
+        spec->layout = LMX_LAYOUT_HARDWARE;
+    return spec->progress != LMX_UNSET;
+}
+
+static bool check_spec(lmx_spec *spec, lmx_family family, int units, int size, lmx_error *error)
+{
+    const lmx_algorithm *algorithm = spec->algorithm;
+    if (algorithm->family != family)
+        return lmx_fail(error, "%s is no %s algorithm; \"lmx list\" names those", algorithm->name,
+                        lmx_family_names[family]);
+    for (int i = 0; i < LMX_MAX_OPTIONS; i++) {
+        const lmx_option *option = &algorithm->options[i];
+        if (option->flawed && spec->options[i])
+            return lmx_fail(error,
+                            "%s=%s is flawed on purpose, for teaching; run it with lmx, or leave "
+                            "the option out",
+                            option->name, option->choices[spec->options[i]]);
+    }
+    if (spec->units != LMX_UNSET && spec->units != units)
+        return lmx_fail(error, "the spec says units=%d, but the argument is %d", spec->units,
+                        units);
+    spec->units = units;
+    if (spec->broadcast == LMX_BROADCAST_COLLECTIVE && size > LMX_MOST_COLLECTIVE_RANKS)
+        return lmx_fail(error, "broadcast=collective is for at most %d ranks; leave it out",
+                        LMX_MOST_COLLECTIVE_RANKS);
+    return lmx_quorums_fit(spec->quorums, size, error);
+}
+
+static bool retain_helper(lmx_call *call)
+{
+    int level;
+    MPI_Query_thread(&level);
+    if (level < MPI_THREAD_MULTIPLE)
+        return lmx_call_fail(
+            call, LMX_ERR_THREADS,
+            "the helper thread, which answers while this rank is busy, needs MPI_THREAD_MULTIPLE; "
+            "call MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided), or with Open MPI "
+            "set "
+            "OMPI_MPI_THREAD_LEVEL=3, or do without the helper by progress=manual");
+    int failure = lmx_helper_retain();
+    return !failure || lmx_call_fail(call, LMX_ERR_THREADS,
+                                     "the helper thread cannot start (%s); try progress=manual",
+                                     strerror(failure));
+}
+
+/* This rank's own checks. If they pass, the lock has a share in the helper that it wants. */
+static bool prepare(lmx_call *call, lmx_spec *spec, const char *text, int units, int size)
+{
+    lmx_family family = units == LMX_UNSET ? LMX_MUTEX : LMX_SEMAPHORE;
+    lmx_error error;
+    if (call->code)
+        return false;
+    if (!parse_spec(spec, text ? text : "", family, &error) ||
+        !check_spec(spec, family, units, size, &error))
+        return lmx_call_fail(call, LMX_ERR_SPEC, "%s", error.text);
+    if (lmx_handle_count() >= LMX_MOST_HANDLES)
+        return lmx_call_fail(call, LMX_ERR_ARGUMENT, "a rank has at most %d locks; free some",
+                             LMX_MOST_HANDLES);
+    return spec->progress == LMX_PROGRESS_MANUAL || retain_helper(call);
+}
+
+static bool agree_on_spec(lmx_call *call, lmx_team *team, const lmx_spec *spec)
+{
+    lmx_text terms = {0};
+    lmx_text_add(&terms, "creates \"");
+    if (!call->code) {
+        lmx_spec_format(spec, &terms);
+        lmx_text_printf(&terms, "%s%s%s\"", spec->layout == LMX_LAYOUT_RANK ? " layout=rank" : "",
+                        spec->name[0] ? " name=" : "", spec->name);
+    }
+    bool agreed = lmx_team_agree(team, call, terms.at);
+    lmx_text_free(&terms);
+    return agreed;
+}
+
+static void abort_on_fault(const lmx_node *node, const char *what)
+{
+    lmx_warn("the algorithm %s broke the rules: %s", node->algorithm->name, what);
+    lmx_abort_job();
+}
+
+static void open_node(lmx_lock *lock)
+{
+    lmx_team *team = lock->team;
+    lmx_layout layout;
+    lmx_error cannot_happen;
+    lmx_layout_open(&layout, team->size, lock->spec.algorithm->shape);
+    lmx_layout_generate(&layout, lock->spec.quorums, lock->spec.tree, &cannot_happen);
+    lmx_node_open(&lock->node, &lock->spec, &layout, team->rank);
+    lmx_layout_free(&layout);
+    lock->node.clock = &lmx_process_clock;
+    lock->node.transmit = lmx_lock_transmit;
+    lock->node.driver = lock;
+    lmx_on_fault = abort_on_fault;
+}
+
+/* Every rank picks the same slot, since all create and free in the same order. */
+static void enlist(lmx_lock *lock)
+{
+    static int unnamed;
+    lmx_team *team = lock->team;
+    bool full = (size_t)team->lock_count++ == team->locks.count;
+    if (full)
+        LMX_PUSH(team->locks, NULL);
+    lock->slot = full ? (uint32_t)team->locks.count - 1 : 0;
+    while (team->locks.at[lock->slot])
+        lock->slot++;
+    team->locks.at[lock->slot] = lock;
+    lock->id = team->next_lock_id++;
+    bool is_mutex = lock->spec.algorithm->family == LMX_MUTEX;
+    lock->handle = lmx_handle_new(lock, is_mutex ? LMX_MUTEX_HANDLE : LMX_SEM_HANDLE);
+    const char *family = lmx_family_names[lock->spec.algorithm->family];
+    if (lock->spec.name[0])
+        snprintf(lock->label, sizeof lock->label, "%s \"%s\"", family, lock->spec.name);
+    else
+        snprintf(lock->label, sizeof lock->label, "%s #%d", family, ++unnamed);
+}
+
+void *lmx_lock_create(lmx_call *call, MPI_Comm comm, const char *text, int units)
+{
+    if (!check_comm(call, comm))
+        return NULL;
+    watch_finalize();
+    lmx_team *team = lmx_team_join(comm);
+    lmx_spec spec;
+    bool prepared = prepare(call, &spec, text, units, team->size);
+    if (!agree_on_spec(call, team, &spec) || !prepared) {
+        if (prepared && spec.progress == LMX_PROGRESS_THREAD)
+            lmx_helper_release();
+        lmx_team_leave_if_empty(team);
+        return NULL;
+    }
+    if (spec.broadcast == LMX_BROADCAST_COLLECTIVE) {
+        lmx_engine_leave();
+        MPI_Comm *roots = lmx_channel_prepare_broadcasts(team->channel);
+        lmx_engine_enter();
+        lmx_channel_start_broadcasts(team->channel, roots);
+    }
+    lmx_lock *lock = lmx_allocate(1, sizeof *lock);
+    lock->team = team;
+    lock->spec = spec;
+    open_node(lock);
+    enlist(lock);
+    lmx_team_barrier(team); /* no message may be sent before every rank can take it */
+    lmx_lock_start(lock);
+    return lmx_public_handle(lock->handle);
+}
+
+/* ---- Freeing ---- */
+
+static void destroy(lmx_lock *lock)
+{
+    lmx_team *team = lock->team;
+    team->locks.at[lock->slot] = NULL;
+    team->lock_count--;
+    lmx_handle_free(lock->handle);
+    if (lock->spec.progress == LMX_PROGRESS_THREAD)
+        lmx_helper_release();
+    lmx_node_close(&lock->node);
+    free(lock->claims.at);
+    free(lock);
+    lmx_team_leave_if_empty(team);
+}
+
+bool lmx_lock_free(lmx_call *call, lmx_lock *lock)
+{
+    if (lock->taken)
+        return lmx_call_fail(call, LMX_ERR_HELD, "this rank still holds %s; release it first",
+                             lock->label);
+    if (lock->claims.count > 1 ||
+        (lock->claims.count && !pthread_equal(lock->claims.at[0].thread, pthread_self())))
+        return lmx_call_fail(call, LMX_ERR_HELD,
+                             "another thread of this rank wants %s; let it finish first",
+                             lock->label);
+    lock->claims.count = 0;
+    lmx_lock_follow_claims(lock);
+    lmx_waiter waiter = {.deadline = LMX_NEVER};
+    while (lock->node.self.phase != LMX_IDLE)
+        lmx_engine_wait(&waiter);
+
+    char terms[64];
+    snprintf(terms, sizeof terms, "frees the lock in slot %u", lock->slot);
+    if (!lmx_team_agree(lock->team, call, terms))
+        return false;
+    /* With the handlers stopped nothing more is sent, so a sum of zero means that all has arrived.
+     */
+    lock->stopped = true;
+    while (lmx_team_sum(lock->team, lock->unreceived) != 0)
+        lmx_engine_drain();
+    destroy(lock);
+    return true;
+}
+
+/* ---- MPI_Finalize ---- */
+
+static int by_id(const void *a, const void *b)
+{
+    int64_t first = (*(lmx_lock *const *)a)->id, second = (*(lmx_lock *const *)b)->id;
+    return (first > second) - (first < second);
+}
+
+static void let_go(lmx_lock *lock)
+{
+    if (lock->taken) {
+        lmx_warn("MPI_Finalize: this rank still holds %s, and now releases it", lock->label);
+        lmx_lock_release(lock, lock->node.self.units);
+    }
+    lock->claims.count = 0;
+    lmx_lock_follow_claims(lock);
+}
+
+/* In one order on every rank, so that overlapping communicators cannot wait for each other. */
+static void free_all(void)
+{
+    lmx_call call = lmx_call_begin("MPI_Finalize");
+    lmx_lock **locks = lmx_allocate((size_t)lmx_handle_count(), sizeof(lmx_lock *));
+    size_t count = 0;
+    for (lmx_team *team = lmx_teams; team; team = team->next)
+        for (size_t slot = 0; slot < team->locks.count; slot++)
+            if (team->locks.at[slot])
+                locks[count++] = team->locks.at[slot];
+    qsort(locks, count, sizeof(lmx_lock *), by_id);
+    for (size_t i = 0; i < count; i++)
+        let_go(locks[i]);
+    for (size_t i = 0; i < count && !call.code; i++)
+        lmx_lock_free(&call, locks[i]);
+    free(locks);
+    call.comm = MPI_COMM_NULL; /* there is no caller to return an error to */
+    lmx_call_end(&call);
+}
+
+static int on_finalize(MPI_Comm comm, int key, void *attribute, void *unused)
+{
+    free_all();
+    return MPI_SUCCESS;
+}
+
+/* The standard's hook: MPI_Finalize first deletes the attributes of MPI_COMM_SELF. */
+static void watch_finalize(void)
+{
+    static int key = MPI_KEYVAL_INVALID;
+    if (key != MPI_KEYVAL_INVALID)
+        return;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+}
+
+/* That hook is too late for MPICH, which crashes if the helper is inside MPI when MPI_Finalize
+ * starts. Weak, so that a profiling tool's own wrapper wins and the hook takes over. */
+__attribute__((weak, visibility("default"))) int MPI_Finalize(void)
+{
+    free_all();
+    return PMPI_Finalize();
+}

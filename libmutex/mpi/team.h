@@ -1,0 +1,39 @@
+/* What all the locks on one communicator share: a private copy of it, with one channel. */
+#ifndef LMX_TEAM_H
+#define LMX_TEAM_H
+
+#include "core/memory.h"
+#include "mpi/channel.h"
+
+typedef struct lmx_lock lmx_lock;
+typedef struct lmx_call lmx_call;
+
+typedef struct lmx_team {
+    struct lmx_team *next;
+    lmx_channel *channel;
+    MPI_Comm comm;
+    MPI_Comm user_comm;  /* MPI_COMM_NULL once the program has freed it */
+    bool returns_errors; /* what its error handler did then */
+    int rank, size;
+    int64_t next_lock_id;        /* the same on every rank, and unique in the job */
+    LMX_ARRAY(lmx_lock *) locks; /* by the number in an envelope; NULL where one was freed */
+    int lock_count;
+} lmx_team;
+
+/* Collective. Finds or makes the team of a communicator. */
+lmx_team *lmx_team_join(MPI_Comm comm);
+/* Collective. */
+void lmx_team_leave_if_empty(lmx_team *team);
+
+/* Collective; these serve every lock while they wait. */
+void lmx_team_barrier(lmx_team *team);
+int64_t lmx_team_sum(lmx_team *team, int64_t value);
+
+/* Opens every collective call. `terms` says what this rank is doing, as in "frees lock 3". The call
+ * fails on every rank, with one message, if it has failed on any or if the terms differ. */
+bool lmx_team_agree(lmx_team *team, lmx_call *call, const char *terms);
+
+/* Needs no mutex. */
+bool lmx_comm_returns_errors(MPI_Comm comm);
+
+#endif

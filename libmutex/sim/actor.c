@@ -1,0 +1,76 @@
+#include "sim/actor.h"
+
+void actor_open(actor *a, const scenario *s, int rank, lmx_log *log, lmx_transmit *transmit,
+                void *driver)
+{
+    *a = (actor){.journal = {.log = log, .names = s->names, .last_id = lmx_first_id(rank)}};
+    a->recorder.journal = &a->journal;
+    lmx_node_open(&a->node, &s->spec, &s->layout, rank);
+    a->node.clock = &a->clock;
+    a->node.transmit = transmit;
+    a->node.driver = driver;
+    a->node.recorder = &a->recorder;
+}
+
+void actor_perform(actor *a, const action *what, double time, const lmx_message *message)
+{
+    lmx_node *node = &a->node;
+    uint64_t id = (uint64_t)what->value;
+    a->journal.time = time;
+    switch (what->verb) {
+    case DO_INIT: lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_INIT}); break;
+    case DO_TIMER: lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_TIMER}); break;
+    case DO_REQUEST:
+        lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_REQUEST, .units = (int)what->value});
+        break;
+    case DO_EXIT:
+        lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_EXIT, .units = (int)what->value});
+        break;
+    case DO_DELIVER:
+        lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_RECEIVE, .message = *message, .id = id});
+        break;
+    case DO_DROP: lmx_record_arrival(node, LMX_EVENT_DROP, message, id); break;
+    case DO_CLOCK:
+        a->clock = a->clock > (uint64_t)what->value ? a->clock : (uint64_t)what->value;
+        lmx_record(node, LMX_EVENT_CLOCK);
+        break;
+    case DO_CRASH:
+        a->crashed = true;
+        node->timer = LMX_TIMER_OFF;
+        lmx_record(node, LMX_EVENT_CRASH);
+        break;
+    default: abort();
+    }
+}
+
+void actor_close(actor *a)
+{
+    lmx_node_close(&a->node);
+    lmx_recorder_free(&a->recorder);
+}
+
+void run_open(lmx_run *run, const scenario *s, run_mode mode)
+{
+    *run = (lmx_run){.title = s->title, .mode = mode, .size = s->size, .names = s->names};
+    lmx_lock_info lock = {0};
+    for (int rank = 0; rank < s->size; rank++) {
+        lmx_node node;
+        lmx_node_open(&node, &s->spec, &s->layout, rank);
+        if (rank == 0)
+            lock = lmx_lock_info_of(&node, &s->spec, NULL, &run->log.strings);
+        if (node.algorithm->cost) {
+            lmx_cost cost = node.algorithm->cost(&node.self);
+            lock.cost.least = cost.least < lock.cost.least ? cost.least : lock.cost.least;
+            lock.cost.most = cost.most > lock.cost.most ? cost.most : lock.cost.most;
+        }
+        lmx_node_close(&node);
+    }
+    lock.links = s->layout.links;
+    LMX_PUSH(run->locks, lock);
+}
+
+void run_narrate(lmx_log *log, const scenario *s, const action *say)
+{
+    lmx_log_add(log, LMX_EVENT_SAY, LMX_NOBODY, 0, (double)say->tick)->text =
+        s->steps.at[say->value].text;
+}

@@ -1,0 +1,105 @@
+#include "sim/judge.h"
+
+enum { MOST_LISTED = 40 };
+
+typedef struct {
+    const scenario *scenario;
+    const lmx_run *run;
+    lock_verdict *lock;
+    int *units_held; /* by rank, after `replayed` events */
+    size_t replayed;
+    lmx_text found;
+} judge;
+
+static bool judge_order(judge *j, const expectation *e)
+{
+    size_t count = j->lock->order.count;
+    bool same = count == (size_t)e->ranks.count;
+    for (size_t i = 0; same && i < count; i++)
+        same = j->lock->order.at[i] == e->ranks.ranks[i];
+    lmx_text_add(&j->found, count ? "the order was" : "nobody entered");
+    for (size_t i = 0; i < count && i <= MOST_LISTED; i++)
+        lmx_text_printf(&j->found, " %s",
+                        i < MOST_LISTED ? j->run->names[j->lock->order.at[i]] : "...");
+    return same;
+}
+
+static bool judge_messages(judge *j, const expectation *e)
+{
+    size_t sent = e->type == ANY_TYPE ? j->lock->messages : j->lock->by_type[e->type];
+    lmx_text_printf(&j->found, "%zu %s sent", sent, sent == 1 ? "was" : "were");
+    return sent == (size_t)e->count;
+}
+
+static bool judge_violation(judge *j, const expectation *e)
+{
+    finding *findings = j->lock->findings;
+    lmx_text_printf(&j->found, "%s %s", property_names[e->violated],
+                    findings[e->violated].judged ? "held" : "does not apply");
+    if (!findings[e->violated].violated)
+        return false;
+    /* Once a grave property is broken, the lesser ones mean little. */
+    for (int which = (int)e->violated; which < PROPERTY_COUNT; which++)
+        findings[which].expected = true;
+    return true;
+}
+
+static bool judge_inside(judge *j, const expectation *e, size_t position)
+{
+    for (; j->replayed < position; j->replayed++) {
+        const lmx_event *event = &j->run->log.events.at[j->replayed];
+        if (event->kind == LMX_EVENT_ENTER || event->kind == LMX_EVENT_EXIT)
+            j->units_held[event->rank] +=
+                event->kind == LMX_EVENT_ENTER ? event->units : -event->units;
+    }
+    for (int i = 0; i < e->ranks.count; i++) {
+        if (!j->units_held[e->ranks.ranks[i]]) {
+            lmx_text_printf(&j->found, "%s was not inside", j->run->names[e->ranks.ranks[i]]);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A count of messages is the same in any order if the algorithm's cost is fixed and nothing fails.
+ */
+static bool has_fixed_count(const judge *j)
+{
+    for (size_t i = 0; i < j->scenario->steps.count; i++) {
+        const scenario_step *step = &j->scenario->steps.at[i];
+        if (step->verb == DO_CRASH || step->verb == DO_DROP || step->verb == DO_LOSE ||
+            (step->verb == DO_EXIT && step->units != LMX_UNSET))
+            return false;
+    }
+    return j->run->locks.at[0].cost.least == j->run->locks.at[0].cost.most;
+}
+
+void judge_expectations(const scenario *s, const lmx_run *run, const size_t *expected_at,
+                        run_verdict *verdict)
+{
+    judge j = {s, run, &verdict->locks[0], lmx_allocate((size_t)s->size, sizeof(int)), 0, {0}};
+    bool fixed_count = has_fixed_count(&j);
+    for (size_t i = 0; i < s->expectations.count; i++) {
+        const expectation *e = &s->expectations.at[i];
+        lmx_text_clear(&j.found);
+        bool met = false, in_any_order = false;
+        switch (e->kind) {
+        case EXPECT_ORDER: met = judge_order(&j, e); break;
+        case EXPECT_INSIDE: met = expected_at && judge_inside(&j, e, expected_at[i]); break;
+        case EXPECT_VIOLATION: met = in_any_order = judge_violation(&j, e); break;
+        case EXPECT_MESSAGES:
+            met = judge_messages(&j, e);
+            in_any_order = fixed_count;
+            break;
+        }
+        judged_expectation judged = {e->line, met ? EXPECTATION_MET : EXPECTATION_FAILED, e->text,
+                                     NULL};
+        if (!expected_at && !in_any_order)
+            judged.result = EXPECTATION_SKIPPED;
+        if (judged.result == EXPECTATION_FAILED)
+            judged.found = lmx_arena_string(&verdict->memory, j.found.at);
+        LMX_PUSH(verdict->expectations, judged);
+    }
+    free(j.units_held);
+    lmx_text_free(&j.found);
+}

@@ -1,0 +1,145 @@
+/* Reads a scenario in two passes, so that set-up lines may stand anywhere. */
+#include "sim/parser.h"
+
+enum { FIRST_PASS = 1, IS_STEP = 2, MAY_BE_TIMED = 4, TIMED_STEP = IS_STEP | MAY_BE_TIMED };
+
+typedef struct {
+    const char *keyword;
+    bool (*parse)(parser *p);
+    int flags;
+    step_verb verb;
+} line_kind;
+
+static const line_kind line_kinds[] = {
+    {"title", parse_title, FIRST_PASS, 0},
+    {"algorithm", parse_algorithm, FIRST_PASS, 0},
+    {"processes", parse_processes, FIRST_PASS, 0},
+    {"quorum", parse_quorum, 0, 0},
+    {"edges", parse_edges, 0, 0},
+    {"token", parse_token, 0, 0},
+    {"latency", parse_latency, 0, 0},
+    {"request", parse_request, TIMED_STEP, DO_REQUEST},
+    {"exit", parse_exit, TIMED_STEP, DO_EXIT},
+    {"timer", parse_process_step, TIMED_STEP, DO_TIMER},
+    {"clock", parse_clock, TIMED_STEP, DO_CLOCK},
+    {"deliver", parse_message_step, IS_STEP, DO_DELIVER},
+    {"drop", parse_message_step, TIMED_STEP, DO_DROP},
+    {"lose", parse_message_step, TIMED_STEP, DO_LOSE},
+    {"crash", parse_process_step, TIMED_STEP, DO_CRASH},
+    {"settle", NULL, IS_STEP, DO_SETTLE},
+    {"say", parse_say, TIMED_STEP, DO_SAY},
+    {"expect", parse_expect, IS_STEP, DO_EXPECT},
+};
+
+static const line_kind *read_keyword(parser *p)
+{
+    const char *keywords[LMX_LENGTH(line_kinds) + 1] = {0};
+    for (int i = 0; i < LMX_LENGTH(line_kinds); i++)
+        keywords[i] = line_kinds[i].keyword;
+    if (!words_next(&p->words)) {
+        lmx_error_set(p->error, "say what happens at that tick, as in \"at 5 request P1\"");
+        return NULL;
+    }
+    lmx_text *word = &p->words.word;
+    if (word->count > 1 && word->at[word->count - 1] == ':')
+        word->at[--word->count] = '\0';
+    int index = lmx_choose("keyword", word->at, keywords, p->error);
+    return index < 0 ? NULL : &line_kinds[index];
+}
+
+static bool parse_line(parser *p, int pass)
+{
+    p->step = (scenario_step){.line = p->words.number,
+                              .tick = UNTIMED,
+                              .rank = LMX_NOBODY,
+                              .peer = LMX_NOBODY,
+                              .type = ANY_TYPE,
+                              .nth = 1,
+                              .units = LMX_UNSET,
+                              .hold = LMX_UNSET};
+    if (words_accept(&p->words, "at") &&
+        !words_int(&p->words, "the tick", 0, SCENARIO_LAST_TICK, &p->step.tick, p->error))
+        return false;
+    const line_kind *kind = read_keyword(p);
+    if (!kind)
+        return false;
+    if (p->step.tick != UNTIMED && !(kind->flags & MAY_BE_TIMED))
+        return lmx_fail(p->error, "\"at\" goes before an input, a fault or \"say\", not \"%s\"",
+                        kind->keyword);
+    if ((kind->flags & FIRST_PASS) != pass)
+        return true;
+    p->step.verb = kind->verb;
+    if ((kind->parse && !kind->parse(p)) || !words_end(&p->words, p->error))
+        return false;
+    if (kind->flags & IS_STEP)
+        LMX_PUSH(p->scenario->steps, p->step);
+    return true;
+}
+
+static bool parse_pass(parser *p, const char *text, size_t bytes, int pass)
+{
+    bool valid = true;
+    p->words = words_open(text, bytes);
+    while (valid && words_next_line(&p->words))
+        valid = !words_remain(&p->words) || parse_line(p, pass);
+    words_close(&p->words);
+    return valid || scenario_blame(p->scenario, p->words.number, p->error);
+}
+
+static bool start_second_pass(parser *p)
+{
+    scenario *s = p->scenario;
+    if (!s->spec.algorithm || !s->size) {
+        lmx_error_set(p->error,
+                      s->spec.algorithm
+                          ? "there is no \"processes\" line; add one, such as \"processes 3\""
+                          : "there is no \"algorithm\" line; add one (\"lmx list\" names them)");
+        return scenario_blame(s, 1, p->error);
+    }
+    lmx_layout_open(&s->layout, s->size, s->spec.algorithm->shape);
+    p->quorum_lines = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof(int));
+    p->component = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof(int));
+    for (int rank = 0; rank < s->size; rank++)
+        p->component[rank] = rank;
+    return true;
+}
+
+bool scenario_parse(scenario *s, const char *origin, const char *text, size_t bytes,
+                    scenario_overrides overrides, lmx_error *error)
+{
+    *s = (scenario){.origin = origin, .title = origin, .latency = 1};
+    int line;
+    if (bytes > SCENARIO_MOST_BYTES)
+        return lmx_fail(error, "%s: a scenario has at most %d MiB", origin,
+                        SCENARIO_MOST_BYTES >> 20);
+    if (!words_check_encoding(text, bytes, &line, error))
+        return scenario_blame(s, line, error);
+    if (overrides.spec && !setup_spec(s, overrides.spec, error)) {
+        lmx_error_prepend(error, "--algorithm: ");
+        return false;
+    }
+    parser p = {.scenario = s, .error = error, .overrides = overrides};
+    bool valid = parse_pass(&p, text, bytes, FIRST_PASS) && start_second_pass(&p) &&
+                 parse_pass(&p, text, bytes, 0) && setup_layout(&p);
+    free(p.ranks.at);
+    free(p.edges.at);
+    return valid;
+}
+
+bool scenario_blame(const scenario *s, int line, lmx_error *error)
+{
+    if (line)
+        lmx_error_prepend(error, "%s:%d: ", s->origin, line);
+    else
+        lmx_error_prepend(error, "%s: ", s->origin);
+    return false;
+}
+
+void scenario_free(scenario *s)
+{
+    lmx_layout_free(&s->layout);
+    free(s->latencies.at);
+    free(s->steps.at);
+    free(s->expectations.at);
+    lmx_arena_free(&s->memory);
+}

@@ -1,0 +1,85 @@
+/* A scenario: a set-up, steps and expectations. docs/scenarios.md describes the language. */
+#ifndef LMX_SCENARIO_H
+#define LMX_SCENARIO_H
+
+#include "trace/verify.h"
+
+enum { SCENARIO_MOST_BYTES = 16 << 20, SCENARIO_LAST_TICK = 1000000000 };
+enum { UNTIMED = -1, ANY_TYPE = -1, USUAL_HOLD = 3 };
+
+typedef enum {
+    DO_INIT,
+    DO_REQUEST,
+    DO_EXIT,
+    DO_TIMER,
+    DO_CLOCK,
+    DO_DELIVER,
+    DO_DROP,
+    DO_CRASH,
+    DO_SAY,
+    /* These never reach a plan. */
+    DO_LOSE,
+    DO_SETTLE,
+    DO_EXPECT,
+} step_verb;
+
+typedef struct {
+    step_verb verb;
+    int line;
+    int tick;       /* or UNTIMED */
+    int rank, peer; /* for a message, its sender and its receiver */
+    int type, nth;
+    int units, hold; /* LMX_UNSET if not given */
+    int64_t value;   /* a clock, or the index of an expectation */
+    const char *text;
+} scenario_step;
+
+typedef enum { EXPECT_ORDER, EXPECT_MESSAGES, EXPECT_VIOLATION, EXPECT_INSIDE } expectation_kind;
+
+typedef struct {
+    expectation_kind kind;
+    int line;
+    const char *text; /* as written */
+    lmx_group ranks;
+    int type;
+    int64_t count;
+    property violated;
+} expectation;
+
+typedef struct {
+    int from, to, ticks;
+} link_latency;
+
+typedef struct {
+    const char *origin; /* the file, for errors */
+    const char *title;
+    lmx_spec spec;
+    int size;
+    const char **names; /* ended by NULL */
+    struct named_rank *by_name;
+    lmx_layout layout;
+    int latency;
+    LMX_ARRAY(link_latency) latencies;
+    int jitter;    /* a generated workload adds up to this many ticks to each message, */
+    uint64_t seed; /* at random */
+    LMX_ARRAY(scenario_step) steps;
+    LMX_ARRAY(expectation) expectations;
+    lmx_arena memory;
+} scenario;
+
+/* What the command line says instead of the file. */
+typedef struct {
+    const char *spec;
+} scenario_overrides;
+
+/* Call scenario_free whatever these return. */
+bool scenario_parse(scenario *s, const char *origin, const char *text, size_t bytes,
+                    scenario_overrides overrides, lmx_error *error);
+bool scenario_generate(scenario *s, scenario_overrides overrides, int size, int entries,
+                       uint64_t seed, lmx_error *error);
+void scenario_free(scenario *s);
+
+/* Puts "file:line: " before the error, and returns false. */
+bool scenario_blame(const scenario *s, int line, lmx_error *error);
+
+#endif

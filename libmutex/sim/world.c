@@ -1,0 +1,210 @@
+#include "sim/world.h"
+
+static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id)
+{
+    world *w = node->driver;
+    if (to != LMX_EVERYONE_ELSE) {
+        network_send(&w->net, to, message, id);
+        return;
+    }
+    for (int peer = 0; peer < node->self.size; peer++)
+        if (peer != message->from)
+            network_send(&w->net, peer, message, lmx_broadcast_id(id, message->from, peer));
+}
+
+static bool is_waiting(const actor *a)
+{
+    return !a->crashed && a->node.self.phase == LMX_WAITING;
+}
+
+static void perform(world *w, action what, const lmx_message *message)
+{
+    actor *a = &w->processes[what.rank].actor;
+    what.tick = w->now;
+    LMX_PUSH(w->plan, what);
+    w->waiting -= is_waiting(a);
+    actor_perform(a, &what, (double)w->now, message);
+    w->waiting += is_waiting(a);
+}
+
+static void drop(world *w, flight *f)
+{
+    network_remove(&w->net, f);
+    perform(w, (action){.verb = DO_DROP, .rank = f->to, .value = (int64_t)f->id}, &f->message);
+    free(f);
+}
+
+static bool act(world *w, action what, const lmx_message *message, lmx_error *error)
+{
+    const lmx_process *self = &w->processes[what.rank].actor.node.self;
+    bool was_inside = self->phase == LMX_INSIDE;
+    size_t first_flight = w->net.flights.count;
+    perform(w, what, message);
+    for (size_t i = first_flight; i < w->net.flights.count; i++)
+        if (network_claims(&w->net, w->net.flights.at[i]))
+            drop(w, w->net.flights.at[i]);
+    if (w->automatic)
+        automatic_follow_up(w, &what, !was_inside && self->phase == LMX_INSIDE, first_flight);
+    return w->run->log.events.count <= RUN_MOST_EVENTS ||
+           lmx_fail(error, "the run has more than %d events, which is the limit", RUN_MOST_EVENTS);
+}
+
+bool world_act(world *w, action what, lmx_error *error)
+{
+    return act(w, what, NULL, error);
+}
+
+bool world_deliver(world *w, flight *f, lmx_error *error)
+{
+    if (w->processes[f->to].actor.crashed) {
+        drop(w, f);
+        return true;
+    }
+    network_remove(&w->net, f);
+    bool within_limit = act(w, (action){.verb = DO_DELIVER, .rank = f->to, .value = (int64_t)f->id},
+                            &f->message, error);
+    free(f);
+    return within_limit;
+}
+
+static bool message_step(world *w, const scenario_step *step, lmx_error *error)
+{
+    const scenario *s = w->scenario;
+    flight *f = network_find(&w->net, step->rank, step->peer, step->type, step->nth);
+    if (!f) {
+        lmx_error_set(error, "no %s",
+                      step->type == ANY_TYPE ? "message"
+                                             : s->spec.algorithm->messages[step->type].name);
+        if (step->nth > 1)
+            lmx_error_append(error, " number %d", step->nth);
+        lmx_error_append(error, " is on its way from %s to %s; ", s->names[step->rank],
+                         s->names[step->peer]);
+        network_list(&w->net, error);
+        return false;
+    }
+    if (step->verb == DO_DELIVER)
+        return world_deliver(w, f, error);
+    drop(w, f);
+    return true;
+}
+
+static bool process_step(world *w, const scenario_step *step, lmx_error *error)
+{
+    static const char *const phases[] = {"has not asked", "is still waiting", "is already inside"};
+    world_process *process = &w->processes[step->rank];
+    const lmx_node *node = &process->actor.node;
+    const char *name = w->scenario->names[step->rank];
+    action what = {.verb = step->verb, .rank = step->rank, .value = step->value};
+    if (process->actor.crashed)
+        return lmx_fail(error, "%s has crashed, so it can do nothing", name);
+    if (step->verb == DO_REQUEST) {
+        if (node->self.phase != LMX_IDLE)
+            return lmx_fail(
+                error,
+                "%s cannot ask again: it %s (\"at TICK request %s\" would wait for its exit)", name,
+                phases[node->self.phase], name);
+        what.value = step->units == LMX_UNSET ? 1 : step->units;
+        process->hold = step->hold;
+    } else if (step->verb == DO_EXIT) {
+        if (node->self.phase != LMX_INSIDE) {
+            lmx_error_set(error, "%s cannot exit: it %s; ", name,
+                          node->self.phase ? phases[node->self.phase] : "is not inside");
+            network_list(&w->net, error);
+            return false;
+        }
+        what.value = step->units == LMX_UNSET ? node->self.units : step->units;
+        if (what.value > node->self.units)
+            return lmx_fail(error, "%s holds only %d unit%s", name, node->self.units,
+                            lmx_plural((size_t)node->self.units));
+    } else if (step->verb == DO_TIMER && node->timer == LMX_TIMER_OFF) {
+        return lmx_fail(error, "%s has no timer running", name);
+    } else if (step->verb == DO_CLOCK && (uint64_t)step->value < process->actor.clock) {
+        return lmx_fail(error, "the clock of %s is already at %llu, and never goes back", name,
+                        (unsigned long long)process->actor.clock);
+    }
+    return world_act(w, what, error);
+}
+
+bool world_step(world *w, size_t index, lmx_error *error)
+{
+    const scenario_step *step = &w->scenario->steps.at[index];
+    switch (step->verb) {
+    case DO_DELIVER:
+    case DO_DROP: return message_step(w, step, error);
+    case DO_LOSE: network_plan_loss(&w->net, step->rank, step->peer, step->type); return true;
+    case DO_EXPECT: w->expected_at[step->value] = w->run->log.events.count; return true;
+    case DO_SETTLE:
+        for (flight *f; (f = network_oldest(&w->net));)
+            if (!world_deliver(w, f, error))
+                return false;
+        return true;
+    case DO_SAY:
+        LMX_PUSH(w->plan, (action){DO_SAY, LMX_NOBODY, w->now, (int64_t)index});
+        run_narrate(&w->run->log, w->scenario, &w->plan.at[w->plan.count - 1]);
+        return true;
+    default: return process_step(w, step, error);
+    }
+}
+
+bool world_play(world *w, size_t first_step, lmx_error *error)
+{
+    const scenario *s = w->scenario;
+    for (size_t i = first_step; i < s->steps.count; i++)
+        if (s->steps.at[i].tick == UNTIMED && !world_step(w, i, error))
+            return scenario_blame(s, s->steps.at[i].line, error);
+    return true;
+}
+
+/* Refuses at once a run that is sure to pass the limit. */
+static bool is_within_reach(const world *w, lmx_error *error)
+{
+    const scenario *s = w->scenario;
+    double requests = 0;
+    for (size_t i = 0; i < s->steps.count; i++) {
+        step_verb verb = s->steps.at[i].verb;
+        if (verb == DO_CRASH || verb == DO_DROP || verb == DO_LOSE)
+            return true;
+        requests += verb == DO_REQUEST;
+    }
+    double events = requests * (3 + 2 * w->run->locks.at[0].cost.least);
+    return events <= RUN_MOST_EVENTS ||
+           lmx_fail(error, "the run needs at least %.0f events, and the limit is %d", events,
+                    RUN_MOST_EVENTS);
+}
+
+bool world_open(world *w, const scenario *s, lmx_run *run, lmx_error *error)
+{
+    *w = (world){.scenario = s, .run = run, .seed = s->seed};
+    run_open(run, s, RUN_SIM);
+    network_open(&w->net, s);
+    w->expected_at = lmx_allocate(s->expectations.count, sizeof *w->expected_at);
+    w->processes = lmx_allocate((size_t)s->size, sizeof *w->processes);
+    for (int rank = 0; rank < s->size; rank++)
+        actor_open(&w->processes[rank].actor, s, rank, &run->log, transmit, w);
+    bool opened = is_within_reach(w, error);
+    for (int rank = 0; rank < s->size && opened; rank++)
+        opened = world_act(w, (action){.verb = DO_INIT, .rank = rank}, error);
+    return opened || scenario_blame(s, 0, error);
+}
+
+void world_close(world *w)
+{
+    for (int rank = 0; rank < w->scenario->size; rank++) {
+        actor_close(&w->processes[rank].actor);
+        free(w->processes[rank].postponed.at);
+    }
+    network_close(&w->net);
+    free(w->processes);
+    free(w->plan.at);
+    free(w->expected_at);
+    free(w->agenda.at);
+    free(w->resting.at);
+}
+
+bool world_simulate(world *w, const scenario *s, lmx_run *run, lmx_error *error)
+{
+    if (!world_open(w, s, run, error) || !world_play(w, 0, error) || !world_finish(w, error))
+        return false;
+    run_link(run);
+    return true;
+}

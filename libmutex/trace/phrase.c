@@ -1,0 +1,169 @@
+#include "trace/phrase.h"
+
+enum { MOST_RECEIVERS_NAMED = 12, LONG_LIST = 13 };
+
+static bool is_role(const char *key)
+{
+    return strcmp(key, "holds_token") == 0 || strcmp(key, "points_to") == 0 ||
+           strcmp(key, "waits_for") == 0;
+}
+
+static bool belongs_to_token(const char *key)
+{
+    return strncmp(key, "token.", strlen("token.")) == 0;
+}
+
+static void phrase_value(lmx_text *out, const json *value);
+
+/* In a long list, a run of equal items is written "0×12". */
+static void phrase_list(lmx_text *out, const json *list)
+{
+    for (const json *item = list->first, *past; item; item = past) {
+        int repeats = 1;
+        for (past = item->next;
+             list->count > LONG_LIST && past && past->source_length == item->source_length &&
+             memcmp(past->source, item->source, item->source_length) == 0;
+             past = past->next)
+            repeats++;
+        lmx_text_add(out, item == list->first ? "" : " ");
+        phrase_value(out, item);
+        if (repeats > 1)
+            lmx_text_printf(out, "×%d", repeats);
+    }
+}
+
+static void phrase_value(lmx_text *out, const json *value)
+{
+    if (value->kind == JSON_STRING)
+        lmx_text_add(out, value->string);
+    else if (value->kind == JSON_FLAG)
+        lmx_text_add(out, value->number != 0 ? "yes" : "no");
+    else if (value->kind != JSON_LIST)
+        lmx_text_add_bytes(out, value->source, value->source_length);
+    else if (!value->count)
+        lmx_text_add(out, "none");
+    else
+        phrase_list(out, value);
+}
+
+static bool is_unset(const json *value)
+{
+    return (value->kind == JSON_LIST && !value->count) ||
+           (value->kind == JSON_FLAG && value->number == 0) ||
+           (value->kind == JSON_STRING && strcmp(value->string, "nobody") == 0);
+}
+
+void phrase_variables(lmx_text *out, const char *object, bool only_set)
+{
+    lmx_arena memory = {0};
+    const json *variables = json_parse(object, &memory);
+    JSON_EACH (variable, variables) {
+        if (is_role(variable->key) || variable->kind == JSON_NULL ||
+            (only_set && is_unset(variable)))
+            continue;
+        lmx_text_separate(out, " · ");
+        if (belongs_to_token(variable->key))
+            lmx_text_printf(out, "token's %s: ", variable->key + strlen("token."));
+        else
+            lmx_text_printf(out, "%s: ", variable->key);
+        phrase_value(out, variable);
+    }
+    lmx_arena_free(&memory);
+}
+
+void phrase_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *lock)
+{
+    if (lock->name[0])
+        lmx_text_add(out, lock->name);
+    else
+        lmx_text_printf(out, "%s #%d", lock->family, (int)(lock - run->locks.at) + 1);
+}
+
+void phrase_message(lmx_text *out, const lmx_run *run, size_t index)
+{
+    const lmx_event *event = &run->log.events.at[index];
+    int send = run->send_of[index], shown = 0;
+    lmx_arena memory = {0};
+    const json *fields =
+        json_parse((send == RUN_NO_EVENT ? event : &run->log.events.at[send])->payload, &memory);
+    lmx_text_add(out, event->type);
+    JSON_EACH (field, fields) {
+        if (!belongs_to_token(field->key)) {
+            lmx_text_add(out, shown++ ? ", " : "(");
+            phrase_value(out, field);
+        }
+    }
+    lmx_text_add(out, shown ? ")" : "");
+    lmx_arena_free(&memory);
+}
+
+void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
+{
+    const lmx_event *event = &run->log.events.at[index];
+    const lmx_lock_info *lock = run_lock(run, event->lock);
+    const char *name = event->rank == LMX_NOBODY ? "" : run->names[event->rank];
+    bool counted = lock && lock->capacity > 1;
+    const char *plural = lmx_plural((size_t)event->units);
+    if (lock && run->locks.count > 1) {
+        lmx_text_add(out, "[");
+        phrase_lock(out, run, lock);
+        lmx_text_add(out, "] ");
+    }
+    if (event->kind != LMX_EVENT_DROP)
+        lmx_text_add(out, name);
+    switch (event->kind) {
+    case LMX_EVENT_INIT: lmx_text_add(out, " starts"); break;
+    case LMX_EVENT_REQUEST:
+        lmx_text_printf(out, counted ? " wants %d unit%s" : " wants in", event->units, plural);
+        break;
+    case LMX_EVENT_ENTER:
+        lmx_text_printf(out, counted ? " ENTERS with %d unit%s" : " ENTERS", event->units, plural);
+        break;
+    case LMX_EVENT_EXIT:
+        lmx_text_printf(out, counted ? " gives back %d unit%s" : " LEAVES", event->units, plural);
+        break;
+    case LMX_EVENT_TIMER: lmx_text_add(out, "'s timer runs out"); break;
+    case LMX_EVENT_CRASH: lmx_text_add(out, " CRASHES"); break;
+    case LMX_EVENT_CLOCK:
+        lmx_text_printf(out, "'s clock moves on to %llu", (unsigned long long)event->clock);
+        break;
+    case LMX_EVENT_NOTE:
+    case LMX_EVENT_SAY: break;
+    case LMX_EVENT_SEND:
+    case LMX_EVENT_RECEIVE:
+        lmx_text_add(out, event->kind == LMX_EVENT_SEND ? " sends " : " gets ");
+        phrase_message(out, run, index);
+        lmx_text_printf(out, event->kind == LMX_EVENT_SEND ? " to %s" : " from %s",
+                        run->names[event->peer]);
+        break;
+    case LMX_EVENT_DROP:
+        phrase_message(out, run, index);
+        lmx_text_printf(out, " from %s to %s is LOST", run->names[event->peer], name);
+        break;
+    }
+}
+
+static bool same_message(const lmx_event *a, const lmx_event *b)
+{
+    return b->kind == LMX_EVENT_SEND && strcmp(a->type, b->type) == 0 &&
+           strcmp(a->payload ? a->payload : "", b->payload ? b->payload : "") == 0;
+}
+
+void phrase_sends(lmx_text *out, const lmx_run *run, size_t index)
+{
+    const lmx_event *events = run->log.events.at;
+    size_t end = lmx_log_step_end(&run->log, index), start = out->count;
+    for (size_t first = index + 1, past; first < end; first = past) {
+        past = first + 1;
+        if (events[first].kind != LMX_EVENT_SEND)
+            continue;
+        while (past < end && same_message(&events[first], &events[past]))
+            past++;
+        lmx_text_add(out, out->count > start ? "; " : "");
+        phrase_message(out, run, first);
+        for (size_t i = first; i < past && i < first + MOST_RECEIVERS_NAMED; i++)
+            lmx_text_printf(out, "%s%s", i == first ? " to " : ", ", run->names[events[i].peer]);
+        if (past > first + MOST_RECEIVERS_NAMED)
+            lmx_text_printf(out, " and %zu more", past - first - MOST_RECEIVERS_NAMED);
+    }
+}

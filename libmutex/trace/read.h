@@ -1,0 +1,14 @@
+/* Reads event records back, trusting none of them. */
+#ifndef LMX_READ_H
+#define LMX_READ_H
+
+#include "trace/json.h"
+#include "trace/run.h"
+
+/* Adds a record to a run whose processes and locks are known. Skips kinds that it does not know. */
+bool run_read_event(lmx_run *run, const json *record, lmx_error *error);
+
+/* The same for a line of text. */
+bool run_read_event_line(lmx_run *run, const char *line, lmx_error *error);
+
+#endif
