@@ -1,0 +1,98 @@
+# `make help` lists the targets. All output goes under $(BUILD).
+
+BUILD ?= build
+MPICC ?= mpicc
+CFLAGS ?= -O2 -g
+
+# The launcher that goes with the compiler: mpicc.mpich gives mpirun.mpich.
+MPIRUN ?= $(if $(findstring mpicc,$(notdir $(MPICC))),$(if $(findstring /,$(MPICC)),$(dir $(MPICC)))$(subst mpicc,mpirun,$(notdir $(MPICC))),mpirun)
+
+VERSION := $(shell sed -n 's/.*define LMX_VERSION "\(.*\)"/\1/p' include/libmutex.h)
+MAJOR := $(firstword $(subst ., ,$(VERSION)))
+
+ifeq ($(shell uname -s),Darwin)
+SHARED := libmutex.dylib
+SHARED_MAJOR := libmutex.$(MAJOR).dylib
+SHARED_FLAGS := -dynamiclib -Wl,-install_name,@rpath/$(SHARED_MAJOR)
+POSIX := -D_DARWIN_C_SOURCE
+else
+SHARED := libmutex.so
+SHARED_MAJOR := libmutex.so.$(MAJOR)
+SHARED_FLAGS := -shared -Wl,-soname,$(SHARED_MAJOR)
+POSIX := -D_XOPEN_SOURCE=700
+endif
+
+# Handlers and MPI callbacks have fixed signatures, and tables leave their last fields zero.
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+            -Wno-unused-parameter -Wno-missing-field-initializers
+PUBLIC_FLAGS = -std=c11 $(POSIX) -Iinclude -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+INTERNAL_FLAGS = $(PUBLIC_FLAGS) -Ilibmutex -Idemos/lmx -DLMX_MPIRUN='"$(MPIRUN)"'
+LIBS = -pthread
+
+# A program that locks needs only LIBRARY_SOURCES. The rest reads, checks and simulates runs.
+LIBRARY_SOURCES := $(wildcard $(addprefix libmutex/,algorithms/*/*.c core/*.c layout/*.c mpi/*.c)) \
+                   libmutex/trace/write.c
+ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(wildcard libmutex/trace/*.c libmutex/sim/*.c))
+SCENARIOS := $(sort $(wildcard scenarios/*/*.scn))
+EXAMPLES := $(patsubst demos/examples/%.c,$(BUILD)/examples/%,$(wildcard demos/examples/*.c))
+
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
+ANALYSIS_OBJECTS := $(call objects,$(ANALYSIS_SOURCES))
+LMX_OBJECTS := $(call objects,$(wildcard demos/lmx/*.c)) $(BUILD)/generated/scenarios.o
+
+# V=1 shows the commands.
+Q := $(if $(V),,@)
+STEP = $(Q)mkdir -p $(@D) && echo "  $@" &&
+
+.PHONY: all help setup demo clean has-mpi
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/lmx $(BUILD)/libmutex.a $(BUILD)/$(SHARED) $(EXAMPLES) ## the library, lmx and the examples
+
+help: ## this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1 /p' $(MAKEFILE_LIST) | while read -r name text; do \
+	    printf '  make %-14s %s\n' "$$name" "$$text"; done
+
+setup: ## install what is missing: MPI, hwloc and, with `test`, the test tools
+	@MPICC='$(MPICC)' .ci/setup $(if $(filter-out setup demo all,$(MAKECMDGOALS)),test)
+
+demo: all ## run a textbook example on MPI ranks
+	@echo && $(BUILD)/lmx run ricart-agrawala/crossing
+	@printf '\nMore examples: $(BUILD)/lmx list\n'
+
+clean: ## remove all output
+	rm -rf $(BUILD)
+
+# With -j too, nothing is compiled before `setup` has finished.
+has-mpi: $(filter setup,$(MAKECMDGOALS))
+	@command -v $(firstword $(MPICC)) >/dev/null || { \
+	    echo "MPI is missing: there is no $(MPICC). Run \`make setup\`, load an MPI module, or set MPICC." >&2; \
+	    exit 1; }
+
+$(BUILD)/objects/%.o: %.c | has-mpi
+	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+$(BUILD)/generated/scenarios.c: demos/lmx/embed.sh $(SCENARIOS) $(wildcard scenarios/*/)
+	$(STEP) sh demos/lmx/embed.sh shipped_scenarios scenarios $(SCENARIOS) >$@
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c | has-mpi
+	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -c $< -o $@
+
+$(BUILD)/libmutex.a: $(LIBRARY_OBJECTS)
+	$(STEP) rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/$(SHARED): $(LIBRARY_OBJECTS)
+	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) $^ $(LIBS) -o $@
+	$(Q)ln -sf $(SHARED) $(BUILD)/$(SHARED_MAJOR)
+
+$(BUILD)/lmx: $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
+	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(BUILD)/examples/%: demos/examples/%.c $(BUILD)/libmutex.a
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+include tests/tests.mk
+
+-include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(ANALYSIS_OBJECTS) $(LMX_OBJECTS))

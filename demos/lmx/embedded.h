@@ -1,0 +1,16 @@
+/* Files that the build puts inside the program, so that it works from anywhere. */
+#ifndef LMX_EMBEDDED_H
+#define LMX_EMBEDDED_H
+
+#include <stddef.h>
+
+typedef struct {
+    const char *name; /* the path, without the first folder and the ending */
+    const char *text;
+    size_t bytes;
+} embedded_file;
+
+/* Sorted, and ended by an entry with no name. */
+extern const embedded_file shipped_scenarios[];
+
+#endif

@@ -1,0 +1,91 @@
+#include "source.h"
+
+#include "embedded.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+enum { USUAL_ENTRIES = 1, USUAL_SEED = 1 };
+
+static bool read_stream(FILE *in, const char *path, lmx_text *text, lmx_error *error)
+{
+    char block[1 << 16];
+    for (size_t got;
+         text->count <= SCENARIO_MOST_BYTES && (got = fread(block, 1, sizeof block, in));)
+        lmx_text_add_bytes(text, block, got);
+    return !ferror(in) || lmx_fail(error, "%s: %s", path, strerror(errno));
+}
+
+static bool read_shipped(const char *path, lmx_text *text, lmx_error *error)
+{
+    char name[256];
+    size_t length = strlen(path), count = 0;
+    bool has_ending = length > 4 && strcasecmp(path + length - 4, ".scn") == 0;
+    snprintf(name, sizeof name, "%.*s", (int)(has_ending ? length - 4 : length), path);
+    while (shipped_scenarios[count].name)
+        count++;
+    const char *names[count + 1];
+    for (size_t i = 0; i <= count; i++)
+        names[i] = shipped_scenarios[i].name;
+    int index = lmx_choice_index(name, names);
+    if (index >= 0) {
+        lmx_text_add_bytes(text, shipped_scenarios[index].text, shipped_scenarios[index].bytes);
+        return true;
+    }
+    const char *nearest = lmx_nearest(name, names);
+    lmx_error_set(error, "%s: no such file or shipped scenario; ", path);
+    if (nearest)
+        lmx_error_append(error, "did you mean \"%s\"? ", nearest);
+    lmx_error_append(error, "\"lmx list\" names them");
+    return false;
+}
+
+bool source_read(const options *o, lmx_text *text, lmx_error *error)
+{
+    const char *path = o->operands[0];
+    struct stat status;
+    if (!path)
+        return true;
+    if (strcmp(path, "-") == 0)
+        return read_stream(stdin, "standard input", text, error);
+    if (stat(path, &status) != 0 && (errno == ENOENT || errno == ENOTDIR))
+        return read_shipped(path, text, error);
+    FILE *in = fopen(path, "rb");
+    if (!in)
+        return lmx_fail(error, "%s: %s", path, strerror(errno));
+    bool read = read_stream(in, path, text, error);
+    fclose(in);
+    return read;
+}
+
+static bool generate(const options *o, scenario_overrides overrides, scenario *s, lmx_error *error)
+{
+    int64_t size = 0, entries = USUAL_ENTRIES, seed = USUAL_SEED;
+    if (!overrides.spec || !o->values[OPTION_PROCESSES])
+        return lmx_fail(error, "name a scenario (\"lmx list\" shows the shipped ones), or give "
+                               "--algorithm and --processes");
+    return option_number(o, OPTION_PROCESSES, 1, RUN_MOST_PROCESSES, &size, error) &&
+           option_number(o, OPTION_ENTRIES, 0, RUN_MOST_EVENTS, &entries, error) &&
+           option_number(o, OPTION_SEED, 0, INT64_MAX, &seed, error) &&
+           scenario_generate(s, overrides, (int)size, (int)entries, (uint64_t)seed, error);
+}
+
+bool source_parse(const options *o, const lmx_text *text, scenario *s, lmx_error *error)
+{
+    const char *path = o->operands[0];
+    scenario_overrides overrides = {o->values[OPTION_ALGORITHM]};
+    *s = (scenario){0};
+    if (!path) {
+        if (generate(o, overrides, s, error))
+            return true;
+        lmx_error_prepend(error, "lmx: ");
+        return false;
+    }
+    if (o->values[OPTION_PROCESSES] || o->values[OPTION_ENTRIES] || o->values[OPTION_SEED])
+        return lmx_fail(error, "lmx: --processes, --entries and --seed make a workload, and do not "
+                               "go with a scenario");
+    return scenario_parse(s, strcmp(path, "-") == 0 ? "<stdin>" : path, lmx_text_string(text),
+                          text->count, overrides, error);
+}

@@ -1,0 +1,136 @@
+#include "summary.h"
+
+#include "trace/phrase.h"
+
+enum { LABEL_WIDTH = 13, MOST_ENTRIES_NAMED = 60, MOST_LOCKS_DETAILED = 12 };
+
+void write_label(flow *f, const char *label)
+{
+    flow_add(f, BOLD, label);
+    flow_pad_to(f, f->column < LABEL_WIDTH ? LABEL_WIDTH : f->column + 1);
+    flow_hang(f);
+}
+
+static void write_order(flow *f, const lmx_run *run, const lock_verdict *lock)
+{
+    write_label(f, "order");
+    for (size_t i = 0; i < lock->order.count && i < MOST_ENTRIES_NAMED; i++)
+        flow_printf(f, PLAIN, "%s ", run->names[lock->order.at[i]]);
+    if (lock->order.count > MOST_ENTRIES_NAMED)
+        flow_printf(f, PLAIN, "and %zu more", lock->order.count - MOST_ENTRIES_NAMED);
+    flow_add(f, PLAIN, lock->order.count ? "" : "nobody entered");
+    flow_end(f);
+}
+
+static void write_count(flow *f, size_t count, size_t entries)
+{
+    flow_printf(f, PLAIN, "%zu", count);
+    if (entries)
+        flow_printf(f, PLAIN, ", or %.4g an entry",
+                    (double)(size_t)(100.0 * (double)count / (double)entries + 0.5) / 100);
+}
+
+static void write_messages(flow *f, const lmx_lock_info *info, const lock_verdict *lock)
+{
+    write_label(f, "messages");
+    write_count(f, lock->messages, lock->order.count);
+    if (info->theory && info->cost.least == info->cost.most)
+        flow_printf(f, PLAIN, " (theory: %s = %g)", info->theory, info->cost.most);
+    else if (info->theory && info->cost.least > 0)
+        flow_printf(f, PLAIN, " (theory: %s, here %g to %g)", info->theory, info->cost.least,
+                    info->cost.most);
+    else if (info->theory)
+        flow_printf(f, PLAIN, " (theory: %s)", info->theory);
+    flow_end(f);
+    for (int type = 0; type < info->type_count; type++) {
+        if (!lock->by_type[type])
+            continue;
+        flow_pad_to(f, 2);
+        write_label(f, info->types[type].name);
+        write_count(f, lock->by_type[type], lock->order.count);
+        if (info->types[type].theory)
+            flow_printf(f, FAINT, " (theory: %s)", info->types[type].theory);
+        flow_end(f);
+    }
+}
+
+static void write_finding(flow *f, property which, const finding *found)
+{
+    write_label(f, property_names[which]);
+    if (!found->violated)
+        flow_add(f, GOOD, "held");
+    else
+        flow_add(f, found->optional ? PLAIN : BAD, found->optional ? "not promised" : "VIOLATED");
+    flow_printf(f, PLAIN, ": %s", found->text);
+    flow_end(f);
+}
+
+static bool has_failure(const lock_verdict *lock)
+{
+    for (int which = 0; which < PROPERTY_COUNT; which++)
+        if (finding_is_failure(&lock->findings[which]))
+            return true;
+    return false;
+}
+
+static void write_lock(flow *f, const lmx_run *run, const lmx_lock_info *info,
+                       const lock_verdict *lock)
+{
+    f->lock = info;
+    flow_end(f);
+    if (run->locks.count > 1) {
+        lmx_text name = {0};
+        phrase_lock(&name, run, info);
+        flow_printf(f, BOLD, "[%s]", name.at);
+        flow_printf(f, PLAIN, " %s, %d rank%s", info->algorithm, info->members.count,
+                    lmx_plural((size_t)info->members.count));
+        flow_end(f);
+        lmx_text_free(&name);
+    }
+    write_order(f, run, lock);
+    write_messages(f, info, lock);
+    for (int which = 0; which < PROPERTY_COUNT; which++)
+        if (lock->findings[which].judged)
+            write_finding(f, (property)which, &lock->findings[which]);
+}
+
+static void write_expectations(flow *f, const run_verdict *verdict)
+{
+    static const char *const labels[] = {"as expected", "NOT MET", "skipped"};
+    for (int result = 0; result < LMX_LENGTH(labels); result++) {
+        int count = 0;
+        for (size_t i = 0; i < verdict->expectations.count; i++) {
+            const judged_expectation *e = &verdict->expectations.at[i];
+            if ((int)e->result != result)
+                continue;
+            if (!count++)
+                write_label(f, labels[result]);
+            else
+                flow_add(f, PLAIN, e->found ? "\n" : " · ");
+            if (e->found)
+                flow_printf(f, BAD, "line %d expects %s, but %s", e->line, e->text, e->found);
+            else
+                flow_add(f, PLAIN, e->text);
+        }
+        if (count)
+            flow_end(f);
+    }
+}
+
+void write_summary(flow *f, const lmx_run *run, const run_verdict *verdict)
+{
+    size_t left_out = 0;
+    for (size_t i = 0; i < run->locks.count; i++) {
+        if (i < MOST_LOCKS_DETAILED || has_failure(&verdict->locks[i]))
+            write_lock(f, run, &run->locks.at[i], &verdict->locks[i]);
+        else
+            left_out++;
+    }
+    if (left_out) {
+        flow_printf(f, PLAIN,
+                    "\nNothing failed for the other %zu lock%s; --format jsonl has their figures.",
+                    left_out, lmx_plural(left_out));
+        flow_end(f);
+    }
+    write_expectations(f, verdict);
+}

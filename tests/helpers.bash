@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# What every test file loads. Each test runs in a scratch folder of its own.
+# shellcheck disable=SC2034,SC2154 # bats sets $status, $output and $stderr; the tests use the rest
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+: "${BUILD:=$ROOT/build}" "${MPICC:=mpicc}" "${MPIRUN:=mpirun}"
+LIMIT=120 # seconds, for anything that a test starts
+MUTEXES=(central lamport ricart-agrawala maekawa suzuki-kasami raymond token-ring naimi-trehel)
+
+unset LMX_ALGORITHM LMX_PROGRESS LMX_TRACE LMX_STALL NO_COLOR MAKEFLAGS MAKELEVEL MFLAGS
+export OMPI_MCA_pml=ob1 # halves Open MPI's start-up
+EASY_LAUNCH=(OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+lmx() {
+    timeout -k 5 "$LIMIT" "$BUILD/lmx" "$@"
+}
+
+# launch RANKS PROGRAM ARGUMENT...
+launch() {
+    timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "$@" </dev/null
+}
+
+# on_ranks RANKS PROGRAM CASE ARGUMENT...: a case of a program in tests/mpi must pass.
+on_ranks() {
+    local said
+    echo "on ranks: $*"
+    said=$(launch "$1" "$BUILD/tests/mpi/$2" "${@:3}") || return
+    contains "$said" "passed"
+}
+
+contains() {
+    [[ $1 == *"$2"* ]] || {
+        printf 'expected "%s" in:\n%s\n' "$2" "$1"
+        return 1
+    }
+}
+
+lacks() {
+    [[ $1 != *"$2"* ]] || {
+        printf 'did not expect "%s" in:\n%s\n' "$2" "$1"
+        return 1
+    }
+}
+
+same() {
+    [[ $1 == "$2" ]] || {
+        printf 'expected "%s", got "%s"\n' "$2" "$1"
+        return 1
+    }
+}
+
+# scenario LINE...: writes test.scn.
+scenario() {
+    printf '%s\n' "$@" >test.scn
+}
+
+# refused MESSAGE COMMAND...: exits 2 with the message, and prints no result.
+refused() {
+    run --separate-stderr "${@:2}"
+    contains "$stderr" "$1"
+    same "$status" 2
+    same "$output" ""
+}
+
+shipped() {
+    (cd "$ROOT/scenarios" && printf '%s\n' */*.scn | sed 's/\.scn$//')
+}
+
+# The events of a run, without the record that says how it was run.
+events() {
+    lmx run "$@" --format jsonl -o events.jsonl && tail -n +2 events.jsonl
+}

@@ -1,0 +1,59 @@
+# Tests, linters and fuzzers. Included by the Makefile.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+MPI_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/mpi/*.c))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+PURE_SOURCES := $(filter-out libmutex/mpi/%,$(LIBRARY_SOURCES)) $(ANALYSIS_SOURCES)
+
+TESTS ?= $(wildcard tests/*.bats)
+FUZZ_SECONDS ?= 20
+TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN)'
+
+.PHONY: test test-programs bless lint format fuzz
+
+test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting
+
+test: test-programs ## the tests; TESTS=tests/cli.bats picks some
+	@$(TEST_ENVIRONMENT) tests/run $(TESTS)
+
+bless: $(BUILD)/lmx ## rewrite the expected timelines, to review as a diff
+	@rm -rf tests/expected
+	@for name in $(SCENARIOS:scenarios/%.scn=%); do mkdir -p "tests/expected/$${name%/*}"; \
+	    $(BUILD)/lmx run --sim "scenarios/$$name.scn" >"tests/expected/$$name.txt" || exit 1; done
+
+$(BUILD)/tests/unit/%: tests/unit/%.c tests/check.h $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
+	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -o $@
+
+$(BUILD)/tests/mpi/%: tests/mpi/%.c tests/check.h tests/mpi/cases.h $(BUILD)/libmutex.a
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -o $@
+
+$(BUILD)/tests/lmx-counting: tests/counting.c $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+FUZZ_FLAGS = -std=c11 $(POSIX) -Iinclude -Ilibmutex -g -O1 -fno-sanitize-recover=all
+FUZZ_OBJECTS := $(PURE_SOURCES:%.c=$(BUILD)/tests/fuzz/objects/%.o)
+
+$(BUILD)/tests/fuzz/objects/%.o: %.c
+	$(STEP) clang $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link,address,undefined -MMD -MP -c $< -o $@
+
+$(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(FUZZ_OBJECTS)
+	$(STEP) clang $(FUZZ_FLAGS) -fsanitize=fuzzer,address,undefined $^ -o $@
+
+fuzz: $(FUZZERS) $(BUILD)/lmx ## fuzz each reader for FUZZ_SECONDS (needs clang)
+	@$(TEST_ENVIRONMENT) tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
+
+C_FILES = $(shell find include libmutex demos tests -name node_modules -prune -o \
+                  \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print)
+SHELL_FILES = $(shell grep -rlE '^.!.*(sh|bats)$$|^. shellcheck shell' --exclude-dir=node_modules .ci demos tests)
+MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+
+format: ## apply clang-format
+	@clang-format -i $(C_FILES)
+
+lint: ## clang-format, clang-tidy and shellcheck
+	@clang-format --dry-run -Werror $(C_FILES)
+	@shellcheck -x $(SHELL_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I FILE \
+	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)
+
+-include $(FUZZ_OBJECTS:.o=.d)
