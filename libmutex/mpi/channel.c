@@ -7,6 +7,7 @@
 /* The stream carries only small messages. A larger payload follows its envelope on a second tag,
  * where a sender that is slow to push it out holds up nobody else. */
 enum { TAG_STREAM = 1, TAG_PAYLOAD = 2 };
+enum { CLOSING = LMX_SENT_TO_EVERYONE >> 1 }; /* in `extras` */
 enum { SMALL = 256, SMALL_PAYLOAD = SMALL - sizeof(lmx_envelope), BROADCAST_BYTES = 64 };
 
 typedef union {
@@ -179,6 +180,9 @@ static const lmx_envelope *poll_inboxes(lmx_channel *channel, int *from)
         MPI_Test(&channel->requests[0], &arrived, &status);
     else
         MPI_Testany(channel->receives, channel->requests, &index, &arrived, &status);
+    /* A faster rank may be closing already. */
+    if (arrived && index && channel->inboxes[index].envelope.extras & CLOSING)
+        arrived = false;
     channel->to_restart = arrived ? index : -1;
     if (!arrived)
         return NULL;
@@ -277,8 +281,11 @@ void lmx_channel_close(lmx_channel *channel)
         start_receive(channel, channel->to_restart);
     MPI_Cancel(&channel->requests[0]);
     /* A broadcast cannot be cancelled, so each root sends a last one. */
-    if (channel->roots)
-        lmx_channel_broadcast(channel, lmx_channel_compose(channel, 0));
+    if (channel->roots) {
+        lmx_envelope *last = lmx_channel_compose(channel, 0);
+        last->extras = CLOSING;
+        lmx_channel_broadcast(channel, last);
+    }
     for (int i = 0; i < channel->receives; i++)
         MPI_Wait(&channel->requests[i], MPI_STATUS_IGNORE);
     MPI_Request_free(&channel->requests[0]);

@@ -25,7 +25,7 @@ typedef struct {
     uint32_t pauses; /* how often a token has rested since anybody used it */
 } lmx_envelope;
 
-/* In `extras`; the lower bits are for the channel's users to define. */
+/* In `extras`; the low 8 bits are for the channel's users to define. */
 enum { LMX_SENT_TO_EVERYONE = 1 << 15 };
 
 typedef struct lmx_channel lmx_channel;
