@@ -7,17 +7,23 @@ CFLAGS ?= -O2 -g
 # The launcher that goes with the compiler: mpicc.mpich gives mpirun.mpich.
 MPIRUN ?= $(if $(findstring mpicc,$(notdir $(MPICC))),$(if $(findstring /,$(MPICC)),$(dir $(MPICC)))$(subst mpicc,mpirun,$(notdir $(MPICC))),mpirun)
 
+MPICXX ?= $(subst mpicc,mpicxx,$(MPICC))
+CXXFLAGS ?= $(CFLAGS)
+PREFIX ?= /usr/local
+
 VERSION := $(shell sed -n 's/.*define LMX_VERSION "\(.*\)"/\1/p' include/libmutex.h)
 MAJOR := $(firstword $(subst ., ,$(VERSION)))
 
 ifeq ($(shell uname -s),Darwin)
 SHARED := libmutex.dylib
 SHARED_MAJOR := libmutex.$(MAJOR).dylib
+SHARED_FULL := libmutex.$(VERSION).dylib
 SHARED_FLAGS := -dynamiclib -Wl,-install_name,@rpath/$(SHARED_MAJOR)
 POSIX := -D_DARWIN_C_SOURCE
 else
 SHARED := libmutex.so
 SHARED_MAJOR := libmutex.so.$(MAJOR)
+SHARED_FULL := libmutex.so.$(VERSION)
 SHARED_FLAGS := -shared -Wl,-soname,$(SHARED_MAJOR)
 POSIX := -D_XOPEN_SOURCE=700
 endif
@@ -27,6 +33,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -
             -Wno-unused-parameter -Wno-missing-field-initializers
 PUBLIC_FLAGS = -std=c11 $(POSIX) -Iinclude -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 INTERNAL_FLAGS = $(PUBLIC_FLAGS) -Ilibmutex -Idemos/lmx -DLMX_MPIRUN='"$(MPIRUN)"'
+PUBLIC_CXXFLAGS = -std=c++17 -Iinclude -pthread -Wall -Wextra $(CPPFLAGS) $(CXXFLAGS)
 LIBS = -pthread
 
 # A program that locks needs only LIBRARY_SOURCES. The rest reads, checks and simulates runs.
@@ -35,6 +42,12 @@ LIBRARY_SOURCES := $(wildcard $(addprefix libmutex/,algorithms/*/*.c core/*.c la
 ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(wildcard libmutex/trace/*.c libmutex/sim/*.c))
 SCENARIOS := $(sort $(wildcard scenarios/*/*.scn))
 EXAMPLES := $(patsubst demos/examples/%.c,$(BUILD)/examples/%,$(wildcard demos/examples/*.c))
+# Only the C++ example needs a C++ compiler.
+ifeq ($(shell $(MPICXX) --version >/dev/null 2>&1 && echo found),found)
+EXAMPLES += $(patsubst demos/examples/%.cpp,$(BUILD)/examples/%,$(wildcard demos/examples/*.cpp))
+endif
+
+PROGRAMS := $(BUILD)/lmx
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
@@ -49,7 +62,7 @@ STEP = $(Q)mkdir -p $(@D) && echo "  $@" &&
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/lmx $(BUILD)/libmutex.a $(BUILD)/$(SHARED) $(EXAMPLES) ## the library, lmx and the examples
+all: $(PROGRAMS)  $(BUILD)/libmutex.a $(BUILD)/$(SHARED) $(EXAMPLES) ## the library, lmx and the examples
 
 help: ## this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1 /p' $(MAKEFILE_LIST) | while read -r name text; do \
@@ -93,6 +106,10 @@ $(BUILD)/lmx: $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
 $(BUILD)/examples/%: demos/examples/%.c $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
+$(BUILD)/examples/%: demos/examples/%.cpp include/libmutex.hpp $(BUILD)/libmutex.a
+	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) $(LDFLAGS) $(filter-out %.hpp,$^) $(LIBS) -o $@
+
+include libmutex/install.mk
 include tests/tests.mk
 
 -include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(ANALYSIS_OBJECTS) $(LMX_OBJECTS))

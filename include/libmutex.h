@@ -17,9 +17,20 @@
  * Errors. Functions that return int give LMX_OK or a code below. As in MPI, a misuse prints one
  * line and aborts the job, unless the lock's communicator (for a bad handle, MPI_COMM_WORLD) is
  * set to MPI_ERRORS_RETURN. Then the code is returned, and the lock is as it was before the call.
+ *
+ * Environment. LMX_ALGORITHM and LMX_PROGRESS fill in what a spec leaves out. LMX_TRACE=DIR records
+ * a timeline for `lmx show DIR`, and LMX_TRACE=- prints events on stderr. LMX_STALL=5 makes a rank
+ * that has waited 5 s say for what, and what it holds.
+ *
+ * Limits. A rank has at most 1,048,576 locks and conditions.
  */
 #ifndef LIBMUTEX_H
 #define LIBMUTEX_H
+
+/* MPI's obsolete C++ bindings are of no use here, and warn. */
+#ifndef OMPI_SKIP_MPICXX
+#define OMPI_SKIP_MPICXX 1
+#endif
 
 #include <mpi.h>
 #include <stddef.h>
@@ -71,6 +82,95 @@ int lmx_mutex_lock(lmx_mutex *mutex);
 
 /* Only for the thread that holds it. */
 int lmx_mutex_unlock(lmx_mutex *mutex);
+
+/* Like lmx_mutex_lock, but gives LMX_TIMED_OUT after `seconds`. The request then blocks nobody: it
+ * is passed on when granted, unless another call has taken it up. Even a free lock can need a round
+ * of messages, so 0 seconds seldom succeeds. */
+int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds);
+
+/* Asks now, and returns at once. The same thread finishes with lmx_mutex_test, lock or timedlock.
+ * From the grant until then, the mutex is kept for it. */
+int lmx_mutex_request(lmx_mutex *mutex);
+
+/* After a request, sets *held to whether the thread now holds the mutex. Never waits. */
+int lmx_mutex_test(lmx_mutex *mutex, int *held);
+
+/* Collective, once for a mutex, while no thread of the rank uses it. From then on, whoever takes
+ * the mutex finds in its own `data` what the last holder left: at first, what rank 0 had at this
+ * call.
+ *
+ * `bytes` is from 1 to 1 GiB, and the same on every rank. The data is copied as bytes, so it must
+ * hold no pointers. Only a call that takes the mutex writes to it, and only a stale copy is
+ * fetched. Each rank keeps a private snapshot of the same size. */
+int lmx_mutex_guard(lmx_mutex *mutex, void *data, size_t bytes);
+
+/* ---- Condition variables ----
+ * As in Mesa and POSIX, a woken thread competes for the mutex, so test the condition in a loop.
+ * Waiting, signalling and broadcasting all need the mutex held. */
+
+typedef struct lmx_cond lmx_cond;
+
+/* Both are collective over the mutex's ranks. Free a condition without holding the mutex. */
+int lmx_cond_create(lmx_mutex *mutex, lmx_cond **cond);
+int lmx_cond_free(lmx_cond **cond);
+
+/* Releases the mutex, sleeps until signalled, and takes the mutex again, whatever it returns.
+ *
+ * Fails with LMX_ERR_ABANDONED once, for 2 s, every other rank has been freeing locks, finalising
+ * or waiting like this. A rank counts as one thread until a second has asked for the mutex. */
+int lmx_cond_wait(lmx_cond *cond);
+
+/* Gives LMX_TIMED_OUT only if no signal was spent on this waiter. */
+int lmx_cond_timedwait(lmx_cond *cond, double seconds);
+
+/* Wake the longest waiter, or all. With no waiter they do nothing. */
+int lmx_cond_signal(lmx_cond *cond);
+int lmx_cond_broadcast(lmx_cond *cond);
+
+/* ---- Semaphores ----
+ * A pool of owned units. A rank holds one grant at a time, and the thread that took it gives it
+ * back. For producers and consumers, use a condition variable. */
+
+typedef struct lmx_sem lmx_sem;
+
+/* Collective, as for a mutex. `units` is from 1 to 10^9, and the same on every rank. The default,
+ * weighted-lamport, never lets small requests starve a big one; raymond-k grants one unit a time.
+ */
+int lmx_sem_create(MPI_Comm comm, int units, const char *spec, lmx_sem **sem);
+int lmx_sem_free(lmx_sem **sem);
+
+/* Takes all the units at once. A time-out is as for lmx_mutex_timedlock. */
+int lmx_sem_acquire(lmx_sem *sem, int units);
+int lmx_sem_timedacquire(lmx_sem *sem, int units, double seconds);
+
+/* Gives back some or all of the units held. */
+int lmx_sem_release(lmx_sem *sem, int units);
+
+/* ---- Statistics ---- */
+
+/* For this rank, since the lock was created. Messages are the algorithm's own. */
+typedef enum {
+    LMX_STAT_ENTRIES = 0,
+    LMX_STAT_MESSAGES_SENT = 1,
+    LMX_STAT_MESSAGES_RECEIVED = 2,
+    LMX_STAT_SECONDS_WAITING = 3, /* from each request to its entry or time-out */
+    LMX_STAT_SECONDS_HOLDING = 4, /* in sections that have ended */
+    LMX_STAT_BYTES_FETCHED = 5,   /* of guarded data */
+} lmx_stat;
+
+/* Each gives -1 on an error. */
+double lmx_mutex_stat(const lmx_mutex *mutex, lmx_stat which);
+double lmx_sem_stat(const lmx_sem *sem, lmx_stat which);
+
+/* ---- The program's own events ---- */
+
+/* Puts a line, like printf, on this rank's timeline. Without LMX_TRACE it does nothing. */
+void lmx_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* This rank's Lamport clock, which all its locks share. Send it with a message of your own, and
+ * have the receiver merge it: that sets its clock to one more than the larger of the two. */
+uint64_t lmx_clock(void);
+void lmx_clock_merge(uint64_t seen);
 
 /* ---- For progress=manual ---- */
 

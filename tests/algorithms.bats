@@ -7,7 +7,8 @@ unit() {
 }
 
 @test "random schedules keep every property and the message counts, for N = 1 to 17" {
-    for spec in "${MUTEXES[@]}" "maekawa quorums=grid" "raymond tree=line" "raymond tree=star"; do
+    for spec in "${MUTEXES[@]}" "maekawa quorums=grid" "raymond tree=line" "raymond tree=star" \
+        "weighted-lamport units=5" "raymond-k units=3"; do
         same "$spec: $(unit schedules "$spec")" "$spec: 17 sizes"
     done
     same "$(unit schedules "maekawa quorums=billiard")" "2 sizes"

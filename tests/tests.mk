@@ -1,7 +1,7 @@
 # Tests, linters and fuzzers. Included by the Makefile.
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
-MPI_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/mpi/*.c))
+MPI_TESTS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/mpi/*.c tests/mpi/*.cpp)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 PURE_SOURCES := $(filter-out libmutex/mpi/%,$(LIBRARY_SOURCES)) $(ANALYSIS_SOURCES)
 
@@ -27,6 +27,9 @@ $(BUILD)/tests/unit/%: tests/unit/%.c tests/check.h $(ANALYSIS_OBJECTS) $(BUILD)
 $(BUILD)/tests/mpi/%: tests/mpi/%.c tests/check.h tests/mpi/cases.h $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -o $@
 
+$(BUILD)/tests/mpi/%: tests/mpi/%.cpp tests/check.h include/libmutex.hpp $(BUILD)/libmutex.a
+	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) -Itests $(LDFLAGS) $(filter-out %.h %.hpp,$^) $(LIBS) -o $@
+
 $(BUILD)/tests/lmx-counting: tests/counting.c $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
@@ -45,7 +48,7 @@ fuzz: $(FUZZERS) $(BUILD)/lmx ## fuzz each reader for FUZZ_SECONDS (needs clang)
 C_FILES = $(shell find include libmutex demos tests -name node_modules -prune -o \
                   \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print)
 SHELL_FILES = $(shell grep -rlE '^.!.*(sh|bats)$$|^. shellcheck shell' --exclude-dir=node_modules .ci demos tests)
-MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+MPI_INCLUDES =  $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 
 format: ## apply clang-format
 	@clang-format -i $(C_FILES)
@@ -55,5 +58,6 @@ lint: ## clang-format, clang-tidy and shellcheck
 	@shellcheck -x $(SHELL_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I FILE \
 	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)
+	@clang-tidy --quiet $(filter %.cpp,$(C_FILES)) -- $(PUBLIC_CXXFLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)
 
 -include $(FUZZ_OBJECTS:.o=.d)

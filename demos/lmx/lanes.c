@@ -104,7 +104,7 @@ static char event_mark(const lmx_event *event)
 const char *lanes_draw(lane_set *set, const flow *f, const lmx_event *event)
 {
     int here = event && event->rank != LMX_NOBODY ? event->rank * set->step : -1;
-    bool arrow = event && (event->kind == LMX_EVENT_RECEIVE || event->kind == LMX_EVENT_DROP);
+    bool arrow = event && lmx_is_arrival(event);
     int there = arrow ? event->peer * set->step : here;
     style arrow_look =
         arrow ? type_style(run_type_index(run_lock(set->run, event->lock), event->type)) : PLAIN;

@@ -39,6 +39,10 @@ static const command commands[] = {
      "  --sim                 in one process, with no MPI; the same events, at once\n"
      "  --free                on MPI with real timing, in whatever order messages "
      "come\n" RENDERING_HELP},
+    {"show", "FOLDER|FILE", "verify and explain what LMX_TRACE recorded", command_show,
+     RENDERING | ALLOWS(FIRST), 1, false,
+     "FOLDER is a program's LMX_TRACE; FILE is the output of --format jsonl.\n\n"
+     "  --first N             only the first N events of each file\n" RENDERING_HELP},
     {"quorums", "cyclic|grid|billiard N", "Maekawa's quorums and their four conditions",
      command_quorums, ALLOWS(FROM) | ALLOWS(DRAW) | ALLOWS(FORMAT), 2, false,
      "  --from 1              number the processes from 1\n"

@@ -23,6 +23,7 @@ static const struct {
     [OPTION_WIDTH] = {"--width"},
     [OPTION_FROM] = {"--from"},
     [OPTION_DRAW] = {"--draw"},
+    [OPTION_FIRST] = {"--first"},
 };
 
 static int find_option(const char *name, const char *command, uint64_t allowed, lmx_error *error)

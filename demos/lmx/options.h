@@ -19,6 +19,7 @@ typedef enum {
     OPTION_WIDTH,
     OPTION_FROM,
     OPTION_DRAW,
+    OPTION_FIRST,
     OPTION_COUNT
 } option;
 

@@ -132,5 +132,12 @@ void write_summary(flow *f, const lmx_run *run, const run_verdict *verdict)
                     left_out, lmx_plural(left_out));
         flow_end(f);
     }
+    if (run->interrupted) {
+        flow_end(f);
+        write_label(f, "interrupted");
+        flow_add(f, PLAIN,
+                 "the trace ends before the program did, and is judged as far as it goes");
+        flow_end(f);
+    }
     write_expectations(f, verdict);
 }

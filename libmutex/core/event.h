@@ -17,6 +17,7 @@ typedef enum {
     LMX_EVENT_CRASH,
     LMX_EVENT_CLOCK,
     LMX_EVENT_NOTE,
+    LMX_EVENT_WAIT,
     LMX_EVENT_SAY,
     /* These follow from the step that is open at their rank. */
     LMX_EVENT_SEND,
@@ -30,6 +31,7 @@ typedef struct {
     int rank, peer; /* LMX_NOBODY where there is none */
     int units;
     bool partial; /* an exit that keeps some units */
+    bool relayed; /* a receive that ends unrecorded hops, and has the id of the send before them */
     int64_t lock;
     uint64_t clock;
     uint64_t id; /* of a message; 0 if its send was not recorded */
@@ -49,6 +51,23 @@ static inline bool lmx_opens_step(const lmx_event *event)
 {
     return event->kind < LMX_EVENT_SEND;
 }
+
+/* Whether it is about a message that has reached its rank. */
+static inline bool lmx_is_arrival(const lmx_event *event)
+{
+    return event->kind == LMX_EVENT_RECEIVE || event->kind == LMX_EVENT_DROP;
+}
+
+/* Negative for an exit. */
+static inline int lmx_units_taken(const lmx_event *event)
+{
+    return event->kind == LMX_EVENT_ENTER  ? event->units
+           : event->kind == LMX_EVENT_EXIT ? -event->units
+                                           : 0;
+}
+
+/* "P3" */
+const char *lmx_usual_name(lmx_arena *memory, int rank);
 
 /* The event stays valid until the next is added. */
 lmx_event *lmx_log_add(lmx_log *log, lmx_event_kind kind, int rank, uint64_t clock, double time);

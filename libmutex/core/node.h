@@ -40,6 +40,7 @@ typedef struct lmx_input {
     int units;
     lmx_message message;
     uint64_t id;
+    bool relayed;    /* see lmx_event */
     bool unrecorded; /* the driver wants no events from this step */
 } lmx_input;
 

@@ -11,7 +11,9 @@ enum { MOST_ALGORITHMS = 128 };
     X(maekawa)                                                                                     \
     X(suzuki_kasami)                                                                               \
     X(raymond)                                                                                     \
-    X(token_ring)
+    X(token_ring)                                                                                  \
+    X(weighted_lamport)                                                                            \
+    X(raymond_k)
 
 #define DECLARE(name) extern const lmx_algorithm lmx_##name;
 #define ADDRESS(name) &lmx_##name,

@@ -38,12 +38,18 @@ const char *lmx_last_error(void)
     return lmx_thread_error()->text;
 }
 
-static bool mpi_is_running(void)
+bool lmx_mpi_is_running(void)
 {
     int started, ended;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     return started && !ended;
+}
+
+const char *lmx_environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
 }
 
 void lmx_warn(const char *format, ...)
@@ -53,7 +59,7 @@ void lmx_warn(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line.text, sizeof line.text, format, arguments);
     va_end(arguments);
-    if (mpi_is_running()) {
+    if (lmx_mpi_is_running()) {
         int rank;
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
         lmx_error_prepend(&line, "rank %d: ", rank);
@@ -64,9 +70,9 @@ void lmx_warn(const char *format, ...)
 void lmx_abort_job(void)
 {
     fflush(NULL);
-    if (mpi_is_running()) {
-        lmx_sleep(50 *
-                  LMX_MILLISECOND); /* an abort can outrun the launcher's forwarding of output */
+    if (lmx_mpi_is_running()) {
+        /* An abort can outrun the launcher's forwarding of output. */
+        lmx_sleep(50 * LMX_MILLISECOND);
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
     _Exit(1);
@@ -80,7 +86,7 @@ lmx_call lmx_call_begin(const char *name)
 
 static void report(const lmx_call *call)
 {
-    if (mpi_is_running() &&
+    if (lmx_mpi_is_running() &&
         (call->comm == MPI_COMM_NULL ? call->returns_errors : lmx_comm_returns_errors(call->comm)))
         return;
     if (call->told_elsewhere)
@@ -111,7 +117,7 @@ bool lmx_call_has_mpi(lmx_call *call)
 {
     int started;
     MPI_Initialized(&started);
-    return mpi_is_running() ||
+    return lmx_mpi_is_running() ||
            lmx_call_fail(call, LMX_ERR_MPI, "%s",
                          started
                              ? "MPI has been finalised; make this call before MPI_Finalize"
@@ -123,6 +129,22 @@ bool lmx_call_has_pointer(lmx_call *call, const void *pointer, const char *what)
 {
     return pointer || lmx_call_fail(call, LMX_ERR_ARGUMENT,
                                     "`%s` is NULL; pass the address of a variable", what);
+}
+
+bool lmx_call_has_handle_to_spare(lmx_call *call)
+{
+    return lmx_handle_count() < LMX_MOST_HANDLES ||
+           lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                         "a rank has at most %d locks and conditions; free some", LMX_MOST_HANDLES);
+}
+
+bool lmx_call_deadline(lmx_call *call, double seconds, lmx_nanoseconds *deadline)
+{
+    if (!(seconds >= 0))
+        return lmx_call_fail(call, LMX_ERR_ARGUMENT, "the time limit is %g; give 0 or more seconds",
+                             seconds);
+    *deadline = lmx_now() + lmx_duration(seconds);
+    return true;
 }
 
 void *lmx_call_object(lmx_call *call, const void *handle, lmx_handle_kind kind)

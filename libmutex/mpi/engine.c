@@ -2,7 +2,7 @@
 
 #include "core/heap.h"
 #include "mpi/handles.h"
-#include "mpi/lock.h"
+#include "mpi/stall.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -164,7 +164,9 @@ int lmx_engine_complete(MPI_Request *request, MPI_Status *status)
 {
     int complete, result;
     lmx_waiter waiter = {.deadline = LMX_NEVER};
-    while ((result = MPI_Test(request, &complete, status)) == MPI_SUCCESS && !complete)
+    while ((result = MPI_Test(request, &complete, status)) == MPI_SUCCESS && !complete) {
         lmx_engine_wait(&waiter);
+        lmx_stall_check(&waiter, "other ranks, in a collective call or lmx_wait");
+    }
     return result;
 }

@@ -16,6 +16,12 @@ typedef int64_t lmx_nanoseconds;
 #define LMX_SECOND ((lmx_nanoseconds)1000000000)
 #define LMX_NEVER INT64_MAX
 
+/* Anything past a century counts as one. */
+static inline lmx_nanoseconds lmx_duration(double seconds)
+{
+    return (lmx_nanoseconds)((seconds < 3e9 ? seconds : 3e9) * LMX_SECOND);
+}
+
 /* These three need no mutex. */
 lmx_nanoseconds lmx_now(void);
 void lmx_sleep(lmx_nanoseconds duration);
@@ -39,6 +45,7 @@ typedef struct {
     lmx_nanoseconds since; /* when it began, give or take the first few polls */
     lmx_nanoseconds waited;
     unsigned polls;
+    int complaints;
 } lmx_waiter;
 
 /* One turn of a wait: `while (!ready && lmx_engine_wait(&waiter))`. It serves the locks, may let go

@@ -1,19 +1,12 @@
-/* Creating and freeing locks, and what MPI_Finalize does about those that are left. */
+/* Creating and freeing locks. */
 #include "core/registry.h"
 #include "layout/quorums.h"
-#include "mpi/lock.h"
+#include "mpi/stall.h"
+#include "mpi/tracing.h"
 
 #include <stdio.h>
 
-static void watch_finalize(void);
-
 /* ---- Creating ---- */
-
-static const char *environment(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 static bool check_comm(lmx_call *call, MPI_Comm comm)
 {
@@ -31,7 +24,7 @@ static bool check_comm(lmx_call *call, MPI_Comm comm)
 
 static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_error *error)
 {
-    const char *preferred = family == LMX_MUTEX ? environment("LMX_ALGORITHM") : NULL;
+    const char *preferred = family == LMX_MUTEX ? lmx_environment("LMX_ALGORITHM") : NULL;
     if (!lmx_spec_parse(spec, text, preferred ? preferred : lmx_registry_default(family)->name,
                         error)) {
         lmx_error ignored;
@@ -39,7 +32,7 @@ static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_
             lmx_error_prepend(error, "LMX_ALGORITHM: ");
         return false;
     }
-    const char *progress = environment("LMX_PROGRESS");
+    const char *progress = lmx_environment("LMX_PROGRESS");
     if (spec->progress == LMX_UNSET)
         spec->progress = progress
                              ? lmx_choose("LMX_PROGRESS value", progress, lmx_progress_names, error)
@@ -82,8 +75,7 @@ static bool retain_helper(lmx_call *call)
             call, LMX_ERR_THREADS,
             "the helper thread, which answers while this rank is busy, needs MPI_THREAD_MULTIPLE; "
             "call MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided), or with Open MPI "
-            "set "
-            "OMPI_MPI_THREAD_LEVEL=3, or do without the helper by progress=manual");
+            "set OMPI_MPI_THREAD_LEVEL=3, or do without the helper by progress=manual");
     int failure = lmx_helper_retain();
     return !failure || lmx_call_fail(call, LMX_ERR_THREADS,
                                      "the helper thread cannot start (%s); try progress=manual",
@@ -98,12 +90,10 @@ static bool prepare(lmx_call *call, lmx_spec *spec, const char *text, int units,
     if (call->code)
         return false;
     if (!parse_spec(spec, text ? text : "", family, &error) ||
-        !check_spec(spec, family, units, size, &error))
+        !check_spec(spec, family, units, size, &error) || !lmx_stall_configure(&error))
         return lmx_call_fail(call, LMX_ERR_SPEC, "%s", error.text);
-    if (lmx_handle_count() >= LMX_MOST_HANDLES)
-        return lmx_call_fail(call, LMX_ERR_ARGUMENT, "a rank has at most %d locks; free some",
-                             LMX_MOST_HANDLES);
-    return spec->progress == LMX_PROGRESS_MANUAL || retain_helper(call);
+    return lmx_call_has_handle_to_spare(call) &&
+           (spec->progress == LMX_PROGRESS_MANUAL || retain_helper(call));
 }
 
 static bool agree_on_spec(lmx_call *call, lmx_team *team, const lmx_spec *spec)
@@ -167,7 +157,7 @@ void *lmx_lock_create(lmx_call *call, MPI_Comm comm, const char *text, int units
 {
     if (!check_comm(call, comm))
         return NULL;
-    watch_finalize();
+    lmx_watch_finalize();
     lmx_team *team = lmx_team_join(comm);
     lmx_spec spec;
     bool prepared = prepare(call, &spec, text, units, team->size);
@@ -186,11 +176,33 @@ void *lmx_lock_create(lmx_call *call, MPI_Comm comm, const char *text, int units
     lmx_lock *lock = lmx_allocate(1, sizeof *lock);
     lock->team = team;
     lock->spec = spec;
+    lock->creator = pthread_self();
     open_node(lock);
     enlist(lock);
+    lmx_trace_lock(lock);
     lmx_team_barrier(team); /* no message may be sent before every rank can take it */
     lmx_lock_start(lock);
     return lmx_public_handle(lock->handle);
+}
+
+bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action)
+{
+    lmx_error terms;
+    lmx_error_set(&terms, "%s the communicator's lock number %d", action,
+                  (int)(lock->id % LMX_LOCK_IDS_A_TEAM) + 1);
+    if (lock->spec.name[0])
+        lmx_error_append(&terms, " (%s)", lock->spec.name);
+    return lmx_team_agree(lock->team, call, terms.text);
+}
+
+lmx_lock *lmx_next_lock(const lmx_lock *lock)
+{
+    size_t slot = lock ? lock->slot + 1 : 0;
+    for (const lmx_team *team = lock ? lock->team : lmx_teams; team; team = team->next, slot = 0)
+        for (; slot < team->locks.count; slot++)
+            if (team->locks.at[slot])
+                return team->locks.at[slot];
+    return NULL;
 }
 
 /* ---- Freeing ---- */
@@ -203,6 +215,9 @@ static void destroy(lmx_lock *lock)
     lmx_handle_free(lock->handle);
     if (lock->spec.progress == LMX_PROGRESS_THREAD)
         lmx_helper_release();
+    lmx_trace_forget(lock);
+    lmx_conditions_free(lock);
+    lmx_guard_free(&lock->guard);
     lmx_node_close(&lock->node);
     free(lock->claims.at);
     free(lock);
@@ -211,91 +226,31 @@ static void destroy(lmx_lock *lock)
 
 bool lmx_lock_free(lmx_call *call, lmx_lock *lock)
 {
+    if (!lock)
+        return false;
     if (lock->taken)
         return lmx_call_fail(call, LMX_ERR_HELD, "this rank still holds %s; release it first",
                              lock->label);
-    if (lock->claims.count > 1 ||
+    if (lock->conditions.asleep.count || lock->claims.count > 1 ||
         (lock->claims.count && !pthread_equal(lock->claims.at[0].thread, pthread_self())))
         return lmx_call_fail(call, LMX_ERR_HELD,
                              "another thread of this rank wants %s; let it finish first",
                              lock->label);
+    lock->closing = true;
     lock->claims.count = 0;
     lmx_lock_follow_claims(lock);
     lmx_waiter waiter = {.deadline = LMX_NEVER};
-    while (lock->node.self.phase != LMX_IDLE)
-        lmx_engine_wait(&waiter);
+    while (lock->node.self.phase != LMX_IDLE && lmx_engine_wait(&waiter))
+        lmx_stall_check(&waiter, lock->label);
 
-    char terms[64];
-    snprintf(terms, sizeof terms, "frees the lock in slot %u", lock->slot);
-    if (!lmx_team_agree(lock->team, call, terms))
+    lmx_lookout_leave(lock->team);
+    lock->closing = lmx_lock_agree(call, lock, "frees");
+    if (!lock->closing)
         return false;
-    /* With the handlers stopped nothing more is sent, so a sum of zero means that all has arrived.
-     */
+    /* Once the handlers stop nothing more is sent, so a sum of zero means that all has arrived. */
     lock->stopped = true;
     while (lmx_team_sum(lock->team, lock->unreceived) != 0)
         lmx_engine_drain();
     destroy(lock);
     return true;
-}
-
-/* ---- MPI_Finalize ---- */
-
-static int by_id(const void *a, const void *b)
-{
-    int64_t first = (*(lmx_lock *const *)a)->id, second = (*(lmx_lock *const *)b)->id;
-    return (first > second) - (first < second);
-}
-
-static void let_go(lmx_lock *lock)
-{
-    if (lock->taken) {
-        lmx_warn("MPI_Finalize: this rank still holds %s, and now releases it", lock->label);
-        lmx_lock_release(lock, lock->node.self.units);
-    }
-    lock->claims.count = 0;
-    lmx_lock_follow_claims(lock);
-}
-
-/* In one order on every rank, so that overlapping communicators cannot wait for each other. */
-static void free_all(void)
-{
-    lmx_call call = lmx_call_begin("MPI_Finalize");
-    lmx_lock **locks = lmx_allocate((size_t)lmx_handle_count(), sizeof(lmx_lock *));
-    size_t count = 0;
-    for (lmx_team *team = lmx_teams; team; team = team->next)
-        for (size_t slot = 0; slot < team->locks.count; slot++)
-            if (team->locks.at[slot])
-                locks[count++] = team->locks.at[slot];
-    qsort(locks, count, sizeof(lmx_lock *), by_id);
-    for (size_t i = 0; i < count; i++)
-        let_go(locks[i]);
-    for (size_t i = 0; i < count && !call.code; i++)
-        lmx_lock_free(&call, locks[i]);
-    free(locks);
-    call.comm = MPI_COMM_NULL; /* there is no caller to return an error to */
-    lmx_call_end(&call);
-}
-
-static int on_finalize(MPI_Comm comm, int key, void *attribute, void *unused)
-{
-    free_all();
-    return MPI_SUCCESS;
-}
-
-/* The standard's hook: MPI_Finalize first deletes the attributes of MPI_COMM_SELF. */
-static void watch_finalize(void)
-{
-    static int key = MPI_KEYVAL_INVALID;
-    if (key != MPI_KEYVAL_INVALID)
-        return;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL);
-    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-}
-
-/* That hook is too late for MPICH, which crashes if the helper is inside MPI when MPI_Finalize
- * starts. Weak, so that a profiling tool's own wrapper wins and the hook takes over. */
-__attribute__((weak, visibility("default"))) int MPI_Finalize(void)
-{
-    free_all();
-    return PMPI_Finalize();
 }

@@ -6,8 +6,6 @@
 
 #include <stdio.h>
 
-enum { LOCK_IDS_A_TEAM = 1 << 24 };
-
 static int team_key = MPI_KEYVAL_INVALID;
 
 bool lmx_comm_returns_errors(MPI_Comm comm)
@@ -35,7 +33,7 @@ static void reduce(lmx_team *team, const int64_t *mine, int64_t *result, int cou
     lmx_engine_complete(&request, MPI_STATUS_IGNORE);
 }
 
-static void broadcast(lmx_team *team, void *data, size_t bytes, int root)
+void lmx_team_broadcast(lmx_team *team, void *data, size_t bytes, int root)
 {
     MPI_Request request;
     MPI_Ibcast(data, (int)bytes, MPI_BYTE, root, team->comm, &request);
@@ -62,8 +60,8 @@ static void share_failure(lmx_team *team, lmx_call *call)
 {
     int64_t mine = call->code ? team->rank : team->size, lowest;
     reduce(team, &mine, &lowest, 1, MPI_MIN);
-    broadcast(team, &call->code, sizeof call->code, (int)lowest);
-    broadcast(team, lmx_thread_error(), sizeof(lmx_error), (int)lowest);
+    lmx_team_broadcast(team, &call->code, sizeof call->code, (int)lowest);
+    lmx_team_broadcast(team, lmx_thread_error(), sizeof(lmx_error), (int)lowest);
     call->told_elsewhere = team->rank != lowest;
 }
 
@@ -71,7 +69,7 @@ static void blame_difference(lmx_team *team, lmx_call *call, const char *terms)
 {
     lmx_error first = {{0}};
     lmx_error_set(&first, "%s", terms);
-    broadcast(team, &first, sizeof first, 0);
+    lmx_team_broadcast(team, &first, sizeof first, 0);
     if (strcmp(first.text, terms) != 0)
         lmx_call_fail(
             call, LMX_ERR_MISMATCH,
@@ -85,6 +83,8 @@ bool lmx_team_agree(lmx_team *team, lmx_call *call, const char *terms)
     enum { FAILED, HIGHEST, MINUS_LOWEST, COUNT };
     int64_t mine[COUNT] = {call->code, fingerprint(terms), -fingerprint(terms)}, all[COUNT];
     reduce(team, mine, all, COUNT, MPI_MAX);
+    team->agreements++;
+    team->leaving = false;
     if (!all[FAILED] && all[HIGHEST] == -all[MINUS_LOWEST])
         return true;
     if (!all[FAILED])
@@ -137,7 +137,7 @@ lmx_team *lmx_team_join(MPI_Comm comm)
     lmx_engine_enter();
     MPI_Comm_rank(comm, &team->rank);
     MPI_Comm_size(comm, &team->size);
-    team->next_lock_id = agree_on_id(team) * LOCK_IDS_A_TEAM;
+    team->next_lock_id = agree_on_id(team) * LMX_LOCK_IDS_A_TEAM;
     team->channel = lmx_channel_open(team->comm);
     team->next = lmx_teams;
     lmx_teams = team;

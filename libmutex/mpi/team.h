@@ -5,6 +5,8 @@
 #include "core/memory.h"
 #include "mpi/channel.h"
 
+enum { LMX_LOCK_IDS_A_TEAM = 1 << 24 };
+
 typedef struct lmx_lock lmx_lock;
 typedef struct lmx_call lmx_call;
 
@@ -18,6 +20,9 @@ typedef struct lmx_team {
     int64_t next_lock_id;        /* the same on every rank, and unique in the job */
     LMX_ARRAY(lmx_lock *) locks; /* by the number in an envelope; NULL where one was freed */
     int lock_count;
+
+    uint64_t agreements;   /* collective calls so far */
+    bool leaving, watched; /* see lookout.c */
 } lmx_team;
 
 /* Collective. Finds or makes the team of a communicator. */
@@ -28,6 +33,7 @@ void lmx_team_leave_if_empty(lmx_team *team);
 /* Collective; these serve every lock while they wait. */
 void lmx_team_barrier(lmx_team *team);
 int64_t lmx_team_sum(lmx_team *team, int64_t value);
+void lmx_team_broadcast(lmx_team *team, void *data, size_t bytes, int root);
 
 /* Opens every collective call. `terms` says what this rank is doing, as in "frees lock 3". The call
  * fails on every rank, with one message, if it has failed on any or if the terms differ. */

@@ -48,9 +48,8 @@ static bool judge_inside(judge *j, const expectation *e, size_t position)
 {
     for (; j->replayed < position; j->replayed++) {
         const lmx_event *event = &j->run->log.events.at[j->replayed];
-        if (event->kind == LMX_EVENT_ENTER || event->kind == LMX_EVENT_EXIT)
-            j->units_held[event->rank] +=
-                event->kind == LMX_EVENT_ENTER ? event->units : -event->units;
+        if (lmx_units_taken(event))
+            j->units_held[event->rank] += lmx_units_taken(event);
     }
     for (int i = 0; i < e->ranks.count; i++) {
         if (!j->units_held[e->ranks.ranks[i]]) {

@@ -2,7 +2,6 @@
 #include "core/registry.h"
 #include "sim/parser.h"
 
-#include <stdio.h>
 #include <strings.h>
 
 enum { MOST_LISTED = 8 };
@@ -21,11 +20,8 @@ void names_number(scenario *s, int size)
 {
     s->size = size;
     s->names = lmx_arena_allocate(&s->memory, (size_t)size + 1, sizeof *s->names);
-    for (int rank = 0; rank < size; rank++) {
-        char name[16];
-        snprintf(name, sizeof name, "P%d", rank);
-        s->names[rank] = lmx_arena_string(&s->memory, name);
-    }
+    for (int rank = 0; rank < size; rank++)
+        s->names[rank] = lmx_usual_name(&s->memory, rank);
 }
 
 bool names_index(scenario *s, lmx_error *error)

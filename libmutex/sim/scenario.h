@@ -5,7 +5,7 @@
 #include "trace/verify.h"
 
 enum { SCENARIO_MOST_BYTES = 16 << 20, SCENARIO_LAST_TICK = 1000000000 };
-enum { UNTIMED = -1, ANY_TYPE = -1, USUAL_HOLD = 3 };
+enum { UNTIMED = -1, ANY_TYPE = -1, USUAL_HOLD = 3, USUAL_UNITS = 2 };
 
 typedef enum {
     DO_INIT,

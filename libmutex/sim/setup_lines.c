@@ -20,7 +20,11 @@ bool parse_title(parser *p)
 
 bool setup_spec(scenario *s, const char *text, lmx_error *error)
 {
-    return lmx_spec_parse(&s->spec, text, NULL, error);
+    if (!lmx_spec_parse(&s->spec, text, NULL, error))
+        return false;
+    if (s->spec.algorithm->family == LMX_SEMAPHORE && s->spec.units == LMX_UNSET)
+        s->spec.units = USUAL_UNITS;
+    return true;
 }
 
 bool parse_algorithm(parser *p)

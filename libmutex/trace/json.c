@@ -193,6 +193,12 @@ const char *json_string(const json *object, const char *key)
     return member ? member->string : NULL;
 }
 
+bool json_flag(const json *object, const char *key)
+{
+    const json *member = json_typed(object, key, JSON_FLAG);
+    return member && member->number != 0;
+}
+
 bool json_integer(const json *value, int64_t least, int64_t most, int64_t *integer)
 {
     if (!value || value->kind != JSON_NUMBER || value->number < (double)least ||

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Whole numbers above this are not exact in JSON. */
+#define JSON_LARGEST_EXACT ((int64_t)1 << 53)
+
 typedef enum { JSON_NULL, JSON_FLAG, JSON_NUMBER, JSON_STRING, JSON_LIST, JSON_OBJECT } json_kind;
 
 typedef struct json {
@@ -27,6 +30,8 @@ const json *json_parse(const char *text, lmx_arena *memory);
 const json *json_member(const json *object, const char *key);
 const json *json_typed(const json *object, const char *key, json_kind kind);
 const char *json_string(const json *object, const char *key);
+/* False unless it is there and true. */
+bool json_flag(const json *object, const char *key);
 
 /* Whether `value` is a whole number in this range. */
 bool json_integer(const json *value, int64_t least, int64_t most, int64_t *integer);

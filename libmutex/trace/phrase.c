@@ -127,6 +127,7 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
     case LMX_EVENT_CLOCK:
         lmx_text_printf(out, "'s clock moves on to %llu", (unsigned long long)event->clock);
         break;
+    case LMX_EVENT_WAIT: lmx_text_add(out, " is still waiting"); break;
     case LMX_EVENT_NOTE:
     case LMX_EVENT_SAY: break;
     case LMX_EVENT_SEND:
@@ -135,6 +136,7 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
         phrase_message(out, run, index);
         lmx_text_printf(out, event->kind == LMX_EVENT_SEND ? " to %s" : " from %s",
                         run->names[event->peer]);
+        lmx_text_add(out, event->relayed ? ", after idle laps that are left out" : "");
         break;
     case LMX_EVENT_DROP:
         phrase_message(out, run, index);

@@ -2,9 +2,6 @@
 
 #include <limits.h>
 
-/* Whole numbers above this are not exact in JSON. */
-#define LARGEST_EXACT ((int64_t)1 << 53)
-
 /* Leaves *number alone if the field is absent. */
 static bool read_number(const json *record, const char *key, int64_t least, int64_t most,
                         int64_t *number, lmx_error *error)
@@ -45,19 +42,20 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
     int64_t rank = LMX_NOBODY, peer = LMX_NOBODY, lock = LMX_NO_LOCK, clock = 0, id = 0, units = 0;
     if (!read_number(record, "rank", 0, run->size - 1, &rank, error) ||
         !read_number(record, "peer", 0, run->size - 1, &peer, error) ||
-        !read_number(record, "lock", 0, LARGEST_EXACT, &lock, error) ||
-        !read_number(record, "clock", 0, LARGEST_EXACT, &clock, error) ||
-        !read_number(record, "id", 0, LARGEST_EXACT, &id, error) ||
+        !read_number(record, "lock", 0, JSON_LARGEST_EXACT, &lock, error) ||
+        !read_number(record, "clock", 0, JSON_LARGEST_EXACT, &clock, error) ||
+        !read_number(record, "id", 0, JSON_LARGEST_EXACT, &id, error) ||
         !read_number(record, "units", 0, INT_MAX, &units, error))
         return false;
     const json *time = json_typed(record, "time", JSON_NUMBER);
-    const json *partial = json_typed(record, "partial", JSON_FLAG);
+
     lmx_event event = {
         .kind = (lmx_event_kind)kind,
         .rank = (int)rank,
         .peer = (int)peer,
         .units = (int)units,
-        .partial = partial && partial->number != 0,
+        .partial = json_flag(record, "partial"),
+        .relayed = json_flag(record, "relayed"),
         .lock = lock,
         .clock = (uint64_t)clock,
         .time = time && time->number > 0 && time->number < 1e12 ? time->number : 0,
@@ -73,7 +71,7 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         return lmx_fail(error, "this \"%s\" names no lock that was declared", name);
     if (rank == LMX_NOBODY)
         event.lock = LMX_NO_LOCK;
-    if (kind == LMX_EVENT_SEND || kind == LMX_EVENT_RECEIVE || kind == LMX_EVENT_DROP) {
+    if (kind == LMX_EVENT_SEND || lmx_is_arrival(&event)) {
         event.id = (uint64_t)id;
         if (!read_message(info, record, &event, error))
             return false;

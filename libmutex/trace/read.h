@@ -11,4 +11,7 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error);
 /* The same for a line of text. */
 bool run_read_event_line(lmx_run *run, const char *line, lmx_error *error);
 
+/* Adds a lock, or adds to its links if it is known. */
+bool run_read_lock(lmx_run *run, const json *record, lmx_error *error);
+
 #endif

@@ -57,6 +57,7 @@ void records_add_summary(lmx_text *out, const lmx_run *run, const run_verdict *v
     lmx_text_printf(out, "{\"event\":\"summary\",\"ok\":%s,\"entries\":%zu,\"messages\":%zu",
                     flag(verdict_is_success(verdict)), entries, messages);
     add_verdicts(out, verdict);
+    lmx_text_printf(out, ",\"interrupted\":%s", flag(run->interrupted));
     lmx_text_add(out, ",\"locks\":[");
     for (size_t i = 0; i < verdict->lock_count; i++) {
         lmx_text_add(out, i ? "," : "");

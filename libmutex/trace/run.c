@@ -3,7 +3,7 @@
 #include "core/heap.h"
 #include "core/random.h"
 
-const char *const run_mode_names[] = {"sim", "paced", "free", NULL};
+const char *const run_mode_names[] = {"sim", "paced", "free", "trace", NULL};
 
 static int by_id(const void *id, const void *lock)
 {
@@ -54,8 +54,9 @@ void run_link(lmx_run *run)
         if (events[i].kind == LMX_EVENT_SEND || !events[i].id)
             continue;
         int send = *send_slot(table, slots, events, events[i].id);
-        if (send != RUN_NO_EVENT && events[send].peer == events[i].rank &&
-            events[send].rank == events[i].peer && events[send].lock == events[i].lock)
+        if (send != RUN_NO_EVENT && events[send].lock == events[i].lock &&
+            (events[i].relayed ||
+             (events[send].peer == events[i].rank && events[send].rank == events[i].peer)))
             run->send_of[i] = send;
     }
     free(table);
@@ -78,7 +79,7 @@ static void offer(merger *m, int index)
     int send = m->run->send_of[index];
     if (send != RUN_NO_EVENT && !m->placed[send])
         m->waiting[send] = index;
-    else if (send != RUN_NO_EVENT || !event->id || event->kind == LMX_EVENT_SEND)
+    else if (send != RUN_NO_EVENT || !lmx_is_arrival(event))
         lmx_heap_push(&m->ready, (lmx_due){(int64_t)event->clock, (uint64_t)event->rank, index});
 }
 
@@ -127,6 +128,7 @@ void run_write_begin(const lmx_run *run, lmx_text *out)
     lmx_text_printf(out, "{\"event\":\"begin\",\"version\":%d", LMX_TRACE_VERSION);
     lmx_write_string(out, "title", run->title);
     lmx_write_string(out, "mode", run_mode_names[run->mode]);
+    lmx_text_add(out, run->interrupted ? ",\"interrupted\":true" : "");
     lmx_text_add(out, ",\"processes\":[");
     for (int rank = 0; rank < run->size; rank++) {
         lmx_text_add(out, rank ? "," : "");

@@ -7,11 +7,13 @@
 
 enum { RUN_MOST_PROCESSES = 2048, RUN_MOST_EVENTS = 5000000, RUN_NO_EVENT = -1 };
 
-typedef enum { RUN_SIM, RUN_PACED, RUN_FREE } run_mode;
+typedef enum { RUN_SIM, RUN_PACED, RUN_FREE, RUN_TRACE } run_mode;
 
 typedef struct {
     const char *title;
     run_mode mode;
+    bool
+        interrupted; /* it was stopped, or is only a first part, so requests may still be pending */
     int size;
     const char *const *names;
     LMX_ARRAY(lmx_lock_info) locks; /* by id */

@@ -141,6 +141,15 @@ static void tell_deadlock(inquest *q, int unserved, lmx_text *text)
     tell_faults(q, text);
 }
 
+static void tell_pending(const inquest *q, lmx_text *text)
+{
+    lmx_text_add(text, "every request was served, or still pending when the trace ends");
+    for (int rank = 0, told = 0; rank < q->size && told < MOST_TOLD; rank++)
+        if (q->endings[rank].waiting || q->endings[rank].inside)
+            lmx_text_printf(text, "%s%s was %s", told++ ? ", " : "\n", q->names[rank],
+                            q->endings[rank].inside ? "inside" : "waiting");
+}
+
 bool verify_service(const lock_history *history, lmx_text *text)
 {
     inquest q = {history, history->run->names, history->run->size, NULL, {0}};
@@ -152,7 +161,7 @@ bool verify_service(const lock_history *history, lmx_text *text)
         if (event->kind == LMX_EVENT_REQUEST || event->kind == LMX_EVENT_ENTER ||
             event->kind == LMX_EVENT_EXIT)
             *end = (ending){.waiting = event->kind == LMX_EVENT_REQUEST,
-                            .inside = event->kind == LMX_EVENT_ENTER};
+                            .inside = event->kind == LMX_EVENT_ENTER || event->partial};
         if (event->kind == LMX_EVENT_CRASH) {
             *end = (ending){.crashed = true, .inside = end->inside};
             crashes = true;
@@ -163,10 +172,12 @@ bool verify_service(const lock_history *history, lmx_text *text)
         unserved += q.endings[rank].waiting;
         q.endings[rank].blocker = LMX_NOBODY;
     }
-    if (unserved)
+    if (history->run->interrupted)
+        tell_pending(&q, text);
+    else if (unserved)
         tell_deadlock(&q, unserved, text);
     else
         lmx_text_printf(text, "every request %swas served", crashes ? "of a live process " : "");
     lmx_arena_free(&q.memory);
-    return !unserved;
+    return !unserved || history->run->interrupted;
 }

@@ -95,6 +95,9 @@ static void verify_lock(const lock_history *history, lock_verdict *verdict, lmx_
         {"mutex", PROPERTY_EXCLUSION, verify_exclusion},
         {"mutex", PROPERTY_SERVICE, verify_service},
         {"mutex", PROPERTY_FAIRNESS, verify_fairness},
+        {"semaphore", PROPERTY_CAPACITY, verify_capacity},
+        {"semaphore", PROPERTY_SERVICE, verify_service},
+        {"semaphore", PROPERTY_FAIRNESS, verify_fairness},
     };
     tally(history, verdict, memory);
     for (int i = 0; i < LMX_LENGTH(checks); i++) {
@@ -131,6 +134,8 @@ void verify_run(const lmx_run *run, run_verdict *verdict)
     }
     free(indices);
     free(position);
+    if (run->interrupted)
+        verify_cycles(run, verdict);
 }
 
 bool verdict_is_success(const run_verdict *verdict)

@@ -81,4 +81,7 @@ static inline int history_cause(const lock_history *history, int i)
 bool verify_capacity(const lock_history *history, lmx_text *text);
 bool verify_service(const lock_history *history, lmx_text *text);
 
+/* Overrules the service of locks that deadlock each other. */
+void verify_cycles(const lmx_run *run, run_verdict *verdict);
+
 #endif

@@ -130,6 +130,7 @@ void lmx_write_event(lmx_text *out, const lmx_event *event)
     if (event->units)
         lmx_text_printf(out, ",\"units\":%d", event->units);
     write_json(out, "partial", event->partial ? "true" : NULL);
+    write_json(out, "relayed", event->relayed ? "true" : NULL);
     write_json(out, "value", event->value);
     write_json(out, "payload", event->payload);
     lmx_write_string(out, "text", event->text);

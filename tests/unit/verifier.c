@@ -61,5 +61,17 @@ int main(void)
     expect(1, "r0 e0 x0 r1 c1", PROPERTY_SERVICE, true, "live");
     expect(1, "r0 r1 e0 x0 e1", PROPERTY_FAIRNESS, true, "");
     expect(1, "r0 r1 e1 x1 e0", PROPERTY_FAIRNESS, false, "(2,P1) entered before (1,P0)");
+
+    expect(2, "r0 e0 r1 e1 x0 s02 r2 g20 e2", PROPERTY_CAPACITY, true, "");
+    expect(2, "r0 e0 r1 e1 r2 e2", PROPERTY_CAPACITY, false, "3 of 2 units");
+    expect(2, "r0 e0 x0 r1 e1 x1 r2 e2 x2", PROPERTY_CAPACITY, false,
+           "P0 with 1, P1 with 1, P2 with 1");
+    /* P0 is concurrent with two sections, but those are not with each other. */
+    expect(2, "r0 e0 r1 e1 x1 s12 r2 g21 e2 x2 x0", PROPERTY_CAPACITY, true, "");
+    /* P1 must give up the pool's unit, and use P0's, so that P2 can have it. */
+    expect(2, "r0 e0 x0 s01 r1 g10 e1 r2 e2", PROPERTY_CAPACITY, true, "");
+    expect(2, "r0 e0 x0 s01 s02 r3 e3 r1 g10 e1 r2 g20 e2", PROPERTY_CAPACITY, false, "3 of 2");
+    expect(5, "r0 e04 x02 s01 r1 g10 e13", PROPERTY_CAPACITY, true, "");
+    expect(5, "r0 e04 x01 s01 x03 r1 g10 e13", PROPERTY_CAPACITY, false, "P0 with 3, P1 with 3");
     return 0;
 }

@@ -1,0 +1,129 @@
+#include "trace/load.h"
+
+#include "trace/read.h"
+
+#include <errno.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+typedef struct {
+    run_loader *loader;
+    bool begun, ended;
+    int64_t rank; /* whose trace this is */
+    size_t first_event;
+} file_state;
+
+static const char *const *read_names(lmx_run *run, const json *list)
+{
+    const char **names = lmx_arena_allocate(&run->log.strings, (size_t)run->size, sizeof *names);
+    const json *item = list ? list->first : NULL;
+    for (int rank = 0; rank < run->size; rank++, item = item ? item->next : NULL)
+        names[rank] = item && item->string ? lmx_arena_string(&run->log.strings, item->string)
+                                           : lmx_usual_name(&run->log.strings, rank);
+    return names;
+}
+
+static bool read_begin(file_state *file, const json *record, lmx_error *error)
+{
+    lmx_run *run = file->loader->run;
+    const json *names = json_typed(record, "processes", JSON_LIST);
+    const char *mode_name = json_string(record, "mode");
+    int mode = mode_name ? lmx_choice_index(mode_name, run_mode_names) : -1;
+    int64_t version, size = names ? names->count : 0;
+    if (!json_integer(json_member(record, "version"), 1, LMX_TRACE_VERSION, &version))
+        return lmx_fail(error, "this lmx reads format versions up to %d; use a newer libmutex",
+                        LMX_TRACE_VERSION);
+    if (!names && !json_integer(json_member(record, "size"), 1, INT32_MAX, &size))
+        size = 0;
+    if (mode < 0 || size < 1 || size > RUN_MOST_PROCESSES)
+        return lmx_fail(error, "\"begin\" needs a \"mode\", and from 1 to %d processes",
+                        RUN_MOST_PROCESSES);
+    if (!json_integer(json_member(record, "rank"), 0, size - 1, &file->rank))
+        file->rank = LMX_NOBODY;
+    file->begun = true;
+    if (file->loader->files++)
+        return (size == run->size && file->rank != LMX_NOBODY && file->loader->ended) ||
+               lmx_fail(error, "this file is from another run than those before it");
+    run->size = (int)size;
+    run->mode = (run_mode)mode;
+    run->names = read_names(run, names);
+    run->interrupted = json_flag(record, "interrupted");
+    if (json_string(record, "title"))
+        run->title = lmx_arena_string(&run->log.strings, json_string(record, "title"));
+    if (file->rank != LMX_NOBODY)
+        file->loader->ended = lmx_allocate((size_t)size, sizeof(bool));
+    JSON_EACH (lock, json_typed(record, "locks", JSON_LIST))
+        if (!run_read_lock(run, lock, error))
+            return false;
+    return true;
+}
+
+static bool read_record(file_state *file, const json *record, lmx_error *error)
+{
+    const char *kind = json_string(record, "event");
+    if (!kind)
+        return lmx_fail(error, "this is no event record");
+    if (file->begun == (strcmp(kind, "begin") == 0))
+        return lmx_fail(error, "a trace starts with one \"begin\" record");
+    if (!file->begun)
+        return read_begin(file, record, error);
+    file->ended |= strcmp(kind, "end") == 0;
+    if (strcmp(kind, "lock") == 0)
+        return run_read_lock(file->loader->run, json_member(record, "lock"), error);
+    return run_read_event(file->loader->run, record, error);
+}
+
+static bool is_blank(const char *line)
+{
+    return !line[strspn(line, " \t\r\n")];
+}
+
+bool loader_add(run_loader *loader, FILE *in, const char *name, lmx_error *error)
+{
+    lmx_run *run = loader->run;
+    file_state file = {loader, .first_event = run->log.events.count};
+    lmx_arena memory = {0};
+    char *line = NULL;
+    size_t room = 0, number = 0;
+    bool valid = true, cut_short = false;
+    for (ssize_t length; valid && !cut_short && (length = getline(&line, &room, in)) > 0;) {
+        bool marked = !number++ && strncmp(line, BYTE_ORDER_MARK, 3) == 0;
+        lmx_arena_reset(&memory);
+        const json *record = json_parse(line + (marked ? 3 : 0), &memory);
+        /* A killed job, or a full disk, can leave half a line at the end. */
+        cut_short = (!record && !is_blank(line) && line[0] == '{' && line[length - 1] != '\n') ||
+                    run->log.events.count - file.first_event >= loader->most_events;
+        valid = cut_short || is_blank(line) || read_record(&file, record, error);
+    }
+    if (valid && ferror(in))
+        valid = lmx_fail(error, "%s", strerror(errno));
+    if (!valid)
+        lmx_error_prepend(error, "%s:%zu: ", name, number);
+    run->interrupted |= cut_short || !file.begun || (file.rank != LMX_NOBODY && !file.ended);
+    if (valid && file.begun && file.rank != LMX_NOBODY)
+        loader->ended[file.rank] = file.ended;
+    free(line);
+    lmx_arena_free(&memory);
+    return valid;
+}
+
+bool loader_finish(run_loader *loader, lmx_error *error)
+{
+    lmx_run *run = loader->run;
+    if (!loader->files)
+        return lmx_fail(error, "there are no events");
+    if (loader->ended) {
+        for (size_t i = 0; i < run->locks.count; i++)
+            for (int member = 0; member < run->locks.at[i].members.count; member++)
+                run->interrupted |= !loader->ended[run->locks.at[i].members.ranks[member]];
+        free(loader->ended);
+        run->interrupted |= run_merge(run) > 0;
+        return true;
+    }
+    run_link(run);
+    for (size_t i = 0; i < run->log.events.count; i++)
+        if (run->send_of[i] > (int)i)
+            return lmx_fail(error, "message %llu is received before it is sent",
+                            (unsigned long long)run->log.events.at[i].id);
+    return true;
+}

@@ -1,0 +1,103 @@
+/* Reads a lock's description back. */
+#include "trace/read.h"
+
+static const char *keep(lmx_run *run, const json *object, const char *key)
+{
+    return lmx_arena_string(&run->log.strings, json_string(object, key));
+}
+
+static bool read_ranks(lmx_run *run, const json *list, lmx_group *group)
+{
+    if (!list || list->kind != JSON_LIST || list->count > run->size)
+        return false;
+    int *ranks = lmx_arena_allocate(&run->log.strings, (size_t)list->count, sizeof(int));
+    *group = (lmx_group){0, ranks};
+    JSON_EACH (item, list) {
+        int64_t rank;
+        if (!json_integer(item, 0, run->size - 1, &rank))
+            return false;
+        ranks[group->count++] = (int)rank;
+    }
+    return true;
+}
+
+/* Each rank's trace has only its own links. */
+static bool add_links(lmx_run *run, lmx_lock_info *lock, const json *layout)
+{
+    int member = 0;
+    JSON_EACH (list, json_typed(layout, "links", JSON_LIST)) {
+        if (!lock->links || member == lock->members.count ||
+            (list->count && !read_ranks(run, list, &lock->links[member])))
+            return false;
+        member++;
+    }
+    return true;
+}
+
+static bool read_types(lmx_run *run, lmx_lock_info *lock, const json *list)
+{
+    if (!list)
+        return false;
+    lmx_message_type *types =
+        lmx_arena_allocate(&run->log.strings, (size_t)list->count, sizeof *types);
+    lock->types = types;
+    JSON_EACH (type, list) {
+        if (!json_string(type, "name"))
+            return false;
+        types[lock->type_count++] = (lmx_message_type){
+            keep(run, type, "name"), keep(run, type, "meaning"), keep(run, type, "theory")};
+    }
+    return true;
+}
+
+static double read_cost(const json *record, const char *key, double otherwise)
+{
+    const json *cost = json_typed(record, key, JSON_NUMBER);
+    return cost && cost->number >= 0 && cost->number < 1e12 ? cost->number : otherwise;
+}
+
+static bool read_description(lmx_run *run, const json *record, lmx_lock_info *lock)
+{
+    const json *layout = json_member(record, "layout");
+    const char *shape_name = json_string(layout, "shape");
+    int shape = shape_name ? lmx_choice_index(shape_name, lmx_shape_names) : -1;
+    int64_t capacity, first;
+    lock->name = keep(run, record, "name");
+    lock->algorithm = keep(run, record, "algorithm");
+    lock->family = keep(run, record, "family");
+    lock->summary = keep(run, record, "summary");
+    lock->theory = keep(run, record, "theory");
+    lock->points_to = keep(run, record, "points_to");
+    lock->promises_order = json_flag(record, "promises_order");
+    lock->cost = (lmx_cost){read_cost(record, "least_cost", 0), read_cost(record, "most_cost", -1)};
+    if (!lock->name || !lock->algorithm || !lock->family || shape < 0 ||
+        !json_integer(json_member(record, "capacity"), 1, LMX_MOST_UNITS, &capacity) ||
+        !json_integer(json_member(layout, "first"), 0, run->size - 1, &first) ||
+        !read_ranks(run, json_member(record, "members"), &lock->members))
+        return false;
+    lock->capacity = (int)capacity;
+    lock->first = (int)first;
+    lock->shape = (lmx_shape)shape;
+    if (lock->shape != LMX_NO_LINKS)
+        lock->links =
+            lmx_arena_allocate(&run->log.strings, (size_t)lock->members.count, sizeof(lmx_group));
+    return read_types(run, lock, json_typed(record, "types", JSON_LIST));
+}
+
+bool run_read_lock(lmx_run *run, const json *record, lmx_error *error)
+{
+    lmx_lock_info lock = {0};
+    if (!json_integer(json_member(record, "id"), 0, JSON_LARGEST_EXACT, &lock.id))
+        return lmx_fail(error, "a lock needs an \"id\"");
+    if (!run_lock(run, lock.id)) {
+        if (!read_description(run, record, &lock))
+            return lmx_fail(error, "the description of lock %lld is damaged", (long long)lock.id);
+        LMX_PUSH(run->locks, lock);
+        size_t at = run->locks.count - 1;
+        for (; at > 0 && run->locks.at[at - 1].id > lock.id; at--)
+            run->locks.at[at] = run->locks.at[at - 1];
+        run->locks.at[at] = lock;
+    }
+    return add_links(run, run_lock(run, lock.id), json_member(record, "layout")) ||
+           lmx_fail(error, "the links of lock %lld do not fit its members", (long long)lock.id);
+}

@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# The API beyond lock and unlock, for every algorithm.
+load helpers
+
+both_modes() {
+    on_ranks "$@"
+    LMX_PROGRESS=manual on_ranks "$@"
+}
+
+@test "1,000 locks share one communicator and one thread, and nest" {
+    on_ranks 3 library many_locks "${MUTEXES[@]}"
+}
+
+@test "100 cycles of creating and freeing leave nothing behind" {
+    on_ranks 3 library cycles "${MUTEXES[@]}" "suzuki-kasami broadcast=collective"
+}
+
+@test "locks work on overlapping communicators" {
+    both_modes 4 library overlapping "${MUTEXES[@]}"
+}
+
+@test "the threads of a rank take turns" {
+    both_modes 3 library threads "${MUTEXES[@]}"
+}
+
+@test "a request that timed out blocks nobody and fetches nothing" {
+    both_modes 3 library timeouts "${MUTEXES[@]}"
+}
+
+@test "guarded data of 1 byte to 64 MiB reaches each holder, and moves only when stale" {
+    both_modes 3 library guarded "${MUTEXES[@]}" "ricart-agrawala broadcast=collective"
+}
+
+@test "conditions lose no wake-up, and signal the longest waiter" {
+    both_modes 4 library conditions "${MUTEXES[@]}"
+}
+
+@test "semaphores fill their capacity and never pass it" {
+    both_modes 5 library semaphores weighted-lamport raymond-k "raymond-k broadcast=collective"
+}
+
+@test "statistics and clocks count what happened" {
+    on_ranks 3 library statistics
+}
+
+@test "32 ranks with random sleeps and time-outs, in both progress modes" {
+    both_modes 32 library stress "${MUTEXES[@]}"
+}
+
+@test "MPI_Finalize ends cleanly with locks held, unfreed or without their communicator" {
+    both_modes 3 library untidy_end
+}
+
+@test "the C++ types work with the standard guards" {
+    on_ranks 3 wrappers all
+}
+
+@test "with MPI_ERRORS_RETURN each misuse has its code and message, and the lock stays usable" {
+    on_ranks 2 misuse returned
+}
+
+@test "by default a misuse prints one line and ends the job" {
+    run ! on_ranks 3 misuse fatal name=printer
+    contains "$output" 'libmutex: rank 1: lmx_mutex_unlock: this rank does not hold mutex "printer"; take it first'
+    NO_THREADS=1 run ! on_ranks 3 misuse fatal
+    same "$(grep -c 'needs MPI_THREAD_MULTIPLE.*progress=manual' <<<"$output")" 1
+    LMX_STALL=soon run ! on_ranks 2 misuse fatal
+    contains "$output" "LMX_STALL is a number of seconds"
+    run -1 timeout "$LIMIT" "$BUILD/tests/mpi/misuse" no_mpi
+    contains "$output" "MPI is not initialised"
+}
+
+@test "a waiter is told when nobody is left to signal, and not before" {
+    on_ranks 3 misuse abandoned
+}

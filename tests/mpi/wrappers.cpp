@@ -1,0 +1,54 @@
+// libmutex.hpp with the standard library's guards.
+#include "check.h"
+
+#include <libmutex.hpp>
+
+using namespace std::chrono_literals;
+
+static void exercise(int rank, int size)
+{
+    int count = 0;
+    lmx::mutex mutex, other(MPI_COMM_WORLD, "ricart-agrawala");
+    lmx::condition_variable changed(mutex);
+    lmx::semaphore pool(MPI_COMM_WORLD, 3);
+    mutex.guard(count);
+    {
+        std::scoped_lock both(mutex, other);
+        lmx::units_guard two(pool, 2);
+        count++;
+        changed.notify_all();
+    }
+    {
+        std::unique_lock<lmx::mutex> lock(mutex, 60s);
+        CHECK(changed.wait_for(lock, 60s, [&] { return count == size; }), "count is %d", count);
+        CHECK(!changed.wait_for(lock, 1ms, [] { return false; }), "woken");
+        std::lock_guard<lmx::semaphore> one(pool);
+    }
+    CHECK_EQUAL(pool.stat(LMX_STAT_ENTRIES), 2);
+    if (rank == 0)
+        other.lock();
+    lmx_barrier(MPI_COMM_WORLD);
+    CHECK(rank == 0 || !other.try_lock_until(std::chrono::steady_clock::now() + 1ms),
+          "two holders");
+    lmx_barrier(MPI_COMM_WORLD);
+    int code = LMX_OK;
+    try {
+        other.unlock();
+    } catch (const lmx::error &error) {
+        code = error.code();
+    }
+    CHECK_EQUAL(code, rank == 0 ? LMX_OK : LMX_ERR_NOT_HELD);
+}
+
+int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): that fails the test
+{
+    int provided, rank, size;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    lmx::mutex outlives_mpi;
+    exercise(rank, size);
+    MPI_Finalize();
+    puts("passed");
+}
