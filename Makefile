@@ -39,9 +39,10 @@ LIBS = -pthread
 # A program that locks needs only LIBRARY_SOURCES. The rest reads, checks and simulates runs.
 LIBRARY_SOURCES := $(wildcard $(addprefix libmutex/,algorithms/*/*.c core/*.c layout/*.c mpi/*.c)) \
                    libmutex/trace/write.c
-ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(wildcard libmutex/trace/*.c libmutex/sim/*.c))
+ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(wildcard libmutex/trace/*.c libmutex/sim/*.c libmutex/check/*.c))
 SCENARIOS := $(sort $(wildcard scenarios/*/*.scn))
 EXAMPLES := $(patsubst demos/examples/%.c,$(BUILD)/examples/%,$(wildcard demos/examples/*.c))
+EXAMPLES := $(EXAMPLES:%/my_algorithm=%/my_algorithm.so)
 # Only the C++ example needs a C++ compiler.
 ifeq ($(shell $(MPICXX) --version >/dev/null 2>&1 && echo found),found)
 EXAMPLES += $(patsubst demos/examples/%.cpp,$(BUILD)/examples/%,$(wildcard demos/examples/*.cpp))
@@ -101,7 +102,10 @@ $(BUILD)/$(SHARED): $(LIBRARY_OBJECTS)
 	$(Q)ln -sf $(SHARED) $(BUILD)/$(SHARED_MAJOR)
 
 $(BUILD)/lmx: $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
-	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -ldl -o $@
+
+$(BUILD)/examples/%.so: demos/examples/%.c include/libmutex/algorithm.h | has-mpi
+	$(STEP) $(CC) $(PUBLIC_FLAGS) -shared -fPIC $< -o $@
 
 $(BUILD)/examples/%: demos/examples/%.c $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@

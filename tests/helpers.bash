@@ -77,3 +77,28 @@ shipped() {
 events() {
     lmx run "$@" --format jsonl -o events.jsonl && tail -n +2 events.jsonl
 }
+
+# plant SOURCE SED-SCRIPT: builds a changed copy of an algorithm as planted.so.
+plant() {
+    sed -E "$2" "$ROOT/$1" >planted.c
+    if cmp -s planted.c "$ROOT/$1"; then
+        echo "nothing was planted by: $2"
+        return 1
+    fi
+    grep -q LMX_PLUGIN planted.c || sed -n 's/^const lmx_algorithm \([a-z0-9_]*\) .*/LMX_PLUGIN(\1);/p' "$ROOT/$1" >>planted.c
+    cc -w -shared -fPIC -I"$ROOT/include" -include stdio.h -include stdlib.h planted.c -o planted.so
+}
+
+# passes CHECK-ARGUMENT...
+passes() {
+    same "$*: $(lmx check "$@" --format jsonl | jq -r .result)" "$*: ok"
+}
+
+# finds PROPERTY CHECK-ARGUMENT...: and the scenario that it writes shows the failure.
+finds() {
+    local status=0 load=()
+    lmx check "${@:2}" --format jsonl -o found.scn >found.json || status=$?
+    same "${*:2}: $status $(jq -r .failure.property found.json)" "${*:2}: 1 $1"
+    [ "$2" != --load ] || load=(--load "$3")
+    lmx run --sim found.scn "${load[@]}" --format jsonl | tail -n 1 | jq -e ".ok and .verdicts.$1 == false"
+}

@@ -73,3 +73,7 @@ both_modes() {
 @test "a waiter is told when nobody is left to signal, and not before" {
     on_ranks 3 misuse abandoned
 }
+
+@test "a registered algorithm locks" {
+    on_ranks 4 library registered
+}

@@ -27,7 +27,7 @@ typedef struct {
 static bool is_kept(const scenario_step *step)
 {
     return step->verb == DO_REQUEST || step->verb == DO_CLOCK || step->verb == DO_CRASH ||
-           step->verb == DO_LOSE;
+           step->verb == DO_LOSE || step->verb == DO_PARTITION || step->verb == DO_HEAL;
 }
 
 void tell_skipped_steps(const scenario *s)
@@ -85,6 +85,8 @@ static void do_what_is_due(free_rank *r)
             LMX_PUSH(r->requests, index);
         else if (step->verb == DO_LOSE)
             LMX_PUSH(r->process.losses, *step);
+        else if (step->rank == LMX_NOBODY)
+            r->process.sides = step->sides;
         else
             perform(r, step->verb, step->value, NULL);
         if (!a->crashed)
@@ -158,7 +160,7 @@ bool run_unpaced(const scenario *s, lmx_run *run, lmx_error *error)
     r.start = lmx_now();
     for (size_t i = 0; i < s->steps.count; i++) {
         const scenario_step *step = &s->steps.at[i];
-        if (is_kept(step) && step->rank == r.process.rank)
+        if (is_kept(step) && (step->rank == r.process.rank || step->rank == LMX_NOBODY))
             lmx_heap_push(&r.script, (lmx_due){r.start + step->tick * TICK, i, (int64_t)i});
     }
     perform(&r, DO_INIT, 0, NULL);

@@ -28,7 +28,7 @@ void hide_answers(lmx_run *run, unsigned hidden)
     lmx_text scratch = {0};
     for (size_t i = 0; i < run->log.events.count; i++) {
         lmx_event *event = &run->log.events.at[i];
-        if (event->kind == LMX_EVENT_SAY || event->kind == LMX_EVENT_NOTE)
+        if (lmx_is_global(event->kind) || event->kind == LMX_EVENT_NOTE)
             continue;
         if (hidden & HIDE_REASONS)
             event->text = NULL;

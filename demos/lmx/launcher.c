@@ -2,6 +2,7 @@
  * failed launch from a failed run. */
 #include "launcher.h"
 
+#include "plugin.h"
 #include "trace/read.h"
 
 #include <errno.h>
@@ -205,13 +206,13 @@ bool launcher_take_scenario(lmx_text *text, lmx_error *error)
 void launcher_report(const lmx_run *run)
 {
     lmx_text line = {0};
-    setvbuf(stdout, NULL, _IOFBF, 0);
+    setvbuf(results(), NULL, _IOFBF, 0);
     for (size_t i = 0; i < run->log.events.count; i++) {
         lmx_text_clear(&line);
         lmx_write_event(&line, &run->log.events.at[i]);
-        fputs(line.at, stdout);
+        fputs(line.at, results());
     }
-    fputs(LAST_LINE, stdout);
-    fflush(stdout);
+    fputs(LAST_LINE, results());
+    fflush(results());
     lmx_text_free(&line);
 }

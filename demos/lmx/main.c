@@ -2,14 +2,21 @@
 #include "core/memory.h"
 #include "launcher.h"
 #include "lmx.h"
+#include "plugin.h"
 
 #include <libmutex.h>
 #include <stdio.h>
 
-#define WORKLOAD (ALLOWS(ALGORITHM) | ALLOWS(PROCESSES) | ALLOWS(ENTRIES) | ALLOWS(SEED))
+#define SETUP (ALLOWS(ALGORITHM) | ALLOWS(PROCESSES) | ALLOWS(LOAD))
+#define WORKLOAD (SETUP | ALLOWS(ENTRIES) | ALLOWS(SEED))
 #define RENDERING                                                                                  \
     (ALLOWS(BY_RANK) | ALLOWS(HIDE) | ALLOWS(FORMAT) | ALLOWS(OUTPUT) | ALLOWS(COLOR) |            \
      ALLOWS(WIDTH))
+
+#define SETUP_HELP                                                                                 \
+    "  -a, --algorithm SPEC  such as \"maekawa quorums=grid\"; overrides the scenario's\n"         \
+    "  -n, --processes N     with no scenario\n"                                                   \
+    "  --load FILE.so        use your own algorithm\n"
 
 #define RENDERING_HELP                                                                             \
     "  --by-rank             a section for each process, not one timeline\n"                       \
@@ -34,8 +41,7 @@ static const command commands[] = {
     {"run", "SCENARIO", "run a scenario on MPI ranks, and explain each step", command_run,
      WORKLOAD | RENDERING | ALLOWS(SIM) | ALLOWS(FREE), 1, true,
      "SCENARIO is a file, a name from \"lmx list\", or - for standard input. Without one:\n"
-     "       lmx run --algorithm SPEC --processes N [--entries E] [--seed S]\n\n"
-     "  -a, --algorithm SPEC  such as \"maekawa quorums=grid\"; overrides the scenario's\n"
+     "       lmx run --algorithm SPEC --processes N [--entries E] [--seed S]\n\n" SETUP_HELP
      "  --sim                 in one process, with no MPI; the same events, at once\n"
      "  --free                on MPI with real timing, in whatever order messages "
      "come\n" RENDERING_HELP},
@@ -43,6 +49,26 @@ static const command commands[] = {
      RENDERING | ALLOWS(FIRST), 1, false,
      "FOLDER is a program's LMX_TRACE; FILE is the output of --format jsonl.\n\n"
      "  --first N             only the first N events of each file\n" RENDERING_HELP},
+    {"check", "SCENARIO", "try every schedule, and show a shortest failure", command_check,
+     WORKLOAD | ALLOWS(UNORDERED) | ALLOWS(DROPS) | ALLOWS(CRASHES) | ALLOWS(SKEW) |
+         ALLOWS(RANDOM) | ALLOWS(MAX_MEMORY) | ALLOWS(MAX_TIME) | ALLOWS(FORMAT) | ALLOWS(OUTPUT) |
+         ALLOWS(COLOR) | ALLOWS(WIDTH),
+     1, false,
+     "Of a scenario it takes the set-up lines. Without one, give --algorithm and "
+     "--processes.\n\n" SETUP_HELP
+     "  --entries E|E0,E1,... how often each process may ask (default: 1)\n"
+     "  --unordered           messages may overtake each other\n"
+     "  --drops K             up to K messages are lost\n"
+     "  --crashes K           up to K processes crash\n"
+     "  --skew TICKS          a clock may jump so far ahead before a request\n"
+     "  --random RUNS         random schedules only, chosen by --seed S\n"
+     "  --max-memory SIZE     such as 500M (default: 2G)\n"
+     "  --max-time SECONDS    (default: 600)\n"
+     "  --format FORMAT       text or jsonl\n"
+     "  -o, --output FILE     save the failing scenario there\n"},
+    {"step", "SCENARIO", "choose each next step yourself", command_step,
+     SETUP | ALLOWS(COLOR) | ALLOWS(WIDTH), 1, false,
+     "It goes on from the scenario's last step. Type \"help\" at its prompt.\n\n" SETUP_HELP},
     {"quorums", "cyclic|grid|billiard N", "Maekawa's quorums and their four conditions",
      command_quorums, ALLOWS(FROM) | ALLOWS(DRAW) | ALLOWS(FORMAT), 2, false,
      "  --from 1              number the processes from 1\n"
@@ -66,7 +92,7 @@ static void print_overview(FILE *out)
                 commands[i].operands, commands[i].purpose);
     fputs("\nTry \"lmx run ricart-agrawala/crossing\". \"lmx COMMAND --help\" gives a command's "
           "options.\n"
-          "Exit status: 0 all held, 1 something failed, 2 bad usage or input.\n",
+          "Exit status: 0 all held, 1 something failed, 2 bad usage or input, 3 incomplete.\n",
           out);
 }
 
@@ -87,7 +113,8 @@ static int dispatch(const command *chosen, char **argv)
     }
     options o;
     lmx_error error;
-    if (!options_parse(&o, argv, chosen->allowed, chosen->most_operands, &error)) {
+    if (!options_parse(&o, argv, chosen->allowed, chosen->most_operands, &error) ||
+        !plugin_load(&o, &error)) {
         lmx_error_prepend(&error, "lmx: ");
         return refuse(&error);
     }

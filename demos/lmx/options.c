@@ -24,6 +24,14 @@ static const struct {
     [OPTION_FROM] = {"--from"},
     [OPTION_DRAW] = {"--draw"},
     [OPTION_FIRST] = {"--first"},
+    [OPTION_LOAD] = {"--load"},
+    [OPTION_UNORDERED] = {"--unordered", .is_switch = true},
+    [OPTION_DROPS] = {"--drops"},
+    [OPTION_CRASHES] = {"--crashes"},
+    [OPTION_SKEW] = {"--skew", .implied = "10"},
+    [OPTION_RANDOM] = {"--random"},
+    [OPTION_MAX_MEMORY] = {"--max-memory"},
+    [OPTION_MAX_TIME] = {"--max-time"},
 };
 
 static int find_option(const char *name, const char *command, uint64_t allowed, lmx_error *error)

@@ -2,6 +2,7 @@
 
 #include "launcher.h"
 #include "lmx.h"
+#include "plugin.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -54,12 +55,13 @@ static bool choose_look(output *o, const options *given, lmx_error *error)
     enum { AUTO, ALWAYS };
     static const char *const whens[] = {"auto", "always", "never", NULL};
     /* A launcher gives its ranks a terminal of its own, wherever the output really goes. */
-    bool on_terminal = !o->path && isatty(STDOUT_FILENO) && !launcher_present();
+    bool on_terminal = !o->path && isatty(fileno(results())) && !launcher_present();
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     struct winsize window;
     int64_t width = USUAL_WIDTH;
     int when = AUTO;
-    if (on_terminal && ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col >= NARROWEST)
+    if (on_terminal && ioctl(fileno(results()), TIOCGWINSZ, &window) == 0 &&
+        window.ws_col >= NARROWEST)
         width = window.ws_col < WIDEST_BY_ITSELF ? window.ws_col : WIDEST_BY_ITSELF;
     if (!option_choice(given, OPTION_COLOR, whens, &when, error) ||
         !option_number(given, OPTION_WIDTH, NARROWEST, WIDEST, &width, error))
@@ -90,7 +92,7 @@ bool output_choose(output *o, const options *given, lmx_error *error)
 
 bool output_file_open(output_file *file, const char *path, lmx_error *error)
 {
-    *file = (output_file){.stream = stdout, .path = path};
+    *file = (output_file){.stream = results(), .path = path};
     struct stat status;
     if (!path)
         return true;

@@ -9,6 +9,8 @@
 
 enum { HIDE_CLOCKS = 1, HIDE_REASONS = 2, HIDE_STATE = 4, HIDE_SUMMARY = 8 };
 
+enum { FORMAT_TEXT, FORMAT_JSONL }; /* the first of them */
+
 typedef struct {
     int format;
     const char *path; /* NULL for standard output */
@@ -38,6 +40,7 @@ typedef struct {
     const output *how;
     const lmx_run *run;
     const run_verdict *verdict;
+    size_t first_event; /* a timeline goes on from here */
 } rendering;
 
 bool render_text(const rendering *r, lmx_error *error);

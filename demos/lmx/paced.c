@@ -1,9 +1,18 @@
 /* A paced run: real messages, taken in the order that the simulator planned. */
 #include "ranks.h"
+#include "sim/watch.h"
 
 typedef struct {
     letter *first, *last;
 } letter_list;
+
+static void keep(letter_list *early, letter *l)
+{
+    letter_list *list = &early[l->message.from];
+    l->next = NULL;
+    *(list->first ? &list->last->next : &list->first) = l;
+    list->last = l;
+}
 
 /* Messages that come early wait with the others from their sender. */
 static letter *await(mpi_process *p, letter_list *early, uint64_t id)
@@ -19,11 +28,8 @@ static letter *await(mpi_process *p, letter_list *early, uint64_t id)
             return l;
         }
         letter *arrived = process_poll(p);
-        if (arrived) {
-            letter_list *theirs = &early[arrived->message.from];
-            *(theirs->first ? &theirs->last->next : &theirs->first) = arrived;
-            theirs->last = arrived;
-        }
+        if (arrived)
+            keep(early, arrived);
     }
 }
 
@@ -34,10 +40,22 @@ static void follow(mpi_process *p, const action_plan *plan)
         const action *what = &plan->at[i];
         if (what->rank != p->rank)
             continue;
-        bool needs_message = what->verb == DO_DELIVER || what->verb == DO_DROP;
-        letter *l = needs_message ? await(p, early, (uint64_t)what->value) : NULL;
+        letter *l = concerns_message(what->verb) ? await(p, early, (uint64_t)what->value) : NULL;
         actor_perform(&p->actor, what, (double)what->tick, l ? &l->message : NULL);
-        free(l);
+        /* The others would wait for ever for what the plan has it send. */
+        if (p->actor.node.digest != what->digest)
+            watch_blame_impurity(&p->actor.node,
+                                 &(lmx_input){.kind = step_event_kind(what->verb),
+                                              .message = l ? l->message : (lmx_message){0}});
+        if (l && what->verb == DO_DUPLICATE) {
+            letter *copy = memcpy(lmx_allocate(1, sizeof *l + l->message.bytes), l,
+                                  sizeof *l + l->message.bytes);
+            copy->message.body = copy->body;
+            keep(early, copy);
+            keep(early, l);
+        } else {
+            free(l);
+        }
     }
     free(early);
 
@@ -58,7 +76,7 @@ static void interleave(const scenario *s, const action_plan *plan, lmx_run *run)
     memset(&run->log.events, 0, sizeof run->log.events);
     for (size_t i = 0; i < plan->count; i++) {
         const action *what = &plan->at[i];
-        if (what->verb == DO_SAY) {
+        if (what->rank == LMX_NOBODY) {
             run_narrate(&run->log, s, what);
             continue;
         }

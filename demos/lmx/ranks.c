@@ -23,6 +23,8 @@ void *share_array(void *items, size_t *count, size_t size)
 
 static bool claimed_by_loss(mpi_process *p, int to, int type)
 {
+    if (p->sides && p->sides[to] != p->sides[p->rank])
+        return true;
     for (size_t i = 0; i < p->losses.count; i++) {
         const scenario_step *loss = &p->losses.at[i];
         if (loss->peer == to && (loss->type == ANY_TYPE || loss->type == type)) {
@@ -57,7 +59,7 @@ static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_
     mpi_process *p = node->driver;
     if (to != LMX_EVERYONE_ELSE) {
         send_to(p, to, message, id);
-    } else if (!p->losses.count &&
+    } else if (!p->losses.count && !p->sides &&
                lmx_channel_can_broadcast(p->channel, sizeof id + message->bytes)) {
         lmx_envelope *envelope = wrap(p, message, id);
         envelope->extras = LMX_SENT_TO_EVERYONE;

@@ -22,6 +22,7 @@ typedef struct {
     lmx_channel *channel;
     int64_t sent, received;
     LMX_ARRAY(scenario_step) losses;
+    const int *sides; /* of a free run's partition */
     int idle_polls;
 } mpi_process;
 

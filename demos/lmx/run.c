@@ -16,6 +16,7 @@ typedef struct {
     lmx_run run;
     action_plan plan;
     size_t *expected_at;
+    bool endless;
     lmx_error error;
 } job;
 
@@ -34,6 +35,7 @@ static bool simulate(job *j)
     world w;
     bool simulated = world_simulate(&w, &j->scenario, &j->run, &j->error);
     j->plan = w.plan;
+    j->endless = w.endless;
     j->expected_at = w.expected_at;
     w.plan.at = NULL;
     w.expected_at = NULL;
@@ -132,5 +134,5 @@ int command_run(const options *o)
     run_free(&j.run);
     scenario_free(&j.scenario);
     lmx_text_free(&j.text);
-    return status;
+    return j.endless ? EXIT_VIOLATED : status;
 }

@@ -1,6 +1,7 @@
 #include "source.h"
 
 #include "embedded.h"
+#include "plugin.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -72,20 +73,55 @@ static bool generate(const options *o, scenario_overrides overrides, scenario *s
            scenario_generate(s, overrides, (int)size, (int)entries, (uint64_t)seed, error);
 }
 
+/* With --load, --algorithm may add options but not name another. */
+static bool choose_spec(const options *o, lmx_text *spec, lmx_error *error)
+{
+    const char *given = o->values[OPTION_ALGORITHM];
+    const lmx_algorithm *loaded = plugin_algorithm();
+    lmx_spec parsed;
+    if (!loaded) {
+        if (given)
+            lmx_text_add(spec, given);
+        return true;
+    }
+    if (!lmx_spec_parse(&parsed, given ? given : "", loaded->name, error))
+        return false;
+    lmx_spec_format(&parsed, spec);
+    return parsed.algorithm == loaded ||
+           lmx_fail(error, "%s holds %s, but --algorithm names %s; leave one out",
+                    o->values[OPTION_LOAD], loaded->name, parsed.algorithm->name);
+}
+
 bool source_parse(const options *o, const lmx_text *text, scenario *s, lmx_error *error)
 {
     const char *path = o->operands[0];
-    scenario_overrides overrides = {o->values[OPTION_ALGORITHM]};
+    lmx_text spec = {0};
     *s = (scenario){0};
-    if (!path) {
-        if (generate(o, overrides, s, error))
-            return true;
+    bool valid = choose_spec(o, &spec, error);
+    scenario_overrides overrides = {spec.at, o->values[OPTION_LOAD]};
+    if (valid && !path)
+        valid = generate(o, overrides, s, error);
+    else if (valid &&
+             (o->values[OPTION_PROCESSES] || o->values[OPTION_ENTRIES] || o->values[OPTION_SEED]))
+        valid = lmx_fail(
+            error,
+            "--processes, --entries and --seed make a workload, and do not go with a scenario");
+    if (!valid)
         lmx_error_prepend(error, "lmx: ");
-        return false;
-    }
-    if (o->values[OPTION_PROCESSES] || o->values[OPTION_ENTRIES] || o->values[OPTION_SEED])
-        return lmx_fail(error, "lmx: --processes, --entries and --seed make a workload, and do not "
-                               "go with a scenario");
-    return scenario_parse(s, strcmp(path, "-") == 0 ? "<stdin>" : path, lmx_text_string(text),
-                          text->count, overrides, error);
+    else if (path)
+        valid = scenario_parse(s, strcmp(path, "-") == 0 ? "<stdin>" : path, lmx_text_string(text),
+                               text->count, overrides, error);
+    lmx_text_free(&spec);
+    return valid;
+}
+
+bool source_setup(const options *o, scenario *s, lmx_error *error)
+{
+    options bare = *o;
+    lmx_text text = {0};
+    bare.values[OPTION_ENTRIES] = o->operands[0] ? NULL : "0";
+    bare.values[OPTION_SEED] = NULL;
+    bool valid = source_read(o, &text, error) && source_parse(&bare, &text, s, error);
+    lmx_text_free(&text);
+    return valid;
 }

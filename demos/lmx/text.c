@@ -118,10 +118,12 @@ static void write_event(timeline *t, size_t index)
     const lmx_event *event = &t->run->log.events.at[index];
     flow *f = &t->flow;
     bool grave = event->kind == LMX_EVENT_ENTER || event->kind == LMX_EVENT_DROP ||
-                 event->kind == LMX_EVENT_CRASH;
+                 event->kind == LMX_EVENT_CRASH || event->kind == LMX_EVENT_PARTITION;
     bool decides = event->kind == LMX_EVENT_RECEIVE || event->kind == LMX_EVENT_EXIT ||
                    event->kind == LMX_EVENT_REQUEST;
-    start_row(t, event, lmx_opens_step(event) && event->kind != LMX_EVENT_DROP);
+    start_row(t, event,
+              lmx_opens_step(event) && !lmx_is_global(event->kind) &&
+                  (!lmx_is_arrival(event) || event->kind == LMX_EVENT_RECEIVE));
     lmx_text_clear(&t->words);
     phrase_event(&t->words, t->run, index);
     flow_add(f, grave ? BAD : PLAIN, t->words.at);
@@ -166,8 +168,12 @@ static bool write_step(timeline *t, size_t index)
 static void write_lanes(timeline *t)
 {
     const lmx_log *log = &t->run->log;
-    write_heading(t);
-    for (size_t i = 0, steps = 0; i < log->events.count; i = lmx_log_step_end(log, i)) {
+    size_t first = t->r->first_event;
+    for (size_t i = 0; i < first; i++)
+        lanes_apply(&t->lanes, &log->events.at[i]);
+    if (first < log->events.count)
+        write_heading(t);
+    for (size_t i = first, steps = 0; i < log->events.count; i = lmx_log_step_end(log, i)) {
         if (steps == STEPS_BETWEEN_HEADINGS && t->lanes.step) {
             write_heading(t);
             steps = 0;
@@ -204,7 +210,8 @@ bool render_text(const rendering *r, lmx_error *error)
         latest = r->run->log.events.at[i].clock > latest ? r->run->log.events.at[i].clock : latest;
     t.clock_width = snprintf(NULL, 0, "%*llu", CLOCK_HEADING_WIDTH, (unsigned long long)latest);
     lanes_open(&t.lanes, r->run, r->how->by_rank ? 0 : r->how->width);
-    write_title(&t);
+    if (!r->first_event)
+        write_title(&t);
     if (r->how->by_rank)
         write_sections(&t);
     else

@@ -285,16 +285,20 @@ typedef enum { LMX_NO_LINKS, LMX_QUORUMS, LMX_TREE, LMX_RING } lmx_shape;
 
 enum {
     LMX_NEEDS_FIFO = 1,     /* messages between two processes must not overtake each other */
-    LMX_READS_CLOCK = 2,    /* handlers read timestamps; without this, every clock reads 0 */
+    LMX_READS_CLOCK = 2,    /* handlers read any clock; without this or the last, all read 0 */
     LMX_PROMISES_ORDER = 4, /* entries follow (timestamp, rank) order */
     LMX_BROADCASTS = 8,     /* with no need of FIFO, this allows broadcast=collective */
     LMX_SINGLE_UNITS = 16,  /* a semaphore whose requests are for one unit each */
+    /* Handlers read only a request's timestamp: self->clock in `request`, and the clock of the
+     * `stamped` messages sent there. Checks are far smaller than with LMX_READS_CLOCK. */
+    LMX_STAMPS_REQUESTS = 32,
 };
 
 typedef struct {
     const char *name;    /* in capitals, such as "REQUEST" */
     const char *meaning; /* a few words for the legend */
     const char *theory;  /* how many are sent for each entry, such as "N-1"; may be NULL */
+    bool stamped;        /* see LMX_STAMPS_REQUESTS */
 } lmx_message_type;
 
 typedef struct {
@@ -332,6 +336,17 @@ typedef struct lmx_algorithm {
     void (*describe_message)(lmx_process *self, const lmx_message *message);
     lmx_cost (*cost)(const lmx_process *self); /* `theory` in figures */
 } lmx_algorithm;
+
+/* Makes a descriptor the one that `lmx --load` finds in this file. Later releases only add to the
+ * end of the structures above, and read a descriptor as far as its version goes. */
+#define LMX_PLUGIN(descriptor)                                                                     \
+    extern const lmx_algorithm *const lmx_plugin;                                                  \
+    __attribute__((weak, visibility("default"))) const lmx_algorithm *const lmx_plugin =           \
+        &(descriptor)
+
+/* Lets the specs of libmutex.h name this algorithm. Every rank calls it before creating such a
+ * lock. The descriptor must stay valid, and have a new name. Errors are as in libmutex.h. */
+__attribute__((visibility("default"))) int lmx_register(const lmx_algorithm *algorithm);
 
 #ifdef __cplusplus
 }

@@ -3,13 +3,23 @@
 #include <stdio.h>
 
 const char *const lmx_event_names[] = {
-    [LMX_EVENT_INIT] = "init",   [LMX_EVENT_REQUEST] = "request",
-    [LMX_EVENT_EXIT] = "exit",   [LMX_EVENT_RECEIVE] = "receive",
-    [LMX_EVENT_TIMER] = "timer", [LMX_EVENT_DROP] = "drop",
-    [LMX_EVENT_CRASH] = "crash", [LMX_EVENT_CLOCK] = "clock",
-    [LMX_EVENT_NOTE] = "note",   [LMX_EVENT_WAIT] = "wait",
-    [LMX_EVENT_SAY] = "say",     [LMX_EVENT_SEND] = "send",
-    [LMX_EVENT_ENTER] = "enter", NULL,
+    [LMX_EVENT_INIT] = "init",
+    [LMX_EVENT_REQUEST] = "request",
+    [LMX_EVENT_EXIT] = "exit",
+    [LMX_EVENT_RECEIVE] = "receive",
+    [LMX_EVENT_TIMER] = "timer",
+    [LMX_EVENT_DROP] = "drop",
+    [LMX_EVENT_CRASH] = "crash",
+    [LMX_EVENT_CLOCK] = "clock",
+    [LMX_EVENT_NOTE] = "note",
+    [LMX_EVENT_WAIT] = "wait",
+    [LMX_EVENT_SAY] = "say",
+    [LMX_EVENT_DUPLICATE] = "duplicate",
+    [LMX_EVENT_PARTITION] = "partition",
+    [LMX_EVENT_HEAL] = "heal",
+    [LMX_EVENT_SEND] = "send",
+    [LMX_EVENT_ENTER] = "enter",
+    NULL,
 };
 
 const char *lmx_usual_name(lmx_arena *memory, int rank)

@@ -14,11 +14,14 @@ typedef enum {
     LMX_EVENT_RECEIVE,
     LMX_EVENT_TIMER,
     LMX_EVENT_DROP,
+    LMX_EVENT_DUPLICATE,
     LMX_EVENT_CRASH,
     LMX_EVENT_CLOCK,
     LMX_EVENT_NOTE,
     LMX_EVENT_WAIT,
     LMX_EVENT_SAY,
+    LMX_EVENT_PARTITION,
+    LMX_EVENT_HEAL,
     /* These follow from the step that is open at their rank. */
     LMX_EVENT_SEND,
     LMX_EVENT_ENTER,
@@ -52,10 +55,17 @@ static inline bool lmx_opens_step(const lmx_event *event)
     return event->kind < LMX_EVENT_SEND;
 }
 
+/* Whether it belongs to no process. */
+static inline bool lmx_is_global(lmx_event_kind kind)
+{
+    return kind >= LMX_EVENT_SAY && kind <= LMX_EVENT_HEAL;
+}
+
 /* Whether it is about a message that has reached its rank. */
 static inline bool lmx_is_arrival(const lmx_event *event)
 {
-    return event->kind == LMX_EVENT_RECEIVE || event->kind == LMX_EVENT_DROP;
+    return event->kind == LMX_EVENT_RECEIVE || event->kind == LMX_EVENT_DROP ||
+           event->kind == LMX_EVENT_DUPLICATE;
 }
 
 /* Negative for an exit. */

@@ -7,6 +7,7 @@
 
 /* Far above what any one step needs, so that only a loop without end gets there. */
 enum { SENDS_A_STEP = 10000, SENDS_A_STEP_FOR_EACH_PROCESS = 100 };
+enum { LARGEST_STATE = 64 << 20 };
 
 static void print_fault(const lmx_node *node, const char *what)
 {
@@ -54,6 +55,9 @@ static void check_send(lmx_node *node, int to, int type, size_t bytes)
         FAULT(node, "it sends %s to rank %d, but the ranks are 0 to %d", name, to, size - 1);
     if (bytes > LMX_LARGEST_BODY)
         FAULT(node, "it sends %s with %zu bytes; the limit is %d", name, bytes, LMX_LARGEST_BODY);
+    if (node->algorithm->messages[type].stamped && node->input->kind != LMX_EVENT_REQUEST)
+        FAULT(node, "it sends %s, which is `stamped`, from another handler than `request`", name);
+    node->digest = node->digest * 1000003 + (uint64_t)(type * (size + 2) + to + 3);
     node->sends += to == LMX_EVERYONE_ELSE ? (size_t)size : 1;
     if (node->sends > SENDS_A_STEP + (size_t)size * SENDS_A_STEP_FOR_EACH_PROCESS)
         FAULT(node, "it sends %s without end (%zu messages in one step)", name, node->sends);
@@ -76,6 +80,8 @@ static void send(lmx_process *self, int to, int type, const void *body, size_t b
 static void enter(lmx_process *self)
 {
     lmx_node *node = (lmx_node *)self;
+    if (!node->input)
+        FAULT(node, "it enters while only describing");
     if (self->phase != LMX_WAITING)
         FAULT(node, "it enters %s", self->phase == LMX_IDLE ? "unasked" : "while already inside");
     self->phase = LMX_INSIDE;
@@ -108,7 +114,8 @@ static const lmx_services services = {
 
 static void receive(lmx_node *node, lmx_message message)
 {
-    if (!(node->algorithm->traits & LMX_READS_CLOCK))
+    if (!(node->algorithm->traits & LMX_READS_CLOCK) &&
+        !node->algorithm->messages[message.type].stamped)
         message.clock = 0;
     node->algorithm->receive(&node->self, node->state, &message);
 }
@@ -161,10 +168,12 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     if (input->kind == LMX_EVENT_RECEIVE && input->message.clock > *node->clock)
         *node->clock = input->message.clock;
     *node->clock += input->kind != LMX_EVENT_INIT;
-    node->self.clock = node->algorithm->traits & LMX_READS_CLOCK ? *node->clock : 0;
+    unsigned readers =
+        LMX_READS_CLOCK | (input->kind == LMX_EVENT_REQUEST ? LMX_STAMPS_REQUESTS : 0);
+    node->self.clock = node->algorithm->traits & readers ? *node->clock : 0;
     node->self.explaining = node->recorder && !input->unrecorded;
     node->input = input;
-    node->sends = 0;
+    node->sends = node->digest = 0;
     node->timer_was_set = false;
 
     if (node->self.explaining)
@@ -196,6 +205,8 @@ void lmx_node_open(lmx_node *node, const lmx_spec *spec, const lmx_layout *layou
     };
     memcpy(node->self.options, spec->options, sizeof spec->options);
     node->state_size = spec->algorithm->state_size(&node->self);
+    if (node->state_size > LARGEST_STATE)
+        FAULT(node, "its state has %zu bytes; the limit is %d", node->state_size, LARGEST_STATE);
     node->state = lmx_allocate(1, node->state_size);
 }
 

@@ -32,6 +32,7 @@ struct lmx_node {
 
     const struct lmx_input *input; /* of the step under way */
     size_t sends;                  /* in that step */
+    uint64_t digest;               /* of their types and receivers */
     LMX_ARRAY(uint64_t) to_self;
 };
 

@@ -3,12 +3,26 @@
 #define LMX_RANDOM_H
 
 #include <stdint.h>
+#include <string.h>
 
 static inline uint64_t lmx_scramble(uint64_t bits)
 {
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
     return bits ^ bits >> 31;
+}
+
+static inline uint64_t lmx_hash(const void *data, size_t length, uint64_t seed)
+{
+    const unsigned char *bytes = data;
+    uint64_t hash = seed + length, word;
+    for (; length >= sizeof word; length -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15U;
+    }
+    for (word = 0; length > 0; length--)
+        word = word << 8 | *bytes++;
+    return lmx_scramble(lmx_scramble(hash) ^ word);
 }
 
 /* From 0 to bound - 1. */

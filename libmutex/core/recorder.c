@@ -71,7 +71,7 @@ void lmx_record_variable(lmx_process *self, const char *name, lmx_form form, int
     case LMX_AS_NUMBER: lmx_text_printf(out, "%lld\n", (long long)number); break;
     case LMX_AS_FLAG: lmx_text_add(out, number ? "true\n" : "false\n"); break;
     case LMX_AS_TEXT:
-        lmx_text_add_json(out, text);
+        lmx_text_add_json(out, text ? text : "");
         lmx_text_add(out, "\n");
         break;
     case LMX_AS_LIST:
@@ -180,6 +180,15 @@ static const char *changed_variables(lmx_node *node)
     recorder->shown = recorder->showing;
     recorder->showing = before;
     return changes;
+}
+
+void lmx_recorder_variables(const lmx_recorder *recorder, lmx_text *object)
+{
+    const char *lines = lmx_text_string(&recorder->shown);
+    lmx_text_add(object, "{");
+    for (const char *line = lines; *line; line += line_length(line) + 1)
+        lmx_text_printf(object, "%s%.*s", line == lines ? "" : ",", (int)line_length(line), line);
+    lmx_text_add(object, "}");
 }
 
 static const char *payload_of(lmx_node *node, const lmx_message *message)

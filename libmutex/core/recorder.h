@@ -44,6 +44,8 @@ struct lmx_recorder {
 };
 
 void lmx_recorder_free(lmx_recorder *recorder);
+/* Adds all the variables, as they are now, as a JSON object. */
+void lmx_recorder_variables(const lmx_recorder *recorder, lmx_text *object);
 
 /* Adds an event at this node, with its rank, lock, clock and time filled in. */
 lmx_event *lmx_record(lmx_node *node, lmx_event_kind kind);

@@ -1,6 +1,10 @@
 #include "core/registry.h"
 
-enum { MOST_ALGORITHMS = 128 };
+#include "core/memory.h"
+
+#include <strings.h>
+
+enum { MOST_ALGORITHMS = 128, MOST_MESSAGE_TYPES = 256, LONGEST_WORD = 64 };
 
 /* One line for each. The first of a family is its default. */
 #define BUILT_IN(X)                                                                                \
@@ -44,6 +48,55 @@ const lmx_algorithm *lmx_registry_default(lmx_family family)
     while (algorithms[index] && algorithms[index]->family != family)
         index++;
     return algorithms[index];
+}
+
+/* Names stand in specs and scenario lines. */
+static bool is_word(const char *name)
+{
+    return name && *name && strlen(name) <= LONGEST_WORD && !name[strcspn(name, " \t\r\n,#=\"")];
+}
+
+static bool is_sound(const lmx_algorithm *algorithm, lmx_error *error)
+{
+    if (algorithm->version < 1 || algorithm->version > LMX_ALGORITHM_VERSION)
+        return lmx_fail(error,
+                        "the descriptor's version is %d, and this libmutex knows 1 to %d; set "
+                        ".version = LMX_ALGORITHM_VERSION",
+                        algorithm->version, LMX_ALGORITHM_VERSION);
+    if (!is_word(algorithm->name))
+        return lmx_fail(error, "the descriptor needs a .name of one word");
+    if (!algorithm->state_size || !algorithm->receive || !algorithm->messages ||
+        !algorithm->request || !algorithm->exit)
+        return lmx_fail(
+            error, "the descriptor needs .messages, .state_size, .request, .exit and .receive");
+    if ((unsigned)algorithm->family >= (unsigned)LMX_LENGTH(lmx_family_names) - 1 ||
+        (unsigned)algorithm->shape > LMX_RING)
+        return lmx_fail(error, "the descriptor's .family or .shape is out of range");
+    bool stamps = algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS);
+    if (algorithm->traits & LMX_PROMISES_ORDER && !stamps)
+        return lmx_fail(error, "LMX_PROMISES_ORDER needs LMX_STAMPS_REQUESTS or LMX_READS_CLOCK");
+    for (int type = 0; algorithm->messages[type].name; type++) {
+        if (type == MOST_MESSAGE_TYPES || !is_word(algorithm->messages[type].name))
+            return lmx_fail(
+                error, "give at most %d .messages, each named by one word, and end them with {0}",
+                MOST_MESSAGE_TYPES);
+        if (algorithm->messages[type].stamped && !stamps)
+            return lmx_fail(error, "a .stamped message needs the trait LMX_STAMPS_REQUESTS");
+    }
+    return true;
+}
+
+bool lmx_registry_add(const lmx_algorithm *algorithm, lmx_error *error)
+{
+    if (!is_sound(algorithm, error))
+        return false;
+    int index = 0;
+    while (algorithms[index] && strcasecmp(algorithms[index]->name, algorithm->name) != 0)
+        index++;
+    if (index == MOST_ALGORITHMS)
+        return lmx_fail(error, "there is room for %d algorithms", MOST_ALGORITHMS);
+    algorithms[index] = algorithm;
+    return true;
 }
 
 int lmx_message_type_count(const lmx_algorithm *algorithm)

@@ -8,6 +8,8 @@
 const lmx_algorithm *lmx_registry_at(int index);
 const lmx_algorithm *lmx_registry_find(const char *name, lmx_error *error);
 const lmx_algorithm *lmx_registry_default(lmx_family family);
+/* Checks the descriptor. It then hides any earlier one of the same name. */
+bool lmx_registry_add(const lmx_algorithm *algorithm, lmx_error *error);
 
 int lmx_message_type_count(const lmx_algorithm *algorithm);
 

@@ -49,10 +49,7 @@ int64_t lmx_team_sum(lmx_team *team, int64_t value)
 
 static int64_t fingerprint(const char *text)
 {
-    uint64_t hash = 0;
-    while (*text)
-        hash = lmx_scramble(hash + (unsigned char)*text++);
-    return (int64_t)(hash >> 1);
+    return (int64_t)(lmx_hash(text, strlen(text), 0) >> 1);
 }
 
 /* Gives every rank the error of the lowest that has one. */

@@ -1,5 +1,7 @@
 #include "sim/actor.h"
 
+#include "sim/watch.h"
+
 void actor_open(actor *a, const scenario *s, int rank, lmx_log *log, lmx_transmit *transmit,
                 void *driver)
 {
@@ -17,19 +19,11 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
     lmx_node *node = &a->node;
     uint64_t id = (uint64_t)what->value;
     a->journal.time = time;
+    lmx_input input = {.kind = step_event_kind(what->verb)};
+    node->digest = 0;
     switch (what->verb) {
-    case DO_INIT: lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_INIT}); break;
-    case DO_TIMER: lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_TIMER}); break;
-    case DO_REQUEST:
-        lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_REQUEST, .units = (int)what->value});
-        break;
-    case DO_EXIT:
-        lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_EXIT, .units = (int)what->value});
-        break;
-    case DO_DELIVER:
-        lmx_node_step(node, &(lmx_input){.kind = LMX_EVENT_RECEIVE, .message = *message, .id = id});
-        break;
-    case DO_DROP: lmx_record_arrival(node, LMX_EVENT_DROP, message, id); break;
+    case DO_DROP:
+    case DO_DUPLICATE: lmx_record_arrival(node, input.kind, message, id); break;
     case DO_CLOCK:
         a->clock = a->clock > (uint64_t)what->value ? a->clock : (uint64_t)what->value;
         lmx_record(node, LMX_EVENT_CLOCK);
@@ -39,7 +33,12 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
         node->timer = LMX_TIMER_OFF;
         lmx_record(node, LMX_EVENT_CRASH);
         break;
-    default: abort();
+    case DO_DELIVER:
+        input.message = *message;
+        input.id = id;
+        watched_step(node, &input, a->journal.names);
+        break;
+    default: input.units = (int)what->value; watched_step(node, &input, a->journal.names);
     }
 }
 
@@ -66,11 +65,17 @@ void run_open(lmx_run *run, const scenario *s, run_mode mode)
         lmx_node_close(&node);
     }
     lock.links = s->layout.links;
+    if (s->loaded_from) {
+        lmx_text text = {0};
+        lmx_text_printf(&text, "%s from %s", lock.algorithm, s->loaded_from);
+        lock.algorithm = lmx_arena_string(&run->log.strings, text.at);
+        lmx_text_free(&text);
+    }
     LMX_PUSH(run->locks, lock);
 }
 
 void run_narrate(lmx_log *log, const scenario *s, const action *say)
 {
-    lmx_log_add(log, LMX_EVENT_SAY, LMX_NOBODY, 0, (double)say->tick)->text =
+    lmx_log_add(log, step_event_kind(say->verb), LMX_NOBODY, 0, (double)say->tick)->text =
         s->steps.at[say->value].text;
 }

@@ -10,8 +10,14 @@ typedef struct {
     step_verb verb;
     int rank;
     int64_t tick;
-    int64_t value; /* units, a clock, a message's id, or the index of a "say" step */
+    int64_t value;   /* units, a clock, a message's id, or the index of a step of no process */
+    uint64_t digest; /* of what the simulator saw it send */
 } action;
+
+static inline bool concerns_message(step_verb verb)
+{
+    return verb == DO_DELIVER || verb == DO_DROP || verb == DO_DUPLICATE;
+}
 
 typedef LMX_ARRAY(action) action_plan;
 
@@ -26,7 +32,7 @@ typedef struct {
 /* The actor must not move afterwards. Its first action is DO_INIT. */
 void actor_open(actor *a, const scenario *s, int rank, lmx_log *log, lmx_transmit *transmit,
                 void *driver);
-/* Each action is one step in the log. DO_DELIVER and DO_DROP need `message`. */
+/* Each action is one step in the log. Those that concern a message need `message`. */
 void actor_perform(actor *a, const action *what, double time, const lmx_message *message);
 void actor_close(actor *a);
 

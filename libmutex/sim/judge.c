@@ -66,8 +66,7 @@ static bool has_fixed_count(const judge *j)
 {
     for (size_t i = 0; i < j->scenario->steps.count; i++) {
         const scenario_step *step = &j->scenario->steps.at[i];
-        if (step->verb == DO_CRASH || step->verb == DO_DROP || step->verb == DO_LOSE ||
-            (step->verb == DO_EXIT && step->units != LMX_UNSET))
+        if (step_is_fault(step->verb) || (step->verb == DO_EXIT && step->units != LMX_UNSET))
             return false;
     }
     return j->run->locks.at[0].cost.least == j->run->locks.at[0].cost.most;

@@ -16,6 +16,7 @@ typedef struct {
     rank_list ranks;
 
     int algorithm_line, processes_line, token_line, layout_line;
+    int partitions;
     int *quorum_lines; /* by rank */
     int *component;    /* by rank, for finding a cycle among the edges */
     LMX_ARRAY(lmx_edge) edges;
@@ -52,6 +53,7 @@ bool parse_process_step(parser *p);
 bool parse_clock(parser *p);
 bool parse_message_step(parser *p);
 bool parse_say(parser *p);
+bool parse_partition(parser *p);
 bool parse_expect(parser *p);
 
 #endif

@@ -25,11 +25,47 @@ static const line_kind line_kinds[] = {
     {"deliver", parse_message_step, IS_STEP, DO_DELIVER},
     {"drop", parse_message_step, TIMED_STEP, DO_DROP},
     {"lose", parse_message_step, TIMED_STEP, DO_LOSE},
+    {"duplicate", parse_message_step, TIMED_STEP, DO_DUPLICATE},
+    {"partition", parse_partition, TIMED_STEP, DO_PARTITION},
+    {"heal", NULL, TIMED_STEP, DO_HEAL},
     {"crash", parse_process_step, TIMED_STEP, DO_CRASH},
     {"settle", NULL, IS_STEP, DO_SETTLE},
     {"say", parse_say, TIMED_STEP, DO_SAY},
     {"expect", parse_expect, IS_STEP, DO_EXPECT},
 };
+
+scenario_step scenario_step_of(step_verb verb, int rank)
+{
+    return (scenario_step){.verb = verb,
+                           .tick = UNTIMED,
+                           .rank = rank,
+                           .peer = LMX_NOBODY,
+                           .type = ANY_TYPE,
+                           .nth = 1,
+                           .units = LMX_UNSET,
+                           .hold = LMX_UNSET};
+}
+
+const char *scenario_keyword(step_verb verb)
+{
+    const line_kind *kind = line_kinds;
+    while (kind->verb != verb)
+        kind++;
+    return kind->keyword;
+}
+
+lmx_event_kind step_event_kind(step_verb verb)
+{
+    static const lmx_event_kind kinds[] = {
+        [DO_INIT] = LMX_EVENT_INIT,           [DO_REQUEST] = LMX_EVENT_REQUEST,
+        [DO_EXIT] = LMX_EVENT_EXIT,           [DO_TIMER] = LMX_EVENT_TIMER,
+        [DO_CLOCK] = LMX_EVENT_CLOCK,         [DO_DELIVER] = LMX_EVENT_RECEIVE,
+        [DO_DROP] = LMX_EVENT_DROP,           [DO_DUPLICATE] = LMX_EVENT_DUPLICATE,
+        [DO_CRASH] = LMX_EVENT_CRASH,         [DO_SAY] = LMX_EVENT_SAY,
+        [DO_PARTITION] = LMX_EVENT_PARTITION, [DO_HEAL] = LMX_EVENT_HEAL,
+    };
+    return kinds[verb];
+}
 
 static const line_kind *read_keyword(parser *p)
 {
@@ -49,14 +85,8 @@ static const line_kind *read_keyword(parser *p)
 
 static bool parse_line(parser *p, int pass)
 {
-    p->step = (scenario_step){.line = p->words.number,
-                              .tick = UNTIMED,
-                              .rank = LMX_NOBODY,
-                              .peer = LMX_NOBODY,
-                              .type = ANY_TYPE,
-                              .nth = 1,
-                              .units = LMX_UNSET,
-                              .hold = LMX_UNSET};
+    p->step = scenario_step_of(DO_INIT, LMX_NOBODY);
+    p->step.line = p->words.number;
     if (words_accept(&p->words, "at") &&
         !words_int(&p->words, "the tick", 0, SCENARIO_LAST_TICK, &p->step.tick, p->error))
         return false;
@@ -69,6 +99,11 @@ static bool parse_line(parser *p, int pass)
     if ((kind->flags & FIRST_PASS) != pass)
         return true;
     p->step.verb = kind->verb;
+    if (kind->flags & IS_STEP) {
+        word_reader whole = {.at = p->words.line.at};
+        p->step.source = lmx_arena_string(&p->scenario->memory, words_rest(&whole, true));
+        words_close(&whole);
+    }
     if ((kind->parse && !kind->parse(p)) || !words_end(&p->words, p->error))
         return false;
     if (kind->flags & IS_STEP)
@@ -107,7 +142,8 @@ static bool start_second_pass(parser *p)
 bool scenario_parse(scenario *s, const char *origin, const char *text, size_t bytes,
                     scenario_overrides overrides, lmx_error *error)
 {
-    *s = (scenario){.origin = origin, .title = origin, .latency = 1};
+    *s = (scenario){
+        .origin = origin, .loaded_from = overrides.loaded_from, .title = origin, .latency = 1};
     int line;
     if (bytes > SCENARIO_MOST_BYTES)
         return lmx_fail(error, "%s: a scenario has at most %d MiB", origin,
@@ -128,9 +164,9 @@ bool scenario_parse(scenario *s, const char *origin, const char *text, size_t by
 
 bool scenario_blame(const scenario *s, int line, lmx_error *error)
 {
-    if (line)
+    if (s->origin && line)
         lmx_error_prepend(error, "%s:%d: ", s->origin, line);
-    else
+    else if (s->origin)
         lmx_error_prepend(error, "%s: ", s->origin);
     return false;
 }

@@ -15,8 +15,11 @@ typedef enum {
     DO_CLOCK,
     DO_DELIVER,
     DO_DROP,
+    DO_DUPLICATE,
     DO_CRASH,
     DO_SAY,
+    DO_PARTITION,
+    DO_HEAL,
     /* These never reach a plan. */
     DO_LOSE,
     DO_SETTLE,
@@ -32,7 +35,21 @@ typedef struct {
     int units, hold; /* LMX_UNSET if not given */
     int64_t value;   /* a clock, or the index of an expectation */
     const char *text;
+    const int *sides;   /* of a partition, by rank */
+    const char *source; /* the line as written */
 } scenario_step;
+
+/* With every other field unset. */
+scenario_step scenario_step_of(step_verb verb, int rank);
+const char *scenario_keyword(step_verb verb);
+/* For the verbs that reach a plan. */
+lmx_event_kind step_event_kind(step_verb verb);
+
+static inline bool step_is_fault(step_verb verb)
+{
+    return verb == DO_DROP || verb == DO_LOSE || verb == DO_DUPLICATE || verb == DO_CRASH ||
+           verb == DO_PARTITION;
+}
 
 typedef enum { EXPECT_ORDER, EXPECT_MESSAGES, EXPECT_VIOLATION, EXPECT_INSIDE } expectation_kind;
 
@@ -51,13 +68,15 @@ typedef struct {
 } link_latency;
 
 typedef struct {
-    const char *origin; /* the file, for errors */
+    const char *origin;      /* the file, for errors; may be NULL */
+    const char *loaded_from; /* the plug-in, if any */
     const char *title;
     lmx_spec spec;
     int size;
     const char **names; /* ended by NULL */
     struct named_rank *by_name;
     lmx_layout layout;
+    bool own_layout;
     int latency;
     LMX_ARRAY(link_latency) latencies;
     int jitter;    /* a generated workload adds up to this many ticks to each message, */
@@ -70,6 +89,7 @@ typedef struct {
 /* What the command line says instead of the file. */
 typedef struct {
     const char *spec;
+    const char *loaded_from;
 } scenario_overrides;
 
 /* Call scenario_free whatever these return. */

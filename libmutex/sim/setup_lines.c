@@ -30,8 +30,17 @@ bool setup_spec(scenario *s, const char *text, lmx_error *error)
 bool parse_algorithm(parser *p)
 {
     const char *text = words_rest(&p->words, false);
-    return only_once(p, &p->algorithm_line, "algorithm") &&
-           (p->overrides.spec || setup_spec(p->scenario, text, p->error));
+    if (!only_once(p, &p->algorithm_line, "algorithm"))
+        return false;
+    if (!p->overrides.spec)
+        return setup_spec(p->scenario, text, p->error);
+    /* The number of units belongs to the story, whichever semaphore plays it. */
+    lmx_spec own, given;
+    if (lmx_spec_parse(&own, text, NULL, p->error) && own.units != LMX_UNSET &&
+        lmx_spec_parse(&given, p->overrides.spec, NULL, p->error) && given.units == LMX_UNSET &&
+        given.algorithm->family == LMX_SEMAPHORE)
+        p->scenario->spec.units = own.units;
+    return true;
 }
 
 static bool read_names(parser *p)
@@ -214,7 +223,8 @@ static bool check_tree(parser *p)
 bool setup_layout(parser *p)
 {
     scenario *s = p->scenario;
-    if (p->layout_line)
+    s->own_layout = p->layout_line;
+    if (s->own_layout)
         return s->layout.shape == LMX_QUORUMS ? check_quorums(p) : check_tree(p);
     return lmx_layout_generate(&s->layout, s->spec.quorums, s->spec.tree, p->error) ||
            scenario_blame(s, p->processes_line, p->error);

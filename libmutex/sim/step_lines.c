@@ -6,6 +6,8 @@
 
 #define LAST_CLOCK 1000000000000
 
+enum { MOST_PARTITIONS = 1000 };
+
 static bool parse_units(parser *p)
 {
     const lmx_spec *spec = &p->scenario->spec;
@@ -66,6 +68,50 @@ bool parse_message_step(parser *p)
         return false;
     return step->verb == DO_LOSE || !words_remain(&p->words) ||
            words_int(&p->words, "the message's number", 1, INT_MAX, &step->nth, p->error);
+}
+
+static void describe_sides(parser *p, int last_side)
+{
+    scenario *s = p->scenario;
+    lmx_text text = {0};
+    for (int turn = 1; turn <= last_side + 1; turn++) {
+        const char *separator = text.count ? " | " : "";
+        for (int rank = 0; rank < s->size; rank++) {
+            if (p->step.sides[rank] == turn % (last_side + 1)) {
+                lmx_text_printf(&text, "%s%s", separator, s->names[rank]);
+                separator = " ";
+            }
+        }
+    }
+    p->step.text = lmx_arena_string(&s->memory, text.at);
+    lmx_text_free(&text);
+}
+
+/* Those that are not named make up side 0. */
+bool parse_partition(parser *p)
+{
+    scenario *s = p->scenario;
+    if (++p->partitions > MOST_PARTITIONS)
+        return lmx_fail(p->error, "a scenario has at most %d partitions", MOST_PARTITIONS);
+    int *sides = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof(int)), side = 0, rank;
+    words_isolate(&p->words, "|/");
+    for (bool fresh = true; words_remain(&p->words);) {
+        if (words_accept(&p->words, "|") || words_accept(&p->words, "/")) {
+            fresh = true;
+            continue;
+        }
+        if (!parse_rank(p, &rank))
+            return false;
+        if (sides[rank])
+            return lmx_fail(p->error, "%s is named twice", s->names[rank]);
+        sides[rank] = side += fresh;
+        fresh = false;
+    }
+    if (side == 0 || (side == 1 && lmx_find(sides, s->size, 0) < 0))
+        return lmx_fail(p->error, "a partition needs two sides, as in \"partition A B | C\"");
+    p->step.sides = sides;
+    describe_sides(p, side);
+    return true;
 }
 
 bool parse_say(parser *p)

@@ -99,6 +99,17 @@ void words_ignore(word_reader *reader, const char *marks)
             *c = ' ';
 }
 
+void words_isolate(word_reader *reader, const char *marks)
+{
+    lmx_text spaced = {0};
+    lmx_text_add(&spaced, "");
+    for (const char *c = reader->at; *c; c++)
+        lmx_text_printf(&spaced, strchr(marks, *c) ? " %c " : "%c", *c);
+    lmx_text_free(&reader->line);
+    reader->line = spaced;
+    reader->at = spaced.at;
+}
+
 const char *words_rest(word_reader *reader, bool with_comment)
 {
     const char *start = reader->at + strspn(reader->at, " ");

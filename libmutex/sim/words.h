@@ -27,6 +27,8 @@ bool words_remain(word_reader *reader);
 bool words_accept(word_reader *reader, const char *keyword);
 /* Treats each of `marks` as a space on the rest of the line. */
 void words_ignore(word_reader *reader, const char *marks);
+/* Makes each of `marks` a word of its own on the rest of the line. */
+void words_isolate(word_reader *reader, const char *marks);
 /* The rest of the line, trimmed, with or without a comment that ends it. */
 const char *words_rest(word_reader *reader, bool with_comment);
 

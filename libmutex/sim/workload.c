@@ -24,7 +24,11 @@ static void add_requests(scenario *s, int entries)
 bool scenario_generate(scenario *s, scenario_overrides overrides, int size, int entries,
                        uint64_t seed, lmx_error *error)
 {
-    *s = (scenario){.origin = "the workload", .latency = 1, .jitter = JITTER, .seed = seed};
+    *s = (scenario){.origin = "the workload",
+                    .loaded_from = overrides.loaded_from,
+                    .latency = 1,
+                    .jitter = JITTER,
+                    .seed = seed};
     if (!setup_spec(s, overrides.spec, error))
         return false;
     if ((int64_t)size * entries * FEWEST_EVENTS_AN_ENTRY > RUN_MOST_EVENTS)

@@ -1,5 +1,8 @@
 #include "sim/world.h"
 
+/* Far more than any algorithm needs between two inputs. */
+enum { DELIVERIES_IN_A_ROW = 20000, DELIVERIES_FOR_EACH_PAIR = 50 };
+
 static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id)
 {
     world *w = node->driver;
@@ -21,10 +24,11 @@ static void perform(world *w, action what, const lmx_message *message)
 {
     actor *a = &w->processes[what.rank].actor;
     what.tick = w->now;
-    LMX_PUSH(w->plan, what);
     w->waiting -= is_waiting(a);
     actor_perform(a, &what, (double)w->now, message);
     w->waiting += is_waiting(a);
+    what.digest = a->node.digest;
+    LMX_PUSH(w->plan, what);
 }
 
 static void drop(world *w, flight *f)
@@ -34,6 +38,27 @@ static void drop(world *w, flight *f)
     free(f);
 }
 
+static bool crosses_partition(const world *w, const flight *f)
+{
+    return w->sides && w->sides[f->message.from] != w->sides[f->to];
+}
+
+static bool comes_to_rest(world *w, const action *what, const lmx_message *message,
+                          lmx_error *error)
+{
+    const scenario *s = w->scenario;
+    w->idle_deliveries = message ? w->idle_deliveries + 1 : 0;
+    w->endless = w->idle_deliveries >
+                 DELIVERIES_IN_A_ROW + DELIVERIES_FOR_EACH_PAIR * (size_t)s->size * (size_t)s->size;
+    return !w->endless || !message ||
+           lmx_fail(error,
+                    "%s sends without end: the step where %s gets %s from %s is delivery %zu in a "
+                    "row (an idle token should rest, with lmx_pause)",
+                    w->run->locks.at[0].algorithm, s->names[what->rank],
+                    s->spec.algorithm->messages[message->type].name, s->names[message->from],
+                    w->idle_deliveries);
+}
+
 static bool act(world *w, action what, const lmx_message *message, lmx_error *error)
 {
     const lmx_process *self = &w->processes[what.rank].actor.node.self;
@@ -41,10 +66,13 @@ static bool act(world *w, action what, const lmx_message *message, lmx_error *er
     size_t first_flight = w->net.flights.count;
     perform(w, what, message);
     for (size_t i = first_flight; i < w->net.flights.count; i++)
-        if (network_claims(&w->net, w->net.flights.at[i]))
+        if (crosses_partition(w, w->net.flights.at[i]) ||
+            network_claims(&w->net, w->net.flights.at[i]))
             drop(w, w->net.flights.at[i]);
     if (w->automatic)
         automatic_follow_up(w, &what, !was_inside && self->phase == LMX_INSIDE, first_flight);
+    if (!comes_to_rest(w, &what, message, error))
+        return false;
     return w->run->log.events.count <= RUN_MOST_EVENTS ||
            lmx_fail(error, "the run has more than %d events, which is the limit", RUN_MOST_EVENTS);
 }
@@ -84,7 +112,15 @@ static bool message_step(world *w, const scenario_step *step, lmx_error *error)
     }
     if (step->verb == DO_DELIVER)
         return world_deliver(w, f, error);
-    drop(w, f);
+    if (step->verb == DO_DROP) {
+        drop(w, f);
+        return true;
+    }
+    action what = {.verb = DO_DUPLICATE, .rank = f->to, .value = (int64_t)f->id};
+    perform(w, what, &f->message);
+    network_send(&w->net, f->to, &f->message, f->id);
+    if (w->automatic)
+        automatic_follow_up(w, &what, false, w->net.flights.count - 1);
     return true;
 }
 
@@ -125,11 +161,25 @@ static bool process_step(world *w, const scenario_step *step, lmx_error *error)
     return world_act(w, what, error);
 }
 
+static void global_step(world *w, size_t index)
+{
+    const scenario_step *step = &w->scenario->steps.at[index];
+    LMX_PUSH(w->plan, (action){step->verb, LMX_NOBODY, w->now, (int64_t)index});
+    run_narrate(&w->run->log, w->scenario, &w->plan.at[w->plan.count - 1]);
+    if (step->verb == DO_SAY)
+        return;
+    w->sides = step->sides;
+    for (size_t i = w->net.oldest; w->sides && i < w->net.flights.count; i++)
+        if (w->net.flights.at[i] && crosses_partition(w, w->net.flights.at[i]))
+            drop(w, w->net.flights.at[i]);
+}
+
 bool world_step(world *w, size_t index, lmx_error *error)
 {
     const scenario_step *step = &w->scenario->steps.at[index];
     switch (step->verb) {
     case DO_DELIVER:
+    case DO_DUPLICATE:
     case DO_DROP: return message_step(w, step, error);
     case DO_LOSE: network_plan_loss(&w->net, step->rank, step->peer, step->type); return true;
     case DO_EXPECT: w->expected_at[step->value] = w->run->log.events.count; return true;
@@ -139,9 +189,8 @@ bool world_step(world *w, size_t index, lmx_error *error)
                 return false;
         return true;
     case DO_SAY:
-        LMX_PUSH(w->plan, (action){DO_SAY, LMX_NOBODY, w->now, (int64_t)index});
-        run_narrate(&w->run->log, w->scenario, &w->plan.at[w->plan.count - 1]);
-        return true;
+    case DO_PARTITION:
+    case DO_HEAL: global_step(w, index); return true;
     default: return process_step(w, step, error);
     }
 }
@@ -162,7 +211,7 @@ static bool is_within_reach(const world *w, lmx_error *error)
     double requests = 0;
     for (size_t i = 0; i < s->steps.count; i++) {
         step_verb verb = s->steps.at[i].verb;
-        if (verb == DO_CRASH || verb == DO_DROP || verb == DO_LOSE)
+        if (step_is_fault(verb))
             return true;
         requests += verb == DO_REQUEST;
     }

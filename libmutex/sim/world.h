@@ -22,8 +22,11 @@ typedef struct {
     world_process *processes;
     network net;
     action_plan plan;
-    size_t *expected_at; /* for each expectation, how many events came before its line */
-    int waiting;         /* live processes that are */
+    size_t *expected_at;    /* for each expectation, how many events came before its line */
+    int waiting;            /* live processes that are */
+    const int *sides;       /* of the partition, if there is one */
+    size_t idle_deliveries; /* since the last step that was none */
+    bool endless;           /* the algorithm is to blame for the error */
 
     bool automatic;
     int64_t now;

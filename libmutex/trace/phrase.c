@@ -109,7 +109,7 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
         phrase_lock(out, run, lock);
         lmx_text_add(out, "] ");
     }
-    if (event->kind != LMX_EVENT_DROP)
+    if (event->kind != LMX_EVENT_DROP && event->kind != LMX_EVENT_DUPLICATE)
         lmx_text_add(out, name);
     switch (event->kind) {
     case LMX_EVENT_INIT: lmx_text_add(out, " starts"); break;
@@ -128,6 +128,8 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
         lmx_text_printf(out, "'s clock moves on to %llu", (unsigned long long)event->clock);
         break;
     case LMX_EVENT_WAIT: lmx_text_add(out, " is still waiting"); break;
+    case LMX_EVENT_PARTITION: lmx_text_add(out, "the network SPLITS"); break;
+    case LMX_EVENT_HEAL: lmx_text_add(out, "the network HEALS"); break;
     case LMX_EVENT_NOTE:
     case LMX_EVENT_SAY: break;
     case LMX_EVENT_SEND:
@@ -138,9 +140,11 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
                         run->names[event->peer]);
         lmx_text_add(out, event->relayed ? ", after idle laps that are left out" : "");
         break;
+    case LMX_EVENT_DUPLICATE:
     case LMX_EVENT_DROP:
         phrase_message(out, run, index);
-        lmx_text_printf(out, " from %s to %s is LOST", run->names[event->peer], name);
+        lmx_text_printf(out, " from %s to %s is %s", run->names[event->peer], name,
+                        event->kind == LMX_EVENT_DROP ? "LOST" : "DUPLICATED");
         break;
     }
 }

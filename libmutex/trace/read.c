@@ -64,10 +64,10 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         .payload = keep_source(run, json_typed(record, "payload", JSON_OBJECT)),
         .value = keep_source(run, json_member(record, "value")),
     };
-    if (rank == LMX_NOBODY && kind != LMX_EVENT_SAY)
+    if (rank == LMX_NOBODY && !lmx_is_global(event.kind))
         return lmx_fail(error, "this \"%s\" has no \"rank\"", name);
     const lmx_lock_info *info = run_lock(run, lock);
-    if (!info && (lock != LMX_NO_LOCK || (kind != LMX_EVENT_SAY && kind != LMX_EVENT_NOTE)))
+    if (!info && (lock != LMX_NO_LOCK || (!lmx_is_global(event.kind) && kind != LMX_EVENT_NOTE)))
         return lmx_fail(error, "this \"%s\" names no lock that was declared", name);
     if (rank == LMX_NOBODY)
         event.lock = LMX_NO_LOCK;

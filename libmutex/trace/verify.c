@@ -85,20 +85,29 @@ static void tally(const lock_history *history, lock_verdict *verdict, lmx_arena 
     }
 }
 
+static const struct {
+    const char *family;
+    property which;
+    bool (*holds)(const lock_history *, lmx_text *);
+} checks[] = {
+    {"mutex", PROPERTY_EXCLUSION, verify_exclusion},
+    {"mutex", PROPERTY_SERVICE, verify_service},
+    {"mutex", PROPERTY_FAIRNESS, verify_fairness},
+    {"semaphore", PROPERTY_CAPACITY, verify_capacity},
+    {"semaphore", PROPERTY_SERVICE, verify_service},
+    {"semaphore", PROPERTY_FAIRNESS, verify_fairness},
+};
+
+bool property_applies(property which, const char *family)
+{
+    for (int i = 0; i < LMX_LENGTH(checks); i++)
+        if (checks[i].which == which && strcmp(checks[i].family, family) == 0)
+            return true;
+    return false;
+}
+
 static void verify_lock(const lock_history *history, lock_verdict *verdict, lmx_arena *memory)
 {
-    static const struct {
-        const char *family;
-        property which;
-        bool (*holds)(const lock_history *, lmx_text *);
-    } checks[] = {
-        {"mutex", PROPERTY_EXCLUSION, verify_exclusion},
-        {"mutex", PROPERTY_SERVICE, verify_service},
-        {"mutex", PROPERTY_FAIRNESS, verify_fairness},
-        {"semaphore", PROPERTY_CAPACITY, verify_capacity},
-        {"semaphore", PROPERTY_SERVICE, verify_service},
-        {"semaphore", PROPERTY_FAIRNESS, verify_fairness},
-    };
     tally(history, verdict, memory);
     for (int i = 0; i < LMX_LENGTH(checks); i++) {
         if (strcmp(checks[i].family, history->lock->family) != 0)

@@ -15,6 +15,8 @@ typedef enum {
 
 extern const char *const property_names[];
 
+bool property_applies(property which, const char *family);
+
 typedef struct {
     bool judged, violated;
     bool optional;    /* reported, but not promised */

@@ -1,4 +1,5 @@
 /* Everything in the API beyond lock and unlock. */
+#include "../../demos/examples/my_algorithm.c" /* NOLINT(bugprone-suspicious-include) */
 #include "cases.h"
 
 #include <dirent.h>
@@ -322,6 +323,19 @@ static void stress(void)
     }
 }
 
+static void registered(void)
+{
+    CHECK_EQUAL(lmx_register(&my_algorithm), LMX_OK);
+    count_under(new_mutex(WORLD, "my-algorithm"), 0, 20);
+    witness_expect(0, 20 * size);
+    lmx_algorithm unfinished = my_algorithm;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    CHECK_EQUAL(lmx_register(&unfinished), LMX_ERR_SPEC);
+    unfinished.name = "unfinished";
+    unfinished.receive = NULL;
+    CHECK_EQUAL(lmx_register(&unfinished), LMX_ERR_SPEC);
+}
+
 /* Nothing is freed, one lock is held, and one has lost its communicator. */
 static void untidy_end(void)
 {
@@ -338,9 +352,18 @@ static void untidy_end(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {CASE(many_locks), CASE(cycles),     CASE(overlapping),
-                                      CASE(threads),    CASE(timeouts),   CASE(guarded),
-                                      CASE(conditions), CASE(semaphores), CASE(statistics),
-                                      CASE(stress),     CASE(untidy_end), {0}};
+    static const test_case cases[] = {CASE(many_locks),
+                                      CASE(cycles),
+                                      CASE(overlapping),
+                                      CASE(threads),
+                                      CASE(timeouts),
+                                      CASE(guarded),
+                                      CASE(conditions),
+                                      CASE(semaphores),
+                                      CASE(statistics),
+                                      CASE(stress),
+                                      CASE(untidy_end),
+                                      CASE(registered),
+                                      {0}};
     return run_case(argc, argv, cases);
 }

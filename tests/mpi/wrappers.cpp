@@ -40,7 +40,7 @@ static void exercise(int rank, int size)
     CHECK_EQUAL(code, rank == 0 ? LMX_OK : LMX_ERR_NOT_HELD);
 }
 
-int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): that fails the test
+int main(int argc, char **argv)
 {
     int provided, rank, size;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);

@@ -122,7 +122,7 @@ static lmx_cost cost(const lmx_process *self)
 }
 
 static const lmx_message_type messages[] = {
-    [REQUEST] = {"REQUEST", "adds a timestamped request to every queue", "N-1"},
+    [REQUEST] = {"REQUEST", "adds a timestamped request to every queue", "N-1", .stamped = true},
     [REPLY] = {"REPLY", "says that the request is queued", "N-1"},
     [RELEASE] = {"RELEASE", "removes the request from every queue", "N-1"},
     {0},
@@ -132,7 +132,7 @@ const lmx_algorithm lmx_lamport = {
     .version = LMX_ALGORITHM_VERSION,
     .name = "lamport",
     .summary = "Everyone keeps the same queue of timestamped requests, and its head enters.",
-    .traits = LMX_NEEDS_FIFO | LMX_READS_CLOCK | LMX_PROMISES_ORDER | LMX_BROADCASTS,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_PROMISES_ORDER | LMX_BROADCASTS,
     .messages = messages,
     .theory = "3(N-1)",
     .state_size = state_size,

@@ -249,7 +249,7 @@ static lmx_cost cost(const lmx_process *self)
 }
 
 static const lmx_message_type messages[] = {
-    [REQUEST] = {"REQUEST", "asks a member of the quorum for its vote", "K-1"},
+    [REQUEST] = {"REQUEST", "asks a member of the quorum for its vote", "K-1", .stamped = true},
     [REPLY] = {"REPLY", "gives the vote", "K-1, and 1 for each YIELD"},
     [RELEASE] = {"RELEASE", "returns the vote after use", "K-1"},
     [FAILED] = {"FAILED", "says that a better request is ahead", "only in a conflict"},
@@ -265,7 +265,7 @@ const lmx_algorithm lmx_maekawa = {
     .name = "maekawa",
     .summary = "Collect the votes of a quorum of K processes; any two quorums share a voter.",
     .shape = LMX_QUORUMS,
-    .traits = LMX_NEEDS_FIFO | LMX_READS_CLOCK,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS,
     .messages = messages,
     .options = {[VARIANT] = {"variant", variants, .flawed = true}},
     .points_to = "has voted for",

@@ -123,7 +123,7 @@ static lmx_cost cost(const lmx_process *self)
 }
 
 static const lmx_message_type messages[] = {
-    [REQUEST] = {"REQUEST", "asks for permission, with a timestamp", "N-1"},
+    [REQUEST] = {"REQUEST", "asks for permission, with a timestamp", "N-1", .stamped = true},
     [REPLY] = {"REPLY", "gives permission", "N-1"},
     {0},
 };
@@ -132,7 +132,7 @@ const lmx_algorithm lmx_ricart_agrawala = {
     .version = LMX_ALGORITHM_VERSION,
     .name = "ricart-agrawala",
     .summary = "Ask everyone; whoever has an older request replies only when it has finished.",
-    .traits = LMX_READS_CLOCK | LMX_PROMISES_ORDER | LMX_BROADCASTS,
+    .traits = LMX_STAMPS_REQUESTS | LMX_PROMISES_ORDER | LMX_BROADCASTS,
     .messages = messages,
     .theory = "2(N-1)",
     .state_size = state_size,

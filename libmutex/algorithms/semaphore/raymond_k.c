@@ -132,7 +132,7 @@ static lmx_cost cost(const lmx_process *self)
 }
 
 static const lmx_message_type messages[] = {
-    [REQUEST] = {"REQUEST", "asks for permission, with a timestamp", "N-1"},
+    [REQUEST] = {"REQUEST", "asks for permission, with a timestamp", "N-1", .stamped = true},
     [REPLY] = {"REPLY", "answers one request, or several at once", "N-k to N-1"},
     {0},
 };
@@ -142,7 +142,7 @@ const lmx_algorithm lmx_raymond_k = {
     .name = "raymond-k",
     .summary = "Ricart-Agrawala for k resources: ask everyone, and enter with N-k permissions.",
     .family = LMX_SEMAPHORE,
-    .traits = LMX_READS_CLOCK | LMX_BROADCASTS | LMX_SINGLE_UNITS,
+    .traits = LMX_STAMPS_REQUESTS | LMX_BROADCASTS | LMX_SINGLE_UNITS,
     .messages = messages,
     .theory = "2N-k-1 to 2(N-1)",
     .state_size = state_size,

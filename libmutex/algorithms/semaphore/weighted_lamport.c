@@ -125,7 +125,8 @@ static lmx_cost cost(const lmx_process *self)
 }
 
 static const lmx_message_type messages[] = {
-    [REQUEST] = {"REQUEST", "adds a timestamp and a number of units to every queue", "N-1"},
+    [REQUEST] = {"REQUEST", "adds a timestamp and a number of units to every queue", "N-1",
+                 .stamped = true},
     [REPLY] = {"REPLY", "says that the request is queued", "N-1"},
     [RELEASE] = {"RELEASE", "gives so many units back", "N-1 for each part"},
     {0},
@@ -136,7 +137,7 @@ const lmx_algorithm lmx_weighted_lamport = {
     .name = "weighted-lamport",
     .summary = "Lamport's queue with units: enter when yours fit beside all earlier requests.",
     .family = LMX_SEMAPHORE,
-    .traits = LMX_NEEDS_FIFO | LMX_READS_CLOCK | LMX_BROADCASTS,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_BROADCASTS,
     .messages = messages,
     .theory = "3(N-1)",
     .state_size = state_size,

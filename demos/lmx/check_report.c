@@ -1,0 +1,178 @@
+/* The result of lmx check, as text or as one JSON record. */
+#include "check_job.h"
+
+#include "plugin.h"
+#include "summary.h"
+
+typedef enum { HOLDS, VIOLATED, INCOMPLETE, NOT_FOUND } outcome;
+
+static const char *const outcome_names[] = {"ok", "violated", "incomplete", "not found"};
+
+typedef struct {
+    int which;
+    const char *name, *holds, *fails;
+} claim;
+
+static const claim claims[] = {
+    {PROPERTY_EXCLUSION, "exclusion", "never two inside at once", "two can be inside at once"},
+    {PROPERTY_CAPACITY, "capacity", "never too many units in use", "too many units can be in use"},
+    {DEAD_END, "deadlock", "while anyone waits, something can move",
+     "some can wait while nothing can move"},
+    {PROPERTY_SERVICE, "service", "every request can always still be served",
+     "a request can be left unserved for ever"},
+    {PROPERTY_FAIRNESS, "fairness", "entries follow (timestamp, rank) order",
+     "a later request can enter before an earlier one"},
+};
+
+static bool applies(const check_job *job, const claim *c)
+{
+    const lmx_algorithm *algorithm = job->scenario.spec.algorithm;
+    if (c->which == PROPERTY_FAIRNESS)
+        return algorithm->traits & LMX_PROMISES_ORDER;
+    return property_applies(c->which == DEAD_END ? PROPERTY_SERVICE : (property)c->which,
+                            lmx_family_names[algorithm->family]);
+}
+
+static outcome outcome_of(const check_job *job, unsigned properties)
+{
+    if (job->search.broken & properties)
+        return VIOLATED;
+    return !job->search.complete ? INCOMPLETE : job->runs ? NOT_FOUND : HOLDS;
+}
+
+static void describe_subject(const check_job *job, lmx_text *out)
+{
+    lmx_spec_format(&job->scenario.spec, out);
+    if (job->scenario.loaded_from)
+        lmx_text_printf(out, " from %s", job->scenario.loaded_from);
+}
+
+static void write_rules(flow *f, const check_job *job)
+{
+    const model_rules *rules = &job->model.rules;
+    write_label(f, "assuming");
+    flow_printf(f, PLAIN, "%d process%s; entries ", job->model.size,
+                job->model.size == 1 ? "" : "es");
+    for (int rank = 0; rank < job->model.size; rank++)
+        flow_printf(f, PLAIN, "%s%d", rank ? "," : "", rules->entries[rank]);
+    flow_printf(f, PLAIN, "; %s channels", rules->unordered ? "unordered" : "FIFO");
+    const struct {
+        int most;
+        const char *what;
+    } faults[] = {{rules->drops, "lost"}, {rules->crashes, "crashed"}};
+    for (int i = 0; i < LMX_LENGTH(faults); i++)
+        if (faults[i].most)
+            flow_printf(f, PLAIN, "; up to %d %s", faults[i].most, faults[i].what);
+    if (rules->skew)
+        flow_printf(f, PLAIN, "; clocks may jump by %d", rules->skew);
+    flow_end(f);
+}
+
+static void write_effort(flow *f, const check_job *job)
+{
+    const search_progress *progress = &job->search.progress;
+    write_label(f, "searched");
+    if (job->runs)
+        flow_printf(f, PLAIN, "%zu random runs of %zu steps in all, in %.2f s", progress->runs,
+                    progress->steps, job->seconds);
+    else
+        flow_printf(f, PLAIN, "%s%zu states, up to %zu steps deep, in %.2f s and %.1f MB",
+                    job->search.complete ? "all " : "", progress->states, progress->depth,
+                    job->seconds, (double)progress->memory / 1e6);
+    if (!job->search.complete && job->ran_out)
+        flow_printf(f, PLAIN, "\nincomplete: raise %s, check less, or try --random 10000",
+                    job->ran_out);
+    flow_end(f);
+}
+
+static void write_failure(flow *f, const check_job *job)
+{
+    flow_end(f);
+    write_label(f, "why");
+    flow_printf(f, PLAIN, "after %zu step%s%s: %s", job->counterexample_steps,
+                lmx_plural(job->counterexample_steps),
+                job->search.gravest == PROPERTY_SERVICE ? " there is no way out" : "",
+                job->explanation.at);
+    flow_end(f);
+    write_label(f, "replay");
+    flow_printf(f, PLAIN, "%slmx run %s",
+                job->output.path ? "" : "add -o FILE to save the scenario below, then ",
+                job->output.path ? job->output.path : "FILE");
+    if (job->scenario.loaded_from)
+        flow_printf(f, PLAIN, " --load %s", job->scenario.loaded_from);
+    flow_end(f);
+    fprintf(f->out, "\n%s", job->counterexample.at);
+}
+
+static void report_text(const check_job *job, const char *subject)
+{
+    flow f = {results(), job->output.width, job->output.coloured};
+    write_label(&f, "checking");
+    flow_add(&f, PLAIN, subject);
+    flow_end(&f);
+    write_rules(&f, job);
+    write_effort(&f, job);
+    flow_end(&f);
+    for (const claim *c = claims; c < claims + LMX_LENGTH(claims); c++) {
+        if (!applies(job, c))
+            continue;
+        outcome result = outcome_of(job, BROKEN(c->which));
+        write_label(&f, c->name);
+        flow_add(&f,
+                 result == HOLDS      ? GOOD
+                 : result == VIOLATED ? BAD
+                                      : PLAIN,
+                 result == VIOLATED    ? "VIOLATED"
+                 : result == NOT_FOUND ? "no failure found"
+                                       : outcome_names[result]);
+        if (result == HOLDS || result == VIOLATED)
+            flow_printf(&f, PLAIN, ": %s", result == HOLDS ? c->holds : c->fails);
+        flow_end(&f);
+    }
+    if (job->search.broken)
+        write_failure(&f, job);
+    flow_free(&f);
+}
+
+static void report_record(const check_job *job, const char *subject)
+{
+    const search *s = &job->search;
+    lmx_text out = {0};
+    lmx_text_printf(&out, "{\"event\":\"check\",\"result\":\"%s\"",
+                    outcome_names[outcome_of(job, ~0U)]);
+    lmx_write_string(&out, "algorithm", subject);
+    lmx_text_printf(&out,
+                    ",\"processes\":%d,\"complete\":%s,\"states\":%zu,\"runs\":%zu,\"steps\":%zu,"
+                    "\"bytes\":%zu,\"seconds\":%.3f",
+                    job->model.size, s->complete ? "true" : "false", s->progress.states,
+                    s->progress.runs, s->progress.steps, s->progress.memory, job->seconds);
+    const char *opener = ",\"verdicts\":{";
+    for (const claim *c = claims; c < claims + LMX_LENGTH(claims); c++) {
+        if (!applies(job, c))
+            continue;
+        lmx_text_printf(&out, "%s\"%s\":\"%s\"", opener, c->name,
+                        outcome_names[outcome_of(job, BROKEN(c->which))]);
+        opener = ",";
+    }
+    lmx_text_add(&out, "}");
+    if (s->broken) {
+        lmx_text_printf(&out, ",\"failure\":{\"property\":\"%s\",\"steps\":%zu",
+                        property_names[s->gravest], job->counterexample_steps);
+        lmx_write_string(&out, "text", job->explanation.at);
+        lmx_write_string(&out, "scenario", job->counterexample.at);
+        lmx_text_add(&out, "}");
+    }
+    fprintf(results(), "%s}\n", out.at);
+    lmx_text_free(&out);
+}
+
+void check_report(const check_job *job)
+{
+    lmx_text subject = {0};
+    describe_subject(job, &subject);
+    if (job->options->values[OPTION_FORMAT] && job->output.format == FORMAT_JSONL)
+        report_record(job, subject.at);
+    else
+        report_text(job, subject.at);
+    lmx_text_free(&subject);
+}

@@ -1,0 +1,107 @@
+#include "core/random.h"
+#include "check/search.h"
+#include "sim/watch.h"
+
+/* Chosen as often as other moves, faults would all come at the start of a walk. */
+enum { FAULT_ODDS = 16, STEPS_BETWEEN_TICKS = 4096, MOST_REMEMBERED_BYTES = 64 << 20 };
+
+typedef struct {
+    search *search;
+    uint64_t seed;
+    system_state state;
+    move_list moves;
+    path taken;
+    bool in_budget;
+} walker;
+
+static void tell_history(void *argument)
+{
+    walker *w = argument;
+    w->search->on_fault(&w->taken, w->search->argument);
+}
+
+static move pick(walker *w)
+{
+    for (;;) {
+        move chosen = w->moves.at[lmx_random(&w->seed, (int)w->moves.count)];
+        if (!step_is_fault(chosen.verb) || lmx_random(&w->seed, FAULT_ODDS) == 0)
+            return chosen;
+    }
+}
+
+static bool can_progress(const move_list *moves)
+{
+    for (size_t i = 0; i < moves->count; i++)
+        if (move_is_progress(moves->at[i]))
+            return true;
+    return false;
+}
+
+static bool tick(search *s)
+{
+    s->progress.memory = steps_memory(&s->model->steps);
+    return s->tick(&s->progress, s->argument);
+}
+
+/* A token may circle for ever, so a walk also ends when nobody has come or gone for long. */
+static unsigned walk(walker *w)
+{
+    model *m = w->search->model;
+    size_t size = (size_t)m->size, patience = 200 + 100 * size + 20 * size * size, quiet = 0;
+    w->taken.moves.count = 0;
+    w->taken.root = (size_t)lmx_random(&w->seed, (int)model_root_count(m));
+    model_root(m, w->taken.root, &w->state);
+    while (w->in_budget) {
+        model_moves(m, &w->state, &w->moves);
+        bool served = model_is_served(m, &w->state);
+        if (!served && !can_progress(&w->moves))
+            return BROKEN(PROPERTY_SERVICE) | BROKEN(DEAD_END);
+        if (!w->moves.count || quiet++ > patience)
+            return served ? 0 : BROKEN(PROPERTY_SERVICE);
+        move chosen = pick(w);
+        unsigned broken = model_apply(m, &w->state, chosen);
+        LMX_PUSH(w->taken.moves, chosen);
+        if (broken)
+            return broken;
+        quiet = chosen.verb == DO_REQUEST || chosen.verb == DO_EXIT ? 0 : quiet;
+        w->in_budget = ++w->search->progress.steps % STEPS_BETWEEN_TICKS || tick(w->search);
+    }
+    return 0;
+}
+
+static void keep_if_best(search *s, unsigned broken, path *taken)
+{
+    property gravest = (property)__builtin_ctz(broken);
+    if (!s->broken || gravest < s->gravest ||
+        (gravest == s->gravest && taken->moves.count < s->witness.moves.count)) {
+        path former = s->witness;
+        s->witness = *taken;
+        *taken = former;
+        s->gravest = gravest;
+    }
+    s->broken |= broken;
+}
+
+void search_randomly(search *s, size_t runs, uint64_t seed)
+{
+    model *m = s->model;
+    walker w = {s, seed, state_new(m), .in_budget = true};
+    watch.tell_history = tell_history;
+    watch.history = &w;
+    for (; s->progress.runs < runs && w.in_budget; s->progress.runs += w.in_budget) {
+        unsigned broken = walk(&w);
+        if (broken)
+            keep_if_best(s, broken, &w.taken);
+        if (steps_memory(&m->steps) < MOST_REMEMBERED_BYTES)
+            continue;
+        if (s->broken) /* the witness needs the numbers as they are */
+            break;
+        model_close(m);
+        model_open(m, m->rules);
+    }
+    watch.tell_history = NULL;
+    s->complete = s->progress.runs == runs;
+    state_free(&w.state);
+    free(w.moves.at);
+    free(w.taken.moves.at);
+}

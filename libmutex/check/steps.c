@@ -1,0 +1,206 @@
+#include "check/steps.h"
+
+#include "sim/watch.h"
+
+#define NOT_KNOWN UINT32_MAX
+
+static uint32_t intern_pair(step_table *table, intern_set *set, const void *head, size_t head_bytes,
+                            const void *rest, size_t rest_bytes)
+{
+    LMX_RESERVE(table->scratch, (head_bytes + rest_bytes) / sizeof(uint64_t) + 1);
+    memcpy(table->scratch.at, head, head_bytes);
+    if (rest_bytes)
+        memcpy((char *)table->scratch.at + head_bytes, rest, rest_bytes);
+    return intern(set, table->scratch.at, head_bytes + rest_bytes);
+}
+
+static uint32_t add_local(step_table *table, local head, const void *state)
+{
+    uint32_t number = intern_pair(table, &table->local_set, &head, sizeof head, state,
+                                  head.crashed ? 0 : table->nodes[head.rank].state_size);
+    if (number == table->locals.count) {
+        LMX_PUSH(table->locals, head);
+        LMX_PUSH(table->timeless_locals, head.clock ? NOT_KNOWN : number);
+    }
+    return number;
+}
+
+static uint32_t add_note(step_table *table, note head, const void *body, size_t bytes)
+{
+    uint32_t number = intern_pair(table, &table->note_set, &head, sizeof head, body, bytes);
+    if (number == table->notes.count) {
+        bool stamped = table->scenario->spec.algorithm->messages[head.type].stamped;
+        LMX_PUSH(table->notes, head);
+        LMX_PUSH(table->timeless_notes, head.clock && !stamped ? NOT_KNOWN : number);
+    }
+    return number;
+}
+
+uint32_t steps_timeless_local(step_table *table, uint32_t number)
+{
+    if (table->timeless_locals.at[number] == NOT_KNOWN) {
+        local head = table->locals.at[number];
+        head.clock = 0;
+        uint32_t timeless =
+            add_local(table, head, interned(&table->local_set, number, NULL) + sizeof head);
+        table->timeless_locals.at[number] = timeless;
+    }
+    return table->timeless_locals.at[number];
+}
+
+uint32_t steps_timeless_note(step_table *table, uint32_t number)
+{
+    if (table->timeless_notes.at[number] == NOT_KNOWN) {
+        size_t length;
+        const unsigned char *bytes = interned(&table->note_set, number, &length);
+        note head = table->notes.at[number];
+        head.clock = 0;
+        uint32_t timeless = add_note(table, head, bytes + sizeof head, length - sizeof head);
+        table->timeless_notes.at[number] = timeless;
+    }
+    return table->timeless_notes.at[number];
+}
+
+static uint64_t visible_clock(const lmx_node *node)
+{
+    return node->algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS) ? *node->clock : 0;
+}
+
+static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id)
+{
+    step_table *table = node->driver;
+    int size = node->self.size, from = message->from;
+    bool everyone = to == LMX_EVERYONE_ELSE;
+    for (int peer = everyone ? 0 : to; peer < (everyone ? size : to + 1); peer++) {
+        note head = {visible_clock(node), from, peer, message->type, from * size + peer};
+        if (peer != from)
+            LMX_PUSH(table->sent, add_note(table, head, message->body, message->bytes));
+    }
+}
+
+static lmx_node *restore(step_table *table, uint32_t number)
+{
+    local head = table->locals.at[number];
+    lmx_node *node = &table->nodes[head.rank];
+    memcpy(node->state, interned(&table->local_set, number, NULL) + sizeof head, node->state_size);
+    table->clock = head.clock;
+    node->self.phase = (lmx_phase)head.phase;
+    node->self.units = head.units;
+    node->timer = (lmx_timer)head.timer;
+    node->timer_ticks = head.timer_ticks;
+    return node;
+}
+
+static lmx_input input_for(step_table *table, stimulus given)
+{
+    lmx_input input = {.kind = step_event_kind((step_verb)given.verb)};
+    if (given.verb != DO_DELIVER) {
+        input.units = (int)given.value;
+        return input;
+    }
+    size_t length;
+    const unsigned char *bytes = interned(&table->note_set, given.value, &length);
+    note head = table->notes.at[given.value];
+    length -= sizeof head;
+    LMX_RESERVE(table->body, length / sizeof(uint64_t) + 1);
+    memcpy(table->body.at, bytes + sizeof head, length);
+    input.message = (lmx_message){head.from, head.type, head.clock, length, table->body.at};
+    return input;
+}
+
+static response take_step(step_table *table, stimulus given)
+{
+    local head = table->locals.at[given.local];
+    response result = {.first_sent = (uint32_t)table->sent.count};
+    if (given.verb == DO_CRASH) {
+        result.local = add_local(table, (local){.rank = head.rank, .crashed = true}, NULL);
+        return result;
+    }
+    lmx_node *node = restore(table, given.local);
+    lmx_input input = input_for(table, given);
+    table->clock += given.jump;
+    watched_step(node, &input, table->scenario->names);
+
+    if (given.verb == DO_REQUEST) {
+        head.left--;
+        head.asked_at = node->algorithm->traits & LMX_PROMISES_ORDER ? table->clock : 0;
+    }
+    result.entered = head.phase != LMX_INSIDE && node->self.phase == LMX_INSIDE;
+    result.asked_at = head.asked_at;
+    result.timer_was_set = node->timer_was_set;
+    head.asked_at = result.entered ? 0 : head.asked_at;
+    head.clock = visible_clock(node);
+    head.phase = (int)node->self.phase;
+    head.units = node->self.units;
+    head.timer = (int)node->timer;
+    head.timer_ticks = node->timer_ticks;
+    result.local = add_local(table, head, node->state);
+    result.sent_count = (uint32_t)table->sent.count - result.first_sent;
+    return result;
+}
+
+response steps_respond(step_table *table, stimulus input)
+{
+    uint32_t number = intern(&table->stimuli, &input, sizeof input);
+    if (number == table->responses.count) {
+        response result = take_step(table, input);
+        LMX_PUSH(table->responses, result);
+    }
+    return table->responses.at[number];
+}
+
+void steps_repeat_all(step_table *table)
+{
+    for (uint32_t number = (uint32_t)table->responses.count; number-- > 0;) {
+        stimulus given;
+        memcpy(&given, interned(&table->stimuli, number, NULL), sizeof given);
+        response before = table->responses.at[number], now = take_step(table, given);
+        bool same = now.local == before.local && now.sent_count == before.sent_count;
+        for (uint32_t i = 0; same && i < now.sent_count; i++)
+            same = table->sent.at[now.first_sent + i] == table->sent.at[before.first_sent + i];
+        table->sent.count = now.first_sent;
+        lmx_input input = input_for(table, given);
+        if (!same)
+            watch_blame_impurity(restore(table, given.local), &input);
+    }
+}
+
+uint32_t steps_blank(step_table *table, local start)
+{
+    lmx_node *node = &table->nodes[start.rank];
+    return add_local(table, start, memset(node->state, 0, node->state_size));
+}
+
+void steps_open(step_table *table, const scenario *s)
+{
+    *table = (step_table){.scenario = s, .nodes = lmx_allocate((size_t)s->size, sizeof(lmx_node))};
+    for (int rank = 0; rank < s->size; rank++) {
+        lmx_node *node = &table->nodes[rank];
+        lmx_node_open(node, &s->spec, &s->layout, rank);
+        node->clock = &table->clock;
+        node->transmit = transmit;
+        node->driver = table;
+    }
+}
+
+size_t steps_memory(const step_table *table)
+{
+    return intern_memory(&table->local_set) + intern_memory(&table->note_set) +
+           intern_memory(&table->stimuli) + table->locals.count * (sizeof(local) + sizeof(int)) +
+           table->notes.count * (sizeof(note) + sizeof(int)) +
+           table->responses.count * sizeof(response) + table->sent.count * sizeof(uint32_t);
+}
+
+void steps_close(step_table *table)
+{
+    for (int rank = 0; rank < table->scenario->size; rank++)
+        lmx_node_close(&table->nodes[rank]);
+    intern_free(&table->local_set);
+    intern_free(&table->note_set);
+    intern_free(&table->stimuli);
+    void *blocks[] = {table->nodes,   table->locals.at,          table->notes.at,
+                      table->sent.at, table->scratch.at,         table->responses.at,
+                      table->body.at, table->timeless_locals.at, table->timeless_notes.at};
+    for (int i = 0; i < LMX_LENGTH(blocks); i++)
+        free(blocks[i]);
+}

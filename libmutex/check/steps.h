@@ -1,0 +1,65 @@
+/* The steps of single processes, taken by the real handlers and remembered.
+ *
+ * A process has far fewer states than the whole system. So its states and its messages get numbers,
+ * and each handler runs once for each state and input, however often the search meets them.
+ */
+#ifndef LMX_STEPS_H
+#define LMX_STEPS_H
+
+#include "check/intern.h"
+#include "sim/scenario.h"
+
+/* One process's state, apart from the algorithm's own bytes. It has no padding. */
+typedef struct {
+    uint64_t clock;    /* 0 if it cannot matter */
+    uint64_t asked_at; /* while waiting, if order is promised */
+    int rank, phase, units, timer, timer_ticks;
+    int left; /* requests that it may still make */
+    int crashed, unused;
+} local;
+
+typedef struct {
+    uint64_t clock;
+    int from, to, type, channel;
+} note;
+
+typedef struct {
+    uint32_t local, verb;
+    uint32_t value; /* units, or a message's number */
+    uint32_t jump;  /* ticks that the clock skips first */
+} stimulus;
+
+typedef struct {
+    uint32_t local, first_sent, sent_count;
+    bool entered, timer_was_set;
+    uint64_t asked_at; /* of that entry */
+} response;
+
+typedef struct {
+    const scenario *scenario;
+    lmx_node *nodes;
+    uint64_t clock;
+    intern_set local_set, note_set, stimuli;
+    LMX_ARRAY(local) locals;
+    LMX_ARRAY(note) notes;
+    LMX_ARRAY(response) responses;
+    LMX_ARRAY(uint32_t) sent, timeless_locals, timeless_notes;
+    LMX_ARRAY(uint64_t) scratch, body;
+} step_table;
+
+void steps_open(step_table *table, const scenario *s);
+void steps_close(step_table *table);
+size_t steps_memory(const step_table *table);
+
+/* A process before DO_INIT. */
+uint32_t steps_blank(step_table *table, local start);
+response steps_respond(step_table *table, stimulus input);
+
+/* The same, without any clock value that is no request's timestamp. */
+uint32_t steps_timeless_local(step_table *table, uint32_t number);
+uint32_t steps_timeless_note(step_table *table, uint32_t number);
+
+/* Takes every step again, in another order, and reports one that has changed its mind. */
+void steps_repeat_all(step_table *table);
+
+#endif

@@ -1,0 +1,14 @@
+#!/usr/bin/env bats
+# Checks with millions of states. CI runs these.
+load ../helpers
+
+@test "Ricart-Agrawala passes at N = 3 with two entries, unordered too" {
+    passes -a ricart-agrawala -n 3 --entries 2
+    passes -a ricart-agrawala -n 3 --entries 2 --unordered
+}
+
+@test "Maekawa passes with four requesters, and with clocks that jump" {
+    passes -a "maekawa quorums=billiard" -n 4
+    passes -a maekawa -n 3 --entries 2,2,1 --skew 10
+    passes -a "maekawa quorums=grid" -n 3 --entries 1,2,2 --skew 10
+}
