@@ -34,7 +34,15 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -
 PUBLIC_FLAGS = -std=c11 $(POSIX) -Iinclude -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 INTERNAL_FLAGS = $(PUBLIC_FLAGS) -Ilibmutex -Idemos/lmx -DLMX_MPIRUN='"$(MPIRUN)"'
 PUBLIC_CXXFLAGS = -std=c++17 -Iinclude -pthread -Wall -Wextra $(CPPFLAGS) $(CXXFLAGS)
-LIBS = -pthread
+LIBS = -pthread $(HWLOC_LIBS)
+
+# Asked only when needed, since `setup` may install it in this very run.
+HWLOC_LIBS = $(shell pkg-config --libs hwloc 2>/dev/null)
+HWLOC_FLAGS = $(if $(HWLOC_LIBS),-DLMX_HAS_HWLOC $(shell pkg-config --cflags hwloc))
+
+# lmx-bench compares with ARMCI-MPI if that is installed. Debian has a build for each MPI.
+ARMCI ?= armci-$(if $(findstring openmpi,$(shell $(MPICC) -show)),openmpi,$(if $(findstring -lmpich,$(shell $(MPICC) -show)),mpich,none))
+ARMCI_LIBS = $(if $(filter /%,$(shell $(MPICC) -print-file-name=lib$(ARMCI).a)),-l$(ARMCI))
 
 # A program that locks needs only LIBRARY_SOURCES. The rest reads, checks and simulates runs.
 LIBRARY_SOURCES := $(wildcard $(addprefix libmutex/,algorithms/*/*.c core/*.c layout/*.c mpi/*.c)) \
@@ -48,7 +56,7 @@ ifeq ($(shell $(MPICXX) --version >/dev/null 2>&1 && echo found),found)
 EXAMPLES += $(patsubst demos/examples/%.cpp,$(BUILD)/examples/%,$(wildcard demos/examples/*.cpp))
 endif
 
-PROGRAMS := $(BUILD)/lmx
+PROGRAMS := $(BUILD)/lmx $(BUILD)/lmx-bench
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
@@ -59,7 +67,7 @@ LMX_OBJECTS := $(call objects,$(wildcard demos/lmx/*.c)) $(BUILD)/generated/scen
 Q := $(if $(V),,@)
 STEP = $(Q)mkdir -p $(@D) && echo "  $@" &&
 
-.PHONY: all help setup demo clean has-mpi
+.PHONY: all bench help setup demo clean has-mpi
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -76,6 +84,9 @@ demo: all ## run a textbook example on MPI ranks
 	@echo && $(BUILD)/lmx run ricart-agrawala/crossing
 	@printf '\nMore examples: $(BUILD)/lmx list\n'
 
+bench: $(BUILD)/lmx-bench $(BUILD)/lmx ## measure against every speed target, and draw plots
+	@MPIRUN='$(MPIRUN)' demos/bench/targets $< $(BUILD)/bench
+
 clean: ## remove all output
 	rm -rf $(BUILD)
 
@@ -87,6 +98,9 @@ has-mpi: $(filter setup,$(MAKECMDGOALS))
 
 $(BUILD)/objects/%.o: %.c | has-mpi
 	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+$(BUILD)/objects/libmutex/mpi/placement.o: INTERNAL_FLAGS += $(or $(HWLOC_FLAGS),$(info \
+    Notice: pkg-config finds no hwloc, so ranks will be placed by node alone.))
 
 $(BUILD)/generated/scenarios.c: demos/lmx/embed.sh $(SCENARIOS) $(wildcard scenarios/*/)
 	$(STEP) sh demos/lmx/embed.sh shipped_scenarios scenarios $(SCENARIOS) >$@
@@ -103,6 +117,10 @@ $(BUILD)/$(SHARED): $(LIBRARY_OBJECTS)
 
 $(BUILD)/lmx: $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -ldl -o $@
+
+$(BUILD)/lmx-bench: $(wildcard demos/bench/*.[ch]) $(BUILD)/libmutex.a
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(if $(ARMCI_LIBS),-DLMX_HAS_ARMCI) $(LDFLAGS) $(filter-out %.h,$^) \
+	    $(ARMCI_LIBS) $(LIBS) -lm -o $@
 
 $(BUILD)/examples/%.so: demos/examples/%.c include/libmutex/algorithm.h | has-mpi
 	$(STEP) $(CC) $(PUBLIC_FLAGS) -shared -fPIC $< -o $@

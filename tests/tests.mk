@@ -9,12 +9,15 @@ TESTS ?= $(wildcard tests/*.bats)
 FUZZ_SECONDS ?= 20
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN)'
 
-.PHONY: test test-programs bless lint format fuzz
+.PHONY: test-cluster test  test-programs bless lint format fuzz
 
 test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting
 
 test: test-programs ## the tests; TESTS=tests/cli.bats picks some
 	@$(TEST_ENVIRONMENT) tests/run $(TESTS)
+
+test-cluster: test-programs ## on a private cluster of three nodes (needs root, iproute2 and Slurm)
+	@$(TEST_ENVIRONMENT) tests/cluster/inside tests/run $(wildcard tests/cluster/*.bats)
 
 bless: $(BUILD)/lmx ## rewrite the expected timelines, to review as a diff
 	@rm -rf tests/expected
@@ -57,7 +60,7 @@ lint: ## clang-format, clang-tidy and shellcheck
 	@clang-format --dry-run -Werror $(C_FILES)
 	@shellcheck -x $(SHELL_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I FILE \
-	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)
+	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) $(HWLOC_FLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)
 	@clang-tidy --quiet $(filter %.cpp,$(C_FILES)) -- $(PUBLIC_CXXFLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)
 
 -include $(FUZZ_OBJECTS:.o=.d)

@@ -44,9 +44,9 @@ int command_list(const options *o)
         lmx_error_prepend(&error, "lmx: ");
         return refuse(&error);
     }
-    for (int i = 0; lmx_registry_at(i); i++)
-        if (!only || only == lmx_registry_at(i))
-            list_algorithm(lmx_registry_at(i));
+    for (int i = 0; lmx_algorithm_at(i); i++)
+        if (!only || only == lmx_algorithm_at(i))
+            list_algorithm(lmx_algorithm_at(i));
     puts("Each scenario is shown with its number of processes. Run one with \"lmx run NAME\".");
     return EXIT_HELD;
 }

@@ -10,6 +10,7 @@ enum { EXIT_HELD = 0, EXIT_VIOLATED = 1, EXIT_BAD_INPUT = 2, EXIT_INCOMPLETE = 3
 int command_list(const options *o);
 int command_run(const options *o);
 int command_show(const options *o);
+int command_topology(const options *o);
 int command_check(const options *o);
 int command_step(const options *o);
 int command_quorums(const options *o);

@@ -69,6 +69,13 @@ static const command commands[] = {
     {"step", "SCENARIO", "choose each next step yourself", command_step,
      SETUP | ALLOWS(COLOR) | ALLOWS(WIDTH), 1, false,
      "It goes on from the scenario's last step. Type \"help\" at its prompt.\n\n" SETUP_HELP},
+    {"topology", "", "where ranks sit, and the tree that follows", command_topology,
+     ALLOWS(ALGORITHM) | ALLOWS(PROCESSES) | ALLOWS(NODES) | ALLOWS(SYNTHETIC), 0, true,
+     "Under mpirun or srun it shows the real placement. Otherwise it deals out made-up ranks.\n\n"
+     "  -a, --algorithm SPEC  one with a tree, a ring or grid quorums\n"
+     "  --synthetic MACHINE   an hwloc description, such as \"package:2 l3:2 core:4 pu:1\"\n"
+     "  --nodes K             so many such machines (default: 1)\n"
+     "  -n, --processes N     (default: one for each core)\n"},
     {"quorums", "cyclic|grid|billiard N", "Maekawa's quorums and their four conditions",
      command_quorums, ALLOWS(FROM) | ALLOWS(DRAW) | ALLOWS(FORMAT), 2, false,
      "  --from 1              number the processes from 1\n"

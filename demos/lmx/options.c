@@ -24,6 +24,8 @@ static const struct {
     [OPTION_FROM] = {"--from"},
     [OPTION_DRAW] = {"--draw"},
     [OPTION_FIRST] = {"--first"},
+    [OPTION_NODES] = {"--nodes"},
+    [OPTION_SYNTHETIC] = {"--synthetic"},
     [OPTION_LOAD] = {"--load"},
     [OPTION_UNORDERED] = {"--unordered", .is_switch = true},
     [OPTION_DROPS] = {"--drops"},

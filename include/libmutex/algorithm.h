@@ -348,6 +348,9 @@ typedef struct lmx_algorithm {
  * lock. The descriptor must stay valid, and have a new name. Errors are as in libmutex.h. */
 __attribute__((visibility("default"))) int lmx_register(const lmx_algorithm *algorithm);
 
+/* The built-in and registered algorithms, from the default mutex at 0; NULL past the last. */
+__attribute__((visibility("default"))) const lmx_algorithm *lmx_algorithm_at(int index);
+
 #ifdef __cplusplus
 }
 #endif

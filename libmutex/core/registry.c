@@ -28,9 +28,9 @@ static const lmx_algorithm *algorithms[MOST_ALGORITHMS + 1] = {BUILT_IN(ADDRESS)
 
 const char *const lmx_family_names[] = {[LMX_MUTEX] = "mutex", [LMX_SEMAPHORE] = "semaphore", NULL};
 
-const lmx_algorithm *lmx_registry_at(int index)
+const lmx_algorithm *lmx_algorithm_at(int index)
 {
-    return algorithms[index];
+    return index >= 0 && index < MOST_ALGORITHMS ? algorithms[index] : NULL;
 }
 
 const lmx_algorithm *lmx_registry_find(const char *name, lmx_error *error)

@@ -4,8 +4,6 @@
 
 #include "core/error.h"
 
-/* NULL past the last. */
-const lmx_algorithm *lmx_registry_at(int index);
 const lmx_algorithm *lmx_registry_find(const char *name, lmx_error *error);
 const lmx_algorithm *lmx_registry_default(lmx_family family);
 /* Checks the descriptor. It then hides any earlier one of the same name. */

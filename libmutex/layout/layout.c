@@ -1,5 +1,6 @@
 #include "layout/layout.h"
 
+#include "layout/places.h"
 #include "layout/quorums.h"
 
 const char *const lmx_quorum_names[] = {"cyclic", "grid", "billiard", NULL};
@@ -23,7 +24,8 @@ static int by_rank(const void *a, const void *b)
 void lmx_layout_link(lmx_layout *layout, int rank, const int *ranks, int count)
 {
     int *sorted = lmx_arena_allocate(&layout->memory, (size_t)count, sizeof(int));
-    memcpy(sorted, ranks, (size_t)count * sizeof(int));
+    for (int i = 0; i < count; i++)
+        sorted[i] = ranks[i];
     qsort(sorted, (size_t)count, sizeof(int), by_rank);
     int distinct = 0;
     for (int i = 0; i < count; i++) {
@@ -59,10 +61,7 @@ void lmx_layout_link_edges(lmx_layout *layout, const lmx_edge *edges, int count)
 static void link_tree(lmx_layout *layout, int kind)
 {
     lmx_edge *edges = lmx_allocate((size_t)layout->size, sizeof *edges);
-    for (int child = 1; child < layout->size; child++) {
-        int parent = kind == LMX_BINARY ? (child - 1) / 2 : kind == LMX_LINE ? child - 1 : 0;
-        edges[child - 1] = (lmx_edge){parent, child};
-    }
+    lmx_tree_edges(kind, layout->size, NULL, edges);
     lmx_layout_link_edges(layout, edges, layout->size - 1);
     free(edges);
 }

@@ -97,6 +97,7 @@ static void report(const lmx_call *call)
 
 int lmx_call_end(lmx_call *call)
 {
+    lmx_helper_unpark();
     lmx_engine_leave();
     if (call->code > LMX_TIMED_OUT)
         report(call);

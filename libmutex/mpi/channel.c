@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 
-#include <string.h>
+#include <libmutex/algorithm.h>
 
 /* The stream carries only small messages. A larger payload follows its envelope on a second tag,
  * where a sender that is slow to push it out holds up nobody else. */
@@ -34,11 +34,15 @@ struct lmx_channel {
     parcel_list outgoing, incoming;
     parcel *spares, *handed_out;
 
-    /* Receive 0 is the stream's; 1 + r is for the broadcasts of root r. */
-    int receives, to_restart;
-    MPI_Request *requests;
-    small_message *inboxes;
+    MPI_Request request; /* persistent */
+    bool receiving;
+    small_message inbox;
+
+    /* By root. */
     MPI_Comm *roots;
+    MPI_Request *broadcasts;
+    small_message *broadcast_inboxes;
+    int root_to_restart;
 };
 
 static bool is_large(const lmx_envelope *envelope)
@@ -121,13 +125,11 @@ static void collect_sent(lmx_channel *channel)
 
 /* ---- Receiving ---- */
 
-static void start_receive(lmx_channel *channel, int index)
+static void await_broadcast(lmx_channel *channel, int root)
 {
-    if (index == 0)
-        MPI_Start(&channel->requests[0]);
-    else
-        MPI_Ibcast(&channel->inboxes[index], BROADCAST_BYTES, MPI_BYTE, index - 1,
-                   channel->roots[index - 1], &channel->requests[index]);
+    if (root != LMX_NOBODY && root != channel->rank)
+        MPI_Ibcast(&channel->broadcast_inboxes[root], BROADCAST_BYTES, MPI_BYTE, root,
+                   channel->roots[root], &channel->broadcasts[root]);
 }
 
 static parcel *first_from(parcel *p, int from)
@@ -169,25 +171,35 @@ static const lmx_envelope *release_held(lmx_channel *channel, int *from)
     return &p->envelope;
 }
 
+static const lmx_envelope *poll_broadcasts(lmx_channel *channel, int *from)
+{
+    int arrived;
+    await_broadcast(channel, channel->root_to_restart);
+    channel->root_to_restart = LMX_NOBODY;
+    MPI_Testany(channel->size, channel->broadcasts, from, &arrived, MPI_STATUS_IGNORE);
+    /* A faster rank may be closing already. */
+    if (!arrived || *from == MPI_UNDEFINED ||
+        channel->broadcast_inboxes[*from].envelope.extras & CLOSING)
+        return NULL;
+    channel->root_to_restart = *from;
+    return &channel->broadcast_inboxes[*from].envelope;
+}
+
 /* The receive is restarted only by the next call, so that the answer to a message leaves first. */
 static const lmx_envelope *poll_inboxes(lmx_channel *channel, int *from)
 {
-    int arrived, index = 0;
+    int arrived;
     MPI_Status status;
-    if (channel->to_restart >= 0)
-        start_receive(channel, channel->to_restart);
-    if (channel->receives == 1)
-        MPI_Test(&channel->requests[0], &arrived, &status);
-    else
-        MPI_Testany(channel->receives, channel->requests, &index, &arrived, &status);
-    /* A faster rank may be closing already. */
-    if (arrived && index && channel->inboxes[index].envelope.extras & CLOSING)
-        arrived = false;
-    channel->to_restart = arrived ? index : -1;
+    if (!channel->receiving)
+        MPI_Start(&channel->request);
+    MPI_Test(&channel->request, &arrived, &status);
+    channel->receiving = !arrived;
+    if (!arrived || !channel->spares)
+        collect_sent(channel);
     if (!arrived)
-        return NULL;
-    *from = index ? index - 1 : status.MPI_SOURCE;
-    return &channel->inboxes[index].envelope;
+        return channel->roots ? poll_broadcasts(channel, from) : NULL;
+    *from = status.MPI_SOURCE;
+    return &channel->inbox.envelope;
 }
 
 const lmx_envelope *lmx_channel_receive(lmx_channel *channel, int *from)
@@ -195,7 +207,6 @@ const lmx_envelope *lmx_channel_receive(lmx_channel *channel, int *from)
     if (channel->handed_out)
         recycle(channel, channel->handed_out);
     channel->handed_out = NULL;
-    collect_sent(channel);
     for (;;) {
         const lmx_envelope *envelope = channel->incoming.first ? release_held(channel, from) : NULL;
         if (envelope)
@@ -224,12 +235,12 @@ void lmx_channel_start_broadcasts(lmx_channel *channel, MPI_Comm *roots)
     if (!roots)
         return;
     channel->roots = roots;
-    channel->receives = 1 + channel->size;
-    for (int root = 0; root < channel->size; root++) {
-        channel->requests[1 + root] = MPI_REQUEST_NULL;
-        if (root != channel->rank)
-            start_receive(channel, 1 + root);
-    }
+    channel->broadcasts = lmx_allocate((size_t)channel->size, sizeof(MPI_Request));
+    channel->broadcast_inboxes = lmx_allocate((size_t)channel->size, sizeof(small_message));
+    channel->root_to_restart = LMX_NOBODY;
+    channel->broadcasts[channel->rank] = MPI_REQUEST_NULL;
+    for (int root = 0; root < channel->size; root++)
+        await_broadcast(channel, root);
 }
 
 bool lmx_channel_can_broadcast(const lmx_channel *channel, size_t bytes)
@@ -255,13 +266,8 @@ lmx_channel *lmx_channel_open(MPI_Comm comm)
     channel->comm = comm;
     MPI_Comm_rank(comm, &channel->rank);
     MPI_Comm_size(comm, &channel->size);
-    size_t room = 1 + (size_t)(channel->size <= LMX_MOST_COLLECTIVE_RANKS ? channel->size : 0);
-    channel->requests = lmx_allocate(room, sizeof(MPI_Request));
-    channel->inboxes = lmx_allocate(room, sizeof(small_message));
-    channel->receives = 1;
-    channel->to_restart = 0;
-    MPI_Recv_init(&channel->inboxes[0], SMALL, MPI_BYTE, MPI_ANY_SOURCE, TAG_STREAM, comm,
-                  &channel->requests[0]);
+    MPI_Recv_init(&channel->inbox, SMALL, MPI_BYTE, MPI_ANY_SOURCE, TAG_STREAM, comm,
+                  &channel->request);
     return channel;
 }
 
@@ -275,20 +281,26 @@ static void free_parcels(parcel *p)
     }
 }
 
+/* A broadcast cannot be cancelled, so each root sends a last one. */
+static void close_broadcasts(lmx_channel *channel)
+{
+    lmx_envelope *last = lmx_channel_compose(channel, 0);
+    last->extras = CLOSING;
+    lmx_channel_broadcast(channel, last);
+    await_broadcast(channel, channel->root_to_restart);
+    for (int root = 0; root < channel->size; root++)
+        MPI_Wait(&channel->broadcasts[root], MPI_STATUS_IGNORE);
+}
+
 void lmx_channel_close(lmx_channel *channel)
 {
-    if (channel->to_restart >= 0)
-        start_receive(channel, channel->to_restart);
-    MPI_Cancel(&channel->requests[0]);
-    /* A broadcast cannot be cancelled, so each root sends a last one. */
-    if (channel->roots) {
-        lmx_envelope *last = lmx_channel_compose(channel, 0);
-        last->extras = CLOSING;
-        lmx_channel_broadcast(channel, last);
+    if (channel->receiving) {
+        MPI_Cancel(&channel->request);
+        MPI_Wait(&channel->request, MPI_STATUS_IGNORE);
     }
-    for (int i = 0; i < channel->receives; i++)
-        MPI_Wait(&channel->requests[i], MPI_STATUS_IGNORE);
-    MPI_Request_free(&channel->requests[0]);
+    MPI_Request_free(&channel->request);
+    if (channel->roots)
+        close_broadcasts(channel);
     if (channel->handed_out)
         recycle(channel, channel->handed_out);
     free_parcels(channel->outgoing.first);
@@ -297,7 +309,7 @@ void lmx_channel_close(lmx_channel *channel)
         MPI_Comm_free(&channel->roots[root]);
     MPI_Comm_free(&channel->comm);
     free(channel->roots);
-    free(channel->requests);
-    free(channel->inboxes);
+    free(channel->broadcasts);
+    free(channel->broadcast_inboxes);
     free(channel);
 }

@@ -4,6 +4,10 @@
 /* Sooner than this, a wait is too ordinary to be worth an event. */
 #define LONG_WAIT (100 * LMX_MILLISECOND)
 
+/* An inbox that was read this recently is not read again. */
+#define FRESH_LOOK (LMX_MICROSECOND / 2)
+enum { MOST_IN_ONE_LOOK = 1024, EXITS_BETWEEN_DRAINS = 4, MEDIAN_STEP_SHARE = 8, FEW_MESSAGES = 4 };
+
 static int own_claim(const lmx_lock *lock)
 {
     for (size_t i = 0; i < lock->claims.count; i++)
@@ -54,18 +58,27 @@ bool lmx_lock_claim(lmx_call *call, lmx_lock *lock, int units)
     return true;
 }
 
-static bool take_if_granted(lmx_lock *lock)
+static bool is_granted(const lmx_lock *lock)
 {
-    if (lock->node.self.phase != LMX_INSIDE || !lmx_guard_is_current(&lock->guard) ||
-        own_claim(lock) != 0)
-        return false;
+    return lock->node.self.phase == LMX_INSIDE && lmx_guard_is_current(&lock->guard) &&
+           own_claim(lock) == 0;
+}
+
+static void take(lmx_lock *lock, bool waited)
+{
     if (lock->guard.bytes)
         memcpy(lock->guard.buffer, lock->guard.snapshot, lock->guard.bytes);
     lock->taken = true;
-    lock->taken_at = lmx_now();
+    lock->taken_at = waited ? lmx_now() : lock->claims.at[0].since;
     lock->counts[LMX_STAT_ENTRIES]++;
-    lock->counts[LMX_STAT_SECONDS_WAITING] += lock->taken_at - lock->claims.at[0].since;
-    return true;
+    if (!waited)
+        return;
+    lmx_nanoseconds wait = lock->taken_at - lock->claims.at[0].since;
+    lock->counts[LMX_STAT_SECONDS_WAITING] += wait;
+    /* A running median, which one long wait cannot move far. */
+    lock->usual_wait += (wait > lock->usual_wait ? 1 : -1) *
+                        (lock->usual_wait / MEDIAN_STEP_SHARE + LMX_MICROSECOND);
+    lock->looked_at = lock->taken_at;
 }
 
 bool lmx_lock_test(lmx_call *call, lmx_lock *lock)
@@ -75,7 +88,9 @@ bool lmx_lock_test(lmx_call *call, lmx_lock *lock)
                              "this thread has not asked for %s; call lmx_mutex_request first",
                              lock->label);
     lmx_engine_drain();
-    return lmx_lock_is_mine(lock) || take_if_granted(lock);
+    if (!lock->taken && is_granted(lock))
+        take(lock, true);
+    return lmx_lock_is_mine(lock);
 }
 
 static void withdraw(lmx_lock *lock)
@@ -88,11 +103,15 @@ static void withdraw(lmx_lock *lock)
 
 void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, int units, lmx_nanoseconds deadline)
 {
+    bool asked_before = own_claim(lock) >= 0;
     if (!lmx_lock_claim(call, lock, units))
         return;
-    lmx_waiter waiter = {.deadline = deadline};
+    /* A rank that others need answers from must not poll lazily. */
+    bool seldom_needed =
+        lock->counts[LMX_STAT_MESSAGES_RECEIVED] < FEW_MESSAGES * lock->counts[LMX_STAT_ENTRIES];
+    lmx_waiter waiter = {.deadline = deadline, .usual = seldom_needed ? lock->usual_wait : 0};
     bool to_record = lock->node.recorder && deadline == LMX_NEVER;
-    for (bool in_time = true; !take_if_granted(lock); in_time = lmx_engine_wait(&waiter)) {
+    for (bool in_time = true; !is_granted(lock); in_time = lmx_engine_wait(&waiter)) {
         if (!in_time) {
             withdraw(lock);
             call->code = LMX_TIMED_OUT;
@@ -106,6 +125,24 @@ void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, int units, lmx_nanoseconds
             to_record = false;
         }
     }
+    take(lock, waiter.polls || asked_before);
+}
+
+/* A holder that never looked would take the lock again and again, so it reads until the lock has
+ * gone. Any further poll only delays it. But a rank that always asks again before it has passed on
+ * the requests of others can bend the order to its own favour, so now and then it reads them all.
+ */
+static void look_after_exit(lmx_lock *lock, int64_t sent_before, lmx_nanoseconds now)
+{
+    const int64_t *counts = lock->counts;
+    if (now - lock->looked_at < FRESH_LOOK)
+        return;
+    lock->looked_at = now;
+    bool thorough = lock->team->size > 2 && counts[LMX_STAT_ENTRIES] % EXITS_BETWEEN_DRAINS == 0;
+    for (int i = 0;
+         i < MOST_IN_ONE_LOOK && (thorough || counts[LMX_STAT_MESSAGES_SENT] == sent_before); i++)
+        if (!lmx_engine_poll())
+            return;
 }
 
 void lmx_lock_release(lmx_lock *lock, int units)
@@ -116,12 +153,12 @@ void lmx_lock_release(lmx_lock *lock, int units)
         remove_claim(lock, 0);
         lmx_guard_commit(lock);
     }
-    /* The lock is passed on first, for speed. The inbox is read next, for fairness: a holder that
-     * never looked would take the lock again and again. */
+    int64_t sent = lock->counts[LMX_STAT_MESSAGES_SENT];
     lmx_lock_exit(lock, units);
+    lmx_nanoseconds now = lmx_now();
     if (whole)
-        lock->counts[LMX_STAT_SECONDS_HOLDING] += lmx_now() - lock->taken_at;
-    lmx_engine_drain();
+        lock->counts[LMX_STAT_SECONDS_HOLDING] += now - lock->taken_at;
+    look_after_exit(lock, sent, now);
     lmx_lock_follow_claims(lock);
 }
 

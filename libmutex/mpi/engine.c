@@ -14,7 +14,12 @@
  */
 enum { POLLS_BETWEEN_YIELDS = 64, SLEEP_SHARE = 8, MOST_IN_ONE_DRAIN = 1024 };
 #define POLLING_TIME (5 * LMX_MILLISECOND)
-#define LONGEST_SLEEP (5 * LMX_MILLISECOND)
+#define LONGEST_SLEEP (8 * LMX_MILLISECOND)
+
+/* Early in a wait that usually lasts, it yields several times between polls. Where ranks share a
+ * core and a poll is a system call, that lets the rank whose turn it is run sooner. */
+enum { EARLY_PERCENT = 60, EARLY_YIELDS = 5 };
+#define LASTING_WAIT (150 * LMX_MICROSECOND)
 
 uint64_t lmx_process_clock;
 lmx_team *lmx_teams;
@@ -111,6 +116,11 @@ static activity poll_once(void)
     return found;
 }
 
+bool lmx_engine_poll(void)
+{
+    return poll_once() != NOTHING;
+}
+
 bool lmx_engine_drain(void)
 {
     bool worked = false;
@@ -120,13 +130,16 @@ bool lmx_engine_drain(void)
     return worked;
 }
 
-static void step_aside(lmx_nanoseconds sleep)
+static void step_aside(lmx_nanoseconds sleep, int yields)
 {
+    if (sleep == LONGEST_SLEEP)
+        lmx_helper_park();
     lmx_engine_leave();
     if (sleep > 0)
         lmx_sleep(sleep);
     else
-        sched_yield();
+        while (yields--)
+            sched_yield();
     lmx_engine_enter();
 }
 
@@ -144,19 +157,21 @@ bool lmx_engine_wait(lmx_waiter *waiter)
                           atomic_load_explicit(&caller_polls, memory_order_relaxed) + 1,
                           memory_order_relaxed);
     activity found = poll_once();
+    bool early = waiter->usual > LASTING_WAIT && waiter->waited < POLLING_TIME &&
+                 waiter->waited < waiter->usual / 100 * EARLY_PERCENT;
     bool contended = atomic_load_explicit(&contenders, memory_order_relaxed);
     bool due_a_break =
         ++waiter->polls % POLLS_BETWEEN_YIELDS == 0 || waiter->waited >= POLLING_TIME;
-    if (!contended && !due_a_break && waiter->deadline == LMX_NEVER)
+    if (!contended && !due_a_break && !early && waiter->deadline == LMX_NEVER)
         return true;
 
     lmx_nanoseconds now = lmx_now();
     waiter->since = waiter->since ? waiter->since : now;
     waiter->waited = now - waiter->since;
     if (found == NOTHING && due_a_break && now < waiter->deadline)
-        step_aside(sleep_after(waiter, now));
-    else if (contended)
-        step_aside(0);
+        step_aside(sleep_after(waiter, now), 1);
+    else if (contended || (found == NOTHING && early))
+        step_aside(0, early ? EARLY_YIELDS : 1);
     return now < waiter->deadline;
 }
 
@@ -168,5 +183,6 @@ int lmx_engine_complete(MPI_Request *request, MPI_Status *status)
         lmx_engine_wait(&waiter);
         lmx_stall_check(&waiter, "other ranks, in a collective call or lmx_wait");
     }
+    lmx_helper_unpark(); /* a blocking call may follow */
     return result;
 }

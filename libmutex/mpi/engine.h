@@ -35,13 +35,16 @@ bool lmx_engine_enter_if_unattended(uint64_t *polls_seen);
 extern uint64_t lmx_process_clock;
 extern lmx_team *lmx_teams;
 
+/* Handles one message or timer, and returns whether there was any. */
+bool lmx_engine_poll(void);
 /* Handles all that has arrived or fallen due. Returns whether any of it was more than an idle
  * token's wandering. */
 bool lmx_engine_drain(void);
 
-/* Starts as zeros but for the deadline. */
+/* Starts as zeros but for the first two. */
 typedef struct {
     lmx_nanoseconds deadline;
+    lmx_nanoseconds usual; /* how long such a wait has been lasting; 0 if not known */
     lmx_nanoseconds since; /* when it began, give or take the first few polls */
     lmx_nanoseconds waited;
     unsigned polls;
@@ -64,5 +67,8 @@ void lmx_engine_release(void);
 /* The helper runs while any lock wants it. Returns 0, or why the thread could not start. */
 int lmx_helper_retain(void);
 void lmx_helper_release(void);
+/* A thread in a long wait does the helper's work, so that can sleep until any call ends. */
+void lmx_helper_park(void);
+void lmx_helper_unpark(void);
 
 #endif

@@ -8,7 +8,9 @@
 /* MPI offers no wait that leaves the core free, so the helper naps between polls: briefly after a
  * message, when more are likely, and longer as things stay quiet. */
 #define SHORTEST_NAP (50 * LMX_MICROSECOND)
-#define LONGEST_NAP LMX_MILLISECOND
+#define LONGEST_NAP (8 * LMX_MILLISECOND)
+#define ATTENDED_NAP LMX_MILLISECOND
+enum { QUIET_SHARE = 48 };
 
 typedef struct {
     pthread_t thread;
@@ -18,19 +20,55 @@ typedef struct {
 static helper *running;
 static int wanted_by;
 
+static pthread_mutex_t bench = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t called_back = PTHREAD_COND_INITIALIZER;
+static bool parked; /* written with both mutexes held */
+
+static void set_parked(bool value)
+{
+    if (parked == value)
+        return;
+    pthread_mutex_lock(&bench);
+    parked = value;
+    pthread_cond_signal(&called_back);
+    pthread_mutex_unlock(&bench);
+}
+
+void lmx_helper_park(void)
+{
+    set_parked(true);
+}
+
+void lmx_helper_unpark(void)
+{
+    set_parked(false);
+}
+
+static void sit_out(void)
+{
+    pthread_mutex_lock(&bench);
+    while (parked)
+        pthread_cond_wait(&called_back, &bench);
+    pthread_mutex_unlock(&bench);
+}
+
 static void *serve(void *argument)
 {
     helper *self = argument;
     uint64_t polls_seen = 0;
-    for (lmx_nanoseconds nap = LONGEST_NAP; !self->stopping;) {
+    for (lmx_nanoseconds nap = ATTENDED_NAP, last_work = lmx_now(); !self->stopping;) {
         lmx_sleep(nap);
+        sit_out();
+        lmx_nanoseconds now = lmx_now();
         if (!lmx_engine_enter_if_unattended(&polls_seen)) {
-            nap = LONGEST_NAP;
+            last_work = now;
+            nap = ATTENDED_NAP;
             continue;
         }
-        nap = lmx_engine_drain() ? SHORTEST_NAP : nap + nap / 4;
-        nap = nap < LONGEST_NAP ? nap : LONGEST_NAP;
+        last_work = lmx_engine_drain() ? now : last_work;
         lmx_engine_leave();
+        nap = SHORTEST_NAP + (now - last_work) / QUIET_SHARE;
+        nap = nap < LONGEST_NAP ? nap : LONGEST_NAP;
     }
     return NULL;
 }
@@ -59,6 +97,7 @@ void lmx_helper_release(void)
         return;
     /* It never waits for the mutex, so it can be joined with that held. */
     running->stopping = true;
+    lmx_helper_unpark();
     pthread_join(running->thread, NULL);
     free(running);
 }

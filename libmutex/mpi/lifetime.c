@@ -1,6 +1,7 @@
 /* Creating and freeing locks. */
 #include "core/registry.h"
 #include "layout/quorums.h"
+#include "mpi/placement.h"
 #include "mpi/stall.h"
 #include "mpi/tracing.h"
 
@@ -116,13 +117,29 @@ static void abort_on_fault(const lmx_node *node, const char *what)
     lmx_abort_job();
 }
 
+/* Collective. It may block, since the ranks have just agreed, and so are all here. */
+static const lmx_place *places_for(lmx_team *team, const lmx_spec *spec)
+{
+    if (spec->layout != LMX_LAYOUT_HARDWARE ||
+        !lmx_places_matter(spec->algorithm->shape, spec->quorums))
+        return NULL;
+    if (!team->places) {
+        lmx_engine_leave();
+        lmx_place *places = lmx_places_gather(team->comm);
+        lmx_engine_enter();
+        team->places = places;
+    }
+    return team->places;
+}
+
 static void open_node(lmx_lock *lock)
 {
     lmx_team *team = lock->team;
     lmx_layout layout;
-    lmx_error cannot_happen;
+
     lmx_layout_open(&layout, team->size, lock->spec.algorithm->shape);
-    lmx_layout_generate(&layout, lock->spec.quorums, lock->spec.tree, &cannot_happen);
+    lmx_layout_generate_one(&layout, lock->spec.quorums, lock->spec.tree,
+                            places_for(team, &lock->spec), team->rank);
     lmx_node_open(&lock->node, &lock->spec, &layout, team->rank);
     lmx_layout_free(&layout);
     lock->node.clock = &lmx_process_clock;

@@ -30,10 +30,11 @@ struct lmx_lock {
     /* The algorithm knows only the rank. Its one request stands for the first claim, and is passed
      * on unused if that has been withdrawn by the time that it is granted. */
     LMX_ARRAY(lmx_claim) claims;
-    bool taken; /* the first claim's thread has been let in */
-    lmx_nanoseconds taken_at;
+    bool taken;                          /* the first claim's thread has been let in */
+    lmx_nanoseconds taken_at, looked_at; /* the second is when it last read the inbox */
     pthread_t creator;
     bool shared_by_threads;
+    lmx_nanoseconds usual_wait;
 
     lmx_guard guard;
     lmx_conditions conditions;

@@ -158,5 +158,6 @@ void lmx_team_leave_if_empty(lmx_team *team)
     lmx_channel_close(team->channel);
     lmx_engine_enter();
     free(team->locks.at);
+    free(team->places);
     free(team);
 }

@@ -2,7 +2,7 @@
 #ifndef LMX_TEAM_H
 #define LMX_TEAM_H
 
-#include "core/memory.h"
+#include "layout/places.h"
 #include "mpi/channel.h"
 
 enum { LMX_LOCK_IDS_A_TEAM = 1 << 24 };
@@ -17,6 +17,7 @@ typedef struct lmx_team {
     MPI_Comm user_comm;  /* MPI_COMM_NULL once the program has freed it */
     bool returns_errors; /* what its error handler did then */
     int rank, size;
+    lmx_place *places;           /* NULL until a lock needs them */
     int64_t next_lock_id;        /* the same on every rank, and unique in the job */
     LMX_ARRAY(lmx_lock *) locks; /* by the number in an envelope; NULL where one was freed */
     int lock_count;

@@ -34,9 +34,9 @@ static inline void nap(int microseconds)
 
 static inline int dice(int sides)
 {
-    static _Thread_local unsigned long long state;
-    state = state * 6364136223846793005U + 2U * (unsigned)rank + 1;
-    return (int)((state >> 33) % (unsigned)sides);
+    static _Thread_local unsigned long long bits;
+    bits = bits * 6364136223846793005U + 2U * (unsigned)rank + 1;
+    return (int)((bits >> 33) % (unsigned)sides);
 }
 
 /* The witness is a file of numbers, which owes nothing to the library or to MPI. */

@@ -26,6 +26,12 @@ int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *copy)
     return PMPI_Comm_dup(comm, copy);
 }
 
+int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *part)
+{
+    communicators++;
+    return PMPI_Comm_split_type(comm, type, key, info, part);
+}
+
 int MPI_Comm_free(MPI_Comm *comm)
 {
     communicators--;

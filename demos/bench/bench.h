@@ -1,0 +1,129 @@
+/* lmx-bench: libmutex beside the limit of the network and the locks that MPI programmers use. */
+#ifndef LMX_BENCH_H
+#define LMX_BENCH_H
+
+#include <libmutex.h>
+#include <libmutex/algorithm.h>
+#include <stdbool.h>
+
+#define WORLD MPI_COMM_WORLD
+
+enum { MOST_ROUNDS = 99, MOST_CONTENDERS = 64, MOST_SAMPLES = 200000 };
+enum { LATENCY = 1, LOAD = 2, BUSY = 4, CPU = 8 };
+
+typedef enum {
+    UNCONTENDED,
+    REENTRY,
+    HANDOFFS,
+    ENTRIES,
+    RESPONSE_MEDIAN,
+    RESPONSE_P99,
+    FAIRNESS,
+    MESSAGES,
+    OFF_NODE,
+    BUSY_HOLDER,
+    WAITING_CPU,
+    IDLE_CPU,
+    /* These belong to the launch, not to a lock. */
+    ONE_WAY,
+    RING_HOP,
+    RECEIVE_CPU,
+    FIGURES
+} figure;
+
+/* Rank 0's. */
+typedef struct {
+    double values[FIGURES][MOST_ROUNDS];
+    int counts[FIGURES];
+    long overlaps;
+} results;
+
+typedef struct {
+    const char *name;
+    /* Both are collective. A lock exists only while it is measured. */
+    void (*open)(const char *spec), (*close)(void);
+    void (*lock)(void), (*unlock)(void);
+    void (*wait)(MPI_Request *request); /* as a user of this lock would */
+    double (*messages)(void);           /* sent by this rank; may be NULL */
+} lock_kind;
+
+typedef struct {
+    const lock_kind *kind;
+    char name[128];
+    const char *progress, *theory; /* "" for a peer */
+    results found;
+} contender;
+
+typedef struct {
+    double mean; /* seconds */
+    bool exponential;
+} duration;
+
+typedef struct {
+    duration section, think;
+    double window, long_wait; /* seconds */
+    int rounds;
+    unsigned measures;
+    bool csv, threads;
+    int count;
+    contender contenders[MOST_CONTENDERS];
+    results limit;
+} bench;
+
+extern int rank, size;
+
+/* ---- options.c ---- */
+
+/* Needs no MPI. Returns NULL, or a message; "" asks for the help. */
+const char *read_options(bench *b, char **argv);
+extern const char usage[];
+
+/* ---- locks.c ---- */
+
+extern const lock_kind ours;
+/* Ended by an entry with no name. */
+extern const lock_kind peers[];
+extern const lock_kind no_lock;
+void peers_finish(void);
+
+/* ---- clocks.c ---- */
+
+double now(void);
+void compute_until(double end);
+void sleep_for(double seconds);
+double quantile(double *values, size_t count, double share);
+
+/* Collective. */
+void nodes_find(void);
+extern int node_count;
+bool is_on_my_node(int other);
+
+/* This node's clock against rank 0's. The ranks of a node share one clock, so theirs are equal. */
+typedef struct {
+    double at, offset, error;
+} clock_reading;
+
+/* Collective. */
+clock_reading clocks_compare(void);
+
+/* ---- referee.c ---- */
+
+typedef struct {
+    double asked, entered, left;
+} visit;
+
+/* Collective. Puts all the visits on one clock, and gives rank 0 the figures. With no `into`, it
+ * only counts overlaps. */
+long referee(visit *visits, int count, clock_reading before, results *into);
+
+/* ---- measure.c: all are collective ---- */
+
+void record(results *into, figure which, double value);
+void measure_limit(bench *b, bool first_round);
+void measure_lock(const bench *b, contender *c, bool first_round);
+
+/* ---- report.c ---- */
+
+void report(bench *b);
+
+#endif

@@ -1,0 +1,163 @@
+#include "bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+const char usage[] =
+    "usage: mpirun -n N lmx-bench [OPTIONS]\n"
+    "Measures locks in interleaved rounds, and checks that they exclude. N is at least 2.\n\n"
+    "  --locks A,B,...       specs; winlock, mcs and armci, or peers for those three; ours for "
+    "all\n"
+    "                        of libmutex's; default; or none, for no lock (default: peers,ours)\n"
+    "  --progress MODE       manual (the default), thread or both; for libmutex's locks\n"
+    "  --measure A,B,...     any of latency, load, cpu and busy (default: latency,load,cpu)\n"
+    "  --section US          microseconds inside (default: 5); exp:US is exponential with that "
+    "mean\n"
+    "  --think US            the same, between an exit and the next request (default: 0)\n"
+    "  --rounds R            figures are medians over these (default: 5)\n"
+    "  --window SECONDS      of one measurement; three times that under load (default: 0.04)\n"
+    "  --long-wait SECONDS   over which CPU use is measured (default: 0.3)\n"
+    "  --csv                 print CSV, not a table\n";
+
+static char message[256];
+
+static const char *complain(const char *option, const char *wanted, const char *given)
+{
+    snprintf(message, sizeof message, "%s takes %s, not \"%.64s\"", option, wanted, given);
+    return message;
+}
+
+static bool read_number(const char *text, double least, double most, double *number)
+{
+    char *end;
+    *number = strtod(text, &end);
+    return end != text && !*end && *number >= least && *number <= most;
+}
+
+static bool read_duration(const char *text, duration *d)
+{
+    d->exponential = strncmp(text, "exp:", 4) == 0;
+    bool valid = read_number(text + (d->exponential ? 4 : 0), 0, 1e7, &d->mean);
+    d->mean *= 1e-6;
+    return valid;
+}
+
+static bool read_measures(char *list, unsigned *measures)
+{
+    static const char *const names[] = {"latency", "load", "busy", "cpu"};
+    *measures = 0;
+    for (const char *word = strtok(list, ", "); word; word = strtok(NULL, ", ")) {
+        int which = 3;
+        while (which >= 0 && strcmp(word, names[which]) != 0)
+            which--;
+        if (which < 0)
+            return false;
+        *measures |= 1U << which;
+    }
+    return *measures;
+}
+
+static void add(bench *b, const lock_kind *kind, const char *name, const char *progress,
+                const char *theory)
+{
+    if (b->count++ >= MOST_CONTENDERS)
+        return;
+    contender *c = &b->contenders[b->count - 1];
+    *c = (contender){.kind = kind, .progress = progress, .theory = theory ? theory : ""};
+    snprintf(c->name, sizeof c->name, "%s", name);
+}
+
+static void add_named(bench *b, const char *word, const char *progress)
+{
+    for (const lock_kind *peer = peers; peer->name; peer++)
+        if (strcmp(word, "peers") == 0 || strcmp(word, peer->name) == 0)
+            add(b, peer, peer->name, "", "");
+    if (strcmp(word, no_lock.name) == 0)
+        add(b, &no_lock, word, "", "");
+    const lmx_algorithm *algorithm;
+    for (int i = 0; (algorithm = lmx_algorithm_at(i)); i++) {
+        size_t length = strlen(algorithm->name);
+        bool named = strncasecmp(word, algorithm->name, length) == 0 && strchr(" ", word[length]);
+        if (algorithm->family != LMX_MUTEX ||
+            !(named || strcmp(word, "ours") == 0 || (i == 0 && strcmp(word, "default") == 0)))
+            continue;
+        if (strcmp(progress, "thread") != 0)
+            add(b, &ours, named ? word : algorithm->name, "manual", algorithm->theory);
+        if (strcmp(progress, "manual") != 0)
+            add(b, &ours, named ? word : algorithm->name, "thread", algorithm->theory);
+    }
+}
+
+static const char *read_locks(bench *b, char *list, const char *progress)
+{
+    b->threads = strcmp(progress, "manual") != 0;
+    if (b->threads && strcmp(progress, "thread") != 0 && strcmp(progress, "both") != 0)
+        return complain("--progress", "manual, thread or both", progress);
+    /* Some windows refuse MPI_THREAD_MULTIPLE, so the peers then run only if they are named. */
+    char usual[] = "peers,ours";
+    list = list ? list : b->threads ? strchr(usual, ',') : usual;
+    for (const char *word = strtok(list, ","); word; word = strtok(NULL, ",")) {
+        int before = b->count;
+        add_named(b, word + strspn(word, " "), progress);
+        if (b->count == before)
+            return complain("--locks", "mutex algorithms, and peers that this build has", word);
+    }
+    return b->count < 1 || b->count > MOST_CONTENDERS ? "--locks takes from 1 to 64 locks" : NULL;
+}
+
+static const char *read_option(bench *b, const char *name, char *value)
+{
+    double rounds;
+    if (strcmp(name, "--section") == 0 || strcmp(name, "--think") == 0)
+        return read_duration(value, name[2] == 's' ? &b->section : &b->think)
+                   ? NULL
+                   : complain(name, "microseconds, as in 20 or exp:20", value);
+    if (strcmp(name, "--window") == 0 || strcmp(name, "--long-wait") == 0)
+        return read_number(value, 0.001, 600, name[2] == 'w' ? &b->window : &b->long_wait)
+                   ? NULL
+                   : complain(name, "from 0.001 to 600 seconds", value);
+    if (strcmp(name, "--measure") == 0)
+        return read_measures(value, &b->measures)
+                   ? NULL
+                   : "--measure takes any of latency, load, cpu and busy";
+    if (strcmp(name, "--rounds") != 0) {
+        snprintf(message, sizeof message, "there is no option %.64s; see --help", name);
+        return message;
+    }
+    if (!read_number(value, 1, MOST_ROUNDS, &rounds))
+        return complain(name, "a number from 1 to 99", value);
+    b->rounds = (int)rounds;
+    return NULL;
+}
+
+const char *read_options(bench *b, char **argv)
+{
+    char *locks = NULL;
+    const char *progress = "manual", *failure = NULL;
+    b->section.mean = 5e-6;
+    b->window = 0.04;
+    b->long_wait = 0.3;
+    b->rounds = 5;
+    b->measures = LATENCY | LOAD | CPU;
+    while (!failure && *++argv) {
+        char *name = *argv, *value = strchr(name, '=');
+        if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0)
+            return "";
+        if (strcmp(name, "--csv") == 0) {
+            b->csv = true;
+            continue;
+        }
+        if (value)
+            *value++ = '\0';
+        else
+            value = argv[1] ? *++argv : name + strlen(name);
+        if (strcmp(name, "--locks") == 0)
+            locks = value;
+        else if (strcmp(name, "--progress") == 0)
+            progress = value;
+        else
+            failure = read_option(b, name, value);
+    }
+    return failure ? failure : read_locks(b, locks, progress);
+}

@@ -1,0 +1,40 @@
+#!/usr/bin/env bats
+# lmx-bench and lmx topology. Nothing here depends on speed.
+load helpers
+
+bench() {
+    launch "$1" "$BUILD/lmx-bench" --rounds 2 --window 0.005 --long-wait 0.02 "${@:2}"
+}
+
+@test "the benchmark measures every lock, and counts messages as theory does" {
+    bench 3 --csv --locks winlock,mcs,ours --section exp:20 --think 10 >bench.csv
+    same "$(tail -n +2 bench.csv | cut -d, -f1 | sort | xargs)" "$(printf '%s\n' winlock mcs "${MUTEXES[@]}" | sort | xargs)"
+    same "$(awk -F, 'NR > 1 && $7 == 0 && $8 > 0 && $10 > 0 && $13 >= $12 && $14 <= 1' bench.csv | wc -l | xargs)" 10
+    same "$(awk -F, '/^(lamport|ricart)/ { printf "%.0f\n", $15 }' bench.csv | xargs)" "6 4"
+    contains "$(bench 2 --locks default --progress both --measure load)" "naimi-trehel thread"
+}
+
+@test "the benchmark fails a lock that does not exclude, and refuses bad options" {
+    run -1 bench 2 --locks none --section 1000 --window 0.05 --measure load
+    contains "$output" "none let two ranks in at once"
+    run -2 bench 2 --section soon
+    same "$(grep -c 'takes microseconds' <<<"$output")" 1
+    run -2 bench 1
+}
+
+@test "layouts for a made-up machine cross each boundary as seldom as they can" {
+    machine=(--synthetic "package:2 [numa] l3:2 core:2 pu:1" --nodes 3)
+    for tree in binary line star; do
+        contains "$(lmx topology "${machine[@]}" -a "tree=$tree")" "layout=hardware  node 2, package 3, NUMA 0, cache 6"
+    done
+    run -0 lmx topology "${machine[@]}" -a token-ring -n 12
+    contains "$output" "layout=hardware  node 3, package 3,"
+    contains "$output" "layout=rank      node 12,"
+    contains "$(lmx topology --nodes 3 -n 9 --synthetic "core:3 pu:1" -a "maekawa quorums=grid")" "   0    3    6"
+    refused "hwloc cannot build that machine" lmx topology --synthetic "nonsense:2"
+    refused "at most 16384" lmx topology --synthetic "package:9999 core:9999 pu:9"
+}
+
+@test "unbound ranks are placed by node alone" {
+    contains "$(launch 3 --bind-to none "$BUILD/lmx" topology)" "   2        0        -        -        -"
+}

@@ -1,0 +1,29 @@
+#!/usr/bin/env bats
+# Ranks dealt round-robin over the three nodes of the test cluster, by mpirun.
+load ../helpers
+
+dealt() {
+    launch "$1" --host node1:8,node2:8,node3:8 --map-by node "${@:2}"
+}
+
+@test "lmx topology finds the nodes, and joins them by two edges" {
+    run -0 dealt 12 "$BUILD/lmx" topology
+    contains "$output" "layout=hardware  node 2,"
+    contains "$output" "layout=rank      node 7,"
+}
+
+@test "laid out by hardware, Raymond and the ring cross nodes at least 3 times less" {
+    dealt 12 "$BUILD/lmx-bench" --measure load --rounds 1 --window 0.3 --csv \
+        --locks "raymond,raymond layout=rank,token-ring,token-ring layout=rank" >bench.csv
+    cut -d, -f1,16 bench.csv
+    awk -F, 'NR == 1 && $16 != "cross_node_per_entry" { exit 1 }
+        NR == 2 || NR == 4 { fitted = $16 }
+        (NR == 3 || NR == 5) && fitted > 0 && $16 >= 3 * fitted { met++ }
+        END { exit met != 2 }' bench.csv
+}
+
+@test "the benchmark's referee works across nodes" {
+    dealt 3 "$BUILD/lmx-bench" --measure load --rounds 1 --locks "peers,ours,maekawa quorums=grid"
+    run -1 dealt 3 "$BUILD/lmx-bench" --measure load --rounds 1 --locks none
+    contains "$output" "none let two ranks in at once"
+}
