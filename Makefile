@@ -56,12 +56,13 @@ ifeq ($(shell $(MPICXX) --version >/dev/null 2>&1 && echo found),found)
 EXAMPLES += $(patsubst demos/examples/%.cpp,$(BUILD)/examples/%,$(wildcard demos/examples/*.cpp))
 endif
 
+VIEWER_FILES := $(sort $(wildcard demos/viewer/*.css demos/viewer/*.js))
 PROGRAMS := $(BUILD)/lmx $(BUILD)/lmx-bench
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 ANALYSIS_OBJECTS := $(call objects,$(ANALYSIS_SOURCES))
-LMX_OBJECTS := $(call objects,$(wildcard demos/lmx/*.c)) $(BUILD)/generated/scenarios.o
+LMX_OBJECTS := $(call objects,$(wildcard demos/lmx/*.c)) $(BUILD)/generated/scenarios.o $(BUILD)/generated/viewer.o
 
 # V=1 shows the commands.
 Q := $(if $(V),,@)
@@ -105,6 +106,10 @@ $(BUILD)/objects/libmutex/mpi/placement.o: INTERNAL_FLAGS += $(or $(HWLOC_FLAGS)
 $(BUILD)/generated/scenarios.c: demos/lmx/embed.sh $(SCENARIOS) $(wildcard scenarios/*/)
 	$(STEP) sh demos/lmx/embed.sh shipped_scenarios scenarios $(SCENARIOS) >$@
 
+$(BUILD)/generated/viewer.c: demos/viewer/page.html demos/viewer/bundle.sh $(VIEWER_FILES)
+	$(STEP) sh demos/viewer/bundle.sh $< $(VIEWER_FILES) >$(@D)/page.html
+	$(Q)sh demos/lmx/embed.sh viewer_files $(@D) $(@D)/page.html >$@
+
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | has-mpi
 	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -c $< -o $@
 
@@ -131,6 +136,7 @@ $(BUILD)/examples/%: demos/examples/%.c $(BUILD)/libmutex.a
 $(BUILD)/examples/%: demos/examples/%.cpp include/libmutex.hpp $(BUILD)/libmutex.a
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) $(LDFLAGS) $(filter-out %.hpp,$^) $(LIBS) -o $@
 
+include demos/site/site.mk
 include libmutex/install.mk
 include tests/tests.mk
 

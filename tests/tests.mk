@@ -9,12 +9,20 @@ TESTS ?= $(wildcard tests/*.bats)
 FUZZ_SECONDS ?= 20
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN)'
 
-.PHONY: test-cluster test  test-programs bless lint format fuzz
+.PHONY: test-browser test-cluster test  test-programs bless lint format fuzz
 
 test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting
 
 test: test-programs ## the tests; TESTS=tests/cli.bats picks some
 	@$(TEST_ENVIRONMENT) tests/run $(TESTS)
+
+tests/node_modules: tests/package-lock.json
+	cd tests && npm ci --no-audit --no-fund && touch node_modules
+
+test-browser: site tests/node_modules ## the pages in Chromium, and the exports in their parsers (needs npm)
+	@$(TEST_ENVIRONMENT) timeout 600 node --test --test-concurrency=2 --test-reporter=tap tests/browser/*.test.js | awk \
+	    '/^# pass/ { passed = $$3 } /^# (fail|cancelled|skipped)/ { failed += $$3 } !/^ *(#|---|\.\.\.|duration_ms)/; \
+	     END { printf "%d passed, %d failed\n", passed, failed; exit !passed || failed }'
 
 test-cluster: test-programs ## on a private cluster of three nodes (needs root, iproute2 and Slurm)
 	@$(TEST_ENVIRONMENT) tests/cluster/inside tests/run $(wildcard tests/cluster/*.bats)
@@ -56,7 +64,9 @@ MPI_INCLUDES =  $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 format: ## apply clang-format
 	@clang-format -i $(C_FILES)
 
-lint: ## clang-format, clang-tidy and shellcheck
+lint: tests/node_modules ## clang-format, clang-tidy, shellcheck, eslint and tsc
+	@tests/node_modules/.bin/eslint -c tests/eslint.config.js demos tests
+	@tests/node_modules/.bin/tsc -p tests
 	@clang-format --dry-run -Werror $(C_FILES)
 	@shellcheck -x $(SHELL_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I FILE \

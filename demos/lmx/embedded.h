@@ -12,5 +12,6 @@ typedef struct {
 
 /* Sorted, and ended by an entry with no name. */
 extern const embedded_file shipped_scenarios[];
+extern const embedded_file viewer_files[];
 
 #endif

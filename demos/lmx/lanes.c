@@ -77,10 +77,7 @@ void lanes_apply(lane_set *set, const lmx_event *event)
     if (event->rank == LMX_NOBODY)
         return;
     lane *l = &set->lanes[event->rank];
-    l->requests += (event->kind == LMX_EVENT_REQUEST) - (event->kind == LMX_EVENT_ENTER);
-    l->sections +=
-        (event->kind == LMX_EVENT_ENTER) - (event->kind == LMX_EVENT_EXIT && !event->partial);
-    l->crashed |= event->kind == LMX_EVENT_CRASH;
+    lmx_follow_phase(event, &l->requests, &l->sections, &l->crashed);
 }
 
 static char resting_mark(const lane *l)

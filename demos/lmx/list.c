@@ -6,17 +6,44 @@
 
 #include <stdio.h>
 
-static void list_scenarios(const lmx_algorithm *algorithm)
+/* Prints each of an algorithm's scenarios, or adds it to `record`. */
+static void list_scenarios(const lmx_algorithm *algorithm, lmx_text *record)
 {
+    const char *separator = "";
     for (const embedded_file *file = shipped_scenarios; file->name; file++) {
         scenario s;
         lmx_error error;
-        if (scenario_parse(&s, file->name, file->text, file->bytes, (scenario_overrides){0},
-                           &error) &&
-            s.spec.algorithm == algorithm)
-            printf("    %-34s %2d  %s\n", file->name, s.size, s.title);
+        bool matches = scenario_parse(&s, file->name, file->text, file->bytes,
+                                      (scenario_overrides){0}, &error) &&
+                       s.spec.algorithm == algorithm;
+        if (matches && !record)
+            printf("    %-36s %2d  %s\n", file->name, s.size, s.title);
+        if (matches && record) {
+            lmx_text_printf(record, "%s{\"processes\":%d", separator, s.size);
+            lmx_write_string(record, "name", file->name);
+            lmx_write_string(record, "title", s.title);
+            lmx_write_string(record, "text", file->text);
+            lmx_text_add(record, "}");
+            separator = ",";
+        }
         scenario_free(&s);
     }
+}
+
+static void print_record(const lmx_algorithm *algorithm)
+{
+    lmx_text record = {0};
+    lmx_text_printf(&record, "{\"name\":\"%s\",\"needs_fifo\":%s,\"promises_order\":%s",
+                    algorithm->name, algorithm->traits & LMX_NEEDS_FIFO ? "true" : "false",
+                    algorithm->traits & LMX_PROMISES_ORDER ? "true" : "false");
+    lmx_write_string(&record, "family", lmx_family_names[algorithm->family]);
+    lmx_write_string(&record, "summary", algorithm->summary);
+    lmx_write_string(&record, "theory", algorithm->theory);
+    lmx_write_types(&record, algorithm->messages, lmx_message_type_count(algorithm));
+    lmx_text_add(&record, ",\"scenarios\":[");
+    list_scenarios(algorithm, &record);
+    printf("%s]}\n", record.at);
+    lmx_text_free(&record);
 }
 
 static void list_algorithm(const lmx_algorithm *algorithm)
@@ -32,7 +59,7 @@ static void list_algorithm(const lmx_algorithm *algorithm)
     if (choices.count)
         printf("  Options: %s\n", choices.at);
     lmx_text_free(&choices);
-    list_scenarios(algorithm);
+    list_scenarios(algorithm, NULL);
     putchar('\n');
 }
 
@@ -40,13 +67,17 @@ int command_list(const options *o)
 {
     lmx_error error;
     const lmx_algorithm *only = o->operands[0] ? lmx_registry_find(o->operands[0], &error) : NULL;
-    if (o->operands[0] && !only) {
+    int as_records = 0;
+    if ((o->operands[0] && !only) ||
+        !option_choice(o, OPTION_FORMAT, (const char *[]){"text", "jsonl", NULL}, &as_records,
+                       &error)) {
         lmx_error_prepend(&error, "lmx: ");
         return refuse(&error);
     }
     for (int i = 0; lmx_algorithm_at(i); i++)
         if (!only || only == lmx_algorithm_at(i))
-            list_algorithm(lmx_algorithm_at(i));
-    puts("Each scenario is shown with its number of processes. Run one with \"lmx run NAME\".");
+            (as_records ? print_record : list_algorithm)(lmx_algorithm_at(i));
+    if (!as_records)
+        puts("Each scenario is shown with its number of processes. Run one with \"lmx run NAME\".");
     return EXIT_HELD;
 }

@@ -10,8 +10,8 @@
 #define SETUP (ALLOWS(ALGORITHM) | ALLOWS(PROCESSES) | ALLOWS(LOAD))
 #define WORKLOAD (SETUP | ALLOWS(ENTRIES) | ALLOWS(SEED))
 #define RENDERING                                                                                  \
-    (ALLOWS(BY_RANK) | ALLOWS(HIDE) | ALLOWS(FORMAT) | ALLOWS(OUTPUT) | ALLOWS(COLOR) |            \
-     ALLOWS(WIDTH))
+    (ALLOWS(FIRST) | ALLOWS(BY_RANK) | ALLOWS(HIDE) | ALLOWS(FORMAT) | ALLOWS(OUTPUT) |            \
+     ALLOWS(COLOR) | ALLOWS(WIDTH))
 
 #define SETUP_HELP                                                                                 \
     "  -a, --algorithm SPEC  such as \"maekawa quorums=grid\"; overrides the scenario's\n"         \
@@ -21,7 +21,8 @@
 #define RENDERING_HELP                                                                             \
     "  --by-rank             a section for each process, not one timeline\n"                       \
     "  --hide WHAT           any of clocks,reasons,state,summary: an exercise sheet\n"             \
-    "  --format FORMAT       text or jsonl\n"                                                      \
+    "  --first N             only the first N events\n"                                            \
+    "  --format FORMAT       text, jsonl, html, svg, shiviz, perfetto or mermaid\n"                \
     "  -o, --output FILE     write there; its ending chooses the format\n"                         \
     "  --color WHEN          auto, always or never\n"                                              \
     "  --width COLUMNS       the terminal's by default, or else 100\n"
@@ -36,8 +37,8 @@ typedef struct {
 } command;
 
 static const command commands[] = {
-    {"list", "[ALGORITHM]", "the algorithms and the shipped scenarios", command_list, 0, 1, false,
-     ""},
+    {"list", "[ALGORITHM]", "the algorithms and the shipped scenarios", command_list,
+     ALLOWS(FORMAT), 1, false, "  --format FORMAT       text or jsonl\n"},
     {"run", "SCENARIO", "run a scenario on MPI ranks, and explain each step", command_run,
      WORKLOAD | RENDERING | ALLOWS(SIM) | ALLOWS(FREE), 1, true,
      "SCENARIO is a file, a name from \"lmx list\", or - for standard input. Without one:\n"
@@ -45,10 +46,9 @@ static const command commands[] = {
      "  --sim                 in one process, with no MPI; the same events, at once\n"
      "  --free                on MPI with real timing, in whatever order messages "
      "come\n" RENDERING_HELP},
-    {"show", "FOLDER|FILE", "verify and explain what LMX_TRACE recorded", command_show,
-     RENDERING | ALLOWS(FIRST), 1, false,
-     "FOLDER is a program's LMX_TRACE; FILE is the output of --format jsonl.\n\n"
-     "  --first N             only the first N events of each file\n" RENDERING_HELP},
+    {"show", "FOLDER|FILE", "verify and explain what LMX_TRACE recorded", command_show, RENDERING,
+     1, false,
+     "FOLDER is a program's LMX_TRACE; FILE is the output of --format jsonl.\n\n" RENDERING_HELP},
     {"check", "SCENARIO", "try every schedule, and show a shortest failure", command_check,
      WORKLOAD | ALLOWS(UNORDERED) | ALLOWS(DROPS) | ALLOWS(CRASHES) | ALLOWS(SKEW) |
          ALLOWS(RANDOM) | ALLOWS(MAX_MEMORY) | ALLOWS(MAX_TIME) | ALLOWS(FORMAT) | ALLOWS(OUTPUT) |
@@ -80,7 +80,7 @@ static const command commands[] = {
      command_quorums, ALLOWS(FROM) | ALLOWS(DRAW) | ALLOWS(FORMAT), 2, false,
      "  --from 1              number the processes from 1\n"
      "  --draw PROCESS        whose quorum to draw on the grid (default: the first)\n"
-     "  --format FORMAT       text or jsonl\n"},
+     "  --format FORMAT       text or jsonl, where --draw adds each one's row and column\n"},
 };
 
 int refuse(const lmx_error *error)

@@ -16,8 +16,10 @@ static const struct {
     const char *name, *ending;
     bool (*render)(const rendering *r, lmx_error *error);
 } formats[] = {
-    {"text", ".txt", render_text},
-    {"jsonl", ".jsonl", render_jsonl},
+    {"text", ".txt", render_text},        {"jsonl", ".jsonl", render_jsonl},
+    {"html", ".html", render_html},       {"svg", ".svg", render_svg},
+    {"shiviz", ".shiviz", render_shiviz}, {"perfetto", ".json", render_perfetto},
+    {"mermaid", ".mmd", render_mermaid},
 };
 
 static bool choose_format(output *o, const options *given, lmx_error *error)
@@ -83,8 +85,13 @@ bool output_choose(output *o, const options *given, lmx_error *error)
         input.st_dev == target.st_dev && S_ISREG(input.st_mode))
         return lmx_fail(error, "lmx: -o %s would overwrite the input; choose another name",
                         o->path);
-    if (choose_format(o, given, error) && choose_hidden(o, given->values[OPTION_HIDE], error) &&
-        choose_look(o, given, error))
+    int64_t first = RUN_MOST_EVENTS;
+    bool valid = choose_format(o, given, error) &&
+                 choose_hidden(o, given->values[OPTION_HIDE], error) &&
+                 choose_look(o, given, error) &&
+                 option_number(given, OPTION_FIRST, 1, RUN_MOST_EVENTS, &first, error);
+    o->most_events = (size_t)first;
+    if (valid)
         return true;
     lmx_error_prepend(error, "lmx: ");
     return false;
@@ -123,10 +130,21 @@ bool output_file_close(output_file *file, bool keep, lmx_error *error)
     return keep && written;
 }
 
+bool output_fits(const rendering *r, size_t most_events, lmx_error *error)
+{
+    return r->run->log.events.count <= most_events ||
+           lmx_fail(error,
+                    "lmx: this run has %zu events, and %s takes at most %zu; select a part with "
+                    "--first N",
+                    r->run->log.events.count, formats[r->how->format].name, most_events);
+}
+
 int output_present(const output *o, lmx_run *run, run_verdict *verdict)
 {
     output_file file;
     lmx_error error;
+    if (run->log.events.count > o->most_events)
+        run->log.events.count = lmx_log_step_end(&run->log, o->most_events - 1);
     hide_answers(run, o->hidden);
     bool written =
         output_file_open(&file, o->path, &error) &&

@@ -17,6 +17,7 @@ typedef struct {
     unsigned hidden;
     bool by_rank, coloured;
     int width;
+    size_t most_events;
 } output;
 
 bool output_choose(output *o, const options *given, lmx_error *error);
@@ -45,6 +46,14 @@ typedef struct {
 
 bool render_text(const rendering *r, lmx_error *error);
 bool render_jsonl(const rendering *r, lmx_error *error);
+bool render_html(const rendering *r, lmx_error *error);
+bool render_svg(const rendering *r, lmx_error *error);
+bool render_shiviz(const rendering *r, lmx_error *error);
+bool render_perfetto(const rendering *r, lmx_error *error);
+bool render_mermaid(const rendering *r, lmx_error *error);
+
+/* If not, the error says how to select a part. */
+bool output_fits(const rendering *r, size_t most_events, lmx_error *error);
 
 /* Takes out of the events what an exercise sheet must not give away. */
 void hide_answers(lmx_run *run, unsigned hidden);

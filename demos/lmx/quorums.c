@@ -7,7 +7,7 @@
 
 typedef struct {
     int kind, from, drawn;
-    bool as_json;
+    bool as_json, with_cells;
     lmx_layout layout;
 } request;
 
@@ -34,6 +34,7 @@ static bool read_request(const options *o, request *r, lmx_error *error)
     r->from = (int)from;
     r->drawn = (int)(drawn - from);
     r->as_json = format;
+    r->with_cells = format && o->values[OPTION_DRAW];
     lmx_layout_open(&r->layout, (int)size, LMX_QUORUMS);
     return lmx_layout_generate(&r->layout, r->kind, 0, error);
 }
@@ -41,6 +42,14 @@ static bool read_request(const options *o, request *r, lmx_error *error)
 static int digits(const request *r)
 {
     return snprintf(NULL, 0, "%d", r->layout.size - 1 + r->from);
+}
+
+static void print_cell(const request *r, int rank)
+{
+    int side = lmx_grid_side(r->kind, r->layout.size), cell = 0;
+    while (lmx_grid_cell(r->kind, r->layout.size, cell / side, cell % side) != rank)
+        cell++;
+    printf(",\"row\":%d,\"column\":%d", cell / side, cell % side);
 }
 
 static void print_quorum(const request *r, int rank)
@@ -56,7 +65,10 @@ static void print_quorum(const request *r, int rank)
                : i         ? ","
                            : "",
                r->as_json ? 0 : digits(r), quorum.ranks[i] + r->from);
-    puts(r->as_json ? "]}" : "");
+    fputs(r->as_json ? "]" : "", stdout);
+    if (r->with_cells)
+        print_cell(r, rank);
+    puts(r->as_json ? "}" : "");
 }
 
 static void print_evenness(const char *condition, int least, int most)

@@ -48,16 +48,15 @@ int command_show(const options *o)
     const char *path = o->operands[0];
     output how;
     lmx_error error, late;
-    int64_t first = INT64_MAX;
+
     if (!path) {
         lmx_error_set(&error, "lmx: name the folder that LMX_TRACE recorded, or a .jsonl file");
         return refuse(&error);
     }
-    if (!output_choose(&how, o, &error) ||
-        !option_number(o, OPTION_FIRST, 1, RUN_MOST_EVENTS, &first, &error))
+    if (!output_choose(&how, o, &error))
         return refuse(&error);
     lmx_run run = {.title = path};
-    run_loader loader = {&run, (size_t)first};
+    run_loader loader = {&run, o->values[OPTION_FIRST] ? how.most_events : SIZE_MAX};
     bool loaded = load_path(&loader, path, &error);
     if (!loaded && run.log.events.count == RUN_MOST_EVENTS)
         lmx_error_append(&error, "; --first N takes only the first N of each rank");

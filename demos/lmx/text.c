@@ -121,9 +121,7 @@ static void write_event(timeline *t, size_t index)
                  event->kind == LMX_EVENT_CRASH || event->kind == LMX_EVENT_PARTITION;
     bool decides = event->kind == LMX_EVENT_RECEIVE || event->kind == LMX_EVENT_EXIT ||
                    event->kind == LMX_EVENT_REQUEST;
-    start_row(t, event,
-              lmx_opens_step(event) && !lmx_is_global(event->kind) &&
-                  (!lmx_is_arrival(event) || event->kind == LMX_EVENT_RECEIVE));
+    start_row(t, event, lmx_is_own_step(event));
     lmx_text_clear(&t->words);
     phrase_event(&t->words, t->run, index);
     flow_add(f, grave ? BAD : PLAIN, t->words.at);

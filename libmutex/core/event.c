@@ -29,6 +29,14 @@ const char *lmx_usual_name(lmx_arena *memory, int rank)
     return lmx_arena_string(memory, name);
 }
 
+void lmx_follow_phase(const lmx_event *event, int *requests, int *sections, bool *crashed)
+{
+    *requests += (event->kind == LMX_EVENT_REQUEST) - (event->kind == LMX_EVENT_ENTER && *requests);
+    *sections +=
+        (event->kind == LMX_EVENT_ENTER) - (event->kind == LMX_EVENT_EXIT && !event->partial);
+    *crashed |= event->kind == LMX_EVENT_CRASH;
+}
+
 lmx_event *lmx_log_add(lmx_log *log, lmx_event_kind kind, int rank, uint64_t clock, double time)
 {
     LMX_PUSH(log->events, (lmx_event){.kind = kind,

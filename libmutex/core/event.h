@@ -68,6 +68,16 @@ static inline bool lmx_is_arrival(const lmx_event *event)
            event->kind == LMX_EVENT_DUPLICATE;
 }
 
+/* Whether it opens something that its process did or underwent, unlike a message's loss. */
+static inline bool lmx_is_own_step(const lmx_event *event)
+{
+    return lmx_opens_step(event) && event->rank != LMX_NOBODY &&
+           (!lmx_is_arrival(event) || event->kind == LMX_EVENT_RECEIVE);
+}
+
+/* Keeps count of a process's requests and sections, over all its locks. */
+void lmx_follow_phase(const lmx_event *event, int *requests, int *sections, bool *crashed);
+
 /* Negative for an exit. */
 static inline int lmx_units_taken(const lmx_event *event)
 {

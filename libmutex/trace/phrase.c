@@ -173,3 +173,31 @@ void phrase_sends(lmx_text *out, const lmx_run *run, size_t index)
             lmx_text_printf(out, " and %zu more", past - first - MOST_RECEIVERS_NAMED);
     }
 }
+
+void phrase_step(lmx_text *out, const lmx_run *run, size_t index)
+{
+    const lmx_event *events = run->log.events.at;
+    lmx_text sends = {0};
+    phrase_event(out, run, index);
+    if (events[index].text)
+        lmx_text_printf(out, ": %s", events[index].text);
+    phrase_sends(&sends, run, index);
+    if (sends.count)
+        lmx_text_printf(out, " → %s", sends.at);
+    lmx_text_free(&sends);
+    for (size_t i = index + 1, end = lmx_log_step_end(&run->log, index); i < end; i++) {
+        if (events[i].kind != LMX_EVENT_SEND) {
+            lmx_text_add(out, "; ");
+            phrase_event(out, run, i);
+        }
+    }
+}
+
+void phrase_json(lmx_text *out, const char *value)
+{
+    lmx_arena memory = {0};
+    const json *parsed = json_parse(value, &memory);
+    if (parsed)
+        phrase_value(out, parsed);
+    lmx_arena_free(&memory);
+}

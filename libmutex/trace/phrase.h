@@ -17,6 +17,12 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index);
 /* "REQUEST(8) to P1, P2; REPLY to P3", for the step that opens at this index. */
 void phrase_sends(lmx_text *out, const lmx_run *run, size_t index);
 
+/* The event that opens a step, its reason, and all that follows from it. */
+void phrase_step(lmx_text *out, const lmx_run *run, size_t index);
+
+/* Any JSON value, without its punctuation. */
+void phrase_json(lmx_text *out, const char *value);
+
 /* "queue: P1 P2 · ASKED: yes". Leaves out roles, and with `only_set` all that is empty or false. */
 void phrase_variables(lmx_text *out, const char *object, bool only_set);
 

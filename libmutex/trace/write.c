@@ -80,6 +80,19 @@ static void write_json(lmx_text *out, const char *key, const char *json)
         lmx_text_printf(out, ",\"%s\":%s", key, json);
 }
 
+void lmx_write_types(lmx_text *out, const lmx_message_type *types, int count)
+{
+    lmx_text_add(out, ",\"types\":[");
+    for (int i = 0; i < count; i++) {
+        lmx_text_add(out, i ? ",{\"name\":" : "{\"name\":");
+        lmx_text_add_json(out, types[i].name);
+        lmx_write_string(out, "meaning", types[i].meaning);
+        lmx_write_string(out, "theory", types[i].theory);
+        lmx_text_add(out, "}");
+    }
+    lmx_text_add(out, "]");
+}
+
 void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
 {
     lmx_text_printf(out, "{\"id\":%lld", (long long)lock->id);
@@ -102,15 +115,9 @@ void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
         lmx_text_add(out, i ? "," : "");
         write_list(out, lock->links[i]);
     }
-    lmx_text_add(out, "]},\"types\":[");
-    for (int i = 0; i < lock->type_count; i++) {
-        lmx_text_add(out, i ? ",{\"name\":" : "{\"name\":");
-        lmx_text_add_json(out, lock->types[i].name);
-        lmx_write_string(out, "meaning", lock->types[i].meaning);
-        lmx_write_string(out, "theory", lock->types[i].theory);
-        lmx_text_add(out, "}");
-    }
     lmx_text_add(out, "]}");
+    lmx_write_types(out, lock->types, lock->type_count);
+    lmx_text_add(out, "}");
 }
 
 void lmx_write_event(lmx_text *out, const lmx_event *event)

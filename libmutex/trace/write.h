@@ -29,6 +29,7 @@ lmx_lock_info lmx_lock_info_of(const lmx_node *node, const lmx_spec *spec, const
 /* Each adds `,"key":value`. A NULL string adds nothing. */
 void lmx_write_string(lmx_text *out, const char *key, const char *string);
 void lmx_write_ranks(lmx_text *out, const char *key, lmx_group group);
+void lmx_write_types(lmx_text *out, const lmx_message_type *types, int count);
 
 void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock);
 void lmx_write_event(lmx_text *out, const lmx_event *event);

@@ -1,0 +1,132 @@
+// The space-time diagram. Only the columns in view are drawn, so a long run costs no more than a short one.
+import { arrowParts, between, fill, svg } from "./dom.js";
+import { causalCone, lockName } from "./run.js";
+
+/**
+ * @typedef {object} DiagramView
+ * @property {import("./run.js").Run} run @property {number} at @property {number} selected 0 for none
+ * @property {number} row @property {number} column their sizes in pixels
+ * @property {number} left @property {number} right the pixels in view
+ * @property {boolean} clocks @property {(step: number) => void} select
+ */
+/** @typedef {import("./dom.js").Point} DiagramPoint */
+
+const MOST_ARROWS = 900;
+const MOST_LABELS = 70;
+
+/** @param {DiagramView} view @param {number} step */
+export function stepX(view, step) {
+  const { steps } = view.run;
+  const column = step > steps.length ? (steps.at(-1)?.head.column ?? 0) + 0.7 : (steps[step - 1]?.head.column ?? 0);
+  return (column + 0.5) * view.column;
+}
+
+/** @param {DiagramView} view @param {number} rank */
+function laneY(view, rank) {
+  return (rank + 0.56) * view.row;
+}
+
+/** @param {DiagramView} view */
+function drawShades(view) {
+  if (!view.selected) return [];
+  const { past, future } = causalCone(view.run, view.selected);
+  /** @param {string} kind @param {number} rank @param {number} from @param {number} to */
+  const band = (kind, rank, from, to) =>
+    svg("rect", { class: `shade ${kind}`, "data-rank": rank, x: from, width: to - from, y: laneY(view, rank) - 11, height: 22, rx: 11 });
+  return view.run.names.flatMap((_, rank) => [
+    past[rank] > 0 && band("past", rank, 0, stepX(view, past[rank]) + 10),
+    future[rank] < Infinity && band("future", rank, stepX(view, future[rank]) - 10, stepX(view, Infinity)),
+  ]);
+}
+
+/** @param {DiagramView} view */
+function drawSpans(view) {
+  const { run } = view;
+  return run.spans.flatMap((span) => {
+    const from = stepX(view, span.from);
+    const to = span.to <= view.at ? stepX(view, span.to) : stepX(view, view.at) + view.column / 3;
+    if (span.from > view.at || to < view.left || from > view.right) return [];
+    const place = run.locks.findIndex((lock) => lock.id === span.lock);
+    const y = laneY(view, span.rank) + (run.locks.length > 1 ? 7 * (place % 3) - 2 : 0);
+    const name = lockName(run, run.locks[place]);
+    return [
+      svg("path", { class: `span ${span.phase}`, d: `M${from} ${y}H${to}` }, svg("title", {}, `${span.phase}: ${name}`)),
+      run.locks.length > 1 && span.phase === "inside" && to - from > 7 * name.length && svg("text", { x: (from + to) / 2, y: y + 4 }, name),
+    ];
+  });
+}
+
+/**
+ * Somewhere along the arrow that is off the lanes and clear of other labels, if there is such a place.
+ * @param {DiagramView} view @param {DiagramPoint} from @param {DiagramPoint} to @param {DiagramPoint[]} taken
+ */
+function labelPlace(view, from, to, taken) {
+  const offLane = (/** @type {DiagramPoint} */ point) => {
+    const below = (point.y - laneY(view, -1)) % view.row;
+    return below > 11 && below < view.row - 24;
+  };
+  return [0.5, 0.38, 0.62, 0.26, 0.74, 0.15, 0.85]
+    .map((share) => between(from, to, share))
+    .find((point) => offLane(point) && taken.every((other) => Math.abs(other.x - point.x) > 32 || Math.abs(other.y - point.y) > 13));
+}
+
+/** @param {DiagramView} view */
+function drawMessages(view) {
+  const shown = view.run.messages
+    .filter(({ send, sent, ended }) => sent <= view.at && send.column * view.column < view.right && stepX(view, ended) > view.left)
+    .slice(-MOST_ARROWS);
+  /** @type {DiagramPoint[]} */
+  const taken = [];
+  /** @type {SVGElement[]} */
+  const labels = [];
+  const arrows = shown.reverse().map((message) => {
+    const { kind, send, ended } = message;
+    const state = ended > view.at ? "flying" : message.lost ? "lost" : "received";
+    const from = { x: (send.column + 0.5) * view.column, y: laneY(view, message.from) };
+    const aim = { x: stepX(view, ended), y: laneY(view, message.to) };
+    const to = state === "lost" ? between(from, aim, 0.8) : aim;
+    const [line, head] = arrowParts(from, to, 5, kind.dashes);
+    const place = labels.length < MOST_LABELS && labelPlace(view, from, to, taken);
+    const style = `color: ${kind.colour}`;
+    if (place) {
+      taken.push(place);
+      labels.push(svg("text", { class: "label", style, x: place.x, y: place.y + 4 }, kind.short));
+    }
+    const cross = state === "lost" && svg("path", { d: `M${to.x - 6} ${to.y - 6}l12 12m0 -12l-12 12` });
+    return svg("g", { class: `arrow ${state}`, style }, line, cross || head, svg("title", {}, send.words));
+  });
+  return [...arrows.reverse(), ...labels];
+}
+
+/** @param {DiagramView} view */
+function drawSteps(view) {
+  return view.run.steps.flatMap(({ head, rest }, index) => {
+    const [number, x] = [index + 1, stepX(view, index + 1)];
+    if (x < view.left || x > view.right || head.rank === undefined || ["drop", "duplicate"].includes(head.event)) return [];
+    const [y, done] = [laneY(view, head.rank), number <= view.at];
+    const look = !done ? "ahead" : number === view.at ? "current" : "";
+    const decides = rest.some((event) => event.event === "decide");
+    return [
+      svg("circle", { class: `dot ${look} ${number === view.selected ? "selected" : ""}`, "data-step": number, cx: x, cy: y,
+        r: number === view.at || number === view.selected ? 6 : 4, click: () => view.select(number) }, done && svg("title", {}, head.words)),
+      done && view.clocks && head.event !== "crash" && svg("text", { class: "clock", x, y: y - 10 }, head.clock),
+      done && head.event === "crash" && svg("text", { class: "sign crash", x, y: y + 8 }, "✕"),
+      done && decides && svg("text", { class: "sign", x: x + 13, y: y + 5 }, "◆"),
+    ];
+  });
+}
+
+/** @param {SVGSVGElement} picture @param {DiagramView} view */
+export function drawDiagram(picture, view) {
+  const [width, height] = [stepX(view, Infinity) + 8, view.run.names.length * view.row];
+  picture.setAttribute("width", String(width));
+  picture.setAttribute("height", String(height));
+  fill(picture, [
+    svg("rect", { class: "now", x: stepX(view, view.at) - view.column / 2, width: view.column, height }),
+    ...drawShades(view),
+    ...view.run.names.map((_, rank) => svg("path", { class: "lane", d: `M${view.left} ${laneY(view, rank)}H${Math.min(width, view.right)}` })),
+    ...drawSpans(view),
+    ...drawMessages(view),
+    ...drawSteps(view),
+  ]);
+}

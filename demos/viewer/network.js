@@ -1,0 +1,140 @@
+// The processes in the algorithm's own shape, with the messages in flight between them.
+import { arrowParts, between, fill, onCircle, svg } from "./dom.js";
+import { inFlight } from "./run.js";
+
+/**
+ * @typedef {object} NetworkView
+ * @property {import("./run.js").Run} run @property {number} at @property {import("./run.js").Lock} lock
+ * @property {import("./frame.js").Part[]} parts @property {number} [chosen] whose quorum is shown
+ * @property {number} motion milliseconds for this step's animation; 0 for none
+ * @property {(rank: number) => void} onProcess @property {(message: import("./run.js").Message) => void} onMessage
+ */
+/** @typedef {Map<number, import("./dom.js").Point>} Places */
+
+const SIDE = 420;
+const MOST_PACKETS = 120;
+
+/** @param {import("./run.js").Lock} lock @param {number} rank */
+function linksOf(lock, rank) {
+  return lock.layout.links[lock.members.indexOf(rank)] ?? [];
+}
+
+/** Leaves side by side, and each parent above the middle of its children. @param {import("./run.js").Lock} lock */
+function treePlaces(lock) {
+  /** @type {Places} */
+  const cells = new Map();
+  let leaves = 0;
+  /** @param {number} rank @param {number} y @returns {number} */
+  const place = (rank, y) => {
+    cells.set(rank, { x: 0, y });
+    const below = linksOf(lock, rank).flatMap((next) => (cells.has(next) ? [] : [place(next, y + 1)]));
+    const x = below.length ? (below[0] + below[below.length - 1]) / 2 : leaves++;
+    cells.set(rank, { x, y });
+    return x;
+  };
+  place(lock.layout.first, 0);
+  const levels = 1 + Math.max(...[...cells.values()].map(({ y }) => y));
+  const fits = lock.members.every((rank) => cells.has(rank)) && leaves <= 12 && levels <= 6;
+  return fits ? new Map([...cells].map(([rank, { x, y }]) => [rank, { x: ((x + 0.5) * SIDE) / leaves, y: ((y + 0.45) * SIDE) / levels }])) : undefined;
+}
+
+/** @param {import("./run.js").Lock} lock @returns {Places} */
+function placesOf(lock) {
+  const order = new Set(lock.layout.shape === "ring" ? lock.members.slice(0, 1) : []);
+  for (const rank of order) linksOf(lock, rank).forEach((next) => order.add(next));
+  for (const rank of lock.members) order.add(rank);
+  const tree = lock.layout.shape === "tree" && treePlaces(lock);
+  return tree || new Map([...order].map((rank, place) => [rank, onCircle(place, order.size, SIDE / 2, SIDE / 2 - 50)]));
+}
+
+/** @param {Places} places */
+function nodeRadius(places) {
+  const all = [...places.values()];
+  const gaps = all.flatMap((a, index) => all.slice(0, index).map((b) => Math.hypot(a.x - b.x, a.y - b.y)));
+  return Math.min(24, 0.4 * Math.min(...gaps));
+}
+
+/** @param {NetworkView} view @param {Places} places @param {number} radius */
+function drawLinks({ lock, parts, chosen }, places, radius) {
+  return [...places].flatMap(([rank, here]) => {
+    const quorum = lock.layout.shape === "quorums";
+    const target = places.get(Number(parts[rank].variables.get("points_to")?.value ?? -1));
+    const edges = (quorum && rank !== chosen ? [] : linksOf(lock, rank)).flatMap((other) => {
+      const there = places.get(other);
+      if (!there) return [];
+      return [
+        svg("path", { class: quorum ? "edge quorum" : "edge", d: `M${here.x} ${here.y}L${there.x} ${there.y}` }),
+        quorum && svg("circle", { class: "halo", cx: there.x, cy: there.y, r: radius * 1.28 }),
+        lock.layout.shape === "ring" && svg("g", { class: "arrow pointer" }, arrowParts(here, there, radius + 2, "none")[1]),
+      ];
+    });
+    return [...edges, target && target !== here && svg("g", { class: "arrow pointer", "data-from": rank }, ...arrowParts(here, target, radius + 3, "none"))];
+  });
+}
+
+/** @param {import("./frame.js").Part} part @param {import("./run.js").Lock} lock */
+export function statusOf(part, lock) {
+  if (part.phase === "idle") return part.decision === undefined ? "" : `◆ ${part.decision}`;
+  return part.phase === "inside" && lock.family === "termination" ? "active" : part.phase;
+}
+
+/** @param {NetworkView} view @param {number} rank @param {import("./dom.js").Point} at @param {number} radius */
+function drawProcess(view, rank, at, radius) {
+  const [part, name] = [view.parts[rank], view.run.names[rank]];
+  const label = [...name].length > 8 ? `${[...name].slice(0, 7).join("")}…` : name;
+  const size = Math.min(16, (2.7 * radius) / Math.max(3, label.length));
+  const above = view.lock.layout.shape !== "tree" && at.y < SIDE / 2 - 1;
+  const status = statusOf(part, view.lock);
+  return svg("g", { class: `process ${part.phase}`, "data-rank": rank, transform: `translate(${at.x} ${at.y})`, click: () => view.onProcess(rank) },
+    svg("title", {}, `${name} ${status}`),
+    svg("rect", { x: -radius, y: -radius, width: 2 * radius, height: 2 * radius, rx: part.phase === "inside" ? 3 : radius }),
+    svg("text", { class: "name", "font-size": size }, label),
+    radius > 15 && svg("text", { class: "tag", y: (radius + 13) * (above ? -1 : 1) }, status.slice(0, 14)),
+    part.variables.get("holds_token")?.value === true &&
+      svg("g", { class: "star", transform: `translate(${radius * 0.9} ${radius * (above ? 0.75 : -0.75)})` }, svg("circle", { r: 9 }), svg("text", {}, "★")));
+}
+
+/** @param {import("./dom.js").Point} point */
+function shiftTo({ x, y }) {
+  return `translate(${x}px, ${y}px)`;
+}
+
+/** Each waits on the right-hand side of its way, with the oldest furthest along. @param {NetworkView} view @param {Places} places */
+function drawPackets(view, places) {
+  const arriving = view.motion ? view.run.steps[view.at - 1]?.message : undefined;
+  const flying = inFlight(view.run, view.at).filter(({ send }) => send.lock === view.lock.id).slice(0, MOST_PACKETS);
+  /** @type {import("./dom.js").Point[]} */
+  const taken = [];
+  return [...flying, ...(arriving ? [arriving] : [])].map((message) => {
+    const [from, to] = [places.get(message.from), places.get(message.to)];
+    if (!from || !to) return undefined;
+    const aside = 10 / (Math.hypot(to.x - from.x, to.y - from.y) || 1);
+    const spots = [0.56, 0.44, 0.68, 0.32, 0.5, 0.38, 0.62, 0.25, 0.75].map((share) => between(from, to, share))
+      .map(({ x, y }) => ({ x: x - (to.y - from.y) * aside * 1.6, y: y + (to.x - from.x) * aside }));
+    const spot = spots.find((free) => taken.every(({ x, y }) => Math.abs(x - free.x) > 32 || Math.abs(y - free.y) > 16)) ?? spots[0];
+    taken.push(spot);
+    const width = 9 + 7.5 * message.kind.short.length;
+    const packet = svg("g", { class: message === arriving ? "packet arriving" : "packet", "data-id": message.send.id,
+      style: `color: ${message.kind.colour}; transform: ${shiftTo(spot)}`, click: () => view.onMessage(message) },
+    svg("title", {}, message.send.words), svg("rect", { x: -width / 2, y: -8, width, height: 16, rx: 8 }), svg("text", {}, message.kind.short));
+    if (message === arriving) {
+      const end = { transform: shiftTo(message.lost ? spot : to), opacity: 0 };
+      packet.animate([{ opacity: 1, offset: 0.7 }, end], view.motion).onfinish = () => packet.remove();
+    } else if (message.sent === view.at && view.motion) {
+      packet.animate([{ transform: shiftTo(from), offset: 0 }], { duration: view.motion, easing: "ease-out" });
+    }
+    return packet;
+  });
+}
+
+/** @param {SVGSVGElement} picture @param {NetworkView} view */
+export function drawNetwork(picture, view) {
+  const places = placesOf(view.lock);
+  const radius = nodeRadius(places);
+  picture.setAttribute("viewBox", `0 0 ${SIDE} ${SIDE}`);
+  fill(picture, [
+    ...drawLinks(view, places, radius),
+    ...[...places].map(([rank, at]) => drawProcess(view, rank, at, radius)),
+    ...drawPackets(view, places),
+  ]);
+}

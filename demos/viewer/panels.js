@@ -1,0 +1,102 @@
+// The parts of the page that are words: variables, the step's story, the legend and the summary.
+import { html, svg } from "./dom.js";
+import { statusOf } from "./network.js";
+import { lockName } from "./run.js";
+
+const ROLES = ["holds_token", "points_to", "waits_for"];
+const MOST_SERVED = 8;
+const MOST_LISTED = 60;
+
+/** @param {import("./frame.js").Variable} variable @returns {import("./dom.js").Child[]} */
+function valueParts({ value, served }) {
+  if (typeof value === "boolean") return [value ? "yes" : "no"];
+  if (!Array.isArray(value)) return [typeof value === "object" ? JSON.stringify(value) : String(value)];
+  const struck = served.slice(-MOST_SERVED).flatMap((item) => [html("s", {}, item), " "]);
+  return [served.length > MOST_SERVED && "… ", ...struck, value.join(" ") || (!served.length && "none")];
+}
+
+/** @param {Map<string, import("./frame.js").Variable>} variables @param {number} at 0 to mark no changes */
+export function variableList(variables, at) {
+  const shown = [...variables].filter(([name]) => !ROLES.includes(name));
+  return html("div", { class: "variables" }, ...shown.map(([name, variable]) =>
+    html("span", { class: variable.changed === at ? "variable changed" : "variable", "data-name": name }, html("i", {}, `${name} `), ...valueParts(variable))));
+}
+
+/**
+ * @param {string} name @param {import("./frame.js").Part} part @param {import("./run.js").Lock | undefined} lock
+ * @param {number} at @param {boolean} current
+ */
+export function card(name, part, lock, at, current) {
+  const star = part.variables.get("holds_token")?.value === true ? " ★" : "";
+  return html("div", { class: current ? "card current" : "card" },
+    html("div", { class: "who" }, html("b", {}, name + star), html("span", { class: part.phase }, lock && statusOf(part, lock))),
+    variableList(part.variables, at));
+}
+
+/** @param {import("./run.js").Run} run @param {import("./frame.js").Frame} frame */
+export function story(run, { at, narration }) {
+  if (at <= run.start) {
+    const reasons = run.steps.slice(0, at).filter(({ head }) => head.text).slice(0, 2).map(({ head }) => `${head.words}: ${head.text}.`);
+    return [html("div", {}, run.locks[0]?.summary), html("div", { class: "narration" }, [...reasons, "Press → for the next step."].join(" "))];
+  }
+  const { head, rest } = run.steps[at - 1];
+  const outcomes = rest.filter(({ event }) => event !== "send").map(({ words }) => ` ${words}.`).join("");
+  return [
+    head.event !== "say" && html("div", { class: "step" }, html("b", {}, head.words), head.text ? `: ${head.text}.` : ".",
+      head.sends && ` It sends ${head.sends}.`, html("b", {}, outcomes)),
+    narration !== undefined && html("div", { class: narration === at ? "narration fresh" : "narration" }, `» ${run.steps[narration - 1].head.text ?? ""}`),
+  ];
+}
+
+/** @param {import("./run.js").Run} run @param {import("./run.js").Lock | undefined} lock */
+export function legend(run, lock) {
+  const signs = [
+    "red bar, square: inside",
+    "dotted: waiting",
+    "numbers: Lamport clocks",
+    "★ has the token",
+    "✕ lost or crashed",
+    run.steps.some(({ rest }) => rest.at(-1)?.event === "decide") && "◆ decides",
+    lock?.points_to && `grey arrow from A to B: A ${lock.points_to} B`,
+    lock?.layout.shape === "quorums" && "ringed: the quorum of the process that you click",
+    "click a dot: its causal past (left) and future (right)",
+  ];
+  return [
+    ...[...run.kinds.values()].map((kind) => html("span", { class: "kind" },
+      svg("svg", { style: `color: ${kind.colour}` }, svg("path", { d: "M0 5H34", "stroke-dasharray": kind.dashes })),
+      html("b", { style: `color: ${kind.colour}` }, kind.short), kind.short === kind.name ? "" : ` ${kind.name}`, kind.meaning && `: ${kind.meaning}`)),
+    html("span", { class: "soft" }, signs.filter(Boolean).join(" · ")),
+  ];
+}
+
+/** @param {string} label @param {import("./dom.js").Child[]} words */
+function summaryLine(label, ...words) {
+  return html("div", {}, html("b", {}, `${label} `), ...words);
+}
+
+/** @param {import("./run.js").Finding} finding */
+function findingLine({ property, held, promised, text }) {
+  const verdict = held ? "held" : promised ? "VIOLATED" : "not promised";
+  return summaryLine(property, html("b", { class: held ? "held" : promised ? "broken" : "soft" }, verdict), `: ${text}`);
+}
+
+/** @param {import("./run.js").Run} run @param {import("./run.js").Summary} summary */
+export function summaryOf(run, summary) {
+  const locks = summary.locks.slice(0, MOST_LISTED).flatMap(({ order, messages, by_type: counts, findings }, index) => {
+    const lock = run.locks[index];
+    const entrants = order.slice(0, MOST_LISTED).map((rank) => run.names[rank]).join(" ") + (order.length > MOST_LISTED ? " …" : "");
+    const types = Object.entries(counts).filter(([, count]) => count).map(([type, count]) => `${count} ${type}`).join(", ");
+    return [
+      run.locks.length > 1 && summaryLine(`[${lockName(run, lock)}]`, lock.algorithm),
+      order.length > 0 && summaryLine("order", entrants),
+      summaryLine("messages", String(messages), types && ` (${types})`, lock.theory && `; theory: ${lock.theory}`),
+      ...findings.map(findingLine),
+    ];
+  });
+  const unmet = summary.expectations.filter(({ result }) => result === "failed");
+  return [
+    ...locks,
+    ...unmet.map(({ text, found }) => summaryLine("NOT MET", `${text}, but ${found}`)),
+    summary.interrupted && summaryLine("interrupted", "the trace ends before the program did"),
+  ];
+}

@@ -1,0 +1,162 @@
+// A run's records, arranged into steps, messages and stretches of time. It knows no algorithm.
+
+/** @typedef {string | number | boolean | null | (string | number)[]} Value */
+/**
+ * @typedef {object} RunEvent
+ * @property {string} event @property {number} [rank] @property {number} [clock] @property {number} [lock]
+ * @property {number} [peer] @property {string} [type] @property {number} [id] @property {number} [units]
+ * @property {boolean} [partial] @property {string} [text] @property {Value} [value]
+ * @property {Record<string, Value>} [state] @property {Record<string, Value>} [payload]
+ * @property {number} column @property {string} words @property {string} [sends]
+ */
+/**
+ * @typedef {object} Lock
+ * @property {number} id @property {string} name @property {string} algorithm @property {string} family
+ * @property {string} [summary] @property {string} [theory] @property {string} [points_to]
+ * @property {number} capacity @property {number[]} members
+ * @property {{shape: string, first: number, links: number[][]}} layout
+ * @property {{name: string, meaning?: string}[]} types
+ */
+/** @typedef {{property: string, held: boolean, promised: boolean, text: string}} Finding */
+/**
+ * @typedef {object} Summary
+ * @property {boolean} interrupted
+ * @property {{lock: number, messages: number, order: number[], by_type: Record<string, number>, findings: Finding[]}[]} locks
+ * @property {{result: string, text: string, found?: string}[]} expectations
+ */
+/** @typedef {{name: string, short: string, meaning?: string, colour: string, dashes: string}} Kind */
+/** Steps count from 1; `ended` is Infinity for a message that never arrives.
+ * @typedef {{send: RunEvent, kind: Kind, from: number, to: number, sent: number, ended: number, lost: boolean}} Message */
+/** @typedef {{rank: number, lock: number, phase: string, from: number, to: number}} Span */
+/** @typedef {{head: RunEvent, rest: RunEvent[], message?: Message}} Step */
+/**
+ * @typedef {object} Run
+ * @property {string} title @property {string} mode @property {string[]} names @property {Lock[]} locks
+ * @property {Step[]} steps @property {Message[]} messages @property {Span[]} spans
+ * @property {Map<string, Kind>} kinds @property {Summary} [summary]
+ * @property {number} start how many steps only set the processes up
+ */
+
+const FOLLOWERS = ["send", "enter", "decide"];
+const DASHES = ["none", "8 3", "2 3", "10 3 2 3", "4 4", "14 4"];
+
+/** @param {Lock[]} locks */
+function kindsOf(locks) {
+  const types = new Map(locks.flatMap((lock) => lock.types).map((type) => [type.name, type]));
+  const names = [...types.keys()];
+  /** @type {Map<string, Kind>} */
+  const kinds = new Map();
+  for (const { name, meaning } of types.values()) {
+    let length = 3;
+    while (length < name.length && names.some((other) => other !== name && other.startsWith(name.slice(0, length)))) length++;
+    const [colour, dashes] = [`var(--type${kinds.size % 8})`, DASHES[kinds.size % DASHES.length]];
+    kinds.set(name, { name, meaning, short: name.slice(0, length), colour, dashes });
+  }
+  return kinds;
+}
+
+/** @param {Run} run */
+function linkMessages(run) {
+  /** @type {Map<number | undefined, Message[]>} */
+  const flying = new Map();
+  /** @param {Message} message */
+  const launch = (message) => {
+    run.messages.push(message);
+    flying.set(message.send.id, [...(flying.get(message.send.id) ?? []), message]);
+  };
+  run.steps.forEach((step, index) => {
+    const { head } = step;
+    const copies = flying.get(head.id);
+    if (copies?.length && head.event === "duplicate") launch({ ...copies[0], sent: index + 1 });
+    else if (copies?.length && head.id) {
+      step.message = Object.assign(copies[0], { ended: index + 1, lost: head.event === "drop", to: head.rank });
+      copies.shift();
+    }
+    for (const send of step.rest) {
+      const kind = run.kinds.get(send.type ?? "");
+      if (kind) launch({ send, kind, from: send.rank ?? 0, to: send.peer ?? 0, sent: index + 1, ended: Infinity, lost: false });
+    }
+  });
+}
+
+/** The phase that an event starts, or undefined if it changes none. @param {RunEvent} event */
+export function phaseAfter(event) {
+  if (event.partial) return undefined;
+  return { request: "waiting", enter: "inside", exit: "idle", crash: "crashed", recover: "idle" }[event.event];
+}
+
+/** @param {Run} run */
+function findSpans(run) {
+  /** @type {Map<string, Span>} */
+  const open = new Map();
+  run.steps.forEach((step, index) => {
+    for (const event of [step.head, ...step.rest]) {
+      const phase = phaseAfter(event);
+      if (!phase) continue;
+      const key = `${event.rank} ${event.lock}`;
+      const before = open.get(key);
+      if (before) before.to = index + 1;
+      const span = { rank: event.rank ?? 0, lock: event.lock ?? 0, phase, from: index + 1, to: Infinity };
+      open.set(key, span);
+      if (phase !== "idle") run.spans.push(span);
+    }
+  });
+}
+
+/** @param {any[]} records @returns {Run} */
+export function readRun([begin, ...records]) {
+  const summary = records.at(-1)?.event === "summary" ? records.pop() : undefined;
+  /** @type {Step[]} */
+  const steps = [];
+  for (const event of records) {
+    if (FOLLOWERS.includes(event.event)) steps.at(-1)?.rest.push(event);
+    else steps.push({ head: event, rest: [] });
+  }
+  const start = [...steps, undefined].findIndex((step) => step?.head.event !== "init");
+  const { title, mode, processes: names, locks } = begin;
+  const run = { title, mode, names, locks, steps, summary, start, kinds: kindsOf(locks), messages: [], spans: [] };
+  linkMessages(run);
+  findSpans(run);
+  return run;
+}
+
+/** @param {Run} run @param {Lock} lock */
+export function lockName(run, lock) {
+  return lock.name || `${lock.family} #${run.locks.indexOf(lock) + 1}`;
+}
+
+/** @param {Run} run @param {number} at */
+export function inFlight(run, at) {
+  return run.messages.filter((message) => message.sent <= at && at < message.ended);
+}
+
+/**
+ * For each process, its last step that happened before this one, and its first that happened after.
+ * @param {Run} run @param {number} selected
+ */
+export function causalCone(run, selected) {
+  const past = run.names.map(() => 0);
+  const future = run.names.map(() => Infinity);
+  const origin = run.steps[selected - 1].head.rank ?? 0;
+  past[origin] = future[origin] = selected;
+  for (let number = selected; number > 0; number--) {
+    const { message } = run.steps[number - 1];
+    if (message && !message.lost && number <= past[message.to]) {
+      past[message.from] = Math.max(past[message.from], sendingStep(run, message));
+    }
+  }
+  for (let number = selected; number <= run.steps.length; number++) {
+    const { message } = run.steps[number - 1];
+    if (message && !message.lost && sendingStep(run, message) >= future[message.from]) {
+      future[message.to] = Math.min(future[message.to], number);
+    }
+  }
+  return { past, future };
+}
+
+/** A duplicate is in flight from a later step than the one that sent it. @param {Run} run @param {Message} message */
+function sendingStep(run, message) {
+  let number = message.sent;
+  while (!run.steps[number - 1].rest.includes(message.send)) number--;
+  return number;
+}
