@@ -170,7 +170,7 @@ static void draw_steps(drawing *d)
         put_text(d->out, lmx_text_string(&d->words));
         fputs("</title></circle>\n", d->out);
         if (!(d->r->how->hidden & HIDE_CLOCKS))
-            fprintf(d->out, "<text x='%d' y='%d' class='clock'>%llu</text>\n", x, y - 9,
+            fprintf(d->out, "<text x='%d' y='%d' class='clock'>%llu</text>\n", x + 9, y - 9,
                     (unsigned long long)event->clock);
     }
 }

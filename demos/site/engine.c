@@ -3,10 +3,9 @@
 #include "sim/script.h"
 #include "trace/page_data.h"
 
-#define EXPORTED(name) __attribute__((export_name(#name)))
-
-EXPORTED(room) char *engine_room(size_t bytes);
-EXPORTED(play) const char *engine_play(size_t bytes, bool to_the_end);
+/* site.mk exports these. */
+char *engine_room(size_t bytes);
+const char *engine_play(size_t bytes, bool to_the_end);
 
 static lmx_text input, answer;
 

@@ -14,14 +14,14 @@ export async function loadEngine(base64) {
   const system = { fd_close: refuse, fd_seek: refuse, fd_write: refuse, proc_exit: refuse };
   const code = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   const { instance } = await WebAssembly.instantiate(code, { wasi_snapshot_preview1: system });
-  const c = /** @type {{memory: WebAssembly.Memory, _initialize(): void, room(bytes: number): number, play(bytes: number, toTheEnd: boolean): number}} */ (
+  const c = /** @type {{memory: WebAssembly.Memory, _initialize(): void, engine_room(bytes: number): number, engine_play(bytes: number, toTheEnd: boolean): number}} */ (
     /** @type {unknown} */ (instance.exports));
   c._initialize();
   return (scenario, toTheEnd) => {
     const bytes = new TextEncoder().encode(scenario);
-    const room = c.room(bytes.length);
+    const room = c.engine_room(bytes.length);
     new Uint8Array(c.memory.buffer).set(bytes, room);
-    const start = c.play(bytes.length, toTheEnd);
+    const start = c.engine_play(bytes.length, toTheEnd);
     const memory = new Uint8Array(c.memory.buffer);
     const answer = JSON.parse(new TextDecoder().decode(memory.subarray(start, memory.indexOf(0, start))));
     if (answer.error) throw new Error(answer.error);

@@ -56,20 +56,21 @@ function nodeRadius(places) {
 
 /** @param {NetworkView} view @param {Places} places @param {number} radius */
 function drawLinks({ lock, parts, chosen }, places, radius) {
-  return [...places].flatMap(([rank, here]) => {
-    const quorum = lock.layout.shape === "quorums";
+  const quorum = lock.layout.shape === "quorums";
+  const edges = [...places].flatMap(([rank, here]) => (quorum && rank !== chosen ? [] : linksOf(lock, rank)).flatMap((other) => {
+    const there = places.get(other);
+    if (!there) return [];
+    return [
+      svg("path", { class: quorum ? "edge quorum" : "edge", d: `M${here.x} ${here.y}L${there.x} ${there.y}` }),
+      quorum && svg("circle", { class: "halo", cx: there.x, cy: there.y, r: radius * 1.28 }),
+      lock.layout.shape === "ring" && svg("g", { class: "arrow pointer" }, arrowParts(here, there, radius + 2, "none")[1]),
+    ];
+  }));
+  const pointers = [...places].map(([rank, here]) => {
     const target = places.get(Number(parts[rank].variables.get("points_to")?.value ?? -1));
-    const edges = (quorum && rank !== chosen ? [] : linksOf(lock, rank)).flatMap((other) => {
-      const there = places.get(other);
-      if (!there) return [];
-      return [
-        svg("path", { class: quorum ? "edge quorum" : "edge", d: `M${here.x} ${here.y}L${there.x} ${there.y}` }),
-        quorum && svg("circle", { class: "halo", cx: there.x, cy: there.y, r: radius * 1.28 }),
-        lock.layout.shape === "ring" && svg("g", { class: "arrow pointer" }, arrowParts(here, there, radius + 2, "none")[1]),
-      ];
-    });
-    return [...edges, target && target !== here && svg("g", { class: "arrow pointer", "data-from": rank }, ...arrowParts(here, target, radius + 3, "none"))];
+    return target && target !== here && svg("g", { class: "arrow pointer", "data-from": rank }, ...arrowParts(here, target, radius + 3, "none"));
   });
+  return [...edges, ...pointers];
 }
 
 /** @param {import("./frame.js").Part} part @param {import("./run.js").Lock} lock */
@@ -99,8 +100,11 @@ function shiftTo({ x, y }) {
   return `translate(${x}px, ${y}px)`;
 }
 
-/** Each waits on the right-hand side of its way, with the oldest furthest along. @param {NetworkView} view @param {Places} places */
-function drawPackets(view, places) {
+/**
+ * Each waits beside its way, clear of the processes and of other messages if there is room.
+ * @param {NetworkView} view @param {Places} places @param {number} radius
+ */
+function drawPackets(view, places, radius) {
   const arriving = view.motion ? view.run.steps[view.at - 1]?.message : undefined;
   const flying = inFlight(view.run, view.at).filter(({ send }) => send.lock === view.lock.id).slice(0, MOST_PACKETS);
   /** @type {import("./dom.js").Point[]} */
@@ -109,9 +113,10 @@ function drawPackets(view, places) {
     const [from, to] = [places.get(message.from), places.get(message.to)];
     if (!from || !to) return undefined;
     const aside = 10 / (Math.hypot(to.x - from.x, to.y - from.y) || 1);
-    const spots = [0.56, 0.44, 0.68, 0.32, 0.5, 0.38, 0.62, 0.25, 0.75].map((share) => between(from, to, share))
-      .map(({ x, y }) => ({ x: x - (to.y - from.y) * aside * 1.6, y: y + (to.x - from.x) * aside }));
-    const spot = spots.find((free) => taken.every(({ x, y }) => Math.abs(x - free.x) > 32 || Math.abs(y - free.y) > 16)) ?? spots[0];
+    const spots = [1, -1, 2.4, -2.4].flatMap((side) => [0.56, 0.44, 0.68, 0.32, 0.25, 0.75].map((share) => between(from, to, share))
+      .map(({ x, y }) => ({ x: x - (to.y - from.y) * aside * side * 1.6, y: y + (to.x - from.x) * aside * side })));
+    const spot = spots.find((free) => taken.every(({ x, y }) => Math.abs(x - free.x) > 32 || Math.abs(y - free.y) > 16) &&
+      [...places.values()].every(({ x, y }) => Math.hypot((x - free.x) * 0.8, y - free.y) > radius + 10)) ?? spots[0];
     taken.push(spot);
     const width = 9 + 7.5 * message.kind.short.length;
     const packet = svg("g", { class: message === arriving ? "packet arriving" : "packet", "data-id": message.send.id,
@@ -135,6 +140,6 @@ export function drawNetwork(picture, view) {
   fill(picture, [
     ...drawLinks(view, places, radius),
     ...[...places].map(([rank, at]) => drawProcess(view, rank, at, radius)),
-    ...drawPackets(view, places),
+    ...drawPackets(view, places, radius),
   ]);
 }

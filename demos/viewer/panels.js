@@ -44,7 +44,8 @@ export function story(run, { at, narration }) {
   return [
     head.event !== "say" && html("div", { class: "step" }, html("b", {}, head.words), head.text ? `: ${head.text}.` : ".",
       head.sends && ` It sends ${head.sends}.`, html("b", {}, outcomes)),
-    narration !== undefined && html("div", { class: narration === at ? "narration fresh" : "narration" }, `» ${run.steps[narration - 1].head.text ?? ""}`),
+    narration !== undefined && html("div", { class: narration === at ? "narration fresh" : "narration" }, 
+      narration === at ? "» " : `» At step ${narration - run.start}: `, run.steps[narration - 1].head.text),
   ];
 }
 

@@ -37,7 +37,7 @@ static uint32_t add_state(explorer *e, const system_state *state, uint32_t paren
 {
     state_pack(e->model, state, &e->packed);
     uint32_t number = intern(&e->states, e->packed.at, e->packed.count);
-    if (number == e->parents.count) {
+    if (number >= e->parents.count) {
         LMX_PUSH(e->parents, parent);
         LMX_PUSH(e->hopeful, true); /* nothing is held against a state that is never expanded */
     }
@@ -164,10 +164,10 @@ void search_exhaustively(search *s)
 {
     model *m = s->model;
     explorer e = {s, m, .most_states = MOST_STATES, .here = state_new(m), .next = state_new(m)};
-    for (size_t root = 0; root < model_root_count(m); root++) {
-        model_root(m, root, &e.here);
+    do {
+        model_root(m, e.roots.count, &e.here);
         LMX_PUSH(e.roots, add_state(&e, &e.here, NO_STATE));
-    }
+    } while (e.roots.count < model_root_count(m));
     watch.tell_history = tell_history;
     watch.history = &e;
     for (; e.current < e.parents.count && ((e.current + 1) % STATES_BETWEEN_TICKS || tick(&e));

@@ -101,15 +101,19 @@ static void withdraw(lmx_lock *lock)
     lmx_lock_follow_claims(lock);
 }
 
+/* A rank that others need many answers from must not poll lazily. */
+static bool is_a_hub(const lmx_lock *lock)
+{
+    return lock->node.self.links.count > 1 || lock->counts[LMX_STAT_MESSAGES_RECEIVED] >=
+                                                  FEW_MESSAGES * lock->counts[LMX_STAT_ENTRIES];
+}
+
 void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, int units, lmx_nanoseconds deadline)
 {
     bool asked_before = own_claim(lock) >= 0;
     if (!lmx_lock_claim(call, lock, units))
         return;
-    /* A rank that others need answers from must not poll lazily. */
-    bool seldom_needed =
-        lock->counts[LMX_STAT_MESSAGES_RECEIVED] < FEW_MESSAGES * lock->counts[LMX_STAT_ENTRIES];
-    lmx_waiter waiter = {.deadline = deadline, .usual = seldom_needed ? lock->usual_wait : 0};
+    lmx_waiter waiter = {.deadline = deadline, .usual = is_a_hub(lock) ? 0 : lock->usual_wait};
     bool to_record = lock->node.recorder && deadline == LMX_NEVER;
     for (bool in_time = true; !is_granted(lock); in_time = lmx_engine_wait(&waiter)) {
         if (!in_time) {
@@ -138,7 +142,8 @@ static void look_after_exit(lmx_lock *lock, int64_t sent_before, lmx_nanoseconds
     if (now - lock->looked_at < FRESH_LOOK)
         return;
     lock->looked_at = now;
-    bool thorough = lock->team->size > 2 && counts[LMX_STAT_ENTRIES] % EXITS_BETWEEN_DRAINS == 0;
+    bool thorough = lock->team->size > 2 &&
+                    (is_a_hub(lock) || counts[LMX_STAT_ENTRIES] % EXITS_BETWEEN_DRAINS == 0);
     for (int i = 0;
          i < MOST_IN_ONE_LOOK && (thorough || counts[LMX_STAT_MESSAGES_SENT] == sent_before); i++)
         if (!lmx_engine_poll())
