@@ -136,6 +136,7 @@ $(BUILD)/examples/%: demos/examples/%.c $(BUILD)/libmutex.a
 $(BUILD)/examples/%: demos/examples/%.cpp include/libmutex.hpp $(BUILD)/libmutex.a
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) $(LDFLAGS) $(filter-out %.hpp,$^) $(LIBS) -o $@
 
+include demos/scale/scale.mk
 include demos/site/site.mk
 include libmutex/install.mk
 include tests/tests.mk

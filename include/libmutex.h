@@ -20,7 +20,8 @@
  *
  * Environment. LMX_ALGORITHM and LMX_PROGRESS fill in what a spec leaves out. LMX_TRACE=DIR records
  * a timeline for `lmx show DIR`, and LMX_TRACE=- prints events on stderr. LMX_STALL=5 makes a rank
- * that has waited 5 s say for what, and what it holds.
+ * that has waited 5 s say for what, and what it holds. LMX_WAIT=block is for simulators such as
+ * SMPI: without MPI_THREAD_MULTIPLE, a rank then waits in MPI_Waitany, and LMX_STALL stays silent.
  *
  * Limits. A rank has at most 1,048,576 locks and conditions.
  */

@@ -77,3 +77,16 @@ both_modes() {
 @test "a registered algorithm locks" {
     on_ranks 4 library registered
 }
+
+@test "waits that block in MPI serve every algorithm" {
+    NO_THREADS=1 LMX_PROGRESS=manual LMX_WAIT=block on_ranks 2 locking exclusion "${MUTEXES[@]}" "suzuki-kasami broadcast=collective"
+}
+
+@test "creating a lock after a wrong launch names the fix, and lmx doctor tries one" {
+    run ! timeout "$LIMIT" env "${EASY_LAUNCH[@]}" PMI_SIZE=4 SLURM_STEP_NUM_TASKS=4 "$BUILD/examples/hello"
+    contains "$output" "4 processes were started"
+    timeout "$LIMIT" env "${EASY_LAUNCH[@]}" SLURM_NTASKS=4 "$BUILD/examples/hello"
+    run -0 lmx doctor -n 3
+    contains "$output" "MPI_THREAD_MULTIPLE"
+    contains "$output" "lock      ok: 30 entries"
+}

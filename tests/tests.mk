@@ -58,7 +58,7 @@ fuzz: $(FUZZERS) $(BUILD)/lmx ## fuzz each reader for FUZZ_SECONDS (needs clang)
 
 C_FILES = $(shell find include libmutex demos tests -name node_modules -prune -o \
                   \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print)
-SHELL_FILES = $(shell grep -rlE '^.!.*(sh|bats)$$|^. shellcheck shell' --exclude-dir=node_modules .ci demos tests)
+SHELL_FILES = $(shell grep -rlE '^.!.*(sh|bats)$$|^. shellcheck shell' --exclude-dir=node_modules .ci demos slurm tests)
 MPI_INCLUDES =  $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 
 format: ## apply clang-format

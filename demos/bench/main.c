@@ -43,8 +43,11 @@ int main(int argc, char **argv)
     MPI_Init_thread(NULL, NULL, b.threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
-    if (!failure && size < 2)
+    if (!failure && size < 2) {
+        lmx_mutex *probe; /* creating it names a wrong launch */
+        lmx_mutex_create(WORLD, "progress=manual", &probe);
         failure = "this needs at least 2 ranks, as in \"mpirun -n 2 lmx-bench\"";
+    }
     if (!failure)
         run_rounds(&b);
     MPI_Finalize();

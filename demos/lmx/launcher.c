@@ -60,13 +60,31 @@ static const char *mpirun(void)
     return chosen && *chosen ? chosen : LMX_MPIRUN;
 }
 
+static bool started_by_srun(void)
+{
+    return getenv("SLURM_STEP_NUM_TASKS") && !getenv("OMPI_COMM_WORLD_RANK") &&
+           !getenv("MPI_LOCALRANKID");
+}
+
+const char *launcher_name(void)
+{
+    if (started_by_srun())
+        return getenv("PMIX_RANK")  ? "srun --mpi=pmix"
+               : getenv("PMI_RANK") ? "srun --mpi=pmi2"
+                                    : "srun";
+    return mpirun();
+}
+
+int launcher_allocation(void)
+{
+    return getenv("SLURM_JOB_ID") && number_in("SLURM_NTASKS") > 0 ? number_in("SLURM_NTASKS") : 0;
+}
+
 void launcher_suggest(char **argv, int ranks, lmx_error *error)
 {
     bool crowded = getenv("OMPI_COMM_WORLD_RANK") && ranks > sysconf(_SC_NPROCESSORS_ONLN) / 2;
-    if (getenv("SLURM_STEP_NUM_TASKS") && !getenv("OMPI_COMM_WORLD_RANK"))
-        lmx_error_append(error, "srun -n %d", ranks);
-    else
-        lmx_error_append(error, "%s%s -n %d", mpirun(), crowded ? " --oversubscribe" : "", ranks);
+    lmx_error_append(error, "%s%s -n %d", launcher_name(),
+                     crowded && !getenv("SLURM_JOB_ID") ? " --oversubscribe" : "", ranks);
     for (; *argv; argv++) {
         if (!(*argv)[strcspn(*argv, " \t\"'\\$`*?;&|<>()#")]) {
             lmx_error_append(error, " %s", *argv);
@@ -99,7 +117,7 @@ static void pass_on(int signal_number)
     kill(child, signal_number);
 }
 
-static int spawn(char **argv, int ranks, int input, int output)
+static bool spawn(char **argv, int ranks, int input, int output, lmx_error *error)
 {
     char count[16];
     snprintf(count, sizeof count, "%d", ranks);
@@ -122,7 +140,19 @@ static int spawn(char **argv, int ranks, int input, int output)
     unsetenv(RELAY_VARIABLE);
     free(words.at);
     child = pid;
-    return failure;
+    return !failure ||
+           lmx_fail(error, "cannot start %s (%s); install MPI, load its module, or set LMX_MPIRUN",
+                    mpirun(), strerror(failure));
+}
+
+bool launcher_run(char **argv, int ranks, int *status, lmx_error *error)
+{
+    if (!spawn(argv, ranks, STDIN_FILENO, STDOUT_FILENO, error))
+        return false;
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = pass_on, .sa_flags = SA_RESTART}, NULL);
+    waitpid(child, status, 0);
+    *status = WIFEXITED(*status) ? WEXITSTATUS(*status) : 1;
+    return true;
 }
 
 /* MPI libraries print warnings on either stream, so other lines are passed on. */
@@ -148,13 +178,11 @@ static bool relay(char **argv, FILE *input, lmx_run *run, lmx_error *error)
     int ends[2];
     if (pipe(ends) != 0)
         return lmx_fail(error, "cannot make a pipe (%s)", strerror(errno));
-    int failure = spawn(argv, run->size, fileno(input), ends[1]);
+    bool started = spawn(argv, run->size, fileno(input), ends[1], error);
     close(ends[1]);
-    if (failure) {
+    if (!started) {
         close(ends[0]);
-        return lmx_fail(error,
-                        "cannot start %s (%s); install MPI, load its module, or set LMX_MPIRUN",
-                        mpirun(), strerror(failure));
+        return false;
     }
     struct sigaction forward = {.sa_handler = pass_on, .sa_flags = SA_RESTART}, before;
     sigaction(SIGTERM, &forward, &before);
@@ -170,7 +198,11 @@ bool launcher_relay(char **argv, const lmx_text *scenario_text, lmx_run *run, lm
 {
     bool relayed = false;
     FILE *input = tmpfile();
-    if (run->size > MOST_LOCAL_RANKS && !getenv("SLURM_JOB_ID"))
+    if (launcher_allocation() && run->size > launcher_allocation())
+        lmx_error_set(
+            error, "this needs %d ranks, and the Slurm job has %d task%s; ask for --ntasks=%d",
+            run->size, launcher_allocation(), lmx_plural((size_t)launcher_allocation()), run->size);
+    else if (run->size > MOST_LOCAL_RANKS && !getenv("SLURM_JOB_ID"))
         lmx_error_set(error, "lmx starts at most %d ranks by itself, not %d; use mpirun",
                       MOST_LOCAL_RANKS, run->size);
     else if (!input ||

@@ -11,6 +11,7 @@ int command_list(const options *o);
 int command_run(const options *o);
 int command_show(const options *o);
 int command_topology(const options *o);
+int command_doctor(const options *o);
 int command_check(const options *o);
 int command_step(const options *o);
 int command_quorums(const options *o);

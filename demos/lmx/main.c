@@ -76,6 +76,10 @@ static const command commands[] = {
      "  --synthetic MACHINE   an hwloc description, such as \"package:2 l3:2 core:4 pu:1\"\n"
      "  --nodes K             so many such machines (default: 1)\n"
      "  -n, --processes N     (default: one for each core)\n"},
+    {"doctor", "", "check MPI and its launcher, and try a lock", command_doctor, ALLOWS(PROCESSES),
+     0, true,
+     "Start it as you start your program. With no launcher, it starts mpirun itself.\n\n"
+     "  -n, --processes N     (default: the Slurm job's tasks, or else 2)\n"},
     {"quorums", "cyclic|grid|billiard N", "Maekawa's quorums and their four conditions",
      command_quorums, ALLOWS(FROM) | ALLOWS(DRAW) | ALLOWS(FORMAT), 2, false,
      "  --from 1              number the processes from 1\n"

@@ -1,6 +1,7 @@
 /* lmx run */
 #include "launcher.h"
 #include "lmx.h"
+#include "mpi/launch.h"
 #include "output.h"
 #include "ranks.h"
 #include "sim/judge.h"
@@ -91,7 +92,10 @@ static int run_as_rank(job *j)
     int rank;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    int ready = rank == 0 && prepare(j) && fits_launch(j);
+    bool sound = lmx_launch_is_sound(&j->error);
+    if (!sound)
+        lmx_error_prepend(&j->error, "lmx: ");
+    int ready = sound && rank == 0 && prepare(j) && fits_launch(j);
     MPI_Bcast(&ready, 1, MPI_INT, 0, MPI_COMM_WORLD);
     if (ready) {
         j->text.at = share_array(j->text.at, &j->text.count, 1);

@@ -4,6 +4,7 @@
 #include "launcher.h"
 #include "layout/quorums.h"
 #include "lmx.h"
+#include "mpi/launch.h"
 #include "mpi/placement.h"
 
 #include <stdio.h>
@@ -30,8 +31,12 @@ static lmx_layout layout_of(const machine *m, const lmx_place *places)
 {
     lmx_layout layout;
     lmx_layout_open(&layout, m->size, m->spec.algorithm->shape);
-    for (int rank = 0; rank < m->size; rank++)
-        lmx_layout_generate_one(&layout, m->spec.quorums, m->spec.tree, places, rank);
+    for (int rank = 0; rank < m->size; rank++) {
+        lmx_group links =
+            lmx_position_of(rank, m->size, layout.shape, lmx_spec_kind(&m->spec), places).links;
+        lmx_layout_link(&layout, rank, links.ranks, links.count);
+        free((void *)links.ranks);
+    }
     return layout;
 }
 
@@ -126,6 +131,7 @@ int command_topology(const options *o)
         MPI_Init(NULL, NULL);
         MPI_Comm_size(MPI_COMM_WORLD, &m.size);
         m.sorted = lmx_places_gather(MPI_COMM_WORLD);
+        ready = lmx_launch_is_sound(&error);
         MPI_Finalize();
     }
     if (ready && launcher_rank() == 0) {

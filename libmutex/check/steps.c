@@ -176,7 +176,7 @@ void steps_open(step_table *table, const scenario *s)
     *table = (step_table){.scenario = s, .nodes = lmx_allocate((size_t)s->size, sizeof(lmx_node))};
     for (int rank = 0; rank < s->size; rank++) {
         lmx_node *node = &table->nodes[rank];
-        lmx_node_open(node, &s->spec, &s->layout, rank);
+        lmx_node_open(node, &s->spec, lmx_layout_position(&s->layout, rank));
         node->clock = &table->clock;
         node->transmit = transmit;
         node->driver = table;

@@ -149,7 +149,7 @@ static void handle(lmx_node *node, const lmx_input *input)
     case LMX_EVENT_EXIT:
         self->units -= input->units;
         self->phase = self->units ? LMX_INSIDE : LMX_IDLE;
-        algorithm->exit(self, node->state, input->units);
+        (algorithm->exit)(self, node->state, input->units); /* SMPI makes `exit` a macro */
         break;
     case LMX_EVENT_RECEIVE: receive(node, input->message); break;
     case LMX_EVENT_TIMER:
@@ -186,19 +186,19 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
         lmx_record_step_end(node);
 }
 
-void lmx_node_open(lmx_node *node, const lmx_spec *spec, const lmx_layout *layout, int rank)
+void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position)
 {
-    lmx_group links = lmx_layout_links(layout, rank);
+    lmx_group links = position.links;
     int *own_links = lmx_allocate((size_t)links.count, sizeof(int));
     for (int i = 0; i < links.count; i++)
         own_links[i] = links.ranks[i];
     *node = (lmx_node){
         .self = {.services = &services,
-                 .rank = rank,
-                 .size = layout->size,
-                 .first = layout->first,
+                 .rank = position.rank,
+                 .size = position.size,
+                 .first = position.first,
                  .links = {links.count, own_links},
-                 .linked_from = layout->linked_from ? layout->linked_from[rank] : 0,
+                 .linked_from = position.linked_from,
                  .capacity = spec->units == LMX_UNSET ? 1 : spec->units},
         .algorithm = spec->algorithm,
         .type_count = lmx_message_type_count(spec->algorithm),

@@ -46,7 +46,7 @@ typedef struct lmx_input {
 } lmx_input;
 
 /* The first step must be LMX_EVENT_INIT. */
-void lmx_node_open(lmx_node *node, const lmx_spec *spec, const lmx_layout *layout, int rank);
+void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position);
 void lmx_node_step(lmx_node *node, const lmx_input *input);
 void lmx_node_close(lmx_node *node);
 

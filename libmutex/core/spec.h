@@ -32,4 +32,10 @@ void lmx_spec_format(const lmx_spec *spec, lmx_text *text);
 /* The options that only some algorithms have, as in "tree=binary|line|star". */
 void lmx_spec_list_options(const lmx_algorithm *algorithm, lmx_text *text);
 
+/* Which kind of its shape: LMX_GRID, LMX_LINE and so on. */
+static inline int lmx_spec_kind(const lmx_spec *spec)
+{
+    return spec->algorithm->shape == LMX_TREE ? spec->tree : spec->quorums;
+}
+
 #endif

@@ -21,20 +21,34 @@ static int by_rank(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
+int lmx_sort_ranks(int *ranks, int count)
+{
+    int distinct = 0;
+    qsort(ranks, (size_t)count, sizeof(int), by_rank);
+    for (int i = 0; i < count; i++)
+        if (distinct == 0 || ranks[i] != ranks[distinct - 1])
+            ranks[distinct++] = ranks[i];
+    return distinct;
+}
+
 void lmx_layout_link(lmx_layout *layout, int rank, const int *ranks, int count)
 {
     int *sorted = lmx_arena_allocate(&layout->memory, (size_t)count, sizeof(int));
     for (int i = 0; i < count; i++)
         sorted[i] = ranks[i];
-    qsort(sorted, (size_t)count, sizeof(int), by_rank);
-    int distinct = 0;
-    for (int i = 0; i < count; i++) {
-        if (distinct == 0 || sorted[i] != sorted[distinct - 1]) {
-            layout->linked_from[sorted[i]]++;
-            sorted[distinct++] = sorted[i];
-        }
+    layout->links[rank] = (lmx_group){lmx_sort_ranks(sorted, count), sorted};
+    for (int i = 0; i < layout->links[rank].count; i++)
+        layout->linked_from[sorted[i]]++;
+}
+
+lmx_position lmx_layout_position(const lmx_layout *layout, int rank)
+{
+    lmx_position position = {rank, layout->size, layout->first};
+    if (layout->links) {
+        position.links = layout->links[rank];
+        position.linked_from = layout->linked_from[rank];
     }
-    layout->links[rank] = (lmx_group){distinct, sorted};
+    return position;
 }
 
 void lmx_layout_link_edges(lmx_layout *layout, const lmx_edge *edges, int count)

@@ -19,6 +19,13 @@ typedef struct {
     lmx_arena memory;
 } lmx_layout;
 
+/* One rank's part of a layout. */
+typedef struct {
+    int rank, size, first;
+    lmx_group links;
+    int linked_from;
+} lmx_position;
+
 typedef struct {
     int a, b;
 } lmx_edge;
@@ -32,9 +39,9 @@ void lmx_layout_link_edges(lmx_layout *layout, const lmx_edge *edges, int count)
 bool lmx_layout_generate(lmx_layout *layout, int quorums, int tree, lmx_error *error);
 void lmx_layout_free(lmx_layout *layout);
 
-static inline lmx_group lmx_layout_links(const lmx_layout *layout, int rank)
-{
-    return layout->links ? layout->links[rank] : (lmx_group){0};
-}
+lmx_position lmx_layout_position(const lmx_layout *layout, int rank);
+
+/* Sorts them, drops repeats, and returns how many are left. */
+int lmx_sort_ranks(int *ranks, int count);
 
 #endif

@@ -60,48 +60,46 @@ void lmx_tree_edges(int kind, int size, const lmx_place *places, lmx_edge *edges
         free(leaders[level].at);
 }
 
-static void link_in_tree(lmx_layout *layout, int kind, const lmx_place *places, int rank)
+typedef LMX_ARRAY(int) rank_list;
+
+static void add_neighbours(rank_list *links, int kind, int size, const lmx_place *places, int rank)
 {
-    LMX_ARRAY(int) neighbours = {0};
-    lmx_edge *edges = lmx_allocate((size_t)layout->size, sizeof *edges);
-    lmx_tree_edges(kind, layout->size, places, edges);
-    for (int i = 0; i < layout->size - 1; i++)
+    lmx_edge *edges = lmx_allocate((size_t)size, sizeof *edges);
+    lmx_tree_edges(kind, size, places, edges);
+    for (int i = 0; i < size - 1; i++)
         if (edges[i].a == rank || edges[i].b == rank)
-            LMX_PUSH(neighbours, edges[i].a + edges[i].b - rank);
-    lmx_layout_link(layout, rank, neighbours.at, (int)neighbours.count);
-    layout->linked_from[rank] = (int)neighbours.count;
-    free(neighbours.at);
+            LMX_PUSH(*links, edges[i].a + edges[i].b - rank);
     free(edges);
 }
 
-static void link_in_quorum(lmx_layout *layout, int kind, const lmx_place *places, int position)
+/* Only on the billiard table is a rank in more or fewer quorums than its own has members. */
+static int billiard_load(int size, int rank)
 {
-    int size = layout->size, rank = rank_at(places, position);
-    int *members = lmx_allocate(lmx_quorum_room(size), sizeof(int));
-    int count = lmx_quorum(kind, size, position, members);
-    for (int i = 0; i < count; i++)
-        members[i] = rank_at(places, members[i]);
-    lmx_layout_link(layout, rank, members, count);
-    /* Only on the billiard table is a rank in more or fewer quorums than its own has members. */
-    layout->linked_from[rank] = kind == LMX_BILLIARD ? 0 : layout->links[rank].count;
-    for (int other = 0; kind == LMX_BILLIARD && other < size; other++)
-        layout->linked_from[rank] +=
-            lmx_find(members, lmx_quorum(kind, size, other, members), position) >= 0;
+    int *members = lmx_allocate(lmx_quorum_room(size), sizeof(int)), load = 0;
+    for (int other = 0; other < size; other++)
+        load += lmx_find(members, lmx_quorum(LMX_BILLIARD, size, other, members), rank) >= 0;
     free(members);
+    return load;
 }
 
-void lmx_layout_generate_one(lmx_layout *layout, int quorums, int tree, const lmx_place *places,
-                             int rank)
+lmx_position lmx_position_of(int rank, int size, lmx_shape shape, int kind, const lmx_place *places)
 {
     int position = places ? 0 : rank;
     while (rank_at(places, position) != rank)
         position++;
-    if (layout->shape == LMX_TREE)
-        link_in_tree(layout, tree, places, rank);
-    if (layout->shape == LMX_QUORUMS)
-        link_in_quorum(layout, quorums, places, position);
-    if (layout->shape == LMX_RING) {
-        lmx_layout_link(layout, rank, &(int){rank_at(places, (position + 1) % layout->size)}, 1);
-        layout->linked_from[rank] = 1;
+    rank_list links = {0};
+    LMX_RESERVE(links, shape == LMX_QUORUMS ? lmx_quorum_room(size) : 1);
+    if (shape == LMX_TREE)
+        add_neighbours(&links, kind, size, places, rank);
+    if (shape == LMX_RING)
+        LMX_PUSH(links, rank_at(places, (position + 1) % size));
+    if (shape == LMX_QUORUMS) {
+        links.count = (size_t)lmx_quorum(kind, size, position, links.at);
+        for (size_t i = 0; i < links.count; i++)
+            links.at[i] = rank_at(places, links.at[i]);
     }
+    int count = lmx_sort_ranks(links.at, (int)links.count);
+    bool uneven = shape == LMX_QUORUMS && kind == LMX_BILLIARD;
+    return (lmx_position){
+        rank, size, 0, {count, links.at}, uneven ? billiard_load(size, position) : count};
 }

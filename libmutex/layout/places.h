@@ -26,8 +26,9 @@ bool lmx_places_matter(lmx_shape shape, int quorums);
 /* Writes size - 1 edges. `places` may be NULL, for rank order. */
 void lmx_tree_edges(int kind, int size, const lmx_place *places, lmx_edge *edges);
 
-/* One rank's links, which it can work out alone. `places` may be NULL, for rank order. */
-void lmx_layout_generate_one(lmx_layout *layout, int quorums, int tree, const lmx_place *places,
-                             int rank);
+/* One rank's position, which it can work out alone. `places` may be NULL, for rank order. The
+ * caller frees its links. */
+lmx_position lmx_position_of(int rank, int size, lmx_shape shape, int kind,
+                             const lmx_place *places);
 
 #endif

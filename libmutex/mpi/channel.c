@@ -36,6 +36,7 @@ struct lmx_channel {
 
     MPI_Request request; /* persistent */
     bool receiving;
+    int rung_by; /* the sender of a message that is in the inbox unread, or LMX_NOBODY */
     small_message inbox;
 
     /* By root. */
@@ -190,6 +191,11 @@ static const lmx_envelope *poll_inboxes(lmx_channel *channel, int *from)
 {
     int arrived;
     MPI_Status status;
+    if (channel->rung_by != LMX_NOBODY) {
+        *from = channel->rung_by;
+        channel->rung_by = LMX_NOBODY;
+        return &channel->inbox.envelope;
+    }
     if (!channel->receiving)
         MPI_Start(&channel->request);
     MPI_Test(&channel->request, &arrived, &status);
@@ -216,6 +222,18 @@ const lmx_envelope *lmx_channel_receive(lmx_channel *channel, int *from)
             return envelope;
         hold_back(channel, envelope, *from);
     }
+}
+
+MPI_Request lmx_channel_doorbell(const lmx_channel *channel)
+{
+    return channel->receiving && !channel->incoming.first && !channel->roots ? channel->request
+                                                                             : MPI_REQUEST_NULL;
+}
+
+void lmx_channel_rang(lmx_channel *channel, const MPI_Status *status)
+{
+    channel->receiving = false;
+    channel->rung_by = status->MPI_SOURCE;
 }
 
 /* ---- Broadcasts ---- */
@@ -264,6 +282,7 @@ lmx_channel *lmx_channel_open(MPI_Comm comm)
 {
     lmx_channel *channel = lmx_allocate(1, sizeof *channel);
     channel->comm = comm;
+    channel->rung_by = LMX_NOBODY;
     MPI_Comm_rank(comm, &channel->rank);
     MPI_Comm_size(comm, &channel->size);
     MPI_Recv_init(&channel->inbox, SMALL, MPI_BYTE, MPI_ANY_SOURCE, TAG_STREAM, comm,

@@ -14,6 +14,8 @@
 
 /* Polling slows down with a communicator for each root. */
 enum { LMX_MOST_COLLECTIVE_RANKS = 64 };
+/* The channel's own tags are below this. */
+enum { LMX_FIRST_FREE_TAG = 3 };
 
 /* The payload follows it in memory. The channel itself reads only `bytes`. */
 typedef struct {
@@ -41,6 +43,11 @@ void lmx_channel_send(lmx_channel *channel, int to, lmx_envelope *envelope);
 
 /* The next message, valid until the next call; NULL if none has arrived. */
 const lmx_envelope *lmx_channel_receive(lmx_channel *channel, int *from);
+
+/* For a caller that blocks in MPI after finding nothing: the receive that the next message will
+ * complete, or MPI_REQUEST_NULL if that is not the only way for one to come. */
+MPI_Request lmx_channel_doorbell(const lmx_channel *channel);
+void lmx_channel_rang(lmx_channel *channel, const MPI_Status *status);
 
 /* ---- Broadcasts on MPI_Ibcast, which may overtake other messages ---- */
 

@@ -115,6 +115,7 @@ void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, int units, lmx_nanoseconds
         return;
     lmx_waiter waiter = {.deadline = deadline, .usual = is_a_hub(lock) ? 0 : lock->usual_wait};
     bool to_record = lock->node.recorder && deadline == LMX_NEVER;
+    waiter.untimed = !to_record && deadline == LMX_NEVER;
     for (bool in_time = true; !is_granted(lock); in_time = lmx_engine_wait(&waiter)) {
         if (!in_time) {
             withdraw(lock);

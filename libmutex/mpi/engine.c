@@ -157,6 +157,8 @@ bool lmx_engine_wait(lmx_waiter *waiter)
                           atomic_load_explicit(&caller_polls, memory_order_relaxed) + 1,
                           memory_order_relaxed);
     activity found = poll_once();
+    if (lmx_waits_block && found == NOTHING)
+        lmx_block(waiter);
     bool early = waiter->usual > LASTING_WAIT && waiter->waited < POLLING_TIME &&
                  waiter->waited < waiter->usual / 100 * EARLY_PERCENT;
     bool contended = atomic_load_explicit(&contenders, memory_order_relaxed);
@@ -168,6 +170,8 @@ bool lmx_engine_wait(lmx_waiter *waiter)
     lmx_nanoseconds now = lmx_now();
     waiter->since = waiter->since ? waiter->since : now;
     waiter->waited = now - waiter->since;
+    if (lmx_waits_block)
+        return now < waiter->deadline;
     if (found == NOTHING && due_a_break && now < waiter->deadline)
         step_aside(sleep_after(waiter, now), 1);
     else if (contended || (found == NOTHING && early))
@@ -177,12 +181,14 @@ bool lmx_engine_wait(lmx_waiter *waiter)
 
 int lmx_engine_complete(MPI_Request *request, MPI_Status *status)
 {
-    int complete, result;
-    lmx_waiter waiter = {.deadline = LMX_NEVER};
-    while ((result = MPI_Test(request, &complete, status)) == MPI_SUCCESS && !complete) {
+    int complete;
+    lmx_waiter waiter = {
+        .deadline = LMX_NEVER, .untimed = true, .request = request, .status = status};
+    while (waiter.request &&
+           (waiter.result = MPI_Test(request, &complete, status)) == MPI_SUCCESS && !complete) {
         lmx_engine_wait(&waiter);
         lmx_stall_check(&waiter, "other ranks, in a collective call or lmx_wait");
     }
     lmx_helper_unpark(); /* a blocking call may follow */
-    return result;
+    return waiter.result;
 }

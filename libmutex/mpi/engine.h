@@ -49,6 +49,10 @@ typedef struct {
     lmx_nanoseconds waited;
     unsigned polls;
     int complaints;
+    bool untimed;         /* its loop never looks at the time, so it may block */
+    MPI_Request *request; /* that it waits for, if any; NULL again once blocking has completed it */
+    MPI_Status *status;
+    int result;
 } lmx_waiter;
 
 /* One turn of a wait: `while (!ready && lmx_engine_wait(&waiter))`. It serves the locks, may let go
@@ -61,6 +65,13 @@ void lmx_engine_set_timer(lmx_lock *lock, lmx_nanoseconds due);
 size_t lmx_engine_timer_count(void);
 /* When the last team has gone. */
 void lmx_engine_release(void);
+
+/* ---- blocking.c: LMX_WAIT=block ---- */
+
+extern bool lmx_waits_block;
+bool lmx_blocking_configure(lmx_error *error);
+/* Returns once a message has come or the waiter's request is complete, or else after a nap. */
+void lmx_block(lmx_waiter *waiter);
 
 /* ---- helper.c ---- */
 

@@ -1,6 +1,7 @@
 /* Creating and freeing locks. */
 #include "core/registry.h"
 #include "layout/quorums.h"
+#include "mpi/launch.h"
 #include "mpi/placement.h"
 #include "mpi/stall.h"
 #include "mpi/tracing.h"
@@ -19,8 +20,16 @@ static bool check_comm(lmx_call *call, MPI_Comm comm)
                              "the communicator is MPI_COMM_NULL; only its members make this call");
     call->comm = comm;
     MPI_Comm_test_inter(comm, &inter);
-    return !inter || lmx_call_fail(call, LMX_ERR_ARGUMENT,
-                                   "this is an intercommunicator; use MPI_Intercomm_merge first");
+    if (inter)
+        return lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                             "this is an intercommunicator; use MPI_Intercomm_merge first");
+    lmx_error error;
+    if (!lmx_launch_is_sound(&error))
+        return lmx_call_fail(call, LMX_ERR_MPI, "%s", error.text);
+    /* The other ranks hear of a bad value once there is a team. */
+    if (!lmx_blocking_configure(&error))
+        lmx_call_fail(call, LMX_ERR_SPEC, "%s", error.text);
+    return true;
 }
 
 static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_error *error)
@@ -118,30 +127,33 @@ static void abort_on_fault(const lmx_node *node, const char *what)
 }
 
 /* Collective. It may block, since the ranks have just agreed, and so are all here. */
-static const lmx_place *places_for(lmx_team *team, const lmx_spec *spec)
+static lmx_position placed_position(lmx_team *team, lmx_shape shape, int kind)
 {
-    if (spec->layout != LMX_LAYOUT_HARDWARE ||
-        !lmx_places_matter(spec->algorithm->shape, spec->quorums))
-        return NULL;
-    if (!team->places) {
+    lmx_position *known = &team->placed[shape == LMX_TREE   ? kind
+                                        : shape == LMX_RING ? LMX_PLACED_RING
+                                                            : LMX_PLACED_GRID];
+    if (!known->size) {
         lmx_engine_leave();
         lmx_place *places = lmx_places_gather(team->comm);
         lmx_engine_enter();
-        team->places = places;
+        *known = lmx_position_of(team->rank, team->size, shape, kind, places);
+        free(places);
     }
-    return team->places;
+    return *known;
 }
 
 static void open_node(lmx_lock *lock)
 {
     lmx_team *team = lock->team;
-    lmx_layout layout;
-
-    lmx_layout_open(&layout, team->size, lock->spec.algorithm->shape);
-    lmx_layout_generate_one(&layout, lock->spec.quorums, lock->spec.tree,
-                            places_for(team, &lock->spec), team->rank);
-    lmx_node_open(&lock->node, &lock->spec, &layout, team->rank);
-    lmx_layout_free(&layout);
+    lmx_shape shape = lock->spec.algorithm->shape;
+    int kind = lmx_spec_kind(&lock->spec);
+    if (lock->spec.layout == LMX_LAYOUT_HARDWARE && lmx_places_matter(shape, kind)) {
+        lmx_node_open(&lock->node, &lock->spec, placed_position(team, shape, kind));
+    } else {
+        lmx_position position = lmx_position_of(team->rank, team->size, shape, kind, NULL);
+        lmx_node_open(&lock->node, &lock->spec, position);
+        free((void *)position.links.ranks);
+    }
     lock->node.clock = &lmx_process_clock;
     lock->node.transmit = lmx_lock_transmit;
     lock->node.driver = lock;

@@ -1,5 +1,7 @@
 #include "mpi/placement.h"
 
+#include <stdio.h>
+
 static const lmx_place anywhere = {{LMX_NOBODY, LMX_NOBODY, LMX_NOBODY, LMX_NOBODY}};
 
 #ifdef LMX_HAS_HWLOC
@@ -58,6 +60,20 @@ static lmx_place own_place(void)
     return place;
 }
 
+void lmx_describe_binding(char *text, size_t room)
+{
+    hwloc_topology_t machine;
+    snprintf(text, room, "not bound");
+    if (!load(&machine, NULL))
+        return;
+    hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
+    if (hwloc_get_cpubind(machine, cpus, HWLOC_CPUBIND_THREAD) == 0 &&
+        !hwloc_bitmap_isincluded(hwloc_topology_get_topology_cpuset(machine), cpus))
+        hwloc_bitmap_list_snprintf(text, room, cpus);
+    hwloc_bitmap_free(cpus);
+    hwloc_topology_destroy(machine);
+}
+
 static bool is_modest(const char *synthetic)
 {
     double objects = 1;
@@ -104,6 +120,11 @@ lmx_place *lmx_places_imagine(const char *synthetic, int nodes, int *size, lmx_e
 static lmx_place own_place(void)
 {
     return anywhere;
+}
+
+void lmx_describe_binding(char *text, size_t room)
+{
+    snprintf(text, room, "unknown without hwloc");
 }
 
 lmx_place *lmx_places_imagine(const char *synthetic, int nodes, int *size, lmx_error *error)

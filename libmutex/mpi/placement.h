@@ -15,4 +15,7 @@ lmx_place *lmx_places_gather(MPI_Comm comm);
  * Returns places as above, or NULL. */
 lmx_place *lmx_places_imagine(const char *synthetic, int nodes, int *size, lmx_error *error);
 
+/* The processors that this rank may run on, such as "0-3", or "not bound". */
+void lmx_describe_binding(char *text, size_t room);
+
 #endif

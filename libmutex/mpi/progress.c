@@ -36,7 +36,13 @@ int lmx_barrier(MPI_Comm comm)
     MPI_Request request;
     if (!lmx_call_has_mpi(&call))
         return lmx_call_end(&call);
-    if (comm == MPI_COMM_NULL || MPI_Ibarrier(comm, &request) != MPI_SUCCESS)
+    lmx_team *team = lmx_teams;
+    while (team && (comm == MPI_COMM_NULL || team->user_comm != comm))
+        team = team->next;
+    if (team) {
+        call.comm = comm;
+        lmx_team_agree(team, &call, "calls lmx_barrier");
+    } else if (comm == MPI_COMM_NULL || MPI_Ibarrier(comm, &request) != MPI_SUCCESS)
         lmx_call_fail(&call, LMX_ERR_ARGUMENT, "the communicator is MPI_COMM_NULL or invalid");
     else
         complete(&call, &request, MPI_STATUS_IGNORE);

@@ -19,18 +19,49 @@ bool lmx_comm_returns_errors(MPI_Comm comm)
 
 /* ---- Collectives ---- */
 
-void lmx_team_barrier(lmx_team *team)
+enum { MOST_REDUCED = 3 };
+typedef enum { SUM, MAXIMUM } reduction;
+
+static void send_values(lmx_team *team, const int64_t *values, int count, int to)
 {
     MPI_Request request;
-    MPI_Ibarrier(team->comm, &request);
+    MPI_Isend(values, count, MPI_INT64_T, to, LMX_FIRST_FREE_TAG, team->comm, &request);
     lmx_engine_complete(&request, MPI_STATUS_IGNORE);
 }
 
-static void reduce(lmx_team *team, const int64_t *mine, int64_t *result, int count, MPI_Op op)
+static void receive_values(lmx_team *team, int64_t *values, int count, int from)
 {
     MPI_Request request;
-    MPI_Iallreduce(mine, result, count, MPI_INT64_T, op, team->comm, &request);
+    MPI_Irecv(values, count, MPI_INT64_T, from, LMX_FIRST_FREE_TAG, team->comm, &request);
     lmx_engine_complete(&request, MPI_STATUS_IGNORE);
+}
+
+/* Up and down a binomial tree, since an MPI's own MPI_Iallreduce may take N² messages. */
+static void reduce(lmx_team *team, int64_t *values, int count, reduction how)
+{
+    int bit = 1;
+    for (; bit < team->size && !(team->rank & bit); bit *= 2) {
+        int64_t theirs[MOST_REDUCED];
+        if (team->rank + bit >= team->size)
+            continue;
+        receive_values(team, theirs, count, team->rank + bit);
+        for (int i = 0; i < count; i++)
+            values[i] = how == SUM              ? values[i] + theirs[i]
+                        : values[i] > theirs[i] ? values[i]
+                                                : theirs[i];
+    }
+    if (team->rank != 0) {
+        send_values(team, values, count, team->rank - bit);
+        receive_values(team, values, count, team->rank - bit);
+    }
+    while (bit /= 2)
+        if (team->rank + bit < team->size)
+            send_values(team, values, count, team->rank + bit);
+}
+
+void lmx_team_barrier(lmx_team *team)
+{
+    lmx_team_sum(team, 0);
 }
 
 void lmx_team_broadcast(lmx_team *team, void *data, size_t bytes, int root)
@@ -42,9 +73,8 @@ void lmx_team_broadcast(lmx_team *team, void *data, size_t bytes, int root)
 
 int64_t lmx_team_sum(lmx_team *team, int64_t value)
 {
-    int64_t sum;
-    reduce(team, &value, &sum, 1, MPI_SUM);
-    return sum;
+    reduce(team, &value, 1, SUM);
+    return value;
 }
 
 static int64_t fingerprint(const char *text)
@@ -55,8 +85,9 @@ static int64_t fingerprint(const char *text)
 /* Gives every rank the error of the lowest that has one. */
 static void share_failure(lmx_team *team, lmx_call *call)
 {
-    int64_t mine = call->code ? team->rank : team->size, lowest;
-    reduce(team, &mine, &lowest, 1, MPI_MIN);
+    int64_t lowest = -(call->code ? team->rank : team->size);
+    reduce(team, &lowest, 1, MAXIMUM);
+    lowest = -lowest;
     lmx_team_broadcast(team, &call->code, sizeof call->code, (int)lowest);
     lmx_team_broadcast(team, lmx_thread_error(), sizeof(lmx_error), (int)lowest);
     call->told_elsewhere = team->rank != lowest;
@@ -77,9 +108,9 @@ static void blame_difference(lmx_team *team, lmx_call *call, const char *terms)
 
 bool lmx_team_agree(lmx_team *team, lmx_call *call, const char *terms)
 {
-    enum { FAILED, HIGHEST, MINUS_LOWEST, COUNT };
-    int64_t mine[COUNT] = {call->code, fingerprint(terms), -fingerprint(terms)}, all[COUNT];
-    reduce(team, mine, all, COUNT, MPI_MAX);
+    enum { FAILED, HIGHEST, MINUS_LOWEST };
+    int64_t all[MOST_REDUCED] = {call->code, fingerprint(terms), -fingerprint(terms)};
+    reduce(team, all, MOST_REDUCED, MAXIMUM);
     team->agreements++;
     team->leaving = false;
     if (!all[FAILED] && all[HIGHEST] == -all[MINUS_LOWEST])
@@ -124,9 +155,11 @@ lmx_team *lmx_team_join(MPI_Comm comm)
         return team;
 
     /* The barrier keeps serving until all are here, and only then is it safe to block. */
+    MPI_Request request;
+    MPI_Ibarrier(comm, &request);
+    lmx_engine_complete(&request, MPI_STATUS_IGNORE);
     team = lmx_allocate(1, sizeof *team);
-    team->comm = team->user_comm = comm;
-    lmx_team_barrier(team);
+    team->user_comm = comm;
     lmx_engine_leave();
     MPI_Comm_dup(comm, &team->comm);
     MPI_Comm_set_errhandler(team->comm, MPI_ERRORS_ARE_FATAL);
@@ -158,6 +191,7 @@ void lmx_team_leave_if_empty(lmx_team *team)
     lmx_channel_close(team->channel);
     lmx_engine_enter();
     free(team->locks.at);
-    free(team->places);
+    for (int kind = 0; kind < LMX_PLACED_KINDS; kind++)
+        free((void *)team->placed[kind].links.ranks);
     free(team);
 }

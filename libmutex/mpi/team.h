@@ -6,6 +6,8 @@
 #include "mpi/channel.h"
 
 enum { LMX_LOCK_IDS_A_TEAM = 1 << 24 };
+/* The layouts that follow the hardware: each kind of tree, and then these. */
+enum { LMX_PLACED_RING = LMX_STAR + 1, LMX_PLACED_GRID, LMX_PLACED_KINDS };
 
 typedef struct lmx_lock lmx_lock;
 typedef struct lmx_call lmx_call;
@@ -17,8 +19,8 @@ typedef struct lmx_team {
     MPI_Comm user_comm;  /* MPI_COMM_NULL once the program has freed it */
     bool returns_errors; /* what its error handler did then */
     int rank, size;
-    lmx_place *places;           /* NULL until a lock needs them */
-    int64_t next_lock_id;        /* the same on every rank, and unique in the job */
+    lmx_position placed[LMX_PLACED_KINDS]; /* by hardware; zeros until a lock needs one */
+    int64_t next_lock_id;                  /* the same on every rank, and unique in the job */
     LMX_ARRAY(lmx_lock *) locks; /* by the number in an envelope; NULL where one was freed */
     int lock_count;
 

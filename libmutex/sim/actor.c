@@ -7,7 +7,7 @@ void actor_open(actor *a, const scenario *s, int rank, lmx_log *log, lmx_transmi
 {
     *a = (actor){.journal = {.log = log, .names = s->names, .last_id = lmx_first_id(rank)}};
     a->recorder.journal = &a->journal;
-    lmx_node_open(&a->node, &s->spec, &s->layout, rank);
+    lmx_node_open(&a->node, &s->spec, lmx_layout_position(&s->layout, rank));
     a->node.clock = &a->clock;
     a->node.transmit = transmit;
     a->node.driver = driver;
@@ -54,7 +54,7 @@ void run_open(lmx_run *run, const scenario *s, run_mode mode)
     lmx_lock_info lock = {0};
     for (int rank = 0; rank < s->size; rank++) {
         lmx_node node;
-        lmx_node_open(&node, &s->spec, &s->layout, rank);
+        lmx_node_open(&node, &s->spec, lmx_layout_position(&s->layout, rank));
         if (rank == 0)
             lock = lmx_lock_info_of(&node, &s->spec, NULL, &run->log.strings);
         if (node.algorithm->cost) {

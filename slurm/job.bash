@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# What the batch scripts share. docs/cluster.md lists the variables that it reads.
+set -uo pipefail
+
+scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+results=${LMX_RESULTS:-lmx-results}/${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}
+task=${SLURM_ARRAY_TASK_ID:+-$SLURM_ARRAY_TASK_ID}
+tasks=${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}
+cancelled=
+
+# A script may define it anew. It runs however the job ends.
+keep_results() {
+    :
+}
+
+finish() {
+    local code=$? status=ok
+    trap '' TERM
+    keep_results || [ "$code" != 0 ] || code=1
+    [ "$code" = 0 ] || status="failed with exit status $code; see $results/log$task"
+    [ -z "$cancelled" ] || status="cancelled, or out of time"
+    echo "$status" >"$results/status$task"
+    echo "libmutex job: $status. Results: $results"
+    exit "$code"
+}
+
+fail() {
+    echo "$*" >&2
+    exit 2
+}
+
+# launch RANKS PROGRAM ARGUMENT...
+launch() {
+    [ "$1" -le "$tasks" ] || fail "This needs $1 ranks, and the job has $tasks tasks; ask for --ntasks=$1"
+    "${launcher[@]}" -n "$@" </dev/null
+}
+
+# examine RANKS: records where they run, and stops a wrong launch before it does harm.
+examine() {
+    launch "$1" "$bin/lmx" doctor | tee "$results/doctor.txt" || exit
+}
+
+# render EVENTS: fails if a property did. A page has a size limit, so it shows only the start.
+render() {
+    "$bin/lmx" show "$1" --first 100000 -o "$results/timeline.html" 2>/dev/null
+    "$bin/lmx" show "$1" -o "$results/timeline.txt"
+}
+
+mkdir -p "$results" || exit
+echo running >"$results/status$task"
+exec > >(trap '' TERM && tee "$results/log$task") 2>&1
+trap finish EXIT
+trap 'cancelled=yes; exit 143' TERM
+
+read -ra modules <<<"${LMX_MODULES:-}"
+if [ ${#modules[@]} -gt 0 ]; then
+    set +u # few module systems can bear it
+    module load "${modules[@]}" || fail "Cannot load LMX_MODULES=$LMX_MODULES; see \"module avail\""
+    set -u
+fi
+
+# In a checkout, in an installation, or on the PATH.
+for bin in "${LMX_BIN:-$scripts/../build}" "$scripts/../../../bin" "$(dirname "$(command -v lmx)")" ""; do
+    [ ! -x "$bin/lmx" ] || break
+done
+[ -n "$bin" ] || fail "There is no lmx; run make first, or set LMX_BIN to its folder"
+
+read -ra launcher <<<"${LMX_LAUNCHER:-${LMX_MPIRUN:-mpirun}}"
+[ "${launcher[*]}" != srun ] || launcher+=(--mpi="${SLURM_MPI_TYPE:-pmix}")
+[ "${launcher[0]}" != srun ] || launcher+=(--kill-on-bad-exit)
+# Deal ranks over the nodes, so that even a few of them use the network.
+export OMPI_MCA_rmaps_base_mapping_policy=${OMPI_MCA_rmaps_base_mapping_policy:-node} \
+    PRTE_MCA_rmaps_default_mapping_policy=${PRTE_MCA_rmaps_default_mapping_policy:-node}
