@@ -86,7 +86,7 @@ plant() {
         return 1
     fi
     grep -q LMX_PLUGIN planted.c || sed -n 's/^const lmx_algorithm \([a-z0-9_]*\) .*/LMX_PLUGIN(\1);/p' "$ROOT/$1" >>planted.c
-    cc -w -shared -fPIC -I"$ROOT/include" -include stdio.h -include stdlib.h planted.c -o planted.so
+    cc -w -shared -fPIC -I"$ROOT/include" -I"$ROOT/${1%/*}" -include stdio.h -include stdlib.h planted.c -o planted.so
 }
 
 # passes CHECK-ARGUMENT...

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { USUAL_MEBIBYTES = 2048, USUAL_SECONDS = 600, MOST_ENTRIES = 1000, MOST_FAULTS = 1000 };
-enum { MOST_PROCESSES = 256 };
+enum { MOST_PROCESSES = 256, MOST_ROOTS = 1000000 };
 
 static double seconds_now(void)
 {
@@ -71,19 +71,46 @@ static bool read_rules(check_job *job, model_rules *rules, int64_t *seed, lmx_er
     scenario *s = &job->scenario;
     int *entries = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof(int));
     int64_t drops = 0, crashes = 0, skew = 0;
+    const lmx_algorithm *algorithm = s->spec.algorithm;
+    int64_t traitors = algorithm->traits & LMX_MAY_LIE && !s->lies && !o->values[OPTION_CRASHES] &&
+                       !o->values[OPTION_DROPS];
+    if (!algorithm->request && !algorithm->start)
+        return lmx_fail(error, "%s promises nothing, so there is nothing to check",
+                        algorithm->name);
     if (s->size > MOST_PROCESSES)
         return lmx_fail(error, "lmx check takes at most %d processes", MOST_PROCESSES);
     if (!read_entries(o, s->size, entries, error) || !read_budget(job, error) ||
         !option_number(o, OPTION_DROPS, 0, MOST_FAULTS, &drops, error) ||
         !option_number(o, OPTION_CRASHES, 0, MOST_FAULTS, &crashes, error) ||
         !option_number(o, OPTION_SKEW, 0, MOST_FAULTS, &skew, error) ||
+        !option_number(o, OPTION_TRAITORS, 0, s->size, &traitors, error) ||
         !option_number(o, OPTION_RANDOM, 1, INT32_MAX, &job->runs, error) ||
         !option_number(o, OPTION_SEED, 0, INT64_MAX, seed, error))
         return false;
-    bool has_clock = s->spec.algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS);
-    *rules = (model_rules){s,          entries,      o->values[OPTION_UNORDERED],
-                           (int)drops, (int)crashes, has_clock ? (int)skew : 0};
-    return true;
+    if (traitors && (s->lies || !(algorithm->traits & LMX_MAY_LIE)))
+        return lmx_fail(error, "%s %s; leave out --traitors", s->lies ? s->origin : algorithm->name,
+                        s->lies ? "names its own" : "has none");
+    if (o->values[OPTION_RECOVER] && !algorithm->recover)
+        return lmx_fail(error, "in %s a crashed process stays down; leave out --recover",
+                        algorithm->name);
+    bool has_clock = algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS);
+    *rules = (model_rules){
+        .scenario = s,
+        .entries = entries,
+        .unordered = o->values[OPTION_UNORDERED],
+        .drops = (int)drops,
+        .crashes = (int)crashes,
+        .skew = has_clock ? (int)skew : 0,
+        .traitors = (int)traitors,
+        .recoveries = o->values[OPTION_RECOVER],
+        .early_timeouts = o->values[OPTION_EARLY_TIMEOUTS],
+        .sampling = job->runs,
+    };
+    return job->runs || model_root_count(&(model){*rules, s->size}) <= MOST_ROOTS ||
+           lmx_fail(error,
+                    "there are more than %d ways to choose the values and the lies; fix them in a "
+                    "scenario, or try --random 10000",
+                    MOST_ROOTS);
 }
 
 static bool tick(const search_progress *progress, void *argument)

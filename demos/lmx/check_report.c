@@ -16,6 +16,11 @@ typedef struct {
 static const claim claims[] = {
     {PROPERTY_EXCLUSION, "exclusion", "never two inside at once", "two can be inside at once"},
     {PROPERTY_CAPACITY, "capacity", "never too many units in use", "too many units can be in use"},
+    {PROPERTY_AGREEMENT, "agreement", "all who decide, decide the same", "decisions can differ"},
+    {PROPERTY_VALIDITY, "validity", "only what is right is decided",
+     "something wrong can be decided"},
+    {PROPERTY_TERMINATION, "termination", "every run ends with its decisions",
+     "some can be blocked for ever"},
     {DEAD_END, "deadlock", "while anyone waits, something can move",
      "some can wait while nothing can move"},
     {PROPERTY_SERVICE, "service", "every request can always still be served",
@@ -30,7 +35,7 @@ static bool applies(const check_job *job, const claim *c)
     if (c->which == PROPERTY_FAIRNESS)
         return algorithm->traits & LMX_PROMISES_ORDER;
     return property_applies(c->which == DEAD_END ? PROPERTY_SERVICE : (property)c->which,
-                            lmx_family_names[algorithm->family]);
+                            algorithm->family);
 }
 
 static outcome outcome_of(const check_job *job, unsigned properties)
@@ -51,18 +56,37 @@ static void write_rules(flow *f, const check_job *job)
 {
     const model_rules *rules = &job->model.rules;
     write_label(f, "assuming");
-    flow_printf(f, PLAIN, "%d process%s; entries ", job->model.size,
-                job->model.size == 1 ? "" : "es");
-    for (int rank = 0; rank < job->model.size; rank++)
-        flow_printf(f, PLAIN, "%s%d", rank ? "," : "", rules->entries[rank]);
+    const scenario *s = &job->scenario;
+    const lmx_family_facts *family = scenario_family(s);
+    flow_printf(f, PLAIN, "%d process%s", job->model.size, job->model.size == 1 ? "" : "es");
+    for (int rank = 0; family->exits && rank < job->model.size; rank++)
+        flow_printf(f, PLAIN, "%s%d",
+                    rank              ? ","
+                    : family->is_lock ? "; entries "
+                                      : "; work messages ",
+                    rules->entries[rank]);
+    for (int rank = 0, any = 0; s->spec.algorithm->family == LMX_ELECTION && rank < job->model.size;
+         rank++)
+        if (rules->entries[rank])
+            flow_printf(f, PLAIN, "%s %s", any++ ? "" : "; started by any of", s->names[rank]);
+    if (family->values)
+        flow_add(f, PLAIN,
+                 s->values         ? "; the given values"
+                 : family->results ? "; any votes"
+                                   : "; any proposals of 0 and 1");
     flow_printf(f, PLAIN, "; %s channels", rules->unordered ? "unordered" : "FIFO");
     const struct {
         int most;
         const char *what;
-    } faults[] = {{rules->drops, "lost"}, {rules->crashes, "crashed"}};
+    } faults[] = {{rules->drops, "lost"},
+                  {rules->crashes, rules->recoveries ? "crashed and recovered" : "crashed"},
+                  {rules->traitors, "lying"}};
     for (int i = 0; i < LMX_LENGTH(faults); i++)
         if (faults[i].most)
             flow_printf(f, PLAIN, "; up to %d %s", faults[i].most, faults[i].what);
+    if (s->spec.algorithm->timer && !family->is_lock)
+        flow_add(f, PLAIN,
+                 rules->early_timeouts ? "; time-outs at any moment" : "; accurate time-outs");
     if (rules->skew)
         flow_printf(f, PLAIN, "; clocks may jump by %d", rules->skew);
     flow_end(f);

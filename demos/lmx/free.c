@@ -6,19 +6,24 @@
 #include <stdio.h>
 
 #define TICK LMX_MILLISECOND
+/* Where silence is taken for a crash, a tick must outlast any hiccup of a crowded machine. */
+#define TICK_WITH_TIMEOUTS (100 * LMX_MILLISECOND)
 
 /* A token that has paused this often at one process, with nobody served, never will serve. */
 enum { FRUITLESS_PAUSES = 64 };
+/* In place of the index of a step. */
+enum { COMMON_START = -1 };
 
 /* Summed over the ranks, again and again. */
 enum { SENT, RECEIVED, STEPS, BUSY, WAITING, PAUSED, ENTRIES, EVENTS, TALLIES };
 
 typedef struct {
     mpi_process process;
-    lmx_nanoseconds start, exit_due, timer_due;
-    lmx_heap script;            /* its own steps, by time */
-    LMX_ARRAY(size_t) requests; /* that are due, and wait for it to be idle */
-    size_t next_request;
+    lmx_nanoseconds tick, start, exit_due, timer_due;
+    lmx_heap script; /* its own steps, by time */
+    LMX_ARRAY(size_t)
+    postponed; /* requests that wait for it to be idle, or sends for it to be active */
+    size_t next_postponed;
     int hold, fruitless_pauses;
     int64_t steps, entries;
     int64_t last_wave[TALLIES];
@@ -26,8 +31,8 @@ typedef struct {
 
 static bool is_kept(const scenario_step *step)
 {
-    return step->verb == DO_REQUEST || step->verb == DO_CLOCK || step->verb == DO_CRASH ||
-           step->verb == DO_LOSE || step->verb == DO_PARTITION || step->verb == DO_HEAL;
+    return !concerns_message(step->verb) && step->verb != DO_EXIT && step->verb != DO_TIMER &&
+           step->verb != DO_SAY && step->verb != DO_SETTLE && step->verb != DO_EXPECT;
 }
 
 void tell_skipped_steps(const scenario *s)
@@ -53,11 +58,13 @@ static void perform(free_rank *r, step_verb verb, int64_t value, const lmx_messa
                   message);
     r->steps++;
     if (a->node.timer_was_set)
-        r->timer_due = now + a->node.timer_ticks * TICK;
+        r->timer_due = now + a->node.timer_ticks * r->tick;
     if (!was_inside && a->node.self.phase == LMX_INSIDE) {
         r->entries++;
-        r->exit_due = now + r->hold * TICK;
+        r->exit_due = now + r->hold * r->tick;
     }
+    if (a->node.fuse.blown)
+        perform(r, DO_CRASH, 0, NULL);
 }
 
 static bool is_paused(const free_rank *r)
@@ -65,38 +72,60 @@ static bool is_paused(const free_rank *r)
     return r->process.actor.node.timer == LMX_TIMER_IDLE && r->fruitless_pauses < FRUITLESS_PAUSES;
 }
 
-static void ask_if_idle(free_rank *r)
+static bool can_catch_up(const free_rank *r)
 {
-    if (r->process.actor.node.self.phase != LMX_IDLE || r->next_request == r->requests.count)
-        return;
-    const scenario_step *step = &r->process.scenario->steps.at[r->requests.at[r->next_request++]];
-    r->hold = step->hold == LMX_UNSET ? USUAL_HOLD : step->hold;
-    perform(r, DO_REQUEST, step->units == LMX_UNSET ? 1 : step->units, NULL);
+    const actor *a = &r->process.actor;
+    return !a->crashed && r->next_postponed < r->postponed.count &&
+           (a->node.algorithm->work ? lmx_node_can_work(&a->node) : a->node.self.phase == LMX_IDLE);
+}
+
+static void catch_up(free_rank *r)
+{
+    while (can_catch_up(r)) {
+        const scenario_step *step =
+            &r->process.scenario->steps.at[r->postponed.at[r->next_postponed++]];
+        r->hold = step->hold == LMX_UNSET ? USUAL_HOLD : step->hold;
+        perform(r, step->verb,
+                step->verb == DO_WORK      ? step->peer
+                : step->units == LMX_UNSET ? 1
+                                           : step->units,
+                NULL);
+    }
+}
+
+static void take_line(free_rank *r, int64_t index)
+{
+    const actor *a = &r->process.actor;
+    const scenario *s = r->process.scenario;
+    step_verb verb = index == COMMON_START ? DO_START : s->steps.at[index].verb;
+    if (verb == DO_START) {
+        if (actor_can_start(a))
+            perform(r, DO_START, 0, NULL);
+    } else if (verb == DO_REQUEST || verb == DO_WORK) {
+        LMX_PUSH(r->postponed, (size_t)index);
+    } else if (verb == DO_LOSE) {
+        LMX_PUSH(r->process.losses, s->steps.at[index]);
+    } else if (verb == DO_PARTITION || verb == DO_HEAL) {
+        r->process.sides = s->steps.at[index].sides;
+    } else if (a->crashed == (verb == DO_RECOVER)) {
+        perform(r, verb, step_value(s, (size_t)index), NULL);
+    }
 }
 
 static void do_what_is_due(free_rank *r)
 {
     const actor *a = &r->process.actor;
     lmx_nanoseconds now = lmx_now();
-    while (!a->crashed && r->script.count && r->script.at[0].when <= now) {
-        size_t index = (size_t)lmx_heap_pop(&r->script).what;
-        const scenario_step *step = &r->process.scenario->steps.at[index];
-        if (step->verb == DO_REQUEST)
-            LMX_PUSH(r->requests, index);
-        else if (step->verb == DO_LOSE)
-            LMX_PUSH(r->process.losses, *step);
-        else if (step->rank == LMX_NOBODY)
-            r->process.sides = step->sides;
-        else
-            perform(r, step->verb, step->value, NULL);
-        if (!a->crashed)
-            ask_if_idle(r);
+    catch_up(r);
+    while (r->script.count && r->script.at[0].when <= now) {
+        take_line(r, lmx_heap_pop(&r->script).what);
+        catch_up(r);
     }
     if (a->crashed)
         return;
     if (a->node.self.phase == LMX_INSIDE && now >= r->exit_due)
         perform(r, DO_EXIT, a->node.self.units, NULL);
-    ask_if_idle(r);
+    catch_up(r);
     /* An idle token rests while nobody waits, so that it neither floods nor prolongs the run. */
     if (now >= r->timer_due &&
         (a->node.timer == LMX_TIMER_TIMEOUT || (is_paused(r) && r->last_wave[WAITING]))) {
@@ -112,9 +141,9 @@ static void take_tally(const free_rank *r, int64_t *tally)
     tally[SENT] = r->process.sent;
     tally[RECEIVED] = r->process.received;
     tally[STEPS] = r->steps;
-    tally[BUSY] = !a->crashed &&
-                  (r->script.count || phase == LMX_INSIDE || a->node.timer == LMX_TIMER_TIMEOUT ||
-                   (phase == LMX_IDLE && r->next_request < r->requests.count));
+    tally[BUSY] = a->crashed ? a->node.algorithm->recover && r->script.count
+                             : r->script.count || phase == LMX_INSIDE ||
+                                   a->node.timer == LMX_TIMER_TIMEOUT || can_catch_up(r);
     tally[WAITING] = !a->crashed && phase == LMX_WAITING;
     tally[PAUSED] = is_paused(r);
     tally[ENTRIES] = r->entries;
@@ -152,21 +181,33 @@ static void play(free_rank *r)
     } while (!is_over(r, wave));
 }
 
+static void plan_script(free_rank *r, const scenario *s)
+{
+    bool starts_itself = false;
+    for (size_t i = 0; i < s->steps.count; i++) {
+        const scenario_step *step = &s->steps.at[i];
+        if (!is_kept(step) || (step->rank != r->process.rank && step->rank != LMX_NOBODY))
+            continue;
+        lmx_heap_push(&r->script, (lmx_due){r->start + step->tick * r->tick, i, (int64_t)i});
+        starts_itself |= step->verb == DO_START;
+    }
+    if (s->spec.algorithm->traits & LMX_ALL_START && !starts_itself)
+        lmx_heap_push(&r->script, (lmx_due){r->start + common_start(s) * r->tick, s->steps.count,
+                                            COMMON_START});
+}
+
 bool run_unpaced(const scenario *s, lmx_run *run, lmx_error *error)
 {
-    free_rank r = {0};
+    free_rank r = {.hold = USUAL_HOLD};
+    r.tick = s->spec.algorithm->timer && !scenario_family(s)->is_lock ? TICK_WITH_TIMEOUTS : TICK;
     process_open(&r.process, s);
     MPI_Barrier(MPI_COMM_WORLD);
     r.start = lmx_now();
-    for (size_t i = 0; i < s->steps.count; i++) {
-        const scenario_step *step = &s->steps.at[i];
-        if (is_kept(step) && (step->rank == r.process.rank || step->rank == LMX_NOBODY))
-            lmx_heap_push(&r.script, (lmx_due){r.start + step->tick * TICK, i, (int64_t)i});
-    }
+    plan_script(&r, s);
     perform(&r, DO_INIT, 0, NULL);
     play(&r);
     free(r.script.at);
-    free(r.requests.at);
+    free(r.postponed.at);
     if (!process_close(&r.process, run, error))
         return false;
     run_merge(run);

@@ -94,6 +94,7 @@ static char event_mark(const lmx_event *event)
     case LMX_EVENT_RECEIVE: return 'o';
     case LMX_EVENT_DROP: return 'x';
     case LMX_EVENT_CRASH: return 'X';
+    case LMX_EVENT_DECIDE: return '!';
     default: return '*';
     }
 }

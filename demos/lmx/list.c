@@ -17,7 +17,7 @@ static void list_scenarios(const lmx_algorithm *algorithm, lmx_text *record)
                                       (scenario_overrides){0}, &error) &&
                        s.spec.algorithm == algorithm;
         if (matches && !record)
-            printf("    %-36s %2d  %s\n", file->name, s.size, s.title);
+            printf("    %-39s %2d  %s\n", file->name, s.size, s.title);
         if (matches && record) {
             lmx_text_printf(record, "%s{\"processes\":%d", separator, s.size);
             lmx_write_string(record, "name", file->name);
@@ -36,9 +36,10 @@ static void print_record(const lmx_algorithm *algorithm)
     lmx_text_printf(&record, "{\"name\":\"%s\",\"needs_fifo\":%s,\"promises_order\":%s",
                     algorithm->name, algorithm->traits & LMX_NEEDS_FIFO ? "true" : "false",
                     algorithm->traits & LMX_PROMISES_ORDER ? "true" : "false");
-    lmx_write_string(&record, "family", lmx_family_names[algorithm->family]);
+    lmx_write_string(&record, "family", lmx_families[algorithm->family].name);
     lmx_write_string(&record, "summary", algorithm->summary);
     lmx_write_string(&record, "theory", algorithm->theory);
+    lmx_write_string(&record, "assumes", algorithm->assumes);
     lmx_write_types(&record, algorithm->messages, lmx_message_type_count(algorithm));
     lmx_text_add(&record, ",\"scenarios\":[");
     list_scenarios(algorithm, &record);
@@ -48,12 +49,16 @@ static void print_record(const lmx_algorithm *algorithm)
 
 static void list_algorithm(const lmx_algorithm *algorithm)
 {
-    printf("%s (%s%s)\n  %s\n", algorithm->name, lmx_family_names[algorithm->family],
-           algorithm == lmx_registry_default(algorithm->family) ? ", the default" : "",
+    printf("%s (%s%s)\n  %s\n", algorithm->name, lmx_families[algorithm->family].name,
+           algorithm->request && algorithm == lmx_registry_default(algorithm->family)
+               ? ", the default"
+               : "",
            algorithm->summary);
     printf("  Messages: %s.%s%s\n", algorithm->theory,
            algorithm->traits & LMX_NEEDS_FIFO ? " Needs FIFO channels." : "",
            algorithm->traits & LMX_PROMISES_ORDER ? " Serves in timestamp order." : "");
+    if (algorithm->assumes)
+        printf("  Assumes: %s\n", algorithm->assumes);
     lmx_text choices = {0};
     lmx_spec_list_options(algorithm, &choices);
     if (choices.count)

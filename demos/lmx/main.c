@@ -10,8 +10,8 @@
 #define SETUP (ALLOWS(ALGORITHM) | ALLOWS(PROCESSES) | ALLOWS(LOAD))
 #define WORKLOAD (SETUP | ALLOWS(ENTRIES) | ALLOWS(SEED))
 #define RENDERING                                                                                  \
-    (ALLOWS(FIRST) | ALLOWS(BY_RANK) | ALLOWS(HIDE) | ALLOWS(FORMAT) | ALLOWS(OUTPUT) |            \
-     ALLOWS(COLOR) | ALLOWS(WIDTH))
+    (ALLOWS(FIRST) | ALLOWS(VECTOR_CLOCKS) | ALLOWS(BY_RANK) | ALLOWS(HIDE) | ALLOWS(FORMAT) |     \
+     ALLOWS(OUTPUT) | ALLOWS(COLOR) | ALLOWS(WIDTH))
 
 #define SETUP_HELP                                                                                 \
     "  -a, --algorithm SPEC  such as \"maekawa quorums=grid\"; overrides the scenario's\n"         \
@@ -21,6 +21,7 @@
 #define RENDERING_HELP                                                                             \
     "  --by-rank             a section for each process, not one timeline\n"                       \
     "  --hide WHAT           any of clocks,reasons,state,summary: an exercise sheet\n"             \
+    "  --vector-clocks       show each step's vector clock too\n"                                  \
     "  --first N             only the first N events\n"                                            \
     "  --format FORMAT       text, jsonl, html, svg, shiviz, perfetto or mermaid\n"                \
     "  -o, --output FILE     write there; its ending chooses the format\n"                         \
@@ -51,15 +52,19 @@ static const command commands[] = {
      "FOLDER is a program's LMX_TRACE; FILE is the output of --format jsonl.\n\n" RENDERING_HELP},
     {"check", "SCENARIO", "try every schedule, and show a shortest failure", command_check,
      WORKLOAD | ALLOWS(UNORDERED) | ALLOWS(DROPS) | ALLOWS(CRASHES) | ALLOWS(SKEW) |
-         ALLOWS(RANDOM) | ALLOWS(MAX_MEMORY) | ALLOWS(MAX_TIME) | ALLOWS(FORMAT) | ALLOWS(OUTPUT) |
-         ALLOWS(COLOR) | ALLOWS(WIDTH),
+         ALLOWS(TRAITORS) | ALLOWS(RECOVER) | ALLOWS(EARLY_TIMEOUTS) | ALLOWS(RANDOM) |
+         ALLOWS(MAX_MEMORY) | ALLOWS(MAX_TIME) | ALLOWS(FORMAT) | ALLOWS(OUTPUT) | ALLOWS(COLOR) |
+         ALLOWS(WIDTH),
      1, false,
      "Of a scenario it takes the set-up lines. Without one, give --algorithm and "
-     "--processes.\n\n" SETUP_HELP
-     "  --entries E|E0,E1,... how often each process may ask (default: 1)\n"
+     "--processes.\n\n" SETUP_HELP "  --entries E|E0,E1,... how often each process may ask or send "
+     "work; 0 for no election (default: 1)\n"
      "  --unordered           messages may overtake each other\n"
      "  --drops K             up to K messages are lost\n"
-     "  --crashes K           up to K processes crash\n"
+     "  --crashes K           up to K processes crash, also partway through sending\n"
+     "  --recover             every crashed process comes back\n"
+     "  --traitors K          up to K lie, where any can (default: 1, if no other fault is given)\n"
+     "  --early-timeouts      a timer may run out while its answer is still on the way\n"
      "  --skew TICKS          a clock may jump so far ahead before a request\n"
      "  --random RUNS         random schedules only, chosen by --seed S\n"
      "  --max-memory SIZE     such as 500M (default: 2G)\n"

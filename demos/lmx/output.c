@@ -3,6 +3,7 @@
 #include "launcher.h"
 #include "lmx.h"
 #include "plugin.h"
+#include "trace/geometry.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -78,7 +79,8 @@ bool output_choose(output *o, const options *given, lmx_error *error)
 {
     const char *path = given->values[OPTION_OUTPUT];
     *o = (output){.path = path && strcmp(path, "-") != 0 ? path : NULL,
-                  .by_rank = given->values[OPTION_BY_RANK]};
+                  .by_rank = given->values[OPTION_BY_RANK],
+                  .vector_clocks = given->values[OPTION_VECTOR_CLOCKS]};
     struct stat input, target;
     if (o->path && given->operands[0] && stat(given->operands[0], &input) == 0 &&
         stat(o->path, &target) == 0 && input.st_ino == target.st_ino &&
@@ -147,6 +149,7 @@ int output_present(const output *o, lmx_run *run, run_verdict *verdict)
         run->log.events.count = lmx_log_step_end(&run->log, o->most_events - 1);
     hide_answers(run, o->hidden);
     bool written =
+        (!o->vector_clocks || run_add_vectors(run, &error)) &&
         output_file_open(&file, o->path, &error) &&
         output_file_close(
             &file, formats[o->format].render(&(rendering){file.stream, o, run, verdict}, &error),

@@ -15,7 +15,7 @@ typedef struct {
     int format;
     const char *path; /* NULL for standard output */
     unsigned hidden;
-    bool by_rank, coloured;
+    bool by_rank, coloured, vector_clocks;
     int width;
     size_t most_events;
 } output;

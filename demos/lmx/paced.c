@@ -76,6 +76,8 @@ static void interleave(const scenario *s, const action_plan *plan, lmx_run *run)
     memset(&run->log.events, 0, sizeof run->log.events);
     for (size_t i = 0; i < plan->count; i++) {
         const action *what = &plan->at[i];
+        if (what->verb == DO_FUSE)
+            continue;
         if (what->rank == LMX_NOBODY) {
             run_narrate(&run->log, s, what);
             continue;

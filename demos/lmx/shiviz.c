@@ -15,7 +15,7 @@ static void flatten(lmx_text *text, char filler)
 bool render_shiviz(const rendering *r, lmx_error *error)
 {
     const lmx_run *run = r->run;
-    uint32_t *vectors = run_vector_clocks(run, error);
+    uint32_t *vectors = run_vector_clocks(run, true, error);
     if (!vectors)
         return false;
     lmx_text *hosts = lmx_allocate((size_t)run->size, sizeof *hosts), line = {0};

@@ -42,7 +42,10 @@ static void write_processes(flow *f, const world *w)
         phrase_variables(&words, object.at, false);
         flow_printf(f, BOLD, "  %s", w->scenario->names[rank]);
         flow_printf(f, PLAIN, "  %-8s clock %-3llu ",
-                    a->crashed ? "crashed" : phases[a->node.self.phase],
+                    a->crashed                   ? "crashed"
+                    : a->node.algorithm->request ? phases[a->node.self.phase]
+                    : a->node.self.phase         ? "ACTIVE"
+                                                 : "",
                     (unsigned long long)a->clock);
         flow_hang(f);
         flow_add(f, PLAIN, lmx_text_string(&words));
@@ -78,6 +81,7 @@ static void present(session *s, world *w, bool finished)
     run_verdict verdict;
     output how = s->output;
     how.hidden = finished ? 0 : HIDE_SUMMARY;
+    w->run->interrupted = !finished;
     run_link(w->run);
     verify_run(w->run, &verdict);
     judge_expectations(w->scenario, w->run, w->expected_at, &verdict);
@@ -240,7 +244,7 @@ static void adopt(session *s, const scenario *start)
     script_setup(&s->setup, start);
     lmx_text_add(&s->setup, "\n");
     for (size_t i = 0; i < start->steps.count; i++)
-        if (start->steps.at[i].verb != DO_EXPECT)
+        if (start->steps.at[i].verb != DO_EXPECT && start->steps.at[i].source)
             LMX_PUSH(s->lines, lmx_arena_string(&s->memory, start->steps.at[i].source));
     s->played = s->lines.count;
 }

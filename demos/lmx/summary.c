@@ -1,5 +1,6 @@
 #include "summary.h"
 
+#include "trace/outcome.h"
 #include "trace/phrase.h"
 
 enum { LABEL_WIDTH = 13, MOST_ENTRIES_NAMED = 60, MOST_LOCKS_DETAILED = 12 };
@@ -20,6 +21,38 @@ static void write_order(flow *f, const lmx_run *run, const lock_verdict *lock)
         flow_printf(f, PLAIN, "and %zu more", lock->order.count - MOST_ENTRIES_NAMED);
     flow_add(f, PLAIN, lock->order.count ? "" : "nobody entered");
     flow_end(f);
+}
+
+/* A line for each decision, with all who made it. */
+static void write_decisions(flow *f, const lmx_run *run, const lmx_lock_info *info,
+                            const lock_verdict *lock)
+{
+    lmx_text words = {0};
+    outcome o = {lmx_family_named(info->family), .names = run->names, .of = lock->standings,
+                 .text = &words};
+    bool *told = lmx_allocate((size_t)run->size, sizeof(bool));
+    write_label(f, "decided");
+    for (int rank = 0; rank < run->size; rank++) {
+        const standing *s = &o.of[rank];
+        if (!s->count || told[rank])
+            continue;
+        lmx_text_separate(&words, "\n");
+        outcome_tell_decision(&o, rank);
+        lmx_text_add(&words, ", by");
+        for (int other = rank; other < run->size; other++) {
+            if (!standing_has_decided(&o.of[other], s->decision, s->count))
+                continue;
+            told[other] = true;
+            lmx_text_printf(&words, " %s%s", run->names[other],
+                            o.of[other].traitor   ? " (a traitor)"
+                            : o.of[other].crashed ? " (crashed)"
+                                                  : "");
+        }
+    }
+    flow_add(f, PLAIN, words.count ? words.at : "nothing");
+    flow_end(f);
+    lmx_text_free(&words);
+    free(told);
 }
 
 static void write_count(flow *f, size_t count, size_t entries)
@@ -87,7 +120,10 @@ static void write_lock(flow *f, const lmx_run *run, const lmx_lock_info *info,
         flow_end(f);
         lmx_text_free(&name);
     }
-    write_order(f, run, lock);
+    if (lmx_families[lmx_family_named(info->family)].is_lock)
+        write_order(f, run, lock);
+    if (lock->standings)
+        write_decisions(f, run, info, lock);
     write_messages(f, info, lock);
     for (int which = 0; which < PROPERTY_COUNT; which++)
         if (lock->findings[which].judged)

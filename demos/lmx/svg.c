@@ -157,9 +157,10 @@ static void draw_steps(drawing *d)
         int x = x_of(d, i), y = y_of(event->rank);
         if (event->kind == LMX_EVENT_CRASH)
             label(d, x, y + 7, "crash", "#c62828", "✕");
-        if (event->value && event->kind != LMX_EVENT_WAIT) {
+        if (event->kind == LMX_EVENT_DECIDE) {
             lmx_text_clear(&d->words);
-            phrase_json(&d->words, event->value);
+            lmx_text_add(&d->words, "◆ ");
+            phrase_decision(&d->words, d->r->run, event);
             label(d, x, y + 22, "type", "#111", lmx_text_string(&d->words));
         }
         if (!lmx_is_own_step(event) || event->kind == LMX_EVENT_CRASH)
@@ -169,9 +170,10 @@ static void draw_steps(drawing *d)
         fprintf(d->out, "<circle cx='%d' cy='%d' r='4'><title>", x, y);
         put_text(d->out, lmx_text_string(&d->words));
         fputs("</title></circle>\n", d->out);
+        lmx_text_clear(&d->words);
+        lmx_text_printf(&d->words, "%llu", (unsigned long long)event->clock);
         if (!(d->r->how->hidden & HIDE_CLOCKS))
-            fprintf(d->out, "<text x='%d' y='%d' class='clock'>%llu</text>\n", x + 9, y - 9,
-                    (unsigned long long)event->clock);
+            label(d, x + 9, y - 9, "clock", "#111", event->vector ? event->vector : d->words.at);
     }
 }
 
@@ -187,7 +189,7 @@ static void draw_legend(drawing *d)
         label(d, 72, y + 4, "key", "#111", d->words.at);
     }
     label(d, 16, y + 4, "key", "#555",
-          "A red bar is a critical section, and a dotted line a wait. Numbers are Lamport clocks.");
+          "Red bar: inside, or active. Dotted line: waiting. ◆: decides. Numbers: logical clocks.");
 }
 
 static void open_picture(drawing *d)

@@ -37,8 +37,9 @@ static void write_title(timeline *t)
     flow_add(f, PLAIN, about->at);
     flow_end(f);
     if (t->lanes.step) {
-        flow_add(f, FAINT,
-                 "? asks   : waits   # inside   = leaves   o receives   x lost   → sends");
+        lmx_family family =
+            run->locks.count ? lmx_family_named(run->locks.at[0].family) : LMX_MUTEX;
+        flow_printf(f, FAINT, "%s   o receives   x lost   → sends", lmx_families[family].marks);
         flow_end(f);
     }
 }
@@ -117,11 +118,14 @@ static void write_event(timeline *t, size_t index)
 {
     const lmx_event *event = &t->run->log.events.at[index];
     flow *f = &t->flow;
-    bool grave = event->kind == LMX_EVENT_ENTER || event->kind == LMX_EVENT_DROP ||
-                 event->kind == LMX_EVENT_CRASH || event->kind == LMX_EVENT_PARTITION;
+    bool grave = event->kind == LMX_EVENT_ENTER || event->kind == LMX_EVENT_DECIDE ||
+                 event->kind == LMX_EVENT_DROP || event->kind == LMX_EVENT_CRASH ||
+                 event->kind == LMX_EVENT_PARTITION;
     bool decides = event->kind == LMX_EVENT_RECEIVE || event->kind == LMX_EVENT_EXIT ||
-                   event->kind == LMX_EVENT_REQUEST;
+                   event->kind == LMX_EVENT_REQUEST || event->kind == LMX_EVENT_TIMER;
     start_row(t, event, lmx_is_own_step(event));
+    if (event->vector)
+        flow_printf(f, BOLD, "%s ", t->r->how->hidden & HIDE_CLOCKS ? "[______]" : event->vector);
     lmx_text_clear(&t->words);
     phrase_event(&t->words, t->run, index);
     flow_add(f, grave ? BAD : PLAIN, t->words.at);

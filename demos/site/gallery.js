@@ -5,14 +5,14 @@ import { byId, fill, html, menu, pageData } from "../viewer/dom.js";
 /**
  * @typedef {object} Listed
  * @property {string} name @property {string} family @property {string} summary @property {string} theory
- * @property {boolean} needs_fifo @property {boolean} promises_order
+ * @property {string} [assumes] @property {boolean} needs_fifo @property {boolean} promises_order
  * @property {{name: string, meaning: string}[]} types @property {Example[]} scenarios
  */
 
 /** @param {Listed} algorithm @param {Example[]} examples */
 function section(algorithm, examples) {
   const { name, family, summary, theory, types } = algorithm;
-  const facts = [`Messages: ${theory}.`, algorithm.needs_fifo && "Needs FIFO channels.", algorithm.promises_order && "Serves in timestamp order."];
+  const facts = [`Messages: ${theory}.`, algorithm.assumes && `Assumes: ${algorithm.assumes}`, algorithm.needs_fifo && "Needs FIFO channels.", algorithm.promises_order && "Serves in timestamp order."];
   return html("section", { id: name },
     html("h2", {}, name, " ", html("small", { class: "soft" }, family)),
     html("p", {}, summary, " ", facts.filter(Boolean).join(" ")),

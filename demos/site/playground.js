@@ -29,7 +29,7 @@ class Playground {
     const editor = html("div", { class: "bar", hidden: "" }, this.script, html("button", { click: () => this.play(this.script.value, true) }, "Run this text"));
     fill(byId("tools"), [
       html("div", { class: "bar" }, html("a", { href: "index.html" }, "libmutex"), this.algorithm, html("label", {}, "N ", this.size), this.example,
-        html("label", {}, "A click ", this.tool), html("label", {}, "Ask at ", this.times),
+        html("label", {}, "A click ", this.tool), html("label", {}, "Ask or start at ", this.times),
         html("button", { id: "finish", click: () => this.finish() }, "Run to the end"),
         html("button", { id: "edit", click: () => editor.toggleAttribute("hidden") }, "Text"),
         html("button", { id: "download", click: () => this.download() }, "Download .scn"), this.problem),
@@ -103,7 +103,7 @@ class Playground {
 
   finish() {
     const wishes = this.times.value.replace(/\s*@\s*/g, "@").split(/[\s,;]+/).filter(Boolean).map((word) => /^(.+)@(\d+)$/.exec(word));
-    const input =  ["mutex", "semaphore"].includes(this.viewer.run.locks[0].family) ? "request" : "start";
+    const input = ["mutex", "semaphore"].includes(this.viewer.run.locks[0].family) ? "request" : "start";
     if (wishes.includes(null)) this.problem.textContent = "Write each time as a process, @ and a tick, as in P0@0 P2@3.";
     else this.play(this.branch(...wishes.map((wish) => `at ${wish?.[2]} ${input} ${wish?.[1]}`)), true);
     if (!this.problem.textContent) this.times.value = "";

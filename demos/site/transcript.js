@@ -29,6 +29,10 @@ export function transcript(run, at) {
     if (event === "partition" || event === "heal") sides = (text ?? "").split(" | ").map((side) => side.split(" "));
     // A partition loses messages by itself.
     const implied = event === "init" || (event === "drop" && sideOf(rank) !== sideOf(peer));
-    return implied ? [] : [lineFor(run, step, index + 1)];
+    if (implied || (event === "crash" && step.head.partial)) return [];
+    const next = run.steps[index + 1]?.head;
+    const sends = step.rest.filter((follower) => follower.event === "send").length;
+    const fuse = next?.event === "crash" && next.partial ? [`crash ${run.names[rank ?? 0]} after ${sends}`] : [];
+    return [...fuse, lineFor(run, step, index + 1)];
   });
 }

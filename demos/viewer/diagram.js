@@ -109,9 +109,9 @@ function drawSteps(view) {
     return [
       svg("circle", { class: `dot ${look} ${number === view.selected ? "selected" : ""}`, "data-step": number, cx: x, cy: y,
         r: number === view.at || number === view.selected ? 6 : 4, click: () => view.select(number) }, done && svg("title", {}, head.words)),
-      done && view.clocks && head.event !== "crash" && svg("text", { class: "clock", x: x + 4, y: y - 9 }, head.clock),
+      done && view.clocks && head.event !== "crash" && svg("text", { class: "clock", x: x + 4, y: y - 9 }, head.vector ? `[${head.vector}]` : head.clock),
       done && head.event === "crash" && svg("text", { class: "sign crash", x, y: y + 8 }, "✕"),
-      done && decides && svg("text", { class: "sign", x: x + 13, y: y + 5 }, "◆"),
+      done && decides && svg("text", { class: "sign", x: x + 13, y: y + 17 }, "◆"),
     ];
   });
 }

@@ -31,10 +31,11 @@ function assign(variables, name, value, at) {
   variables.set(name, { value, served, changed: at });
 }
 
-/** @param {LockFrame} lock @param {import("./run.js").RunEvent} event @param {number} at */
-function applyEvent(lock, event, at) {
+/** @param {LockFrame} lock @param {import("./run.js").RunEvent} event @param {number} at @param {string} family */
+function applyEvent(lock, event, at, family) {
   const part = lock.parts[event.rank ?? 0];
   part.phase = phaseAfter(event) ?? part.phase;
+  if (event.event === "crash" && family === "election") part.decision = undefined;
   if (event.event === "decide") part.decision = event.words.slice(event.words.lastIndexOf("DECIDES ") + "DECIDES ".length);
   for (const [name, value] of Object.entries({ ...event.state, ...event.payload })) {
     if (name.startsWith(TOKEN_PREFIX)) {
@@ -52,7 +53,7 @@ export function frameAt(run, frame, at) {
     if (head.event === "say") next.narration = next.at;
     if (head.lock === undefined) continue;
     next.lock = head.lock;
-    for (const event of [head, ...rest]) applyEvent(lockFrame(run, next, head.lock), event, next.at);
+    for (const event of [head, ...rest]) applyEvent(lockFrame(run, next, head.lock), event, next.at, run.locks[0].family);
   }
   return next;
 }

@@ -76,6 +76,7 @@ function drawLinks({ lock, parts, chosen }, places, radius) {
 /** @param {import("./frame.js").Part} part @param {import("./run.js").Lock} lock */
 export function statusOf(part, lock) {
   if (part.phase === "idle") return part.decision === undefined ? "" : `◆ ${part.decision}`;
+  if (part.phase === "crashed" && part.decision) return `crashed ◆ ${part.decision}`;
   return part.phase === "inside" && lock.family === "termination" ? "active" : part.phase;
 }
 
@@ -90,7 +91,7 @@ function drawProcess(view, rank, at, radius) {
     svg("title", {}, `${name} ${status}`),
     svg("rect", { x: -radius, y: -radius, width: 2 * radius, height: 2 * radius, rx: part.phase === "inside" ? 3 : radius }),
     svg("text", { class: "name", "font-size": size }, label),
-    radius > 15 && svg("text", { class: "tag", y: (radius + 13) * (above ? -1 : 1) }, status.slice(0, 14)),
+    radius > 15 && svg("text", { class: "tag", y: (radius + 13) * (above ? -1 : 1) }, status.length > 16 ? `${status.slice(0, 15)}…` : status),
     part.variables.get("holds_token")?.value === true &&
       svg("g", { class: "star", transform: `translate(${radius * 0.9} ${radius * (above ? 0.75 : -0.75)})` }, svg("circle", { r: 9 }), svg("text", {}, "★")));
 }

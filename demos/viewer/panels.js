@@ -52,12 +52,12 @@ export function story(run, { at, narration }) {
 /** @param {import("./run.js").Run} run @param {import("./run.js").Lock | undefined} lock */
 export function legend(run, lock) {
   const signs = [
-    "red bar, square: inside",
-    "dotted: waiting",
-    "numbers: Lamport clocks",
-    "★ has the token",
+    run.spans.some(({ phase }) => phase === "inside") && `red bar, square: ${lock?.family === "termination" ? "active" : "inside"}`,
+    run.spans.some(({ phase }) => phase === "waiting") && "dotted: waiting",
+    `numbers: ${run.steps[0]?.head.vector ? "vector" : "Lamport"} clocks`,
+    run.steps.some(({ head }) => head.state?.holds_token) && "★ has the token",
     "✕ lost or crashed",
-    run.steps.some(({ rest }) => rest.at(-1)?.event === "decide") && "◆ decides",
+    run.steps.some(({ rest }) => rest.some(({ event }) => event === "decide")) && "◆ decides",
     lock?.points_to && `grey arrow from A to B: A ${lock.points_to} B`,
     lock?.layout.shape === "quorums" && "ringed: the quorum of the process that you click",
     "click a dot: its causal past (left) and future (right)",

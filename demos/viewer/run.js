@@ -5,7 +5,7 @@
  * @typedef {object} RunEvent
  * @property {string} event @property {number} [rank] @property {number} [clock] @property {number} [lock]
  * @property {number} [peer] @property {string} [type] @property {number} [id] @property {number} [units]
- * @property {boolean} [partial] @property {string} [text] @property {Value} [value]
+ * @property {number[]} [vector] @property {boolean} [partial] @property {string} [text] @property {Value} [value]
  * @property {Record<string, Value>} [state] @property {Record<string, Value>} [payload]
  * @property {number} column @property {string} words @property {string} [sends]
  */
@@ -81,7 +81,7 @@ function linkMessages(run) {
 
 /** The phase that an event starts, or undefined if it changes none. @param {RunEvent} event */
 export function phaseAfter(event) {
-  if (event.partial) return undefined;
+  if (event.partial && event.event === "exit") return undefined;
   return { request: "waiting", enter: "inside", exit: "idle", crash: "crashed", recover: "idle" }[event.event];
 }
 

@@ -131,7 +131,7 @@ export class Viewer {
   diagramView() {
     const { run, at, selected, row, clocks, rows } = this;
     const room = rows.clientWidth - this.cards.offsetWidth;
-    const column = Math.max(36, Math.min(90, (room - 12) / ((run.steps.at(-1)?.head.column ?? 0) + 1.2)));
+    const column = Math.max(36, 14 * (run.steps[0]?.head.vector?.length ?? 0) + 16, Math.min(90, (room - 12) / ((run.steps.at(-1)?.head.column ?? 0) + 1.2)));
     const select = (/** @type {number} */ step) => {
       this.selected = step === selected ? 0 : step;
       this.paintDiagram();

@@ -49,6 +49,9 @@ typedef struct lmx_process {
     int options[LMX_MAX_OPTIONS]; /* the values of the descriptor's options */
     int capacity;                 /* 1 for a mutex, the number of units for a semaphore */
     int units;                    /* how many of them it has asked for, or still holds */
+    int value;                    /* its proposal, or its vote: 1 for yes, 0 for no */
+    int delay;                    /* the most ticks that a message is assumed to take */
+    const int *lies;              /* NULL unless it is a traitor; see lmx_tell */
 } lmx_process;
 
 typedef struct {
@@ -74,6 +77,7 @@ typedef struct lmx_services {
                  const char *text);
     void (*show_item)(lmx_process *self, const char *format, ...) LMX_PRINTF(2, 3);
     void (*show_role)(lmx_process *self, lmx_role role, int value);
+    void (*decide)(lmx_process *self, const int *values, bool is_vector);
 } lmx_services;
 
 /* ---- What a handler can do ---- */
@@ -95,10 +99,32 @@ static inline void lmx_broadcast(lmx_process *self, int type)
     lmx_send(self, LMX_EVERYONE_ELSE, type);
 }
 
-/* Lets the waiting process into its critical section. */
+/* Lets the waiting process into its critical section. In termination detection, makes it active. */
 static inline void lmx_enter(lmx_process *self)
 {
     self->services->enter(self);
+}
+
+/* The result: a leader's rank, an agreed value, LMX_DO_COMMIT or LMX_DO_ABORT, or LMX_TERMINATED.
+ * Only a leader may be replaced. Decide and log before sending: a crash can cut a step short at any
+ * send. */
+enum { LMX_DO_ABORT = 0, LMX_DO_COMMIT = 1, LMX_TERMINATED = 0 };
+
+static inline void lmx_decide(lmx_process *self, int value)
+{
+    self->services->decide(self, &value, false);
+}
+
+/* A value for each rank. */
+static inline void lmx_decide_vector(lmx_process *self, const int *values)
+{
+    self->services->decide(self, values, true);
+}
+
+/* What to put in a message to `to` in place of `value`: the same, unless this is a traitor. */
+static inline int lmx_tell(const lmx_process *self, int to, int value)
+{
+    return self->lies && self->lies[to] >= 0 ? self->lies[to] : value;
 }
 
 /* A process has one timer, and setting it replaces the last. A pause is for work that nobody may
@@ -280,7 +306,15 @@ static inline void lmx_show_role(lmx_process *self, lmx_role role, int value)
 
 /* ---- The descriptor ---- */
 
-typedef enum { LMX_MUTEX, LMX_SEMAPHORE } lmx_family;
+typedef enum {
+    LMX_MUTEX,
+    LMX_SEMAPHORE,
+    LMX_ELECTION,
+    LMX_TERMINATION,
+    LMX_AGREEMENT,
+    LMX_COMMIT,
+    LMX_CLOCKS, /* plain messages, with nothing to verify */
+} lmx_family;
 typedef enum { LMX_NO_LINKS, LMX_QUORUMS, LMX_TREE, LMX_RING } lmx_shape;
 
 enum {
@@ -292,6 +326,11 @@ enum {
     /* Handlers read only a request's timestamp: self->clock in `request`, and the clock of the
      * `stamped` messages sent there. Checks are far smaller than with LMX_READS_CLOCK. */
     LMX_STAMPS_REQUESTS = 32,
+    LMX_ALL_START = 64,    /* every process starts once: with the others, or at its first message */
+    LMX_ONE_STARTER = 128, /* it is correct only if one process starts */
+    LMX_LOCK_STEP = 256,   /* timers of one length mark the rounds, and `receive` sends nothing */
+    LMX_MAY_LIE = 512,     /* it sends values through lmx_tell, so there can be traitors */
+    LMX_OBEYS_FIRST = 1024, /* the value to agree on is that of `first`, and not just anybody's */
 };
 
 typedef struct {
@@ -305,9 +344,10 @@ typedef struct {
     const char *name;
     const char *const *choices; /* ended by NULL; the first is the default */
     bool flawed;                /* the other choices are for teaching: the lock API refuses them */
+    int most;                   /* with no choices, it is a number up to this, or -1 if not given */
 } lmx_option;
 
-/* Bounds on the messages for each entry, averaged over a run. */
+/* Bounds on the messages: of a lock for each entry on average, or else for a run with no fault. */
 typedef struct {
     double least, most;
 } lmx_cost;
@@ -322,14 +362,22 @@ typedef struct lmx_algorithm {
     const lmx_message_type *messages; /* ended by an entry with no name */
     lmx_option options[LMX_MAX_OPTIONS];
     const char *points_to; /* completes "P1 ... P2" for LMX_POINTS_TO, such as "has voted for" */
-    const char *theory;    /* messages for each entry, as a formula */
+    const char *theory;    /* its messages, as a formula */
+    const char *assumes;   /* about timing and faults, in a sentence; may be NULL */
+    size_t log_bytes;      /* so many at the start of the state survive a crash */
 
     size_t (*state_size)(const lmx_process *self);
+    void (*receive)(lmx_process *self, void *state, const lmx_message *message);
+    /* The inputs. A lock has the first two, and every other family but LMX_CLOCKS has `start`. In
+     * termination detection, `exit` turns a process passive, and `work` sends work to another. */
     void (*request)(lmx_process *self, void *state);
     void (*exit)(lmx_process *self, void *state, int units);
-    void (*receive)(lmx_process *self, void *state, const lmx_message *message);
-
+    void (*start)(lmx_process *self, void *state);
+    void (*work)(lmx_process *self, void *state, int to);
     /* The rest may be NULL. */
+    void (*recover)(lmx_process *self, void *state); /* all but its log is zeros again */
+    const char *(*unfit)(
+        const lmx_process *self); /* why this size or option will not do, or NULL */
     void (*init)(lmx_process *self, void *state);
     void (*timer)(lmx_process *self, void *state);
     void (*describe)(lmx_process *self, void *state);

@@ -20,7 +20,7 @@ typedef struct {
     model *model;
     intern_set states;
     LMX_ARRAY(uint32_t) parents, roots; /* a root has no parent */
-    LMX_ARRAY(bool) hopeful;            /* progress can lead from it to a served state */
+    LMX_ARRAY(bool) hopeful; /* progress can lead from it to a state where a run may end */
     /* Progress from each state that was not known to be hopeful when it was expanded: the targets,
      * then how many they are, then the state. */
     LMX_ARRAY(uint32_t) edges;
@@ -63,7 +63,9 @@ static void load(explorer *e, uint32_t number)
 static void expand(explorer *e)
 {
     load(e, e->current);
-    bool hopeful = model_is_served(e->model, &e->here);
+    bool hopeful = model_may_end(e->model, &e->here, &e->moves);
+    if (hopeful)
+        sight(e, model_judge_end(e->model, &e->here), (sighting){e->current});
     size_t first_edge = e->edges.count;
     for (size_t i = 0; i < e->moves.count; i++) {
         move chosen = e->moves.at[i];
@@ -72,7 +74,7 @@ static void expand(explorer *e)
         if (broken)
             sight(e, broken, (sighting){e->current, chosen});
         uint32_t target = add_state(e, &e->next, e->current);
-        if (move_is_progress(chosen))
+        if (chosen.sure)
             LMX_PUSH(e->edges, target);
     }
     e->search->progress.steps += e->moves.count;
@@ -102,7 +104,7 @@ static void spread_hope(explorer *e)
     }
     const bool *doomed = memchr(e->hopeful.at, false, e->hopeful.count);
     if (doomed)
-        sight(e, BROKEN(PROPERTY_SERVICE), (sighting){(uint32_t)(doomed - e->hopeful.at)});
+        sight(e, BROKEN(model_liveness(e->model)), (sighting){(uint32_t)(doomed - e->hopeful.at)});
 }
 
 static move move_between(explorer *e, uint32_t parent, uint32_t child)
@@ -167,7 +169,7 @@ void search_exhaustively(search *s)
     do {
         model_root(m, e.roots.count, &e.here);
         LMX_PUSH(e.roots, add_state(&e, &e.here, NO_STATE));
-    } while (e.roots.count < model_root_count(m));
+    } while ((double)e.roots.count < model_root_count(m));
     watch.tell_history = tell_history;
     watch.history = &e;
     for (; e.current < e.parents.count && ((e.current + 1) % STATES_BETWEEN_TICKS || tick(&e));

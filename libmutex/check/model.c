@@ -1,7 +1,6 @@
 #include "check/model.h"
 
-/* With more units than this, only the smallest, the largest and a bare majority are asked for. */
-enum { MOST_UNIT_CHOICES = 3 };
+#include "trace/outcome.h"
 
 void model_open(model *m, model_rules rules)
 {
@@ -13,59 +12,6 @@ void model_close(model *m)
 {
     steps_close(&m->steps);
 }
-
-/* ---- What can happen ---- */
-
-static void add_requests(const model *m, int rank, move_list *moves)
-{
-    uint32_t capacity = (uint32_t)m->steps.nodes[rank].self.capacity;
-    uint32_t most = m->rules.scenario->spec.algorithm->traits & LMX_SINGLE_UNITS ? 1 : capacity;
-    uint32_t choices[MOST_UNIT_CHOICES] = {1, most / 2 + 1, most};
-    for (int i = 0; i < MOST_UNIT_CHOICES; i++) {
-        if (i > 0 && choices[i] == choices[i - 1])
-            continue;
-        LMX_PUSH(*moves, (move){DO_REQUEST, rank, choices[i]});
-        if (m->rules.skew)
-            LMX_PUSH(*moves, (move){DO_REQUEST, rank, choices[i], (uint32_t)m->rules.skew});
-    }
-}
-
-static void add_inputs(const model *m, const system_state *state, int rank, move_list *moves)
-{
-    const local *process = state_local(m, state, rank);
-    if (process->crashed)
-        return;
-    if (process->phase == LMX_IDLE && process->left)
-        add_requests(m, rank, moves);
-    if (process->phase == LMX_INSIDE)
-        LMX_PUSH(*moves, (move){DO_EXIT, rank, (uint32_t)process->units});
-    if (process->phase == LMX_INSIDE && process->units > 1)
-        LMX_PUSH(*moves, (move){DO_EXIT, rank, (uint32_t)process->units / 2});
-    if (process->timer)
-        LMX_PUSH(*moves, (move){DO_TIMER, rank});
-    if ((int)state->crashes < m->rules.crashes)
-        LMX_PUSH(*moves, (move){DO_CRASH, rank});
-}
-
-void model_moves(const model *m, const system_state *state, move_list *moves)
-{
-    moves->count = 0;
-    for (int rank = 0; rank < m->size; rank++)
-        add_inputs(m, state, rank, moves);
-    const uint32_t *flights = state->flights.at;
-    const note *notes = m->steps.notes.at;
-    for (size_t i = 0; i < state->flights.count; i++) {
-        const note *message = &notes[flights[i]];
-        bool behind = i > 0 && notes[flights[i - 1]].channel == message->channel;
-        if (behind && (!m->rules.unordered || flights[i - 1] == flights[i]))
-            continue;
-        LMX_PUSH(*moves, (move){DO_DELIVER, message->to, flights[i]});
-        if ((int)state->drops < m->rules.drops)
-            LMX_PUSH(*moves, (move){DO_DROP, message->to, flights[i]});
-    }
-}
-
-/* ---- Making it happen ---- */
 
 /* On unordered channels any order is the same state, so one is picked. */
 static bool goes_before(const model *m, uint32_t a, uint32_t b)
@@ -133,45 +79,94 @@ static unsigned judge_entry(const model *m, system_state *state, lmx_stamp entry
     return broken;
 }
 
+/* Whether the end has been announced while work remains. */
+static bool is_premature(const model *m, const system_state *state)
+{
+    bool announced = false, working = false;
+    for (int rank = 0; rank < m->size; rank++) {
+        announced |= state_local(m, state, rank)->decision != NO_LIST;
+        working |= state_local(m, state, rank)->phase == LMX_INSIDE;
+    }
+    for (size_t i = 0; i < state->flights.count; i++)
+        working |= m->steps.notes.at[state->flights.at[i]].is_work;
+    return announced && working;
+}
+
+/* Messages take no time, so time passes only up to the next time-out. */
+static void pass_time(model *m, system_state *state, int until_rank)
+{
+    const local *first = state_local(m, state, until_rank);
+    int ticks =
+        first->timer == LMX_TIMER_TIMEOUT && !m->rules.early_timeouts ? first->timer_ticks : 0;
+    for (int rank = 0; ticks && rank < m->size; rank++)
+        if (state_local(m, state, rank)->timer == LMX_TIMER_TIMEOUT)
+            state->locals[rank] = steps_older_local(&m->steps, state->locals[rank], ticks);
+}
+
 unsigned model_apply(model *m, system_state *state, move chosen)
 {
+    lmx_family family = m->rules.scenario->spec.algorithm->family;
+    bool crashes = chosen.verb == DO_CRASH || chosen.fuse;
     if (chosen.verb == DO_DELIVER || chosen.verb == DO_DROP)
         withdraw(state, chosen.value);
     state->drops += chosen.verb == DO_DROP;
-    state->crashes += chosen.verb == DO_CRASH;
     if (chosen.verb == DO_DROP)
         return 0;
+    if (chosen.verb == DO_TIMER)
+        pass_time(m, state, chosen.rank);
+    state->noticed = !crashes && (state->noticed ||
+                                  (chosen.verb == DO_START && (chosen.sure || !state->crashes)));
+    state->crashes += crashes;
     uint32_t *process = &state->locals[chosen.rank];
-    response result =
-        steps_respond(&m->steps, (stimulus){*process, chosen.verb, chosen.value, chosen.jump});
+    response result = steps_respond(
+        &m->steps, (stimulus){*process, chosen.verb, chosen.value, chosen.jump, chosen.fuse});
     *process = result.local;
     for (uint32_t i = 0; i < result.sent_count; i++)
         post(m, state, m->steps.sent.at[result.first_sent + i]);
     bool spent = clocks_are_spent(m, state);
-    if (spent || chosen.verb == DO_CRASH)
+    if (spent || crashes)
         tidy(m, state, spent);
+    if (family == LMX_TERMINATION)
+        return is_premature(m, state) ? BROKEN(PROPERTY_VALIDITY) : 0;
     return result.entered ? judge_entry(m, state, (lmx_stamp){result.asked_at, chosen.rank}) : 0;
 }
 
-size_t model_root_count(const model *m)
+bool model_may_end(const model *m, const system_state *state, const move_list *moves)
 {
-    return 1;
-}
-
-void model_root(model *m, size_t which, system_state *state)
-{
-    *state = (system_state){state->locals, {state->flights.at, 0, state->flights.room}};
-    for (int rank = 0; rank < m->size; rank++)
-        state->locals[rank] =
-            steps_blank(&m->steps, (local){.rank = rank, .left = m->rules.entries[rank]});
-    for (int rank = 0; rank < m->size; rank++)
-        model_apply(m, state, (move){DO_INIT, rank});
-}
-
-bool model_is_served(const model *m, const system_state *state)
-{
+    if (!scenario_family(m->rules.scenario)->is_lock)
+        return !moves_can_progress(moves);
     for (int rank = 0; rank < m->size; rank++)
         if (state_local(m, state, rank)->phase == LMX_WAITING)
             return false;
     return true;
+}
+
+property model_liveness(const model *m)
+{
+    return scenario_family(m->rules.scenario)->is_lock ? PROPERTY_SERVICE : PROPERTY_TERMINATION;
+}
+
+unsigned model_judge_end(const model *m, const system_state *state)
+{
+    const scenario *s = m->rules.scenario;
+    if (!scenario_family(s)->starts)
+        return 0;
+    standing all[m->size];
+    for (int rank = 0; rank < m->size; rank++) {
+        const local *process = state_local(m, state, rank);
+        lmx_group decision = steps_list(&m->steps, process->decision);
+        all[rank] = (standing){process->crashed, process->lies != NO_LIST, process->wavered,
+                               process->value,   decision.count,           decision.ranks};
+    }
+    outcome o = {s->spec.algorithm->family,
+                 m->size,
+                 s->spec.algorithm->traits & LMX_OBEYS_FIRST ? s->layout.first : LMX_NOBODY,
+                 !state->crashes && !state->drops && !m->rules.early_timeouts,
+                 s->names,
+                 all};
+    unsigned broken = 0;
+    for (property which = 0; which < PROPERTY_COUNT; which++)
+        if (property_applies(which, o.family) && !outcome_holds(&o, which))
+            broken |= BROKEN(which);
+    return broken;
 }

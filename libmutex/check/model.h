@@ -9,6 +9,10 @@ typedef struct {
     const int *entries; /* by rank */
     bool unordered;
     int drops, crashes, skew;
+    int traitors;        /* unless the scenario names its own */
+    bool recoveries;     /* every crashed process comes back */
+    bool early_timeouts; /* a timer may run out at any moment */
+    bool sampling;       /* a root's number is a seed, since there may be too many to count */
 } model_rules;
 
 typedef struct {
@@ -16,13 +20,15 @@ typedef struct {
     LMX_ARRAY(uint32_t) flights; /* by channel, and then oldest first */
     uint32_t drops, crashes;     /* so far */
     lmx_stamp last_entry;        /* if order is promised */
+    bool noticed; /* somebody has started since the beginning, or has seen to the last crash */
 } system_state;
 
 typedef struct {
     step_verb verb;
     int rank;       /* for a message, its receiver */
-    uint32_t value; /* units, or a message's number */
-    uint32_t jump;
+    uint32_t value; /* as in a stimulus, like the next two */
+    uint32_t jump, fuse;
+    bool sure; /* it is progress, which must come in the end: no fault, and no free choice */
 } move;
 
 typedef LMX_ARRAY(move) move_list;
@@ -51,21 +57,25 @@ static inline const local *state_local(const model *m, const system_state *state
     return &m->steps.locals.at[state->locals[rank]];
 }
 
-/* How many ways there are to start, and one of them. */
-size_t model_root_count(const model *m);
-void model_root(model *m, size_t which, system_state *state);
+/* ---- roots.c: the proposals, votes and traitors that a run can start with ---- */
 
-void model_moves(const model *m, const system_state *state, move_list *moves);
+double model_root_count(const model *m);
+void model_root(model *m, uint64_t which, system_state *state);
+
+/* ---- moves.c ---- */
+
+void model_moves(model *m, const system_state *state, move_list *moves);
+bool moves_can_progress(const move_list *moves);
+
+/* ---- model.c ---- */
+
 /* Returns the properties that this move breaks. */
 unsigned model_apply(model *m, system_state *state, move chosen);
-
-/* Whether it is one of the moves that are sure to come: no fault, and no new request. */
-static inline bool move_is_progress(move chosen)
-{
-    return chosen.verb == DO_DELIVER || chosen.verb == DO_EXIT || chosen.verb == DO_TIMER;
-}
-
-/* Whether no live process is waiting. Progress alone must always be able to get there. */
-bool model_is_served(const model *m, const system_state *state);
+/* Whether a run may end here: no live process waits for a lock, or else all has come to rest.
+ * Progress alone must always be able to get there, or model_liveness is broken. */
+bool model_may_end(const model *m, const system_state *state, const move_list *moves);
+property model_liveness(const model *m);
+/* The properties that a run breaks by ending here. */
+unsigned model_judge_end(const model *m, const system_state *state);
 
 #endif

@@ -24,17 +24,9 @@ static move pick(walker *w)
 {
     for (;;) {
         move chosen = w->moves.at[lmx_random(&w->seed, (int)w->moves.count)];
-        if (!step_is_fault(chosen.verb) || lmx_random(&w->seed, FAULT_ODDS) == 0)
+        if (!(step_is_fault(chosen.verb) || chosen.fuse) || lmx_random(&w->seed, FAULT_ODDS) == 0)
             return chosen;
     }
-}
-
-static bool can_progress(const move_list *moves)
-{
-    for (size_t i = 0; i < moves->count; i++)
-        if (move_is_progress(moves->at[i]))
-            return true;
-    return false;
 }
 
 static bool tick(search *s)
@@ -49,15 +41,18 @@ static unsigned walk(walker *w)
     model *m = w->search->model;
     size_t size = (size_t)m->size, patience = 200 + 100 * size + 20 * size * size, quiet = 0;
     w->taken.moves.count = 0;
-    w->taken.root = (size_t)lmx_random(&w->seed, (int)model_root_count(m));
+    w->taken.root = lmx_scramble(w->seed);
+    patience *= model_liveness(m) == PROPERTY_SERVICE ? 1 : size;
     model_root(m, w->taken.root, &w->state);
     while (w->in_budget) {
         model_moves(m, &w->state, &w->moves);
-        bool served = model_is_served(m, &w->state);
-        if (!served && !can_progress(&w->moves))
+        bool may_end = model_may_end(m, &w->state, &w->moves);
+        if (may_end && model_judge_end(m, &w->state))
+            return model_judge_end(m, &w->state);
+        if (!may_end && !moves_can_progress(&w->moves))
             return BROKEN(PROPERTY_SERVICE) | BROKEN(DEAD_END);
         if (!w->moves.count || quiet++ > patience)
-            return served ? 0 : BROKEN(PROPERTY_SERVICE);
+            return may_end ? 0 : BROKEN(model_liveness(m));
         move chosen = pick(w);
         unsigned broken = model_apply(m, &w->state, chosen);
         LMX_PUSH(w->taken.moves, chosen);

@@ -13,7 +13,7 @@ typedef struct {
 } search_progress;
 
 typedef struct {
-    size_t root;
+    uint64_t root;
     move_list moves;
 } path;
 

@@ -49,7 +49,7 @@ void state_pack(const model *m, const system_state *state, lmx_text *bytes)
 {
     LMX_RESERVE(*bytes, ((size_t)m->size + state->flights.count + COUNTERS) * MOST_BYTES_A_NUMBER);
     char *at = put(bytes->at, state->drops);
-    at = put(at, state->crashes);
+    at = put(at, 2 * (uint64_t)state->crashes + state->noticed);
     at = put(at, state->last_entry.time);
     at = put(at, (uint64_t)state->last_entry.rank);
     for (int rank = 0; rank < m->size; rank++)
@@ -63,7 +63,9 @@ void state_pack(const model *m, const system_state *state, lmx_text *bytes)
 void state_unpack(const model *m, system_state *state, const unsigned char *bytes)
 {
     state->drops = (uint32_t)take(&bytes);
-    state->crashes = (uint32_t)take(&bytes);
+    uint64_t crashes = take(&bytes);
+    state->crashes = (uint32_t)(crashes / 2);
+    state->noticed = crashes % 2;
     state->last_entry.time = take(&bytes);
     state->last_entry.rank = (int32_t)take(&bytes);
     for (int rank = 0; rank < m->size; rank++)

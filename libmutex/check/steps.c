@@ -17,7 +17,7 @@ static uint32_t intern_pair(step_table *table, intern_set *set, const void *head
 static uint32_t add_local(step_table *table, local head, const void *state)
 {
     uint32_t number = intern_pair(table, &table->local_set, &head, sizeof head, state,
-                                  head.crashed ? 0 : table->nodes[head.rank].state_size);
+                                  table->nodes[head.rank].state_size);
     if (number == table->locals.count) {
         LMX_PUSH(table->locals, head);
         LMX_PUSH(table->timeless_locals, head.clock ? NOT_KNOWN : number);
@@ -34,6 +34,25 @@ static uint32_t add_note(step_table *table, note head, const void *body, size_t 
         LMX_PUSH(table->timeless_notes, head.clock && !stamped ? NOT_KNOWN : number);
     }
     return number;
+}
+
+uint32_t steps_list_number(step_table *table, const int *values, int count)
+{
+    return 1 + intern(&table->lists, values, (size_t)count * sizeof(int));
+}
+
+lmx_group steps_list(const step_table *table, uint32_t number)
+{
+    size_t bytes = 0;
+    const void *values = number == NO_LIST ? NULL : interned(&table->lists, number - 1, &bytes);
+    return (lmx_group){(int)(bytes / sizeof(int)), values};
+}
+
+uint32_t steps_older_local(step_table *table, uint32_t number, int ticks)
+{
+    local head = table->locals.at[number];
+    head.timer_ticks -= ticks;
+    return add_local(table, head, interned(&table->local_set, number, NULL) + sizeof head);
 }
 
 uint32_t steps_timeless_local(step_table *table, uint32_t number)
@@ -72,10 +91,25 @@ static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_
     int size = node->self.size, from = message->from;
     bool everyone = to == LMX_EVERYONE_ELSE;
     for (int peer = everyone ? 0 : to; peer < (everyone ? size : to + 1); peer++) {
-        note head = {visible_clock(node), from, peer, message->type, from * size + peer};
+        note head = {visible_clock(node),
+                     from,
+                     peer,
+                     message->type,
+                     from * size + peer,
+                     node->input->kind == LMX_EVENT_WORK};
         if (peer != from)
             LMX_PUSH(table->sent, add_note(table, head, message->body, message->bytes));
     }
+}
+
+static void on_decide(lmx_node *node, const int *values, int count)
+{
+    step_table *table = node->driver;
+    local *head = table->stepping;
+    uint32_t decision = steps_list_number(table, values, count);
+    head->wavered |= node->algorithm->family != LMX_ELECTION && head->decision != NO_LIST &&
+                     head->decision != decision;
+    head->decision = decision;
 }
 
 static lmx_node *restore(step_table *table, uint32_t number)
@@ -88,6 +122,12 @@ static lmx_node *restore(step_table *table, uint32_t number)
     node->self.units = head.units;
     node->timer = (lmx_timer)head.timer;
     node->timer_ticks = head.timer_ticks;
+    node->started = head.started;
+    node->self.value = head.value;
+    lmx_group lies = steps_list(table, head.lies);
+    for (table->lies.count = 0; table->lies.count < (size_t)lies.count;)
+        LMX_PUSH(table->lies, lies.ranks[table->lies.count]);
+    node->self.lies = lies.count ? table->lies.at : NULL;
     return node;
 }
 
@@ -95,7 +135,7 @@ static lmx_input input_for(step_table *table, stimulus given)
 {
     lmx_input input = {.kind = step_event_kind((step_verb)given.verb)};
     if (given.verb != DO_DELIVER) {
-        input.units = (int)given.value;
+        *(given.verb == DO_WORK ? &input.peer : &input.units) = (int)given.value;
         return input;
     }
     size_t length;
@@ -108,33 +148,48 @@ static lmx_input input_for(step_table *table, stimulus given)
     return input;
 }
 
+static uint32_t crash(step_table *table, lmx_node *node, local head)
+{
+    local wreck = {.rank = head.rank, .crashed = true, .value = head.value, .lies = head.lies};
+    if (node->algorithm->family == LMX_COMMIT || node->algorithm->family == LMX_TERMINATION) {
+        wreck.decision = head.decision;
+        wreck.wavered = head.wavered;
+    }
+    lmx_node_crash(node);
+    return add_local(table, wreck, node->state);
+}
+
 static response take_step(step_table *table, stimulus given)
 {
     local head = table->locals.at[given.local];
     response result = {.first_sent = (uint32_t)table->sent.count};
+    lmx_node *node = restore(table, given.local);
     if (given.verb == DO_CRASH) {
-        result.local = add_local(table, (local){.rank = head.rank, .crashed = true}, NULL);
+        result.local = crash(table, node, head);
         return result;
     }
-    lmx_node *node = restore(table, given.local);
     lmx_input input = input_for(table, given);
     table->clock += given.jump;
+    table->stepping = &head;
+    node->fuse = (lmx_fuse){.lit = given.fuse, .sends_left = (int)given.fuse - 1, .type = ANY_TYPE};
     watched_step(node, &input, table->scenario->names);
-
-    if (given.verb == DO_REQUEST) {
-        head.left--;
+    table->stepping = NULL;
+    head.left -= given.verb == DO_REQUEST || given.verb == DO_WORK;
+    if (given.verb == DO_REQUEST)
         head.asked_at = node->algorithm->traits & LMX_PROMISES_ORDER ? table->clock : 0;
-    }
     result.entered = head.phase != LMX_INSIDE && node->self.phase == LMX_INSIDE;
     result.asked_at = head.asked_at;
-    result.timer_was_set = node->timer_was_set;
+
     head.asked_at = result.entered ? 0 : head.asked_at;
     head.clock = visible_clock(node);
     head.phase = (int)node->self.phase;
     head.units = node->self.units;
     head.timer = (int)node->timer;
     head.timer_ticks = node->timer_ticks;
-    result.local = add_local(table, head, node->state);
+    head.started = node->started;
+    head.crashed = false;
+    result.local =
+        node->fuse.blown ? crash(table, node, head) : add_local(table, head, node->state);
     result.sent_count = (uint32_t)table->sent.count - result.first_sent;
     return result;
 }
@@ -176,7 +231,8 @@ void steps_open(step_table *table, const scenario *s)
     *table = (step_table){.scenario = s, .nodes = lmx_allocate((size_t)s->size, sizeof(lmx_node))};
     for (int rank = 0; rank < s->size; rank++) {
         lmx_node *node = &table->nodes[rank];
-        lmx_node_open(node, &s->spec, lmx_layout_position(&s->layout, rank));
+        scenario_open_node(s, node, rank);
+        node->on_decide = on_decide;
         node->clock = &table->clock;
         node->transmit = transmit;
         node->driver = table;
@@ -198,9 +254,17 @@ void steps_close(step_table *table)
     intern_free(&table->local_set);
     intern_free(&table->note_set);
     intern_free(&table->stimuli);
-    void *blocks[] = {table->nodes,   table->locals.at,          table->notes.at,
-                      table->sent.at, table->scratch.at,         table->responses.at,
-                      table->body.at, table->timeless_locals.at, table->timeless_notes.at};
+    intern_free(&table->lists);
+    void *blocks[] = {table->nodes,
+                      table->locals.at,
+                      table->notes.at,
+                      table->sent.at,
+                      table->scratch.at,
+                      table->responses.at,
+                      table->body.at,
+                      table->lies.at,
+                      table->timeless_locals.at,
+                      table->timeless_notes.at};
     for (int i = 0; i < LMX_LENGTH(blocks); i++)
         free(blocks[i]);
 }

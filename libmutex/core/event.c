@@ -8,6 +8,9 @@ const char *const lmx_event_names[] = {
     [LMX_EVENT_EXIT] = "exit",
     [LMX_EVENT_RECEIVE] = "receive",
     [LMX_EVENT_TIMER] = "timer",
+    [LMX_EVENT_START] = "start",
+    [LMX_EVENT_WORK] = "work",
+    [LMX_EVENT_RECOVER] = "recover",
     [LMX_EVENT_DROP] = "drop",
     [LMX_EVENT_CRASH] = "crash",
     [LMX_EVENT_CLOCK] = "clock",
@@ -19,6 +22,7 @@ const char *const lmx_event_names[] = {
     [LMX_EVENT_HEAL] = "heal",
     [LMX_EVENT_SEND] = "send",
     [LMX_EVENT_ENTER] = "enter",
+    [LMX_EVENT_DECIDE] = "decide",
     NULL,
 };
 
@@ -34,7 +38,7 @@ void lmx_follow_phase(const lmx_event *event, int *requests, int *sections, bool
     *requests += (event->kind == LMX_EVENT_REQUEST) - (event->kind == LMX_EVENT_ENTER && *requests);
     *sections +=
         (event->kind == LMX_EVENT_ENTER) - (event->kind == LMX_EVENT_EXIT && !event->partial);
-    *crashed |= event->kind == LMX_EVENT_CRASH;
+    *crashed = event->kind == LMX_EVENT_CRASH || (*crashed && event->kind != LMX_EVENT_RECOVER);
 }
 
 lmx_event *lmx_log_add(lmx_log *log, lmx_event_kind kind, int rank, uint64_t clock, double time)

@@ -13,6 +13,9 @@ typedef enum {
     LMX_EVENT_EXIT,
     LMX_EVENT_RECEIVE,
     LMX_EVENT_TIMER,
+    LMX_EVENT_START,
+    LMX_EVENT_WORK,
+    LMX_EVENT_RECOVER,
     LMX_EVENT_DROP,
     LMX_EVENT_DUPLICATE,
     LMX_EVENT_CRASH,
@@ -25,6 +28,7 @@ typedef enum {
     /* These follow from the step that is open at their rank. */
     LMX_EVENT_SEND,
     LMX_EVENT_ENTER,
+    LMX_EVENT_DECIDE,
 } lmx_event_kind;
 
 enum { LMX_NO_LOCK = -1 };
@@ -33,14 +37,14 @@ typedef struct {
     lmx_event_kind kind;
     int rank, peer; /* LMX_NOBODY where there is none */
     int units;
-    bool partial; /* an exit that keeps some units */
+    bool partial; /* an exit that keeps some units, or a crash that cut the last step short */
     bool relayed; /* a receive that ends unrecorded hops, and has the id of the send before them */
     int64_t lock;
     uint64_t clock;
     uint64_t id; /* of a message; 0 if its send was not recorded */
     double time;
     const char *type, *text;
-    const char *state, *payload, *value; /* JSON */
+    const char *state, *payload, *value, *vector; /* JSON */
 } lmx_event;
 
 typedef struct {

@@ -63,30 +63,72 @@ static void check_send(lmx_node *node, int to, int type, size_t bytes)
         FAULT(node, "it sends %s without end (%zu messages in one step)", name, node->sends);
 }
 
+static void transmit(lmx_node *node, int to, const lmx_message *message)
+{
+    node->transmit(node, to, message,
+                   node->self.explaining ? lmx_record_send(node, to, message) : 0);
+}
+
+/* One by one in rank order, until the fuse runs out. */
+static void transmit_while_alive(lmx_node *node, int to, const lmx_message *message)
+{
+    lmx_fuse *fuse = &node->fuse;
+    bool everyone = to == LMX_EVERYONE_ELSE, counts = fuse->type < 0 || fuse->type == message->type;
+    for (int peer = everyone ? 0 : to; peer < (everyone ? node->self.size : to + 1); peer++) {
+        if (peer == node->self.rank)
+            continue;
+        fuse->cut = fuse->blown || (counts && !fuse->sends_left);
+        fuse->blown = fuse->cut || (counts && --fuse->sends_left == 0);
+        if (!fuse->cut)
+            transmit(node, peer, message);
+    }
+}
+
 static void send(lmx_process *self, int to, int type, const void *body, size_t bytes)
 {
     lmx_node *node = (lmx_node *)self;
     check_send(node, to, type, bytes);
-    if (to == self->rank) {
-        send_to_self(node, type, body, bytes);
-        return;
-    }
-    if (self->size == 1)
-        return;
     lmx_message message = {self->rank, type, *node->clock, bytes, body};
-    node->transmit(node, to, &message, self->explaining ? lmx_record_send(node, to, &message) : 0);
+    if (to == self->rank)
+        send_to_self(node, type, body, bytes);
+    else if (node->fuse.lit)
+        transmit_while_alive(node, to, &message);
+    else if (self->size > 1)
+        transmit(node, to, &message);
 }
 
 static void enter(lmx_process *self)
 {
     lmx_node *node = (lmx_node *)self;
+    bool needs_no_asking = node->algorithm->exit && !node->algorithm->request;
     if (!node->input)
         FAULT(node, "it enters while only describing");
-    if (self->phase != LMX_WAITING)
+    if (self->phase != LMX_WAITING && !needs_no_asking)
         FAULT(node, "it enters %s", self->phase == LMX_IDLE ? "unasked" : "while already inside");
+    if (self->phase == LMX_INSIDE || node->fuse.cut)
+        return;
     self->phase = LMX_INSIDE;
+    self->units = needs_no_asking ? 1 : self->units;
     if (self->explaining)
         lmx_record(node, LMX_EVENT_ENTER)->units = self->units;
+}
+
+static void decide(lmx_process *self, const int *values, bool is_vector)
+{
+    lmx_node *node = (lmx_node *)self;
+    const lmx_family_facts *family = &lmx_families[node->algorithm->family];
+    if (!node->input || !family->starts)
+        FAULT(node, "it decides, %s",
+              node->input ? "but its family has no result" : "while only describing");
+    if (!lmx_family_allows(node->algorithm->family, self->size, values[0], is_vector))
+        FAULT(node, "it decides %s%d, which is no result of the %s family",
+              is_vector ? "a vector that starts with " : "", values[0], family->name);
+    if (node->fuse.cut)
+        return;
+    if (node->on_decide)
+        node->on_decide(node, values, is_vector ? self->size : 1);
+    if (self->explaining)
+        lmx_record_decision(node, values, is_vector);
 }
 
 static void set_timer(lmx_process *self, lmx_timer kind, int ticks)
@@ -108,6 +150,7 @@ static const lmx_services services = {
     .show = lmx_record_variable,
     .show_item = lmx_record_item,
     .show_role = lmx_record_role,
+    .decide = decide,
 };
 
 /* ---- The step ---- */
@@ -122,7 +165,7 @@ static void receive(lmx_node *node, lmx_message message)
 
 static void receive_from_self(lmx_node *node)
 {
-    for (size_t next = 0; next < node->to_self.count;) {
+    for (size_t next = 0; next < node->to_self.count && !node->fuse.cut;) {
         /* A copy, since the handler may send more and move the queue. */
         int type = (int)node->to_self.at[next];
         size_t bytes = (size_t)node->to_self.at[next + 1];
@@ -134,6 +177,12 @@ static void receive_from_self(lmx_node *node)
         receive(node, (lmx_message){node->self.rank, type, *node->clock, bytes, body});
     }
     node->to_self.count = 0;
+}
+
+static void start(lmx_node *node)
+{
+    node->started = true;
+    node->algorithm->start(&node->self, node->state);
 }
 
 static void handle(lmx_node *node, const lmx_input *input)
@@ -151,7 +200,18 @@ static void handle(lmx_node *node, const lmx_input *input)
         self->phase = self->units ? LMX_INSIDE : LMX_IDLE;
         (algorithm->exit)(self, node->state, input->units); /* SMPI makes `exit` a macro */
         break;
-    case LMX_EVENT_RECEIVE: receive(node, input->message); break;
+    case LMX_EVENT_RECEIVE:
+        if (lmx_node_owes_start(node))
+            start(node);
+        if (!node->fuse.cut)
+            receive(node, input->message);
+        break;
+    case LMX_EVENT_START: start(node); break;
+    case LMX_EVENT_WORK: algorithm->work(self, node->state, input->peer); break;
+    case LMX_EVENT_RECOVER:
+        node->started = true;
+        algorithm->recover(self, node->state);
+        break;
     case LMX_EVENT_TIMER:
         node->timer = LMX_TIMER_OFF;
         node->timer_ticks = 0;
@@ -186,6 +246,14 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
         lmx_record_step_end(node);
 }
 
+void lmx_node_crash(lmx_node *node)
+{
+    size_t kept = node->algorithm->log_bytes;
+    memset((char *)node->state + kept, 0, node->state_size - kept);
+    set_timer(&node->self, LMX_TIMER_OFF, 0);
+    node->fuse = (lmx_fuse){0};
+}
+
 void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position)
 {
     lmx_group links = position.links;
@@ -199,7 +267,8 @@ void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position)
                  .first = position.first,
                  .links = {links.count, own_links},
                  .linked_from = position.linked_from,
-                 .capacity = spec->units == LMX_UNSET ? 1 : spec->units},
+                 .capacity = spec->units == LMX_UNSET ? 1 : spec->units,
+                 .delay = 1},
         .algorithm = spec->algorithm,
         .type_count = lmx_message_type_count(spec->algorithm),
     };
@@ -207,6 +276,8 @@ void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position)
     node->state_size = spec->algorithm->state_size(&node->self);
     if (node->state_size > LARGEST_STATE)
         FAULT(node, "its state has %zu bytes; the limit is %d", node->state_size, LARGEST_STATE);
+    if (node->state_size < spec->algorithm->log_bytes)
+        FAULT(node, "its log_bytes are more than its whole state");
     node->state = lmx_allocate(1, node->state_size);
 }
 

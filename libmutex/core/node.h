@@ -13,6 +13,14 @@ typedef struct lmx_recorder lmx_recorder;
 /* Carries a message away; `to` may be LMX_EVERYONE_ELSE. See lmx_broadcast_id for its `id` then. */
 typedef void lmx_transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id);
 
+/* A crash that waits for a send. Once it has blown, the driver calls lmx_node_crash. */
+typedef struct {
+    bool lit, blown;
+    bool cut; /* a send was refused, and the rest of that step has no effect outside */
+    int sends_left;
+    int type; /* that counts, or -1 for any */
+} lmx_fuse;
+
 struct lmx_node {
     lmx_process self; /* first, so that the services can find the node */
     const lmx_algorithm *algorithm;
@@ -24,11 +32,14 @@ struct lmx_node {
     uint64_t *clock; /* shared by all the locks of a process */
     lmx_transmit *transmit;
     void *driver;
-    lmx_recorder *recorder; /* may be NULL */
+    lmx_recorder *recorder;                                          /* may be NULL */
+    void (*on_decide)(lmx_node *node, const int *values, int count); /* may be NULL */
+    lmx_fuse fuse;
 
     lmx_timer timer;
     int timer_ticks;
     bool timer_was_set; /* by the last step */
+    bool started;
 
     const struct lmx_input *input; /* of the step under way */
     size_t sends;                  /* in that step */
@@ -37,8 +48,9 @@ struct lmx_node {
 };
 
 typedef struct lmx_input {
-    lmx_event_kind kind; /* INIT, REQUEST, EXIT, RECEIVE or TIMER */
+    lmx_event_kind kind; /* from INIT to RECOVER */
     int units;
+    int peer; /* of WORK */
     lmx_message message;
     uint64_t id;
     bool relayed;    /* see lmx_event */
@@ -48,7 +60,21 @@ typedef struct lmx_input {
 /* The first step must be LMX_EVENT_INIT. */
 void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position);
 void lmx_node_step(lmx_node *node, const lmx_input *input);
+/* Stops its timer, and wipes all of its state but the log. */
+void lmx_node_crash(lmx_node *node);
 void lmx_node_close(lmx_node *node);
+
+/* Whether it has yet to start, in an algorithm where all do. */
+static inline bool lmx_node_owes_start(const lmx_node *node)
+{
+    return node->algorithm->traits & LMX_ALL_START && !node->started;
+}
+
+/* Where there are active processes, only those send work. */
+static inline bool lmx_node_can_work(const lmx_node *node)
+{
+    return node->algorithm->work && (!node->algorithm->exit || node->self.phase == LMX_INSIDE);
+}
 
 /* Each copy of a broadcast has an id of its own. */
 static inline uint64_t lmx_broadcast_id(uint64_t id, int from, int to)

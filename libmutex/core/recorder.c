@@ -1,5 +1,7 @@
 #include "core/recorder.h"
 
+#include "core/family.h"
+
 static lmx_recorder *recorder_of(lmx_process *self)
 {
     return ((lmx_node *)self)->recorder;
@@ -235,6 +237,7 @@ void lmx_record_step_start(lmx_node *node, const lmx_input *input)
     }
     lmx_event *event = lmx_record(node, input->kind);
     event->units = input->units;
+    event->peer = input->kind == LMX_EVENT_WORK ? run_rank(recorder, input->peer) : LMX_NOBODY;
     event->partial = input->kind == LMX_EVENT_EXIT && input->units < node->self.units;
 }
 
@@ -254,6 +257,20 @@ uint64_t lmx_record_send(lmx_node *node, int to, const lmx_message *message)
         event->payload = payload;
     }
     return first_id;
+}
+
+void lmx_record_decision(lmx_node *node, const int *values, bool is_vector)
+{
+    const char *const *words = lmx_families[node->algorithm->family].results;
+    lmx_text *json = &node->recorder->scratch;
+    lmx_text_clear(json);
+    if (words)
+        lmx_text_add_json(json, words[values[0]]);
+    for (int i = 0; !words && i < (is_vector ? node->self.size : 1); i++)
+        lmx_text_printf(json, "%s%d", i ? "," : is_vector ? "[" : "", values[i]);
+    lmx_text_add(json, is_vector ? "]" : "");
+    const char *value = keep(node->recorder, json);
+    lmx_record(node, LMX_EVENT_DECIDE)->value = value;
 }
 
 void lmx_record_step_end(lmx_node *node)

@@ -17,7 +17,20 @@ enum { MOST_ALGORITHMS = 128, MOST_MESSAGE_TYPES = 256, LONGEST_WORD = 64 };
     X(raymond)                                                                                     \
     X(token_ring)                                                                                  \
     X(weighted_lamport)                                                                            \
-    X(raymond_k)
+    X(raymond_k)                                                                                   \
+    X(lamport_clocks)                                                                              \
+    X(bully)                                                                                       \
+    X(ring_election)                                                                               \
+    X(chang_roberts)                                                                               \
+    X(tree_election)                                                                               \
+    X(dijkstra_scholten)                                                                           \
+    X(shavit_francez)                                                                              \
+    X(flooding)                                                                                    \
+    X(byzantine_generals)                                                                          \
+    X(interactive_consistency)                                                                     \
+    X(two_phase)                                                                                   \
+    X(distributed_two_phase)                                                                       \
+    X(three_phase)
 
 #define DECLARE(name) extern const lmx_algorithm lmx_##name;
 #define ADDRESS(name) &lmx_##name,
@@ -25,8 +38,6 @@ enum { MOST_ALGORITHMS = 128, MOST_MESSAGE_TYPES = 256, LONGEST_WORD = 64 };
 BUILT_IN(DECLARE)
 
 static const lmx_algorithm *algorithms[MOST_ALGORITHMS + 1] = {BUILT_IN(ADDRESS)};
-
-const char *const lmx_family_names[] = {[LMX_MUTEX] = "mutex", [LMX_SEMAPHORE] = "semaphore", NULL};
 
 const lmx_algorithm *lmx_algorithm_at(int index)
 {
@@ -65,13 +76,20 @@ static bool is_sound(const lmx_algorithm *algorithm, lmx_error *error)
                         algorithm->version, LMX_ALGORITHM_VERSION);
     if (!is_word(algorithm->name))
         return lmx_fail(error, "the descriptor needs a .name of one word");
-    if (!algorithm->state_size || !algorithm->receive || !algorithm->messages ||
-        !algorithm->request || !algorithm->exit)
-        return lmx_fail(
-            error, "the descriptor needs .messages, .state_size, .request, .exit and .receive");
-    if ((unsigned)algorithm->family >= (unsigned)LMX_LENGTH(lmx_family_names) - 1 ||
-        (unsigned)algorithm->shape > LMX_RING)
+    if ((unsigned)algorithm->family >= LMX_FAMILIES || (unsigned)algorithm->shape > LMX_RING)
         return lmx_fail(error, "the descriptor's .family or .shape is out of range");
+    if (!algorithm->state_size || !algorithm->receive || !algorithm->messages)
+        return lmx_fail(error, "the descriptor needs .messages, .state_size and .receive");
+    const lmx_family_facts *family = &lmx_families[algorithm->family];
+    if (!algorithm->request == family->is_lock || !algorithm->exit != !family->exits ||
+        !algorithm->start != !family->starts || !algorithm->work == family->works)
+        return lmx_fail(error, "the inputs of the %s family are exactly:%s%s%s%s", family->name,
+                        family->is_lock ? " .request" : "", family->exits ? " .exit" : "",
+                        family->starts ? " .start" : "", family->works ? " .work" : "");
+    if (algorithm->recover && family->exits)
+        return lmx_fail(error, "the %s family has no .recover", family->name);
+    if (algorithm->traits & LMX_ALL_START && !algorithm->start)
+        return lmx_fail(error, "LMX_ALL_START needs .start");
     bool stamps = algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS);
     if (algorithm->traits & LMX_PROMISES_ORDER && !stamps)
         return lmx_fail(error, "LMX_PROMISES_ORDER needs LMX_STAMPS_REQUESTS or LMX_READS_CLOCK");

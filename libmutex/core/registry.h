@@ -3,6 +3,7 @@
 #define LMX_REGISTRY_H
 
 #include "core/error.h"
+#include "core/family.h"
 
 const lmx_algorithm *lmx_registry_find(const char *name, lmx_error *error);
 const lmx_algorithm *lmx_registry_default(lmx_family family);
@@ -10,7 +11,5 @@ const lmx_algorithm *lmx_registry_default(lmx_family family);
 bool lmx_registry_add(const lmx_algorithm *algorithm, lmx_error *error);
 
 int lmx_message_type_count(const lmx_algorithm *algorithm);
-
-extern const char *const lmx_family_names[];
 
 #endif

@@ -52,6 +52,24 @@ static bool set_choice(int *field, const spec_word *word, const char *const *cho
     return *field >= 0;
 }
 
+static bool set_own_option(int *field, const spec_word *word, const lmx_option *option,
+                           lmx_error *error)
+{
+    int64_t number;
+    if (option->choices)
+        return set_choice(field, word, option->choices, error);
+    if (!lmx_parse_number(word->value, 0, option->most, &number))
+        return lmx_fail(error, "%s= takes a number from 0 to %d, not \"%.64s\"", option->name,
+                        option->most, word->value);
+    *field = (int)number;
+    return true;
+}
+
+static int usual_value(const lmx_option *option)
+{
+    return option->name && !option->choices ? LMX_UNSET : 0;
+}
+
 static bool set_broadcast(lmx_spec *spec, const spec_word *word, lmx_error *error)
 {
     const lmx_algorithm *algorithm = spec->algorithm;
@@ -110,7 +128,7 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
     case TREE: return set_choice(&spec->tree, word, lmx_tree_names, error);
     default:
         key -= COMMON_OPTIONS;
-        return set_choice(&spec->options[key], word, algorithm->options[key].choices, error);
+        return set_own_option(&spec->options[key], word, &algorithm->options[key], error);
     }
 }
 
@@ -123,6 +141,8 @@ static bool apply(lmx_spec *spec, const char *text, lmx_error *error)
             spec->algorithm = lmx_registry_find(word.key, error);
             if (!spec->algorithm)
                 return false;
+            for (int i = 0; i < LMX_MAX_OPTIONS; i++)
+                spec->options[i] = usual_value(&spec->algorithm->options[i]);
         } else if (!spec->algorithm) {
             break;
         } else if (!set_option(spec, &word, error)) {
@@ -150,8 +170,12 @@ void lmx_spec_format(const lmx_spec *spec, lmx_text *text)
     lmx_text_add(text, spec->algorithm->name);
     for (int i = 0; i < LMX_MAX_OPTIONS; i++) {
         const lmx_option *option = &spec->algorithm->options[i];
-        if (spec->options[i])
+        if (spec->options[i] == usual_value(option))
+            continue;
+        if (option->choices)
             lmx_text_printf(text, " %s=%s", option->name, option->choices[spec->options[i]]);
+        else
+            lmx_text_printf(text, " %s=%d", option->name, spec->options[i]);
     }
     if (spec->units != LMX_UNSET)
         lmx_text_printf(text, " units=%d", spec->units);
@@ -166,7 +190,9 @@ void lmx_spec_format(const lmx_spec *spec, lmx_text *text)
 static void list_option(lmx_text *text, const char *name, const char *const *choices)
 {
     lmx_text_separate(text, " ");
-    for (int i = 0; choices[i]; i++)
+    if (!choices)
+        lmx_text_printf(text, "%s=N", name);
+    for (int i = 0; choices && choices[i]; i++)
         lmx_text_printf(text, "%s%s%s", i ? "" : name, i ? "|" : "=", choices[i]);
 }
 

@@ -57,7 +57,7 @@ static bool check_spec(lmx_spec *spec, lmx_family family, int units, int size, l
     const lmx_algorithm *algorithm = spec->algorithm;
     if (algorithm->family != family)
         return lmx_fail(error, "%s is no %s algorithm; \"lmx list\" names those", algorithm->name,
-                        lmx_family_names[family]);
+                        lmx_families[family].name);
     for (int i = 0; i < LMX_MAX_OPTIONS; i++) {
         const lmx_option *option = &algorithm->options[i];
         if (option->flawed && spec->options[i])
@@ -175,7 +175,7 @@ static void enlist(lmx_lock *lock)
     lock->id = team->next_lock_id++;
     bool is_mutex = lock->spec.algorithm->family == LMX_MUTEX;
     lock->handle = lmx_handle_new(lock, is_mutex ? LMX_MUTEX_HANDLE : LMX_SEM_HANDLE);
-    const char *family = lmx_family_names[lock->spec.algorithm->family];
+    const char *family = lmx_families[lock->spec.algorithm->family].name;
     if (lock->spec.name[0])
         snprintf(lock->label, sizeof lock->label, "%s \"%s\"", family, lock->spec.name);
     else

@@ -5,9 +5,9 @@
 void actor_open(actor *a, const scenario *s, int rank, lmx_log *log, lmx_transmit *transmit,
                 void *driver)
 {
-    *a = (actor){.journal = {.log = log, .names = s->names, .last_id = lmx_first_id(rank)}};
+    *a = (actor){s, .journal = {.log = log, .names = s->names, .last_id = lmx_first_id(rank)}};
     a->recorder.journal = &a->journal;
-    lmx_node_open(&a->node, &s->spec, lmx_layout_position(&s->layout, rank));
+    scenario_open_node(s, &a->node, rank);
     a->node.clock = &a->clock;
     a->node.transmit = transmit;
     a->node.driver = driver;
@@ -30,15 +30,23 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
         break;
     case DO_CRASH:
         a->crashed = true;
-        node->timer = LMX_TIMER_OFF;
-        lmx_record(node, LMX_EVENT_CRASH);
+        lmx_record(node, LMX_EVENT_CRASH)->partial = node->fuse.cut;
+        lmx_node_crash(node);
+        break;
+    case DO_FUSE:
+        node->fuse = (lmx_fuse){.lit = true,
+                                .sends_left = (int)a->scenario->steps.at[what->value].value,
+                                .type = a->scenario->steps.at[what->value].type};
         break;
     case DO_DELIVER:
         input.message = *message;
         input.id = id;
         watched_step(node, &input, a->journal.names);
         break;
-    default: input.units = (int)what->value; watched_step(node, &input, a->journal.names);
+    default:
+        a->crashed = false;
+        *(what->verb == DO_WORK ? &input.peer : &input.units) = (int)what->value;
+        watched_step(node, &input, a->journal.names);
     }
 }
 
@@ -48,13 +56,28 @@ void actor_close(actor *a)
     lmx_recorder_free(&a->recorder);
 }
 
+static void describe_cast(lmx_lock_info *lock, const scenario *s, lmx_arena *memory)
+{
+    if (!scenario_family(s)->values)
+        return;
+    int *values = lmx_arena_allocate(memory, (size_t)s->size, sizeof(int));
+    int *traitors = lmx_arena_allocate(memory, (size_t)s->size, sizeof(int));
+    for (int rank = 0; rank < s->size; rank++) {
+        values[rank] = scenario_value(s, rank);
+        if (s->lies && s->lies[rank])
+            traitors[lock->traitors.count++] = rank;
+    }
+    lock->values = values;
+    lock->traitors.ranks = traitors;
+}
+
 void run_open(lmx_run *run, const scenario *s, run_mode mode)
 {
     *run = (lmx_run){.title = s->title, .mode = mode, .size = s->size, .names = s->names};
     lmx_lock_info lock = {0};
     for (int rank = 0; rank < s->size; rank++) {
         lmx_node node;
-        lmx_node_open(&node, &s->spec, lmx_layout_position(&s->layout, rank));
+        scenario_open_node(s, &node, rank);
         if (rank == 0)
             lock = lmx_lock_info_of(&node, &s->spec, NULL, &run->log.strings);
         if (node.algorithm->cost) {
@@ -65,6 +88,7 @@ void run_open(lmx_run *run, const scenario *s, run_mode mode)
         lmx_node_close(&node);
     }
     lock.links = s->layout.links;
+    describe_cast(&lock, s, &run->log.strings);
     if (s->loaded_from) {
         lmx_text text = {0};
         lmx_text_printf(&text, "%s from %s", lock.algorithm, s->loaded_from);
@@ -78,4 +102,15 @@ void run_narrate(lmx_log *log, const scenario *s, const action *say)
 {
     lmx_log_add(log, step_event_kind(say->verb), LMX_NOBODY, 0, (double)say->tick)->text =
         s->steps.at[say->value].text;
+}
+
+int common_start(const scenario *s)
+{
+    int earliest = UNTIMED;
+    for (size_t i = 0; i < s->steps.count; i++) {
+        int tick = s->steps.at[i].tick == UNTIMED ? 0 : s->steps.at[i].tick;
+        if (s->steps.at[i].verb == DO_START && (earliest == UNTIMED || tick < earliest))
+            earliest = tick;
+    }
+    return earliest == UNTIMED ? 0 : earliest;
 }

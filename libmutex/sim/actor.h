@@ -10,7 +10,7 @@ typedef struct {
     step_verb verb;
     int rank;
     int64_t tick;
-    int64_t value;   /* units, a clock, a message's id, or the index of a step of no process */
+    int64_t value;   /* units, a clock, a peer, a message's id, or else the index of its step */
     uint64_t digest; /* of what the simulator saw it send */
 } action;
 
@@ -22,6 +22,7 @@ static inline bool concerns_message(step_verb verb)
 typedef LMX_ARRAY(action) action_plan;
 
 typedef struct {
+    const scenario *scenario;
     lmx_node node;
     lmx_recorder recorder;
     lmx_journal journal;
@@ -32,9 +33,27 @@ typedef struct {
 /* The actor must not move afterwards. Its first action is DO_INIT. */
 void actor_open(actor *a, const scenario *s, int rank, lmx_log *log, lmx_transmit *transmit,
                 void *driver);
-/* Each action is one step in the log. Those that concern a message need `message`. */
+/* Each action but DO_FUSE is one step in the log. Those that concern a message need `message`. */
 void actor_perform(actor *a, const action *what, double time, const lmx_message *message);
 void actor_close(actor *a);
+
+/* Otherwise a "start" line passes it by: it is down, or starts only once and has. */
+static inline bool actor_can_start(const actor *a)
+{
+    return !a->crashed && !(a->node.started && a->node.algorithm->traits & LMX_ALL_START);
+}
+
+/* The value of the action for a step, units aside. */
+static inline int64_t step_value(const scenario *s, size_t index)
+{
+    const scenario_step *step = &s->steps.at[index];
+    return step->verb == DO_FUSE   ? (int64_t)index
+           : step->verb == DO_WORK ? step->peer
+                                   : step->value;
+}
+
+/* Where all start, the tick of those that no timed line starts. */
+int common_start(const scenario *s);
 
 /* Starts an empty run of a scenario, which must outlive it. */
 void run_open(lmx_run *run, const scenario *s, run_mode mode);

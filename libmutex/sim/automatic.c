@@ -3,7 +3,7 @@
 #include "sim/world.h"
 
 /* The order within a tick. */
-typedef enum { EXITS, DELIVERIES, TIMERS, TIMED_LINES } agenda_class;
+typedef enum { EXITS, DELIVERIES, TIMERS, TIMED_LINES, STARTS } agenda_class;
 
 /* A token that has paused this often at every process, and admitted nobody, never will. */
 enum { CLASS_SHIFT = 56, FRUITLESS_LAPS = 4 };
@@ -70,31 +70,38 @@ static bool timed_step(world *w, size_t index, lmx_error *error)
            scenario_blame(w->scenario, w->scenario->steps.at[index].line, error);
 }
 
-static bool ask_again_if_postponed(world *w, int rank, lmx_error *error)
+static bool catch_up(world *w, int rank, lmx_error *error)
 {
     world_process *process = &w->processes[rank];
-    if (process->actor.node.self.phase != LMX_IDLE ||
-        process->next_postponed == process->postponed.count)
-        return true;
-    return timed_step(w, process->postponed.at[process->next_postponed++], error);
+    const lmx_node *node = &process->actor.node;
+    while (process->next_postponed < process->postponed.count && !process->actor.crashed &&
+           (node->algorithm->work ? lmx_node_can_work(node) : node->self.phase == LMX_IDLE))
+        if (!timed_step(w, process->postponed.at[process->next_postponed++], error))
+            return false;
+    return true;
 }
 
 static bool timed_line(world *w, size_t index, lmx_error *error)
 {
     const scenario_step *step = &w->scenario->steps.at[index];
-    if (step->verb != DO_REQUEST && step->verb != DO_EXIT)
+    if (step->rank == LMX_NOBODY)
         return timed_step(w, index, error);
     world_process *process = &w->processes[step->rank];
-    if (step->verb == DO_EXIT) {
-        process->timed_exits--;
-        if (!timed_step(w, index, error))
-            return false;
-    } else if (process->actor.crashed) {
-        return timed_step(w, index, error);
-    } else {
+    process->timed_exits -= step->verb == DO_EXIT;
+    if ((step->verb == DO_REQUEST || step->verb == DO_WORK) && !process->actor.crashed)
         LMX_PUSH(process->postponed, index);
-    }
-    return ask_again_if_postponed(w, step->rank, error);
+    else if (!timed_step(w, index, error))
+        return false;
+    return catch_up(w, step->rank, error);
+}
+
+static bool start_the_rest(world *w, lmx_error *error)
+{
+    for (int rank = 0; rank < w->scenario->size; rank++)
+        if (!w->processes[rank].starts_itself && actor_can_start(&w->processes[rank].actor) &&
+            !world_act(w, (action){.verb = DO_START, .rank = rank}, error))
+            return scenario_blame(w->scenario, 0, error);
+    return true;
 }
 
 static bool timer_ends(world *w, int rank, lmx_error *error)
@@ -114,8 +121,14 @@ static bool attend(world *w, lmx_due due, lmx_error *error)
         return timed_line(w, (size_t)due.what, error);
     if (class == DELIVERIES) {
         flight *f = w->net.flights.at[due.what];
-        return !f || world_deliver(w, f, error) || scenario_blame(w->scenario, 0, error);
+        if (!f)
+            return true;
+        int to = f->to;
+        return world_deliver(w, f, error) ? catch_up(w, to, error)
+                                          : scenario_blame(w->scenario, 0, error);
     }
+    if (class == STARTS)
+        return start_the_rest(w, error);
     int rank = (int)due.what;
     const world_process *process = &w->processes[rank];
     if (process->actor.crashed ||
@@ -127,7 +140,7 @@ static bool attend(world *w, lmx_due due, lmx_error *error)
                    (action){.verb = DO_EXIT, .rank = rank, .value = process->actor.node.self.units},
                    error))
         return scenario_blame(w->scenario, 0, error);
-    return ask_again_if_postponed(w, rank, error);
+    return catch_up(w, rank, error);
 }
 
 bool world_finish(world *w, lmx_error *error)
@@ -141,7 +154,11 @@ bool world_finish(world *w, lmx_error *error)
         schedule(w, TIMED_LINES, step->tick, (int64_t)i);
         if (step->verb == DO_EXIT)
             w->processes[step->rank].timed_exits++;
+        if (step->verb == DO_START)
+            w->processes[step->rank].starts_itself = true;
     }
+    if (s->spec.algorithm->traits & LMX_ALL_START)
+        schedule(w, STARTS, common_start(s), 0);
     for (int rank = 0; rank < s->size; rank++) {
         if (w->processes[rank].actor.node.self.phase == LMX_INSIDE)
             schedule_exit(w, rank);

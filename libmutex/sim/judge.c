@@ -1,5 +1,7 @@
 #include "sim/judge.h"
 
+#include "trace/outcome.h"
+
 enum { MOST_LISTED = 40 };
 
 typedef struct {
@@ -60,6 +62,42 @@ static bool judge_inside(judge *j, const expectation *e, size_t position)
     return true;
 }
 
+static bool judge_decision(judge *j, const expectation *e)
+{
+    const standing *all = j->lock->standings;
+    outcome o = {j->scenario->spec.algorithm->family, .names = j->run->names, .of = all,
+                 .text = &j->found};
+    int deciders = 0;
+    for (int rank = 0; rank < j->run->size; rank++) {
+        /* Only one process announces a termination. */
+        bool meant = e->ranks.count ? lmx_find(e->ranks.ranks, e->ranks.count, rank) >= 0
+                                    : standing_is_correct(&all[rank]) &&
+                                          (o.family != LMX_TERMINATION || all[rank].count);
+        if (meant && !standing_has_decided(&all[rank], e->decision.ranks, e->decision.count)) {
+            lmx_text_printf(&j->found, "%s decided ", o.names[rank]);
+            outcome_tell_decision(&o, rank);
+            return false;
+        }
+        deciders += meant;
+    }
+    lmx_text_add(&j->found, "nobody decided");
+    return deciders;
+}
+
+static bool judge_blocked(judge *j, const expectation *e)
+{
+    finding *termination = &j->lock->findings[PROPERTY_TERMINATION];
+    lmx_text_add(&j->found, termination->judged ? termination->text : "the run has not ended");
+    for (int rank = 0; rank < j->run->size; rank++) {
+        const standing *s = &j->lock->standings[rank];
+        if ((standing_is_correct(s) && !s->count) !=
+            (lmx_find(e->ranks.ranks, e->ranks.count, rank) >= 0))
+            return false;
+    }
+    termination->expected = true;
+    return true;
+}
+
 /* A count of messages is the same in any order if the algorithm's cost is fixed and nothing fails.
  */
 static bool has_fixed_count(const judge *j)
@@ -69,7 +107,7 @@ static bool has_fixed_count(const judge *j)
         if (step_is_fault(step->verb) || (step->verb == DO_EXIT && step->units != LMX_UNSET))
             return false;
     }
-    return j->run->locks.at[0].cost.least == j->run->locks.at[0].cost.most;
+    return !j->scenario->timeout && j->run->locks.at[0].cost.least == j->run->locks.at[0].cost.most;
 }
 
 void judge_expectations(const scenario *s, const lmx_run *run, const size_t *expected_at,
@@ -85,6 +123,8 @@ void judge_expectations(const scenario *s, const lmx_run *run, const size_t *exp
         case EXPECT_ORDER: met = judge_order(&j, e); break;
         case EXPECT_INSIDE: met = expected_at && judge_inside(&j, e, expected_at[i]); break;
         case EXPECT_VIOLATION: met = in_any_order = judge_violation(&j, e); break;
+        case EXPECT_DECIDE: met = in_any_order = judge_decision(&j, e); break;
+        case EXPECT_BLOCKED: met = in_any_order = judge_blocked(&j, e); break;
         case EXPECT_MESSAGES:
             met = judge_messages(&j, e);
             in_any_order = fixed_count;

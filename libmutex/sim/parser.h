@@ -46,6 +46,17 @@ bool setup_spec(scenario *s, const char *text, lmx_error *error);
 /* Checks the user's own layout, or makes one. Its error already has a place. */
 bool setup_layout(parser *p);
 
+bool setup_fits(const scenario *s, lmx_error *error);
+
+/* ---- cast.c ---- */
+
+bool parse_timeout(parser *p);
+bool parse_propose(parser *p);
+bool parse_vote(parser *p);
+bool parse_traitor(parser *p);
+/* A number, "attack" or "retreat". */
+bool parse_value(parser *p, int *value);
+
 /* ---- step_lines.c: each fills in p->step ---- */
 bool parse_request(parser *p);
 bool parse_exit(parser *p);
@@ -54,6 +65,13 @@ bool parse_clock(parser *p);
 bool parse_message_step(parser *p);
 bool parse_say(parser *p);
 bool parse_partition(parser *p);
+bool parse_start(parser *p);
+bool parse_send(parser *p);
+bool parse_crash(parser *p);
+bool parse_recover(parser *p);
+
+/* ---- expect_lines.c ---- */
+
 bool parse_expect(parser *p);
 
 #endif

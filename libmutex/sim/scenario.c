@@ -18,6 +18,15 @@ static const line_kind line_kinds[] = {
     {"edges", parse_edges, 0, 0},
     {"token", parse_token, 0, 0},
     {"latency", parse_latency, 0, 0},
+    {"coordinator", parse_token, 0, 0},
+    {"commander", parse_token, 0, 0},
+    {"timeout", parse_timeout, 0, 0},
+    {"propose", parse_propose, 0, 0},
+    {"vote", parse_vote, 0, 0},
+    {"traitor", parse_traitor, 0, 0},
+    {"start", parse_start, TIMED_STEP, DO_START},
+    {"send", parse_send, TIMED_STEP, DO_WORK},
+    {"recover", parse_recover, TIMED_STEP, DO_RECOVER},
     {"request", parse_request, TIMED_STEP, DO_REQUEST},
     {"exit", parse_exit, TIMED_STEP, DO_EXIT},
     {"timer", parse_process_step, TIMED_STEP, DO_TIMER},
@@ -28,7 +37,7 @@ static const line_kind line_kinds[] = {
     {"duplicate", parse_message_step, TIMED_STEP, DO_DUPLICATE},
     {"partition", parse_partition, TIMED_STEP, DO_PARTITION},
     {"heal", NULL, TIMED_STEP, DO_HEAL},
-    {"crash", parse_process_step, TIMED_STEP, DO_CRASH},
+    {"crash", parse_crash, TIMED_STEP, DO_CRASH},
     {"settle", NULL, IS_STEP, DO_SETTLE},
     {"say", parse_say, TIMED_STEP, DO_SAY},
     {"expect", parse_expect, IS_STEP, DO_EXPECT},
@@ -49,7 +58,7 @@ scenario_step scenario_step_of(step_verb verb, int rank)
 const char *scenario_keyword(step_verb verb)
 {
     const line_kind *kind = line_kinds;
-    while (kind->verb != verb)
+    while (kind->verb != (verb == DO_FUSE ? DO_CRASH : verb))
         kind++;
     return kind->keyword;
 }
@@ -63,6 +72,8 @@ lmx_event_kind step_event_kind(step_verb verb)
         [DO_DROP] = LMX_EVENT_DROP,           [DO_DUPLICATE] = LMX_EVENT_DUPLICATE,
         [DO_CRASH] = LMX_EVENT_CRASH,         [DO_SAY] = LMX_EVENT_SAY,
         [DO_PARTITION] = LMX_EVENT_PARTITION, [DO_HEAL] = LMX_EVENT_HEAL,
+        [DO_START] = LMX_EVENT_START,         [DO_WORK] = LMX_EVENT_WORK,
+        [DO_RECOVER] = LMX_EVENT_RECOVER,     [DO_FUSE] = LMX_EVENT_CRASH,
     };
     return kinds[verb];
 }
@@ -156,7 +167,8 @@ bool scenario_parse(scenario *s, const char *origin, const char *text, size_t by
     }
     parser p = {.scenario = s, .error = error, .overrides = overrides};
     bool valid = parse_pass(&p, text, bytes, FIRST_PASS) && start_second_pass(&p) &&
-                 parse_pass(&p, text, bytes, 0) && setup_layout(&p);
+                 parse_pass(&p, text, bytes, 0) && setup_layout(&p) &&
+                 (setup_fits(s, error) || scenario_blame(s, p.processes_line, error));
     free(p.ranks.at);
     free(p.edges.at);
     return valid;

@@ -12,6 +12,9 @@ typedef enum {
     DO_REQUEST,
     DO_EXIT,
     DO_TIMER,
+    DO_START,
+    DO_WORK,
+    DO_RECOVER,
     DO_CLOCK,
     DO_DELIVER,
     DO_DROP,
@@ -20,7 +23,8 @@ typedef enum {
     DO_SAY,
     DO_PARTITION,
     DO_HEAL,
-    /* These never reach a plan. */
+    DO_FUSE, /* "crash ... after"; it is no step of the log */
+             /* These never reach a plan. */
     DO_LOSE,
     DO_SETTLE,
     DO_EXPECT,
@@ -33,10 +37,10 @@ typedef struct {
     int rank, peer; /* for a message, its sender and its receiver */
     int type, nth;
     int units, hold; /* LMX_UNSET if not given */
-    int64_t value;   /* a clock, or the index of an expectation */
+    int64_t value;   /* a clock, the sends before a crash, or the index of an expectation */
     const char *text;
     const int *sides;   /* of a partition, by rank */
-    const char *source; /* the line as written */
+    const char *source; /* the line as written; NULL for its further steps */
 } scenario_step;
 
 /* With every other field unset. */
@@ -48,16 +52,24 @@ lmx_event_kind step_event_kind(step_verb verb);
 static inline bool step_is_fault(step_verb verb)
 {
     return verb == DO_DROP || verb == DO_LOSE || verb == DO_DUPLICATE || verb == DO_CRASH ||
-           verb == DO_PARTITION;
+           verb == DO_PARTITION || verb == DO_FUSE;
 }
 
-typedef enum { EXPECT_ORDER, EXPECT_MESSAGES, EXPECT_VIOLATION, EXPECT_INSIDE } expectation_kind;
+typedef enum {
+    EXPECT_ORDER,
+    EXPECT_MESSAGES,
+    EXPECT_VIOLATION,
+    EXPECT_INSIDE,
+    EXPECT_DECIDE,
+    EXPECT_BLOCKED
+} expectation_kind;
 
 typedef struct {
     expectation_kind kind;
     int line;
     const char *text; /* as written */
     lmx_group ranks;
+    lmx_group decision;
     int type;
     int64_t count;
     property violated;
@@ -79,6 +91,9 @@ typedef struct {
     bool own_layout;
     int latency;
     LMX_ARRAY(link_latency) latencies;
+    int timeout;   /* the delay that processes assume; 0 for the true one */
+    int *values;   /* by rank: proposals or votes; NULL if no line gives any */
+    int **lies;    /* by rank and then receiver; NULL for the loyal, or if all are */
     int jitter;    /* a generated workload adds up to this many ticks to each message, */
     uint64_t seed; /* at random */
     LMX_ARRAY(scenario_step) steps;
@@ -98,6 +113,14 @@ bool scenario_parse(scenario *s, const char *origin, const char *text, size_t by
 bool scenario_generate(scenario *s, scenario_overrides overrides, int size, int entries,
                        uint64_t seed, lmx_error *error);
 void scenario_free(scenario *s);
+
+/* Opens the node of one process, with its value, its lies and the delay that it assumes. */
+void scenario_open_node(const scenario *s, lmx_node *node, int rank);
+int scenario_value(const scenario *s, int rank);
+static inline const lmx_family_facts *scenario_family(const scenario *s)
+{
+    return &lmx_families[s->spec.algorithm->family];
+}
 
 /* Puts "file:line: " before the error, and returns false. */
 bool scenario_blame(const scenario *s, int line, lmx_error *error);

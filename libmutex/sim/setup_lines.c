@@ -229,3 +229,12 @@ bool setup_layout(parser *p)
     return lmx_layout_generate(&s->layout, s->spec.quorums, s->spec.tree, p->error) ||
            scenario_blame(s, p->processes_line, p->error);
 }
+
+bool setup_fits(const scenario *s, lmx_error *error)
+{
+    const lmx_algorithm *algorithm = s->spec.algorithm;
+    lmx_process self = {.size = s->size};
+    memcpy(self.options, s->spec.options, sizeof self.options);
+    const char *why = algorithm->unfit ? algorithm->unfit(&self) : NULL;
+    return !why || lmx_fail(error, "%s cannot run %d processes: %s", algorithm->name, s->size, why);
+}

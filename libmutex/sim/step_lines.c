@@ -1,7 +1,6 @@
-/* The lines that make something happen, and those that expect something. */
+/* The lines that make something happen. */
 #include "sim/parser.h"
 
-#include <ctype.h>
 #include <limits.h>
 
 #define LAST_CLOCK 1000000000000
@@ -24,9 +23,81 @@ bool parse_process_step(parser *p)
     return parse_rank(p, &p->step.rank);
 }
 
+static bool is_offered(parser *p, bool offered, const char *keyword)
+{
+    const lmx_algorithm *algorithm = p->scenario->spec.algorithm;
+    return offered ||
+           lmx_fail(p->error, "%s has no \"%s\"; its input is \"%s\"", algorithm->name, keyword,
+                    algorithm->request ? "request"
+                    : algorithm->start ? "start"
+                                       : "send");
+}
+
+/* With no names, everyone. Only the last step is left in p->step. */
+bool parse_start(parser *p)
+{
+    scenario *s = p->scenario;
+    if (!is_offered(p, s->spec.algorithm->start, "start"))
+        return false;
+    if (names_find(s, "all") == LMX_NOBODY)
+        words_accept(&p->words, "all");
+    if (!parse_ranks(p))
+        return false;
+    int count = p->ranks.count ? (int)p->ranks.count : s->size;
+    if (s->steps.count + (size_t)count > RUN_MOST_EVENTS)
+        return lmx_fail(p->error, "there are more than %d steps, which is the limit",
+                        RUN_MOST_EVENTS);
+    for (int i = 0; i < count; i++) {
+        if (i > 0) {
+            LMX_PUSH(s->steps, p->step);
+            p->step.source = NULL;
+        }
+        p->step.rank = p->ranks.count ? p->ranks.at[i] : i;
+    }
+    return true;
+}
+
+static bool parse_pair(parser *p)
+{
+    if (!parse_rank(p, &p->step.rank))
+        return false;
+    words_accept(&p->words, "->");
+    return parse_rank(p, &p->step.peer) &&
+           (p->step.rank != p->step.peer ||
+            lmx_fail(p->error, "a message to oneself is handled at once, and is never in flight"));
+}
+
+bool parse_send(parser *p)
+{
+    return is_offered(p, p->scenario->spec.algorithm->work, "send") && parse_pair(p);
+}
+
+bool parse_crash(parser *p)
+{
+    if (!parse_process_step(p))
+        return false;
+    if (!words_accept(&p->words, "after"))
+        return true;
+    p->step.verb = DO_FUSE;
+    if (!words_number(&p->words, "the number of messages", 0, INT_MAX, &p->step.value, p->error))
+        return false;
+    if (words_accept(&p->words, "messages") || words_accept(&p->words, "message"))
+        return true;
+    return !words_remain(&p->words) || parse_type(p, &p->step.type);
+}
+
+bool parse_recover(parser *p)
+{
+    const lmx_algorithm *algorithm = p->scenario->spec.algorithm;
+    return algorithm->recover
+               ? parse_process_step(p)
+               : lmx_fail(p->error, "in %s a crashed process stays down", algorithm->name);
+}
+
 bool parse_request(parser *p)
 {
-    bool valid = parse_process_step(p);
+    bool valid =
+        is_offered(p, p->scenario->spec.algorithm->request, "request") && parse_process_step(p);
     while (valid && words_remain(&p->words)) {
         if (words_accept(&p->words, "units"))
             valid = parse_units(p);
@@ -44,7 +115,8 @@ bool parse_request(parser *p)
 
 bool parse_exit(parser *p)
 {
-    return parse_process_step(p) && (!words_accept(&p->words, "units") || parse_units(p));
+    return is_offered(p, p->scenario->spec.algorithm->exit, "exit") && parse_process_step(p) &&
+           (!words_accept(&p->words, "units") || parse_units(p));
 }
 
 bool parse_clock(parser *p)
@@ -56,14 +128,8 @@ bool parse_clock(parser *p)
 bool parse_message_step(parser *p)
 {
     scenario_step *step = &p->step;
-    if (!parse_rank(p, &step->rank))
+    if (!parse_pair(p))
         return false;
-    words_accept(&p->words, "->");
-    if (!parse_rank(p, &step->peer))
-        return false;
-    if (step->rank == step->peer)
-        return lmx_fail(p->error,
-                        "a message to oneself is handled at once, and is never in flight");
     if (words_remain(&p->words) && !parse_type(p, &step->type))
         return false;
     return step->verb == DO_LOSE || !words_remain(&p->words) ||
@@ -118,69 +184,4 @@ bool parse_say(parser *p)
 {
     p->step.text = lmx_arena_string(&p->scenario->memory, words_rest(&p->words, true));
     return true;
-}
-
-static bool expect_ranks(parser *p, expectation *e)
-{
-    if (!parse_ranks(p))
-        return false;
-    int *ranks = lmx_arena_allocate(&p->scenario->memory, p->ranks.count, sizeof(int));
-    for (size_t i = 0; i < p->ranks.count; i++)
-        ranks[i] = p->ranks.at[i];
-    e->ranks = (lmx_group){(int)p->ranks.count, ranks};
-    return e->kind == EXPECT_ORDER || p->ranks.count ||
-           lmx_fail(p->error, "name who should be inside");
-}
-
-static bool expect_messages(parser *p, expectation *e)
-{
-    bool of_type = words_remain(&p->words) && isalpha((unsigned char)*p->words.at);
-    return (!of_type || parse_type(p, &e->type)) &&
-           words_number(&p->words, "the number of messages", 0, INT_MAX, &e->count, p->error);
-}
-
-static bool expect_violation(parser *p, expectation *e)
-{
-    if (words_accept(&p->words, "overlap")) {
-        bool counted = p->scenario->spec.algorithm->family == LMX_SEMAPHORE;
-        e->violated = counted ? PROPERTY_CAPACITY : PROPERTY_EXCLUSION;
-    } else if (words_accept(&p->words, "deadlock")) {
-        e->violated = PROPERTY_SERVICE;
-    } else if (words_accept(&p->words, "order")) {
-        e->violated = PROPERTY_FAIRNESS;
-    } else {
-        const char *word = words_next(&p->words);
-        int which = lmx_choose("property", word ? word : "", property_names, p->error);
-        if (which < 0)
-            return false;
-        e->violated = (property)which;
-    }
-    return true;
-}
-
-bool parse_expect(parser *p)
-{
-    enum { DEADLOCK = EXPECT_INSIDE + 1, OVERLAP };
-    static const char *const kinds[] = {"order",    "messages", "violation", "inside",
-                                        "deadlock", "overlap",  NULL};
-    scenario *s = p->scenario;
-    const char *start = p->words.at;
-    expectation e = {.line = p->words.number, .type = ANY_TYPE};
-    e.text = lmx_arena_string(&s->memory, words_rest(&p->words, false));
-    p->words.at = start;
-    const char *word = words_next(&p->words);
-    int kind = lmx_choose("expectation", word ? word : "", kinds, p->error);
-    if (kind < 0)
-        return false;
-    if (kind == DEADLOCK || kind == OVERLAP) {
-        kind = EXPECT_VIOLATION;
-        p->words.at = start;
-    }
-    e.kind = (expectation_kind)kind;
-    bool valid = kind == EXPECT_MESSAGES    ? expect_messages(p, &e)
-                 : kind == EXPECT_VIOLATION ? expect_violation(p, &e)
-                                            : expect_ranks(p, &e);
-    p->step.value = (int64_t)s->expectations.count;
-    LMX_PUSH(s->expectations, e);
-    return valid;
 }

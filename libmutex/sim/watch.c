@@ -25,6 +25,7 @@ static uint64_t rehearse(const lmx_node *node, const lmx_input *input)
     copy.transmit = digest_message;
     copy.driver = &digest;
     copy.recorder = NULL;
+    copy.on_decide = NULL;
     memset(&copy.to_self, 0, sizeof copy.to_self);
     lmx_node_step(&copy, input);
     for (size_t i = 0; i < FENCE_BYTES; i++)

@@ -48,8 +48,10 @@ static bool comes_to_rest(world *w, const action *what, const lmx_message *messa
 {
     const scenario *s = w->scenario;
     w->idle_deliveries = message ? w->idle_deliveries + 1 : 0;
-    w->endless = w->idle_deliveries >
-                 DELIVERIES_IN_A_ROW + DELIVERIES_FOR_EACH_PAIR * (size_t)s->size * (size_t)s->size;
+    w->endless =
+        w->idle_deliveries > DELIVERIES_IN_A_ROW +
+                                 DELIVERIES_FOR_EACH_PAIR * (size_t)s->size * (size_t)s->size +
+                                 (size_t)w->run->locks.at[0].cost.least;
     return !w->endless || !message ||
            lmx_fail(error,
                     "%s sends without end: the step where %s gets %s from %s is delivery %zu in a "
@@ -65,6 +67,8 @@ static bool act(world *w, action what, const lmx_message *message, lmx_error *er
     bool was_inside = self->phase == LMX_INSIDE;
     size_t first_flight = w->net.flights.count;
     perform(w, what, message);
+    if (w->processes[what.rank].actor.node.fuse.blown)
+        perform(w, (action){.verb = DO_CRASH, .rank = what.rank}, NULL);
     for (size_t i = first_flight; i < w->net.flights.count; i++)
         if (crosses_partition(w, w->net.flights.at[i]) ||
             network_claims(&w->net, w->net.flights.at[i]))
@@ -124,15 +128,33 @@ static bool message_step(world *w, const scenario_step *step, lmx_error *error)
     return true;
 }
 
-static bool process_step(world *w, const scenario_step *step, lmx_error *error)
+/* What was sent to it while it was down is lost. */
+static bool recover(world *w, int rank, lmx_error *error)
+{
+    if (!w->processes[rank].actor.crashed)
+        return lmx_fail(error, "%s has not crashed", w->scenario->names[rank]);
+    for (size_t i = w->net.oldest; i < w->net.flights.count; i++)
+        if (w->net.flights.at[i] && w->net.flights.at[i]->to == rank)
+            drop(w, w->net.flights.at[i]);
+    return world_act(w, (action){.verb = DO_RECOVER, .rank = rank}, error);
+}
+
+static bool process_step(world *w, size_t index, lmx_error *error)
 {
     static const char *const phases[] = {"has not asked", "is still waiting", "is already inside"};
+    const scenario_step *step = &w->scenario->steps.at[index];
     world_process *process = &w->processes[step->rank];
     const lmx_node *node = &process->actor.node;
     const char *name = w->scenario->names[step->rank];
-    action what = {.verb = step->verb, .rank = step->rank, .value = step->value};
+    action what = {.verb = step->verb, .rank = step->rank, .value = step_value(w->scenario, index)};
+    if (step->verb == DO_START && !actor_can_start(&process->actor))
+        return true;
     if (process->actor.crashed)
         return lmx_fail(error, "%s has crashed, so it can do nothing", name);
+    if ((step->verb == DO_WORK || step->verb == DO_EXIT) && node->algorithm->work &&
+        !lmx_node_can_work(node))
+        return lmx_fail(
+            error, "%s is passive; it becomes active by \"start\", or when work arrives", name);
     if (step->verb == DO_REQUEST) {
         if (node->self.phase != LMX_IDLE)
             return lmx_fail(
@@ -191,7 +213,8 @@ bool world_step(world *w, size_t index, lmx_error *error)
     case DO_SAY:
     case DO_PARTITION:
     case DO_HEAL: global_step(w, index); return true;
-    default: return process_step(w, step, error);
+    case DO_RECOVER: return recover(w, step->rank, error);
+    default: return process_step(w, index, error);
     }
 }
 
@@ -208,7 +231,7 @@ bool world_play(world *w, size_t first_step, lmx_error *error)
 static bool is_within_reach(const world *w, lmx_error *error)
 {
     const scenario *s = w->scenario;
-    double requests = 0;
+    double requests = s->spec.algorithm->traits & LMX_ALL_START ? 1 : 0;
     for (size_t i = 0; i < s->steps.count; i++) {
         step_verb verb = s->steps.at[i].verb;
         if (step_is_fault(verb))
@@ -228,8 +251,10 @@ bool world_open(world *w, const scenario *s, lmx_run *run, lmx_error *error)
     network_open(&w->net, s);
     w->expected_at = lmx_allocate(s->expectations.count, sizeof *w->expected_at);
     w->processes = lmx_allocate((size_t)s->size, sizeof *w->processes);
-    for (int rank = 0; rank < s->size; rank++)
+    for (int rank = 0; rank < s->size; rank++) {
         actor_open(&w->processes[rank].actor, s, rank, &run->log, transmit, w);
+        w->processes[rank].hold = LMX_UNSET;
+    }
     bool opened = is_within_reach(w, error);
     for (int rank = 0; rank < s->size && opened; rank++)
         opened = world_act(w, (action){.verb = DO_INIT, .rank = rank}, error);

@@ -12,8 +12,10 @@ typedef struct {
     int hold;                     /* of its current request, or LMX_UNSET */
     int timed_exits;              /* "at" lines still to come, which replace the usual hold */
     uint64_t exit_due, timer_due; /* which entry of the agenda is the current one */
-    LMX_ARRAY(size_t) postponed;  /* timed requests that found it busy */
+    LMX_ARRAY(size_t)
+    postponed; /* timed requests that found it busy, and sends that found it passive */
     size_t next_postponed;
+    bool starts_itself; /* by a timed line */
 } world_process;
 
 typedef struct {

@@ -23,7 +23,7 @@ int *run_columns(const lmx_run *run)
     return columns;
 }
 
-uint32_t *run_vector_clocks(const lmx_run *run, lmx_error *error)
+uint32_t *run_vector_clocks(const lmx_run *run, bool count_inits, lmx_error *error)
 {
     size_t size = (size_t)run->size, count = run->log.events.count;
     if (count * size > MOST_VECTOR_CELLS) {
@@ -48,8 +48,30 @@ uint32_t *run_vector_clocks(const lmx_run *run, lmx_error *error)
             for (size_t rank = 0; rank < size; rank++)
                 own[rank] = sent[rank] > own[rank] ? sent[rank] : own[rank];
         }
-        own[event->rank] += lmx_is_own_step(event);
+        own[event->rank] +=
+            lmx_is_own_step(event) && (count_inits || event->kind != LMX_EVENT_INIT);
     }
     free(latest);
     return vectors;
+}
+
+bool run_add_vectors(lmx_run *run, lmx_error *error)
+{
+    uint32_t *vectors = run_vector_clocks(run, false, error);
+    if (!vectors)
+        return false;
+    lmx_text json = {0};
+    for (size_t i = 0; i < run->log.events.count; i++) {
+        if (!lmx_is_own_step(&run->log.events.at[i]))
+            continue;
+        lmx_text_clear(&json);
+        for (int rank = 0; rank < run->size; rank++)
+            lmx_text_printf(&json, "%c%u", rank ? ',' : '[',
+                            vectors[i * (size_t)run->size + (size_t)rank]);
+        lmx_text_add(&json, "]");
+        run->log.events.at[i].vector = lmx_arena_string(&run->log.strings, json.at);
+    }
+    lmx_text_free(&json);
+    free(vectors);
+    return true;
 }

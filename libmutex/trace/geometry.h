@@ -9,6 +9,8 @@
 int *run_columns(const lmx_run *run);
 
 /* For each event, run->size counts of steps: its vector clock. NULL if that is too much. */
-uint32_t *run_vector_clocks(const lmx_run *run, lmx_error *error);
+uint32_t *run_vector_clocks(const lmx_run *run, bool count_inits, lmx_error *error);
+/* Gives each step its `vector`. */
+bool run_add_vectors(lmx_run *run, lmx_error *error);
 
 #endif

@@ -207,3 +207,13 @@ bool json_integer(const json *value, int64_t least, int64_t most, int64_t *integ
     *integer = (int64_t)value->number;
     return (double)*integer == value->number;
 }
+
+int *json_integers(const json *list, lmx_arena *memory)
+{
+    int *integers = lmx_arena_allocate(memory, (size_t)list->count, sizeof(int)), count = 0;
+    JSON_EACH (item, list) {
+        int64_t integer;
+        integers[count++] = json_integer(item, INT32_MIN, INT32_MAX, &integer) ? (int)integer : -1;
+    }
+    return integers;
+}

@@ -36,6 +36,9 @@ bool json_flag(const json *object, const char *key);
 /* Whether `value` is a whole number in this range. */
 bool json_integer(const json *value, int64_t least, int64_t most, int64_t *integer);
 
+/* The items of a list, with -1 for any that is no int. */
+int *json_integers(const json *list, lmx_arena *memory);
+
 #define JSON_EACH(item, list)                                                                      \
     for (const json *item = (list) ? (list)->first : NULL; item; item = (item)->next) /* NOLINT */
 

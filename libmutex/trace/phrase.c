@@ -103,6 +103,7 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
     const lmx_lock_info *lock = run_lock(run, event->lock);
     const char *name = event->rank == LMX_NOBODY ? "" : run->names[event->rank];
     bool counted = lock && lock->capacity > 1;
+    const lmx_family_facts *family = &lmx_families[lmx_family_named(lock ? lock->family : "")];
     const char *plural = lmx_plural((size_t)event->units);
     if (lock && run->locks.count > 1) {
         lmx_text_add(out, "[");
@@ -117,13 +118,30 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
         lmx_text_printf(out, counted ? " wants %d unit%s" : " wants in", event->units, plural);
         break;
     case LMX_EVENT_ENTER:
-        lmx_text_printf(out, counted ? " ENTERS with %d unit%s" : " ENTERS", event->units, plural);
-        break;
     case LMX_EVENT_EXIT:
-        lmx_text_printf(out, counted ? " gives back %d unit%s" : " LEAVES", event->units, plural);
+        if (counted)
+            lmx_text_printf(out, " %s %d unit%s",
+                            event->kind == LMX_EVENT_EXIT ? "gives back" : "ENTERS with",
+                            event->units, plural);
+        else
+            lmx_text_printf(out, " %s",
+                            event->kind == LMX_EVENT_EXIT ? family->exits ? family->exits : "LEAVES"
+                            : family->enters              ? family->enters
+                                                          : "ENTERS");
+        break;
+    case LMX_EVENT_START:
+        lmx_text_printf(out, " %s", family->starts ? family->starts : "begins");
+        break;
+    case LMX_EVENT_WORK: lmx_text_printf(out, " writes to %s", run->names[event->peer]); break;
+    case LMX_EVENT_RECOVER: lmx_text_add(out, " RECOVERS"); break;
+    case LMX_EVENT_DECIDE:
+        lmx_text_add(out, " DECIDES ");
+        phrase_decision(out, run, event);
         break;
     case LMX_EVENT_TIMER: lmx_text_add(out, "'s timer runs out"); break;
-    case LMX_EVENT_CRASH: lmx_text_add(out, " CRASHES"); break;
+    case LMX_EVENT_CRASH:
+        lmx_text_add(out, event->partial ? " CRASHES before it can send the rest" : " CRASHES");
+        break;
     case LMX_EVENT_CLOCK:
         lmx_text_printf(out, "'s clock moves on to %llu", (unsigned long long)event->clock);
         break;
@@ -193,11 +211,15 @@ void phrase_step(lmx_text *out, const lmx_run *run, size_t index)
     }
 }
 
-void phrase_json(lmx_text *out, const char *value)
+void phrase_decision(lmx_text *out, const lmx_run *run, const lmx_event *event)
 {
     lmx_arena memory = {0};
-    const json *parsed = json_parse(value, &memory);
-    if (parsed)
-        phrase_value(out, parsed);
+    const json *value = json_parse(event->value, &memory);
+    int64_t leader;
+    if (lmx_family_named(run_lock(run, event->lock)->family) == LMX_ELECTION &&
+        json_integer(value, 0, run->size - 1, &leader))
+        lmx_text_printf(out, "leader %s", run->names[leader]);
+    else if (value)
+        phrase_value(out, value);
     lmx_arena_free(&memory);
 }

@@ -50,6 +50,17 @@ static bool read_types(lmx_run *run, lmx_lock_info *lock, const json *list)
     return true;
 }
 
+static bool read_cast(lmx_run *run, lmx_lock_info *lock, const json *record)
+{
+    const json *values = json_typed(record, "values", JSON_LIST),
+               *traitors = json_member(record, "traitors");
+    lock->obeys_first = json_flag(record, "obeys_first");
+    if (values)
+        lock->values = json_integers(values, &run->log.strings);
+    return (!values || (values->count == run->size && lock->members.count == run->size)) &&
+           (!traitors || read_ranks(run, traitors, &lock->traitors));
+}
+
 static double read_cost(const json *record, const char *key, double otherwise)
 {
     const json *cost = json_typed(record, key, JSON_NUMBER);
@@ -81,7 +92,8 @@ static bool read_description(lmx_run *run, const json *record, lmx_lock_info *lo
     if (lock->shape != LMX_NO_LINKS)
         lock->links =
             lmx_arena_allocate(&run->log.strings, (size_t)lock->members.count, sizeof(lmx_group));
-    return read_types(run, lock, json_typed(record, "types", JSON_LIST));
+    return read_cast(run, lock, record) &&
+           read_types(run, lock, json_typed(record, "types", JSON_LIST));
 }
 
 bool run_read_lock(lmx_run *run, const json *record, lmx_error *error)

@@ -5,10 +5,14 @@ static const char *flag(bool value)
     return value ? "true" : "false";
 }
 
-static void add_lock(lmx_text *out, const lmx_lock_info *info, const lock_verdict *lock)
+static void add_lock(lmx_text *out, int size, const lmx_lock_info *info, const lock_verdict *lock)
 {
     lmx_text_printf(out, "{\"lock\":%lld,\"messages\":%zu", (long long)info->id, lock->messages);
     lmx_write_ranks(out, "order", (lmx_group){(int)lock->order.count, lock->order.at});
+    for (int rank = 0; lock->standings && rank < size; rank++)
+        lmx_text_printf(out, "%s%s%s", rank ? "," : ",\"decisions\":[",
+                        lock->standings[rank].count ? lock->standings[rank].json : "null",
+                        rank + 1 == size ? "]" : "");
     lmx_text_add(out, ",\"by_type\":{");
     for (int type = 0; type < info->type_count; type++) {
         lmx_text_add(out, type ? "," : "");
@@ -61,7 +65,7 @@ void records_add_summary(lmx_text *out, const lmx_run *run, const run_verdict *v
     lmx_text_add(out, ",\"locks\":[");
     for (size_t i = 0; i < verdict->lock_count; i++) {
         lmx_text_add(out, i ? "," : "");
-        add_lock(out, &run->locks.at[i], &verdict->locks[i]);
+        add_lock(out, run->size, &run->locks.at[i], &verdict->locks[i]);
     }
     lmx_text_add(out, "],\"expectations\":[");
     for (size_t i = 0; i < verdict->expectations.count; i++) {

@@ -1,6 +1,7 @@
 #include "trace/verify.h"
 
-const char *const property_names[] = {"exclusion", "capacity", "service", "fairness", NULL};
+const char *const property_names[] = {"exclusion", "capacity",    "agreement", "validity",
+                                      "service",   "termination", "fairness",  NULL};
 
 /* Sections are numbered as they start. One number for each process and message, the latest section
  * known to have ended, shows whether each exit happened before the next entry. */
@@ -72,11 +73,12 @@ static bool verify_fairness(const lock_history *history, lmx_text *text)
 
 static void tally(const lock_history *history, lock_verdict *verdict, lmx_arena *memory)
 {
+    bool is_lock = lmx_families[lmx_family_named(history->lock->family)].is_lock;
     verdict->by_type =
         lmx_arena_allocate(memory, (size_t)history->lock->type_count, sizeof(size_t));
     for (int i = 0; i < history->count; i++) {
         const lmx_event *event = history_event(history, i);
-        if (event->kind == LMX_EVENT_ENTER)
+        if (event->kind == LMX_EVENT_ENTER && is_lock)
             LMX_PUSH(verdict->order, event->rank);
         if (event->kind == LMX_EVENT_SEND) {
             verdict->messages++;
@@ -85,37 +87,37 @@ static void tally(const lock_history *history, lock_verdict *verdict, lmx_arena 
     }
 }
 
-static const struct {
-    const char *family;
-    property which;
-    bool (*holds)(const lock_history *, lmx_text *);
-} checks[] = {
-    {"mutex", PROPERTY_EXCLUSION, verify_exclusion},
-    {"mutex", PROPERTY_SERVICE, verify_service},
-    {"mutex", PROPERTY_FAIRNESS, verify_fairness},
-    {"semaphore", PROPERTY_CAPACITY, verify_capacity},
-    {"semaphore", PROPERTY_SERVICE, verify_service},
-    {"semaphore", PROPERTY_FAIRNESS, verify_fairness},
-};
-
-bool property_applies(property which, const char *family)
+bool property_applies(property which, lmx_family family)
 {
-    for (int i = 0; i < LMX_LENGTH(checks); i++)
-        if (checks[i].which == which && strcmp(checks[i].family, family) == 0)
-            return true;
-    return false;
+    switch (which) {
+    case PROPERTY_EXCLUSION: return family == LMX_MUTEX;
+    case PROPERTY_CAPACITY: return family == LMX_SEMAPHORE;
+    case PROPERTY_AGREEMENT: return lmx_families[family].starts && family != LMX_TERMINATION;
+    case PROPERTY_VALIDITY:
+    case PROPERTY_TERMINATION: return lmx_families[family].starts;
+    default: return lmx_families[family].is_lock;
+    }
 }
 
 static void verify_lock(const lock_history *history, lock_verdict *verdict, lmx_arena *memory)
 {
+    static bool (*const checks[PROPERTY_COUNT])(const lock_history *, lmx_text *) = {
+        [PROPERTY_EXCLUSION] = verify_exclusion,
+        [PROPERTY_CAPACITY] = verify_capacity,
+        [PROPERTY_SERVICE] = verify_service,
+        [PROPERTY_FAIRNESS] = verify_fairness,
+    };
+    lmx_family family = lmx_family_named(history->lock->family);
     tally(history, verdict, memory);
-    for (int i = 0; i < LMX_LENGTH(checks); i++) {
-        if (strcmp(checks[i].family, history->lock->family) != 0)
+    if (lmx_families[family].starts)
+        verify_decisions(history, verdict, memory);
+    for (int which = 0; which < PROPERTY_COUNT; which++) {
+        if (!checks[which] || !property_applies((property)which, family))
             continue;
         lmx_text text = {0};
-        finding *found = &verdict->findings[checks[i].which];
+        finding *found = &verdict->findings[which];
         found->judged = true;
-        found->violated = !checks[i].holds(history, &text);
+        found->violated = !checks[which](history, &text);
         found->text = lmx_arena_string(memory, lmx_text_string(&text));
         lmx_text_free(&text);
     }

@@ -8,14 +8,17 @@
 typedef enum {
     PROPERTY_EXCLUSION,
     PROPERTY_CAPACITY,
+    PROPERTY_AGREEMENT,
+    PROPERTY_VALIDITY,
     PROPERTY_SERVICE,
+    PROPERTY_TERMINATION,
     PROPERTY_FAIRNESS,
     PROPERTY_COUNT
 } property;
 
 extern const char *const property_names[];
 
-bool property_applies(property which, const char *family);
+bool property_applies(property which, lmx_family family);
 
 typedef struct {
     bool judged, violated;
@@ -24,10 +27,21 @@ typedef struct {
     const char *text; /* may have several lines */
 } finding;
 
+/* How a process of a deciding family has ended up. */
+typedef struct {
+    bool crashed, traitor;
+    bool wavered; /* it has decided twice, differently */
+    int value;    /* its proposal or vote */
+    int count;    /* of the values in its decision; 0 if it has none */
+    const int *decision;
+    const char *json; /* the same, as recorded */
+} standing;
+
 typedef struct {
     finding findings[PROPERTY_COUNT];
     LMX_ARRAY(int) order; /* of entry */
     size_t messages, *by_type;
+    standing *standings; /* by rank; NULL for a family that decides nothing */
 } lock_verdict;
 
 typedef enum { EXPECTATION_MET, EXPECTATION_FAILED, EXPECTATION_SKIPPED } expectation_result;
@@ -83,6 +97,9 @@ static inline int history_cause(const lock_history *history, int i)
 bool verify_capacity(const lock_history *history, lmx_text *text);
 bool verify_service(const lock_history *history, lmx_text *text);
 
+bool verify_announcement(const lock_history *history, lmx_text *text);
+/* Judges all the properties of a family that decides. */
+void verify_decisions(const lock_history *history, lock_verdict *verdict, lmx_arena *memory);
 /* Overrules the service of locks that deadlock each other. */
 void verify_cycles(const lmx_run *run, run_verdict *verdict);
 

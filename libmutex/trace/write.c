@@ -22,7 +22,7 @@ lmx_lock_info lmx_lock_info_of(const lmx_node *node, const lmx_spec *spec, const
     lmx_lock_info lock = {
         .name = lmx_arena_string(memory, spec->name),
         .algorithm = lmx_arena_string(memory, spec_text.at),
-        .family = lmx_family_names[algorithm->family],
+        .family = lmx_families[algorithm->family].name,
         .summary = algorithm->summary,
         .theory = algorithm->theory,
         .points_to = algorithm->points_to,
@@ -34,6 +34,7 @@ lmx_lock_info lmx_lock_info_of(const lmx_node *node, const lmx_spec *spec, const
         .first = members ? members[self->first] : self->first,
         .type_count = node->type_count,
         .types = algorithm->messages,
+        .obeys_first = algorithm->traits & LMX_OBEYS_FIRST,
     };
     lmx_text_free(&spec_text);
     if (lock.shape != LMX_NO_LINKS) {
@@ -109,6 +110,11 @@ void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
     write_json(out, "promises_order", lock->promises_order ? "true" : "false");
     lmx_text_printf(out, ",\"capacity\":%d", lock->capacity);
     lmx_write_ranks(out, "members", lock->members);
+    if (lock->values)
+        lmx_write_ranks(out, "values", (lmx_group){lock->members.count, lock->values});
+    if (lock->traitors.count)
+        lmx_write_ranks(out, "traitors", lock->traitors);
+    write_json(out, "obeys_first", lock->obeys_first ? "true" : NULL);
     lmx_text_printf(out, ",\"layout\":{\"shape\":\"%s\",\"first\":%d,\"links\":[",
                     lmx_shape_names[lock->shape], lock->first);
     for (int i = 0; lock->links && i < lock->members.count; i++) {
@@ -126,6 +132,7 @@ void lmx_write_event(lmx_text *out, const lmx_event *event)
     if (event->rank != LMX_NOBODY)
         lmx_text_printf(out, ",\"rank\":%d,\"clock\":%llu", event->rank,
                         (unsigned long long)event->clock);
+    write_json(out, "vector", event->vector);
     write_decimal(out, "time", event->time);
     if (event->lock != LMX_NO_LOCK)
         lmx_text_printf(out, ",\"lock\":%lld", (long long)event->lock);

@@ -2,6 +2,7 @@
 #ifndef LMX_WRITE_H
 #define LMX_WRITE_H
 
+#include "core/family.h"
 #include "core/node.h"
 
 enum { LMX_TRACE_VERSION = 1 };
@@ -19,6 +20,9 @@ typedef struct {
     lmx_group *links; /* for each member; NULL for LMX_NO_LINKS */
     int type_count;
     const lmx_message_type *types;
+    const int *values; /* by rank: the proposals or votes; may be NULL */
+    lmx_group traitors;
+    bool obeys_first;
 } lmx_lock_info;
 
 /* Describes a lock as far as one node knows it: of the links, only its own. `members` may be NULL

@@ -1,0 +1,41 @@
+#include "core/family.h"
+
+#define LOCK                                                                                       \
+    .is_lock = true, .enters = "ENTERS", .exits = "LEAVES",                                        \
+    .marks = "? asks   : waits   # inside   = leaves"
+#define DECIDING_MARKS "* acts   ! decides   X crashes"
+
+static const char *const commit_results[] = {
+    [LMX_DO_ABORT] = "abort", [LMX_DO_COMMIT] = "commit", NULL};
+static const char *const termination_results[] = {[LMX_TERMINATED] = "terminated", NULL};
+
+const lmx_family_facts lmx_families[LMX_FAMILIES] = {
+    [LMX_MUTEX] = {"mutex", LOCK},
+    [LMX_SEMAPHORE] = {"semaphore", LOCK},
+    [LMX_ELECTION] = {"election", .starts = "calls an election", .marks = DECIDING_MARKS},
+    [LMX_TERMINATION] = {"termination", .works = true, .starts = "starts computing",
+                         .enters = "becomes ACTIVE", .exits = "becomes PASSIVE",
+                         .results = termination_results,
+                         .marks = "* acts   # active   = turns passive   ! decides"},
+    [LMX_AGREEMENT] = {"agreement", .starts = "begins", .values = "propose",
+                       .marks = DECIDING_MARKS},
+    [LMX_COMMIT] = {"commit", .starts = "begins", .results = commit_results, .values = "vote",
+                    .marks = DECIDING_MARKS},
+    [LMX_CLOCKS] = {"clocks", .works = true, .marks = "* acts"},
+};
+
+lmx_family lmx_family_named(const char *name)
+{
+    int family = 0;
+    while (family < LMX_CLOCKS && strcmp(lmx_families[family].name, name) != 0)
+        family++;
+    return (lmx_family)family;
+}
+
+bool lmx_family_allows(lmx_family family, int size, int value, bool is_vector)
+{
+    int choices = family == LMX_ELECTION ? size : 0;
+    while (lmx_families[family].results && lmx_families[family].results[choices])
+        choices++;
+    return !choices || (!is_vector && value >= 0 && value < choices);
+}

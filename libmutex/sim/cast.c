@@ -1,0 +1,112 @@
+/* Each process's part: its proposal or vote, its lies, and the delay that it assumes. */
+#include "sim/parser.h"
+
+enum { LARGEST_VALUE = 1000000000, LONGEST_DELAY = 100000000 };
+
+int scenario_value(const scenario *s, int rank)
+{
+    return s->values ? s->values[rank] : scenario_family(s)->results ? 1 : rank + 1;
+}
+
+static int assumed_delay(const scenario *s)
+{
+    int longest = s->latency;
+    for (size_t i = 0; s->spec.algorithm->timer && i < s->latencies.count; i++)
+        longest = s->latencies.at[i].ticks > longest ? s->latencies.at[i].ticks : longest;
+    return s->timeout ? s->timeout : longest < LONGEST_DELAY ? longest + s->jitter : LONGEST_DELAY;
+}
+
+void scenario_open_node(const scenario *s, lmx_node *node, int rank)
+{
+    lmx_node_open(node, &s->spec, lmx_layout_position(&s->layout, rank));
+    node->self.value = scenario_value(s, rank);
+    node->self.lies = s->lies ? s->lies[rank] : NULL;
+    node->self.delay = assumed_delay(s);
+}
+
+bool parse_timeout(parser *p)
+{
+    return words_int(&p->words, "the assumed delay", 1, LONGEST_DELAY, &p->scenario->timeout,
+                     p->error);
+}
+
+bool parse_value(parser *p, int *value)
+{
+    *value = words_accept(&p->words, "attack");
+    return *value || words_accept(&p->words, "retreat") ||
+           words_int(&p->words, "the value", 0, LARGEST_VALUE, value, p->error);
+}
+
+static bool parse_yes_or_no(parser *p, int *value)
+{
+    const char *word = words_next(&p->words);
+    *value = lmx_choose("vote", word ? word : "", (const char *[]){"no", "yes", NULL}, p->error);
+    return *value >= 0;
+}
+
+/* "A 3, B 1", or a value for every process in rank order. */
+static bool parse_table(parser *p, int *table, bool (*parse)(parser *p, int *value))
+{
+    const scenario *s = p->scenario;
+    words_ignore(&p->words, ":=");
+    const char *start = p->words.at, *word = words_next(&p->words);
+    bool named = !word || names_find(s, word) != LMX_NOBODY;
+    int ignored, count = 0;
+    p->words.at = start;
+    named = named || !parse(p, &ignored);
+    p->words.at = start;
+    do {
+        int rank = count++;
+        if (named ? !parse_rank(p, &rank) : rank == s->size && !words_end(&p->words, p->error))
+            return false;
+        if (!parse(p, &table[rank]))
+            return false;
+    } while (words_remain(&p->words));
+    return named || count == s->size ||
+           lmx_fail(p->error,
+                    "give a value for each of the %d processes, or put a name before each",
+                    s->size);
+}
+
+static bool parse_values(parser *p, const char *keyword, bool (*parse)(parser *p, int *value))
+{
+    scenario *s = p->scenario;
+    if (!scenario_family(s)->values || strcmp(scenario_family(s)->values, keyword) != 0)
+        return lmx_fail(p->error, "in %s, processes do not %s", s->spec.algorithm->name, keyword);
+    if (!s->values) {
+        int *values = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof(int));
+        for (int rank = 0; rank < s->size; rank++)
+            values[rank] = scenario_value(s, rank);
+        s->values = values;
+    }
+    return parse_table(p, s->values, parse);
+}
+
+bool parse_propose(parser *p)
+{
+    return parse_values(p, "propose", parse_value);
+}
+
+bool parse_vote(parser *p)
+{
+    return parse_values(p, "vote", parse_yes_or_no);
+}
+
+bool parse_traitor(parser *p)
+{
+    scenario *s = p->scenario;
+    int rank;
+    if (!(s->spec.algorithm->traits & LMX_MAY_LIE))
+        return lmx_fail(p->error, "%s has no traitors; try \"crash\"", s->spec.algorithm->name);
+    if (!parse_rank(p, &rank))
+        return false;
+    bool tells = words_accept(&p->words, "tells");
+    if (!s->lies)
+        s->lies = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof *s->lies);
+    if (!s->lies[rank]) {
+        s->lies[rank] = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof(int));
+        for (int to = 0; to < s->size; to++)
+            s->lies[rank][to] = tells || to == rank ? LMX_UNSET : to % 2;
+    }
+    return !tells || parse_table(p, s->lies[rank], parse_value);
+}
