@@ -13,7 +13,13 @@ here=$(scontrol show job "${SLURM_JOB_ID:?submit this with sbatch}" | sed -n 's|
 [ $# -gt 0 ] || set -- ricart-agrawala/crossing
 rehearsal=()
 for word; do
-    [ "$word" = --free ] || rehearsal+=("$word")
+    case ${word%%=*} in
+    --free) ;;
+    -o | --output | --format | --hide | --by-rank | --first | --vector-clocks | --sim)
+        fail "Leave out $word; afterwards, \"lmx show\" can give any form of $results/events.jsonl"
+        ;;
+    *) rehearsal+=("$word") ;;
+    esac
 done
 begin=$("$bin/lmx" run "${rehearsal[@]}" --sim --first 1 --format jsonl) || [ $? = 1 ] || exit 2
 ranks=$(sed -n '1s/.*"processes":\[\(.*\)\],"locks".*/\1/p' <<<"$begin" | awk -F, '{ print NF }')

@@ -14,7 +14,7 @@ set multiplot layout 1,3
 do for [panel = 1:3] {
     set title word("'hand-offs a second' 'median response time, µs' 'messages an entry'", panel)
     figure = word("handoffs_per_s response_median_us messages_per_entry", panel)
-    if (panel == 2) { set key at screen 0.5, 0.12 center top horizontal maxrows 2 } else { unset key }
+    if (panel == 2) { set key at screen 0.5, 0.12 center top vertical maxrows 2 } else { unset key }
     plot for [i = 1:words(locks)] "results.csv" \
         using (strcol("lock") eq word(locks, i) ? column("ranks") : NaN):(column(figure)) smooth unique \
         with linespoints linewidth 2 title word(locks, i)

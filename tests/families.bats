@@ -47,7 +47,7 @@ rejects() {
 
 @test "time-outs allow for uneven delays, with crashes at seeded random moments" {
     RANDOM=7
-    for algorithm in bully 3pc "flooding f=2"; do
+    for algorithm in bully ring-election 3pc "flooding f=2"; do
         for _ in {1..40}; do
             scenario "algorithm $algorithm" "processes 4" "start all" "crash P$((RANDOM % 2)) after $((RANDOM % 10))"
             for link in "P"{0..3}" P"{0..3}; do
@@ -61,6 +61,7 @@ rejects() {
     holds '.decisions == ["abort", "abort", "abort"]' --sim test.scn
 }
 
+# bats test_tags=many-launches
 @test "free runs decide, with real timers and silent crashes" {
     for algorithm in "${DECIDERS[@]}" lamport-clocks; do
         holds '.messages > 0' --free -a "$algorithm" -n 4
@@ -158,4 +159,21 @@ rejects() {
     same "$(events lamport-clocks/happened-before --sim --vector-clocks | jq -c '.vector // empty' | xargs)" \
         "[0,0,0] [0,0,0] [0,0,0] [1,0,0] [1,1,0] [1,2,0] [0,0,1] [1,2,2] [2,0,1]"
     contains "$(lmx run --sim central/alone --vector-clocks)" "[0,1,0]"
+}
+
+@test "the ring starts again when a crash swallows its list" {
+    scenario "algorithm ring-election" "processes 4" "crash P2" "start P0" "at 3 crash P1"
+    holds '.decisions == [3, null, null, 3]' --sim test.scn
+}
+
+@test "lines that had no effect, or may mislead, get a notice" {
+    scenario "algorithm dijkstra-scholten" "processes 3" "start P0" "at 1 send P1 P2" "crash P0 after 5"
+    run -0 --separate-stderr lmx run --sim test.scn
+    contains "$stderr" "test.scn:4: P1 was never active after that"
+    contains "$stderr" "P0 never sent enough"
+    scenario "algorithm chang-roberts" "processes 3 7 2"
+    run -1 --separate-stderr lmx run --sim test.scn
+    contains "$stderr" 'there is no "start" line'
+    contains "$stderr" "the last process counts as the highest"
+    contains "$(lmx check 2pc/blocked)" "add --crashes K"
 }

@@ -43,6 +43,7 @@ both_modes() {
     on_ranks 3 library statistics
 }
 
+# bats test_tags=many-launches
 @test "32 ranks with random sleeps and time-outs, in both progress modes" {
     both_modes 32 library stress "${MUTEXES[@]}"
 }

@@ -70,7 +70,7 @@ static bool read_rules(check_job *job, model_rules *rules, int64_t *seed, lmx_er
     const options *o = job->options;
     scenario *s = &job->scenario;
     int *entries = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof(int));
-    int64_t drops = 0, crashes = 0, skew = 0;
+    int64_t drops = 0, crashes = o->values[OPTION_RECOVER] != NULL, skew = 0;
     const lmx_algorithm *algorithm = s->spec.algorithm;
     int64_t traitors = algorithm->traits & LMX_MAY_LIE && !s->lies && !o->values[OPTION_CRASHES] &&
                        !o->values[OPTION_DROPS];

@@ -84,11 +84,19 @@ static void write_rules(flow *f, const check_job *job)
     for (int i = 0; i < LMX_LENGTH(faults); i++)
         if (faults[i].most)
             flow_printf(f, PLAIN, "; up to %d %s", faults[i].most, faults[i].what);
+    if (s->lies)
+        flow_add(f, PLAIN, "; the given traitors");
+    if (rules->crashes && s->spec.algorithm->family == LMX_ELECTION)
+        flow_add(f, PLAIN, "; after a crash, somebody with no live leader starts again");
     if (s->spec.algorithm->timer && !family->is_lock)
         flow_add(f, PLAIN,
                  rules->early_timeouts ? "; time-outs at any moment" : "; accurate time-outs");
     if (rules->skew)
         flow_printf(f, PLAIN, "; clocks may jump by %d", rules->skew);
+    if (scenario_has_faults(s) && !rules->crashes && !rules->drops)
+        flow_add(f, BOLD,
+                 "\nno faults: the scenario's are steps, so they are left out; add --crashes K or "
+                 "--drops K");
     flow_end(f);
 }
 

@@ -3,8 +3,6 @@
 #include "mpi/engine.h"
 #include "ranks.h"
 
-#include <stdio.h>
-
 #define TICK LMX_MILLISECOND
 /* Where silence is taken for a crash, a tick must outlast any hiccup of a crowded machine. */
 #define TICK_WITH_TIMEOUTS (100 * LMX_MILLISECOND)
@@ -29,23 +27,10 @@ typedef struct {
     int64_t last_wave[TALLIES];
 } free_rank;
 
-static bool is_kept(const scenario_step *step)
+bool free_run_keeps(const scenario_step *step)
 {
     return !concerns_message(step->verb) && step->verb != DO_EXIT && step->verb != DO_TIMER &&
            step->verb != DO_SAY && step->verb != DO_SETTLE && step->verb != DO_EXPECT;
-}
-
-void tell_skipped_steps(const scenario *s)
-{
-    size_t skipped = 0;
-    for (size_t i = 0; i < s->steps.count; i++)
-        skipped += !is_kept(&s->steps.at[i]) && s->steps.at[i].verb != DO_EXPECT;
-    if (skipped || s->expectations.count)
-        fprintf(
-            stderr,
-            "lmx: in a free run the network chooses the order, so %zu step%s and any expectations "
-            "that depend on it are skipped\n",
-            skipped, lmx_plural(skipped));
 }
 
 static void perform(free_rank *r, step_verb verb, int64_t value, const lmx_message *message)
@@ -186,7 +171,7 @@ static void plan_script(free_rank *r, const scenario *s)
     bool starts_itself = false;
     for (size_t i = 0; i < s->steps.count; i++) {
         const scenario_step *step = &s->steps.at[i];
-        if (!is_kept(step) || (step->rank != r->process.rank && step->rank != LMX_NOBODY))
+        if (!free_run_keeps(step) || (step->rank != r->process.rank && step->rank != LMX_NOBODY))
             continue;
         lmx_heap_push(&r->script, (lmx_due){r->start + step->tick * r->tick, i, (int64_t)i});
         starts_itself |= step->verb == DO_START;

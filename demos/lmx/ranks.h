@@ -38,8 +38,8 @@ letter *process_poll(mpi_process *p);
 bool run_paced(const scenario *s, action_plan *plan, lmx_run *run, lmx_error *error);
 bool run_unpaced(const scenario *s, lmx_run *run, lmx_error *error);
 
-/* Says on stderr what a free run leaves out. */
-void tell_skipped_steps(const scenario *s);
+/* Not those that depend on the order of messages. */
+bool free_run_keeps(const scenario_step *step);
 
 /* MPI_Bcast of rank 0's array, for which the others get new memory. */
 void *share_array(void *items, size_t *count, size_t size);

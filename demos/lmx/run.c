@@ -2,6 +2,7 @@
 #include "launcher.h"
 #include "lmx.h"
 #include "mpi/launch.h"
+#include "notices.h"
 #include "output.h"
 #include "ranks.h"
 #include "sim/judge.h"
@@ -35,6 +36,8 @@ static bool simulate(job *j)
 {
     world w;
     bool simulated = world_simulate(&w, &j->scenario, &j->run, &j->error);
+    if (simulated && !launcher_relaying())
+        tell_notices(&w, j->mode);
     j->plan = w.plan;
     j->endless = w.endless;
     j->expected_at = w.expected_at;
@@ -64,8 +67,7 @@ static bool prepare(job *j)
 static int present(job *j)
 {
     run_verdict verdict;
-    if (j->mode == RUN_FREE)
-        tell_skipped_steps(&j->scenario);
+
     run_link(&j->run);
     verify_run(&j->run, &verdict);
     judge_expectations(&j->scenario, &j->run, j->mode == RUN_FREE ? NULL : j->expected_at,

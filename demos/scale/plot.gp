@@ -4,7 +4,7 @@ set terminal svg size 1100,420 font "sans,13" background "white"
 set output "scale.svg"
 algorithms = system("cut -d' ' -f1 theory")
 set logscale xy
-set xtics 4
+set xtics (16, 64, 256, 1024)
 set xrange [12:1400]
 set xlabel "ranks"
 set grid
@@ -12,7 +12,7 @@ set bmargin 7
 set multiplot layout 1,3 title "Simulated by SimGrid's SMPI"
 do for [panel = 1:3] {
     set title word("'messages an entry' 'response time, µs' 'bytes at the fullest rank'", panel)
-    if (panel == 2) { set key at screen 0.5, 0.12 center top horizontal maxrows 2 } else { unset key }
+    if (panel == 2) { set key at screen 0.5, 0.12 center top vertical maxrows 2 } else { unset key }
     plot for [name in algorithms] "< grep -e ^algorithm -e ^".name.", results.csv" using 2:(column(word("messages response_us most_bytes", panel))) with linespoints linewidth 2 title name
 }
 unset multiplot

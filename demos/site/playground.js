@@ -29,7 +29,7 @@ class Playground {
     const editor = html("div", { class: "bar", hidden: "" }, this.script, html("button", { click: () => this.play(this.script.value, true) }, "Run this text"));
     fill(byId("tools"), [
       html("div", { class: "bar" }, html("a", { href: "index.html" }, "libmutex"), this.algorithm, html("label", {}, "N ", this.size), this.example,
-        html("label", {}, "A click ", this.tool), html("label", {}, "Ask or start at ", this.times),
+        html("label", {}, "A click ", this.tool), html("label", {}, "Times ", this.times),
         html("button", { id: "finish", click: () => this.finish() }, "Run to the end"),
         html("button", { id: "edit", click: () => editor.toggleAttribute("hidden") }, "Text"),
         html("button", { id: "download", click: () => this.download() }, "Download .scn"), this.problem),

@@ -86,7 +86,7 @@ function drawProcess(view, rank, at, radius) {
   const label = [...name].length > 8 ? `${[...name].slice(0, 7).join("")}…` : name;
   const size = Math.min(16, (2.7 * radius) / Math.max(3, label.length));
   const above = view.lock.layout.shape !== "tree" && at.y < SIDE / 2 - 1;
-  const status = statusOf(part, view.lock);
+  const status = view.lock.traitors?.includes(rank) ? "traitor" : statusOf(part, view.lock);
   return svg("g", { class: `process ${part.phase}`, "data-rank": rank, transform: `translate(${at.x} ${at.y})`, click: () => view.onProcess(rank) },
     svg("title", {}, `${name} ${status}`),
     svg("rect", { x: -radius, y: -radius, width: 2 * radius, height: 2 * radius, rx: part.phase === "inside" ? 3 : radius }),

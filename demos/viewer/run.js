@@ -13,7 +13,7 @@
  * @typedef {object} Lock
  * @property {number} id @property {string} name @property {string} algorithm @property {string} family
  * @property {string} [summary] @property {string} [theory] @property {string} [points_to]
- * @property {number} capacity @property {number[]} members
+ * @property {number} capacity @property {number[]} members @property {number[]} [traitors]
  * @property {{shape: string, first: number, links: number[][]}} layout
  * @property {{name: string, meaning?: string}[]} types
  */
@@ -47,7 +47,7 @@ function kindsOf(locks) {
   /** @type {Map<string, Kind>} */
   const kinds = new Map();
   for (const { name, meaning } of types.values()) {
-    let length = 3;
+    let length = name.length > 4 ? 3 : 4;
     while (length < name.length && names.some((other) => other !== name && other.startsWith(name.slice(0, length)))) length++;
     const [colour, dashes] = [`var(--type${kinds.size % 8})`, DASHES[kinds.size % DASHES.length]];
     kinds.set(name, { name, meaning, short: name.slice(0, length), colour, dashes });

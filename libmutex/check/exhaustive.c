@@ -132,10 +132,10 @@ static size_t depth_of(const explorer *e, uint32_t state)
 static path path_to(explorer *e, sighting end)
 {
     path found = {0};
-    found.moves.count = depth_of(e, end.state);
-    LMX_RESERVE(found.moves, found.moves.count + 1);
+    size_t depth = depth_of(e, end.state);
+    found.moves = (move_list){lmx_allocate(depth + 1, sizeof(move)), depth, depth + 1};
     uint32_t state = end.state;
-    for (size_t i = found.moves.count; i-- > 0; state = e->parents.at[state])
+    for (size_t i = depth; i-- > 0; state = e->parents.at[state])
         found.moves.at[i] = move_between(e, e->parents.at[state], state);
     while (e->roots.at[found.root] != state)
         found.root++;

@@ -87,8 +87,8 @@ lmx_position lmx_position_of(int rank, int size, lmx_shape shape, int kind, cons
     int position = places ? 0 : rank;
     while (rank_at(places, position) != rank)
         position++;
-    rank_list links = {0};
-    LMX_RESERVE(links, shape == LMX_QUORUMS ? lmx_quorum_room(size) : 1);
+    size_t room = shape == LMX_QUORUMS ? lmx_quorum_room(size) : 1;
+    rank_list links = {lmx_allocate(room, sizeof(int)), 0, room};
     if (shape == LMX_TREE)
         add_neighbours(&links, kind, size, places, rank);
     if (shape == LMX_RING)

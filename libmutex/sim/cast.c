@@ -1,11 +1,13 @@
 /* Each process's part: its proposal or vote, its lies, and the delay that it assumes. */
 #include "sim/parser.h"
 
-enum { LARGEST_VALUE = 1000000000, LONGEST_DELAY = 100000000 };
+enum { LARGEST_VALUE = 1000000000, LONGEST_DELAY = 1000000 };
 
 int scenario_value(const scenario *s, int rank)
 {
-    return s->values ? s->values[rank] : scenario_family(s)->results ? 1 : rank + 1;
+    return s->values ? s->values[rank]
+           : scenario_family(s)->results || s->spec.algorithm->traits & LMX_OBEYS_FIRST ? 1
+                                                                                        : rank + 1;
 }
 
 static int assumed_delay(const scenario *s)
@@ -44,7 +46,7 @@ static bool parse_yes_or_no(parser *p, int *value)
     return *value >= 0;
 }
 
-/* "A 3, B 1", or a value for every process in rank order. */
+/* "A 3, B 1", or a value for every process in rank order, or one for all. */
 static bool parse_table(parser *p, int *table, bool (*parse)(parser *p, int *value))
 {
     const scenario *s = p->scenario;
@@ -62,7 +64,9 @@ static bool parse_table(parser *p, int *table, bool (*parse)(parser *p, int *val
         if (!parse(p, &table[rank]))
             return false;
     } while (words_remain(&p->words));
-    return named || count == s->size ||
+    for (int rank = 1; !named && count == 1 && rank < s->size; rank++)
+        table[rank] = table[0];
+    return named || count == 1 || count == s->size ||
            lmx_fail(p->error,
                     "give a value for each of the %d processes, or put a name before each",
                     s->size);
@@ -92,21 +96,30 @@ bool parse_vote(parser *p)
     return parse_values(p, "vote", parse_yes_or_no);
 }
 
-bool parse_traitor(parser *p)
+static int *lies_of(scenario *s, int rank, bool by_parity)
 {
-    scenario *s = p->scenario;
-    int rank;
-    if (!(s->spec.algorithm->traits & LMX_MAY_LIE))
-        return lmx_fail(p->error, "%s has no traitors; try \"crash\"", s->spec.algorithm->name);
-    if (!parse_rank(p, &rank))
-        return false;
-    bool tells = words_accept(&p->words, "tells");
     if (!s->lies)
         s->lies = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof *s->lies);
     if (!s->lies[rank]) {
         s->lies[rank] = lmx_arena_allocate(&s->memory, (size_t)s->size, sizeof(int));
         for (int to = 0; to < s->size; to++)
-            s->lies[rank][to] = tells || to == rank ? LMX_UNSET : to % 2;
+            s->lies[rank][to] = by_parity && to != rank ? to % 2 : LMX_UNSET;
     }
-    return !tells || parse_table(p, s->lies[rank], parse_value);
+    return s->lies[rank];
+}
+
+bool parse_traitor(parser *p)
+{
+    scenario *s = p->scenario;
+    if (!(s->spec.algorithm->traits & LMX_MAY_LIE))
+        return lmx_fail(p->error, "%s has no traitors; try \"crash\"", s->spec.algorithm->name);
+    do {
+        int rank;
+        if (!parse_rank(p, &rank))
+            return false;
+        if (words_accept(&p->words, "tells"))
+            return parse_table(p, lies_of(s, rank, false), parse_value);
+        lies_of(s, rank, true);
+    } while (words_remain(&p->words));
+    return true;
 }

@@ -174,6 +174,14 @@ bool scenario_parse(scenario *s, const char *origin, const char *text, size_t by
     return valid;
 }
 
+bool scenario_has_faults(const scenario *s)
+{
+    for (size_t i = 0; i < s->steps.count; i++)
+        if (step_is_fault(s->steps.at[i].verb))
+            return true;
+    return false;
+}
+
 bool scenario_blame(const scenario *s, int line, lmx_error *error)
 {
     if (s->origin && line)

@@ -116,6 +116,7 @@ void scenario_free(scenario *s);
 
 /* Opens the node of one process, with its value, its lies and the delay that it assumes. */
 void scenario_open_node(const scenario *s, lmx_node *node, int rank);
+bool scenario_has_faults(const scenario *s);
 int scenario_value(const scenario *s, int rank);
 static inline const lmx_family_facts *scenario_family(const scenario *s)
 {

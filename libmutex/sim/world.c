@@ -232,13 +232,10 @@ static bool is_within_reach(const world *w, lmx_error *error)
 {
     const scenario *s = w->scenario;
     double requests = s->spec.algorithm->traits & LMX_ALL_START ? 1 : 0;
-    for (size_t i = 0; i < s->steps.count; i++) {
-        step_verb verb = s->steps.at[i].verb;
-        if (step_is_fault(verb))
-            return true;
-        requests += verb == DO_REQUEST;
-    }
-    double events = requests * (3 + 2 * w->run->locks.at[0].cost.least);
+    for (size_t i = 0; i < s->steps.count; i++)
+        requests += s->steps.at[i].verb == DO_REQUEST;
+    double events =
+        scenario_has_faults(s) ? 0 : requests * (3 + 2 * w->run->locks.at[0].cost.least);
     return events <= RUN_MOST_EVENTS ||
            lmx_fail(error, "the run needs at least %.0f events, and the limit is %d", events,
                     RUN_MOST_EVENTS);

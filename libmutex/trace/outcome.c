@@ -77,7 +77,9 @@ static int objector(const outcome *o, const standing *s, const char **why)
     if (o->family == LMX_ELECTION) {
         while (o->of[rank].crashed)
             rank--;
-        *why = "is the highest live process";
+        *why = o->of[decision].crashed
+                   ? "is the highest since that one crashed, and no new election has said so"
+                   : "is the highest live process";
         return decision == rank ? LMX_NOBODY : rank;
     }
     if (o->family == LMX_COMMIT) {

@@ -113,7 +113,7 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
     if (event->kind != LMX_EVENT_DROP && event->kind != LMX_EVENT_DUPLICATE)
         lmx_text_add(out, name);
     switch (event->kind) {
-    case LMX_EVENT_INIT: lmx_text_add(out, " starts"); break;
+    case LMX_EVENT_INIT: lmx_text_add(out, family->starts ? " is set up" : " starts"); break;
     case LMX_EVENT_REQUEST:
         lmx_text_printf(out, counted ? " wants %d unit%s" : " wants in", event->units, plural);
         break;
@@ -140,7 +140,7 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
         break;
     case LMX_EVENT_TIMER: lmx_text_add(out, "'s timer runs out"); break;
     case LMX_EVENT_CRASH:
-        lmx_text_add(out, event->partial ? " CRASHES before it can send the rest" : " CRASHES");
+        lmx_text_add(out, event->partial ? " CRASHES partway, with messages unsent" : " CRASHES");
         break;
     case LMX_EVENT_CLOCK:
         lmx_text_printf(out, "'s clock moves on to %llu", (unsigned long long)event->clock);

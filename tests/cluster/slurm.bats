@@ -93,7 +93,7 @@ eventually() {
 }
 
 @test "a wrong launch is named with its fix, and a deliberate single rank works" {
-    make -s -j2 -C "$ROOT" MPICC=mpicc.mpich BUILD="$BUILD/mpich" "$BUILD/mpich/"{lmx,examples/hello}
+    make -s -j2 -C "$ROOT" MPICC=mpicc.mpich MPIRUN=mpirun.mpich BUILD="$BUILD/mpich" "$BUILD/mpich/"{lmx,examples/hello}
     for command in examples/hello "lmx run lamport/tie" "lmx doctor"; do
         read -ra words <<<"$command"
         run ! timeout "$LIMIT" srun --nodes 3 --mpi=none "$BUILD/mpich/${words[0]}" "${words[@]:1}"

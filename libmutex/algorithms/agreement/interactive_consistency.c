@@ -18,7 +18,7 @@ static void init(lmx_process *self, void *memory)
 static void send_round(lmx_process *self, const hearsay *h, int to)
 {
     int first = first_path(self, h->round - 1), end = first_path(self, h->round);
-    claim claims[end - first];
+    claim claims[end - first + 1];
     size_t count = 0;
     for (int path = first; path < end; path++) {
         int longer = extend(self, path, self->rank);

@@ -24,8 +24,9 @@ static inline void conclude(lmx_process *self, logged *log, logged outcome)
 static inline bool cast_vote(lmx_process *self, logged *log)
 {
     bool yes = self->value && *log != ABORTED;
-    lmx_explain(self, yes ? "it logs that it is ready, and votes yes"
-                          : "it votes no, so it can abort at once");
+    lmx_explain(self, yes               ? "it logs that it is ready, and votes yes"
+                      : *log == ABORTED ? "it has already aborted, so it votes no"
+                                        : "it votes no, so it can abort at once");
     if (!yes)
         conclude(self, log, ABORTED);
     else if (*log == EMPTY)

@@ -2,7 +2,7 @@
  *
  * ELECTION goes round and collects the live processes. Back at one that is on the list, the highest
  * of them is the leader, and COORDINATOR goes round to say so. Each hop is acknowledged, and a
- * successor that stays silent is skipped.
+ * successor that stays silent is skipped. If a crash swallows the list, those on it start again.
  *
  * Assumes: a known bound on delays. With L alive, each starter costs 2L hops and their ACKs. */
 #include <libmutex/algorithm.h>
@@ -16,10 +16,14 @@ typedef struct {
     bool listed[]; /* for ELECTION, who is alive; for COORDINATOR, who has yet to hear */
 } lap;
 
-/* The state has one for each type and origin, and the lap that was sent follows it. */
+/* One for each type and origin follows the state, each with the lap that was sent. */
 typedef struct {
     int unanswered, to;
 } hop;
+
+typedef struct {
+    int awaits_leader;
+} state;
 
 static size_t lap_size(const lmx_process *self)
 {
@@ -28,7 +32,7 @@ static size_t lap_size(const lmx_process *self)
 
 static hop *hop_at(const lmx_process *self, void *memory, int index)
 {
-    return (hop *)((char *)memory + (size_t)index * (sizeof(hop) + lap_size(self)));
+    return (hop *)((char *)memory + sizeof(state) + (size_t)index * (sizeof(hop) + lap_size(self)));
 }
 
 static hop *hop_for(const lmx_process *self, void *memory, const lap *l)
@@ -38,12 +42,37 @@ static hop *hop_for(const lmx_process *self, void *memory, const lap *l)
 
 static size_t state_size(const lmx_process *self)
 {
-    return 2 * (size_t)self->size * (sizeof(hop) + lap_size(self));
+    return sizeof(state) + 2 * (size_t)self->size * (sizeof(hop) + lap_size(self));
 }
 
 static void forget(const lmx_process *self, hop *h)
 {
     memset(h, 0, sizeof *h + lap_size(self));
+}
+
+static bool awaits_ack(const lmx_process *self, void *memory)
+{
+    for (int index = 0; index < 2 * self->size; index++)
+        if (hop_at(self, memory, index)->unanswered)
+            return true;
+    return false;
+}
+
+/* With no ACK to wait for, it allows for two laps of the slowest hops. */
+static void watch_for_leader(lmx_process *self, void *memory)
+{
+    if (awaits_ack(self, memory))
+        return;
+    if (((state *)memory)->awaits_leader)
+        lmx_set_timer(self, self->size * (4 * self->delay + 2));
+    else
+        lmx_cancel_timer(self);
+}
+
+static void follow(lmx_process *self, state *s, int leader)
+{
+    s->awaits_leader = false;
+    lmx_decide(self, leader);
 }
 
 /* Sends it to the next process after h->to that it is for. */
@@ -78,6 +107,7 @@ static void join(lmx_process *self, void *memory, int origin, const lap *from)
 {
     lap *l = take_up(self, memory, (lap){ELECTION, origin}, from);
     l->listed[self->rank] = true;
+    ((state *)memory)->awaits_leader = true;
     pass_on(self, hop_for(self, memory, l));
 }
 
@@ -99,7 +129,7 @@ static void on_election(lmx_process *self, void *memory, const lap *got)
         highest--;
     lmx_explain(self, "it is on the list, so that has been round, and %s is the highest",
                 lmx_name(self, highest));
-    lmx_decide(self, highest);
+    follow(self, memory, highest);
     pass_on(self, hop_for(self, memory,
                           take_up(self, memory, (lap){COORDINATOR, self->rank, highest}, got)));
 }
@@ -111,7 +141,7 @@ static void on_coordinator(lmx_process *self, void *memory, const lap *got)
         return;
     }
     lmx_explain(self, "it notes the leader, and passes the news on");
-    lmx_decide(self, got->leader);
+    follow(self, memory, got->leader);
     lap *l = take_up(self, memory, *got, got);
     l->listed[self->rank] = false;
     pass_on(self, hop_for(self, memory, l));
@@ -122,27 +152,27 @@ static void on_ack(lmx_process *self, void *memory, const lap *got, int from)
     lmx_explain(self, "%s is alive", lmx_name(self, from));
     if (hop_for(self, memory, got)->to == from)
         forget(self, hop_for(self, memory, got));
-    for (int index = 0; index < 2 * self->size; index++)
-        if (hop_at(self, memory, index)->unanswered)
-            return;
-    lmx_cancel_timer(self);
 }
 
 static void receive(lmx_process *self, void *memory, const lmx_message *message)
 {
     const lap *got = message->body;
-    if (message->type == ACK) {
+    if (message->type == ACK)
         on_ack(self, memory, got, message->from);
-        return;
-    }
-    (message->type == ELECTION ? on_election : on_coordinator)(self, memory, got);
-    /* Last, so that a crash cannot leave the message acknowledged but not passed on. */
-    if (message->from != self->rank)
+    else
+        (message->type == ELECTION ? on_election : on_coordinator)(self, memory, got);
+    watch_for_leader(self, memory);
+    if (message->type != ACK && message->from != self->rank)
         lmx_send_body(self, message->from, ACK, got, sizeof *got);
 }
 
 static void timer(lmx_process *self, void *memory)
 {
+    if (!awaits_ack(self, memory)) {
+        lmx_explain(self, "no leader has been named, so a crash must have swallowed the list");
+        start(self, memory);
+        return;
+    }
     for (int index = 0; index < 2 * self->size; index++) {
         hop *h = hop_at(self, memory, index);
         if (!h->unanswered)
@@ -151,6 +181,7 @@ static void timer(lmx_process *self, void *memory)
         ((lap *)(h + 1))->listed[h->to] = false;
         pass_on(self, h);
     }
+    watch_for_leader(self, memory);
 }
 
 static void describe(lmx_process *self, void *memory)
