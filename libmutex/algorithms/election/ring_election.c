@@ -92,12 +92,12 @@ static void pass_on(lmx_process *self, hop *h)
 }
 
 /* Takes a copy of `from`, or an empty list, to change and pass on. */
-static lap *take_up(lmx_process *self, void *memory, lap head, const lap *from)
+static lap *take_up(lmx_process *self, void *memory, const lap *head, const lap *from)
 {
-    hop *h = hop_for(self, memory, &head);
+    hop *h = hop_for(self, memory, head);
     forget(self, h);
     h->to = self->rank;
-    lap *l = memcpy(h + 1, &head, sizeof head);
+    lap *l = memcpy(h + 1, head, sizeof *head);
     if (from)
         memcpy(l->listed, from->listed, (size_t)self->size);
     return l;
@@ -105,7 +105,7 @@ static lap *take_up(lmx_process *self, void *memory, lap head, const lap *from)
 
 static void join(lmx_process *self, void *memory, int origin, const lap *from)
 {
-    lap *l = take_up(self, memory, (lap){ELECTION, origin}, from);
+    lap *l = take_up(self, memory, &(lap){ELECTION, origin}, from);
     l->listed[self->rank] = true;
     ((state *)memory)->awaits_leader = true;
     pass_on(self, hop_for(self, memory, l));
@@ -131,7 +131,7 @@ static void on_election(lmx_process *self, void *memory, const lap *got)
                 lmx_name(self, highest));
     follow(self, memory, highest);
     pass_on(self, hop_for(self, memory,
-                          take_up(self, memory, (lap){COORDINATOR, self->rank, highest}, got)));
+                          take_up(self, memory, &(lap){COORDINATOR, self->rank, highest}, got)));
 }
 
 static void on_coordinator(lmx_process *self, void *memory, const lap *got)
@@ -142,7 +142,7 @@ static void on_coordinator(lmx_process *self, void *memory, const lap *got)
     }
     lmx_explain(self, "it notes the leader, and passes the news on");
     follow(self, memory, got->leader);
-    lap *l = take_up(self, memory, *got, got);
+    lap *l = take_up(self, memory, got, got);
     l->listed[self->rank] = false;
     pass_on(self, hop_for(self, memory, l));
 }
