@@ -19,7 +19,7 @@ enum { POLLS_BETWEEN_YIELDS = 64, SLEEP_SHARE = 8, MOST_IN_ONE_DRAIN = 1024 };
 /* Early in a wait that usually lasts, it yields several times between polls. Where ranks share a
  * core and a poll is a system call, that lets the rank whose turn it is run sooner. */
 enum { EARLY_PERCENT = 60, EARLY_YIELDS = 5 };
-#define LASTING_WAIT (150 * LMX_MICROSECOND)
+#define LASTING_WAIT (300 * LMX_MICROSECOND)
 
 uint64_t lmx_process_clock;
 lmx_team *lmx_teams;
