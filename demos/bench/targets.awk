@@ -19,7 +19,7 @@ function keep_least(key, value) { if (!(key in found) || value < found[key]) fou
 
 function judge(what, value, relation, target) {
     met = relation == ">=" ? value >= target : value <= target
-    printf "%-62s %7.3g  %s %-5s %s\n", what, value, relation, target, met ? "met" : "MISSED"
+    printf "%-62s %7.4g  %s %-5s %s\n", what, value, relation, target, met ? "met" : "MISSED"
 }
 
 function against_peers(transport, ranks, target) {
