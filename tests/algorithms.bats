@@ -16,7 +16,8 @@ unit() {
 
 @test "random schedules find the basic Maekawa's deadlock" {
     run unit schedules "maekawa variant=basic"
-    [ "$status" -ne 0 ]
+    same "$status" 1
+    contains "$output" "deadlock"
 }
 
 @test "the verifier rejects planted overlaps, and accepts what is sound" {
@@ -29,7 +30,7 @@ unit() {
 
 @test "billiard quorums match the published table for q = 3" {
     same "$(lmx quorums billiard 4 --from 1 --format jsonl | jq -c .quorum | xargs)" "[1,2,3] [2,3,4] [1,3,4] [1,2,4]"
-    same "$(lmx quorums cyclic 7 --format jsonl | head -n 1)" '{"rank":0,"quorum":[0,1,3]}'
+    same "$(lmx quorums cyclic 7 --format jsonl | first_line)" '{"rank":0,"quorum":[0,1,3]}'
 }
 
 @test "lmx quorums reports the conditions and draws a quorum" {

@@ -43,7 +43,7 @@ install_from() {
     HOME=$PWD make -s -C "$1" install DESTDIR="$PWD/stage dir" PREFIX=/opt/lmx BUILD=build >/dev/null
     grep -x prefix=/opt/lmx "stage dir/opt/lmx/lib/pkgconfig/libmutex.pc"
     make -s -C "$1" uninstall DESTDIR="$PWD/stage dir" PREFIX=/opt/lmx
-    same "$(find "stage dir" ! -type d)" ""
+    empty "$(find "stage dir" ! -type d)"
     rm -rf "$1"
 
     export PKG_CONFIG_PATH=$PWD/x/lib/pkgconfig
@@ -55,11 +55,13 @@ install_from() {
     contains "$(env "${EASY_LAUNCH[@]}" timeout "$LIMIT" make -C x/share/libmutex/examples/starter timeline)" "capacity     held"
 }
 
+# bats test_tags=needs-no-build
 @test "the tarball installs, and works without its source" {
     tar -xzf "$(make -s -C "$ROOT" dist BUILD="$PWD/packed")"
     install_from libmutex-*
 }
 
+# bats test_tags=needs-no-build
 @test "a git clone installs, and works without its source" {
     tar -xzf "$(make -s -C "$ROOT" dist BUILD="$PWD/packed")"
     (cd libmutex-* && git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm all)

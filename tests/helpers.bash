@@ -15,11 +15,29 @@ EASY_LAUNCH=(OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
 setup() {
+    set -o pipefail
     cd "$BATS_TEST_TMPDIR" || return
 }
 
 lmx() {
     timeout -k 5 "$LIMIT" "$BUILD/lmx" "$@"
+}
+
+# jq 1.6 exits with 0 on empty input, even with -e. Here an -e test needs an answer.
+jq() {
+    [[ $1 =~ ^-s?e$ ]] || {
+        command jq "$@"
+        return
+    }
+    local answer
+    answer=$(command jq "$@") && [ -n "$answer" ] && return
+    printf 'jq %s: got "%s"\n' "$*" "$answer"
+    return 1
+}
+
+# Unlike head, this reads to the end, so that the writer is not killed by SIGPIPE.
+first_line() {
+    sed -n 1p
 }
 
 # launch RANKS PROGRAM ARGUMENT...
@@ -43,17 +61,22 @@ contains() {
 }
 
 lacks() {
-    [[ $1 != *"$2"* ]] || {
+    [[ -n $1 && $1 != *"$2"* ]] || {
         printf 'did not expect "%s" in:\n%s\n' "$2" "$1"
         return 1
     }
 }
 
+# Two empty texts are no match: that is what two failed commands give. Use `empty` for that.
 same() {
-    [[ $1 == "$2" ]] || {
+    [[ -n $2 && $1 == "$2" ]] || {
         printf 'expected "%s", got "%s"\n' "$2" "$1"
         return 1
     }
+}
+
+empty() {
+    same "[$1]" "[]"
 }
 
 # scenario LINE...: writes test.scn.
@@ -66,7 +89,7 @@ refused() {
     run --separate-stderr "${@:2}"
     contains "$stderr" "$1"
     same "$status" 2
-    same "$output" ""
+    empty "$output"
 }
 
 shipped() {

@@ -97,9 +97,10 @@ rejects() {
     done
 }
 
+# bats test_tags=needs-no-build
 @test "make says so when MPI is missing, and setup does nothing when all is there" {
     run -2 make -C "$ROOT" MPICC=no-such-mpicc BUILD="$PWD/build"
     contains "$output" "MPI is missing"
     run -0 make -s -C "$ROOT" MPICC="$MPICC" setup
-    same "$output" ""
+    empty "$output"
 }

@@ -10,6 +10,7 @@ load helpers
     done
 }
 
+# bats test_tags=needs-no-build
 @test "every scenario is titled, narrated and expects something" {
     for name in $(shipped); do
         for line in '^title ' '^(at [0-9]+ )?say ' '^expect '; do

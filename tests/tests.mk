@@ -9,12 +9,15 @@ TESTS ?= $(wildcard tests/*.bats)
 FUZZ_SECONDS ?= 20
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN)'
 
-.PHONY: test-browser test-cluster test  test-programs bless lint format fuzz
+.PHONY: test test-browser test-cluster test-stubs test-programs bless lint format fuzz
 
 test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting
 
 test: test-programs ## the tests; TESTS=tests/cli.bats picks some
 	@$(TEST_ENVIRONMENT) tests/run $(TESTS)
+
+test-stubs: test-programs ## every test must fail when the programs only crash
+	@$(TEST_ENVIRONMENT) tests/against-stubs $(TESTS)
 
 tests/node_modules: tests/package-lock.json
 	cd tests && npm ci --no-audit --no-fund && touch node_modules

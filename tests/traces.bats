@@ -24,7 +24,7 @@ stop_when() {
         summary "traces/$spec" | jq -e '.ok and .entries == 31 and (.interrupted | not)'
     done
     contains "$(lmx show traces/lamport)" "the balance is 1300"
-    lmx show traces/raymond --format jsonl | head -n 1 | jq -e '.locks[0].layout.links | map(length) | add == 4'
+    lmx show traces/raymond --format jsonl | first_line | jq -e '.locks[0].layout.links | map(length) | add == 4'
 }
 
 @test "an idle ring stays out of the trace, which is still verified" {

@@ -1,35 +1,60 @@
-# Prints each target beside its ratio. A ratio compares figures of one launch, except the last kind.
-NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i; next }
+# Prints each target beside its ratio, and fails if any is missed or was not measured.
+# A ratio compares figures of one launch, except for the computing rank.
+FNR == 1 { split("", column); for (i = 1; i <= NF; i++) column[$i] = i; next }
 
-function get(name) { return $column[name] + 0 }
-function keep_most(key, value) { if (!(key in found) || value > found[key]) found[key] = value }
-function keep_least(key, value) { if (!(key in found) || value < found[key]) found[key] = value }
+function get(name) { return name in column ? $column[name] : "" }
+function keep(key, value) { if (value != "") found[key] = value + 0 }
+function keep_most(key, value) { if (!(key in found) || value + 0 > found[key]) keep(key, value) }
+function keep_least(key, value) { if (!(key in found) || value + 0 < found[key]) keep(key, value) }
 
 {
-    who = $column["progress"] == "" ? "peer" : $column["progress"]
+    who = get("progress") == "" ? "peer" : get("progress")
     key = ($1 == "armci" ? "targets" : $1) " " $2 " " get("ranks") " " who
     keep_most(key " handoffs", get("handoffs_per_s"))
     keep_least(key " alone", get("uncontended_us"))
     keep_least(key " busy", get("busy_holder_us"))
     keep_most(key " idle", get("idle_cpu_percent"))
-    found[key " one-way"] = get("one_way_us")
-    found[key " fairness"] = get("fairness")
-    if ($1 == "waiters") found[key " cpu"] = get("waiting_cpu_percent") / get("receive_cpu_percent")
+    keep(key " one-way", get("one_way_us"))
+    keep(key " fairness", get("fairness"))
+    keep(key " waiting-cpu", get("waiting_cpu_percent"))
+    keep(key " receive-cpu", get("receive_cpu_percent"))
+    keep(key " polling", get("polling_rank_us"))
+    keep(key " waiting", get("waiting_rank_us"))
+    keep(key " no-thread", get("no_thread_us"))
+    keep(key " thread", get("busy_thread_us"))
+    keep(key " states", get("states_per_s"))
+    keep(key " bytes", get("bytes_per_state"))
 }
 
-function judge(what, value, relation, target) {
-    met = relation == ">=" ? value >= target : value <= target
-    printf "%-62s %7.4g  %s %-5s %s\n", what, value, relation, target, met ? "met" : "MISSED"
+# Judges the figure `above`, divided by the figure `below` if that is named.
+function judge(what, above, below, relation, target,    measured, value, met) {
+    measured = above in found && (below == "" || (below in found && found[below] > 0))
+    value = measured ? found[above] / (below == "" ? 1 : found[below]) : 0
+    met = measured && (relation == ">=" ? value >= target : value <= target)
+    printf "%-66s %9s  %s %-6s %s\n", what, measured ? sprintf("%.4g", value) : "-", relation, target,
+           met ? "met" : measured ? "MISSED" : "NOT MEASURED"
+    failures += !met
 }
 
-function against_peers(transport, ranks, target) {
+function against_peers(transport, ranks, target,    name, key) {
+    name = transport ", " ranks " ranks: "
     key = "targets " transport " " ranks
-    judge(transport ", " ranks " ranks: hand-offs / the best peer's",
-          found[key " manual handoffs"] / found[key " peer handoffs"], ">=", target)
-    judge(transport ", " ranks " ranks: fairness", found[key " manual fairness"], ">=", 0.9)
+    judge(name "hand-offs / the best peer's", key " manual handoffs", key " peer handoffs", ">=", target)
+    judge(name "fairness", key " manual fairness", "", ">=", 0.9)
     key = "helper " transport " " ranks
-    judge(transport ", " ranks " ranks: hand-offs with the helper thread / without",
-          found[key " thread handoffs"] / found[key " manual handoffs"], ">=", 0.9)
+    judge(name "hand-offs with the helper thread / without", key " thread handoffs", key " manual handoffs", ">=", 0.9)
+}
+
+function waits(transport,    key) {
+    key = "targets " transport " 2 manual"
+    judge(transport ", uncontended / the one-way time", key " alone", key " one-way", "<=", 2.4)
+    key = "waiters " transport " 9 thread"
+    judge(transport ", CPU of 8 long waiters / the same in MPI_Recv", key " waiting-cpu", key " receive-cpu", "<=", 0.05)
+    judge(transport ", an idle lock's % of a core, worst algorithm", "idle " transport " 2 thread idle", "", "<=", 2)
+    key = "waiting-rank " transport " 2 manual"
+    judge(transport ", asking a rank that waits in lmx_barrier / one that polls", key " waiting", key " polling", "<=", 3)
+    key = "busy-thread " transport " 2 thread"
+    judge(transport ", a lock beside a computing thread / alone", key " thread", key " no-thread", "<=", 20)
 }
 
 END {
@@ -37,15 +62,11 @@ END {
     against_peers("tcp", 8, 2.5)
     against_peers("shm", 2, 0.95)
     against_peers("shm", 8, 0.9)
-    judge("tcp, uncontended: speed-up over the best peer",
-          found["targets tcp 2 peer alone"] / found["targets tcp 2 manual alone"], ">=", 3)
-    split("tcp shm", transports, " ")
-    for (t = 1; t <= 2; t++) {
-        key = "targets " transports[t] " 2 manual"
-        judge(transports[t] ", uncontended / the one-way time", found[key " alone"] / found[key " one-way"], "<=", 2.4)
-        judge(transports[t] ", CPU of 8 long waiters / the same in MPI_Recv", found["waiters " transports[t] " 9 thread cpu"], "<=", 0.05)
-        judge(transports[t] ", an idle lock's % of a core, worst algorithm", found["idle " transports[t] " 2 thread idle"], "<=", 2)
-    }
-    judge("tcp, taking it from a computing rank: speed-up over the peers",
-          found["busy-peers tcp 2 peer busy"] / found["busy tcp 2 thread busy"], ">=", 100)
+    judge("tcp, uncontended: speed-up over the best peer", "targets tcp 2 peer alone", "targets tcp 2 manual alone", ">=", 3)
+    waits("tcp")
+    waits("shm")
+    judge("tcp, taking it from a computing rank: speed-up over the peers", "busy-peers tcp 2 peer busy", "busy tcp 2 thread busy", ">=", 100)
+    judge("the checker: states a second", "checker none 1 peer states", "", ">=", 500000)
+    judge("the checker: bytes a state", "checker none 1 peer bytes", "", "<=", 150)
+    exit failures > 0
 }
