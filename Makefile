@@ -32,12 +32,12 @@ endif
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
             -Wno-unused-parameter -Wno-missing-field-initializers
 PUBLIC_FLAGS = -std=c11 $(POSIX) -Iinclude -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-INTERNAL_FLAGS = $(PUBLIC_FLAGS) -Ilibmutex -Idemos/lmx -DLMX_MPIRUN='"$(MPIRUN)"'
+INTERNAL_FLAGS = $(PUBLIC_FLAGS) -Ilibmutex -Idemos -Idemos/lmx -DLMX_MPIRUN='"$(MPIRUN)"'
 PUBLIC_CXXFLAGS = -std=c++17 -Iinclude -pthread -Wall -Wextra $(CPPFLAGS) $(CXXFLAGS)
-LIBS = -pthread $(HWLOC_LIBS)
+LIBS = -pthread -ldl $(HWLOC_LIBS)
 
 # Asked only when needed, since `setup` may install it in this very run.
-HWLOC_LIBS = $(shell pkg-config --libs hwloc 2>/dev/null)
+HWLOC_LIBS = $(shell pkg-config --libs 'hwloc >= 2' 2>/dev/null)
 HWLOC_FLAGS = $(if $(HWLOC_LIBS),-DLMX_HAS_HWLOC $(shell pkg-config --cflags hwloc))
 
 # lmx-bench compares with ARMCI-MPI if that is installed. Debian has a build for each MPI.
@@ -45,9 +45,10 @@ ARMCI ?= armci-$(if $(findstring openmpi,$(shell $(MPICC) -show)),openmpi,$(if $
 ARMCI_LIBS = $(if $(filter /%,$(shell $(MPICC) -print-file-name=lib$(ARMCI).a)),-l$(ARMCI))
 
 # A program that locks needs only LIBRARY_SOURCES. The rest reads, checks and simulates runs.
-LIBRARY_SOURCES := $(wildcard $(addprefix libmutex/,algorithms/*/*.c core/*.c layout/*.c mpi/*.c)) \
-                   libmutex/trace/write.c
-ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(wildcard libmutex/trace/*.c libmutex/sim/*.c libmutex/check/*.c))
+sources = $(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1))))
+LIBRARY_SOURCES := $(call sources,$(addprefix libmutex/,base algorithms layout core mpi)) \
+                   libmutex/trace/write.c libmutex/trace/folder.c
+ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call sources,$(addprefix libmutex/,trace verify sim language check) demos/render))
 SCENARIOS := $(sort $(wildcard scenarios/*/*.scn))
 EXAMPLES := $(patsubst demos/examples/%.c,$(BUILD)/examples/%,$(wildcard demos/examples/*.c))
 EXAMPLES := $(EXAMPLES:%/my_algorithm=%/my_algorithm.so)
@@ -62,7 +63,7 @@ PROGRAMS := $(BUILD)/lmx $(BUILD)/lmx-bench
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 ANALYSIS_OBJECTS := $(call objects,$(ANALYSIS_SOURCES))
-LMX_OBJECTS := $(call objects,$(wildcard demos/lmx/*.c)) $(BUILD)/generated/scenarios.o $(BUILD)/generated/viewer.o
+LMX_OBJECTS := $(call objects,$(call sources,demos/lmx)) $(BUILD)/generated/scenarios.o $(BUILD)/generated/viewer.o
 
 # V=1 shows the commands.
 Q := $(if $(V),,@)
@@ -100,8 +101,8 @@ has-mpi: $(filter setup,$(MAKECMDGOALS))
 $(BUILD)/objects/%.o: %.c | has-mpi
 	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
-$(BUILD)/objects/libmutex/mpi/placement.o: INTERNAL_FLAGS += $(or $(HWLOC_FLAGS),$(info \
-    Notice: pkg-config finds no hwloc, so ranks will be placed by node alone.))
+$(BUILD)/objects/libmutex/mpi/transport/placement.o: INTERNAL_FLAGS += $(or $(HWLOC_FLAGS),$(info \
+    Notice: pkg-config finds no hwloc 2, so ranks will be placed by node alone.))
 
 $(BUILD)/generated/scenarios.c: demos/lmx/embed.sh $(SCENARIOS) $(wildcard scenarios/*/)
 	$(STEP) sh demos/lmx/embed.sh shipped_scenarios scenarios $(SCENARIOS) >$@
@@ -113,7 +114,14 @@ $(BUILD)/generated/viewer.c: demos/viewer/page.html demos/viewer/bundle.sh $(VIE
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | has-mpi
 	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -c $< -o $@
 
-$(BUILD)/libmutex.a: $(LIBRARY_OBJECTS)
+# Nothing calls the observers, which hook themselves in, so the archive has them in one piece with the
+# rest. The MPI wrappers stand apart, for a profiling tool's own to take their place.
+WRAPPERS := $(filter %/mpi_wrappers.o,$(LIBRARY_OBJECTS))
+
+$(BUILD)/objects/libmutex.o: $(filter-out $(WRAPPERS),$(LIBRARY_OBJECTS))
+	$(STEP) $(LD) -r $^ -o $@
+
+$(BUILD)/libmutex.a: $(BUILD)/objects/libmutex.o $(WRAPPERS)
 	$(STEP) rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/$(SHARED): $(LIBRARY_OBJECTS)
@@ -121,7 +129,7 @@ $(BUILD)/$(SHARED): $(LIBRARY_OBJECTS)
 	$(Q)ln -sf $(SHARED) $(BUILD)/$(SHARED_MAJOR)
 
 $(BUILD)/lmx: $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
-	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -ldl -o $@
+	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(BUILD)/lmx-bench: $(wildcard demos/bench/*.[ch]) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(if $(ARMCI_LIBS),-DLMX_HAS_ARMCI) $(LDFLAGS) $(filter-out %.h,$^) \

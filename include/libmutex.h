@@ -13,15 +13,20 @@
  * Progress. A rank must answer the others even while it computes, sleeps or waits in MPI. A helper
  * thread does so, and needs MPI_Init_thread(..., MPI_THREAD_MULTIPLE, ...). With progress=manual
  * there is no helper: a rank answers only while it is inside a call to this library.
+ * With progress=manual, other threads than the main one need at least MPI_THREAD_SERIALIZED.
  *
- * Errors. Functions that return int give LMX_OK or a code below. As in MPI, a misuse prints one
- * line and aborts the job, unless the lock's communicator (for a bad handle, MPI_COMM_WORLD) is
- * set to MPI_ERRORS_RETURN. Then the code is returned, and the lock is as it was before the call.
+ * Errors. Functions that return int give LMX_OK or a code below. An error goes to the error handler
+ * of the lock's communicator (for a bad handle, of MPI_COMM_WORLD), as in MPI. By default that
+ * prints one line and aborts the job. With MPI_ERRORS_RETURN, or a handler of your own that
+ * returns, the code is returned, and the lock is as it was before the call. Only if MPI itself has
+ * failed, or a message has not fitted in memory, are the communicator's locks of no further use.
  *
  * Environment. LMX_ALGORITHM and LMX_PROGRESS fill in what a spec leaves out. LMX_TRACE=DIR records
  * a timeline for `lmx show DIR`, and LMX_TRACE=- prints events on stderr. LMX_STALL=5 makes a rank
- * that has waited 5 s say for what, and what it holds. LMX_WAIT=block is for simulators such as
- * SMPI: without MPI_THREAD_MULTIPLE, a rank then waits in MPI_Waitany, and LMX_STALL stays silent.
+ * that has waited 5 s (at least 0.01) say for what, and what it holds. LMX_WAIT=block is for
+ * simulators such as SMPI: without MPI_THREAD_MULTIPLE, a rank then waits in MPI_Waitany, and
+ * LMX_STALL stays silent. Open MPI passes a variable to other hosts only if asked, as in `mpirun -x
+ * LMX_TRACE`.
  *
  * Limits. A rank has at most 1,048,576 locks and conditions.
  */
@@ -51,13 +56,16 @@ enum {
     LMX_ERR_HANDLE = 3,     /* NULL, freed, or of another kind */
     LMX_ERR_SPEC = 4,       /* an unknown or unfitting algorithm or option */
     LMX_ERR_MISMATCH = 5,   /* the ranks disagree in a collective call */
-    LMX_ERR_THREADS = 6,    /* the helper thread needs MPI_THREAD_MULTIPLE */
-    LMX_ERR_MPI = 7,        /* MPI is not running, or was launched wrongly */
+    LMX_ERR_THREADS = 6,    /* MPI's thread level is too low */
+    LMX_ERR_MPI = 7,        /* MPI is not running, has failed, or was launched wrongly */
     LMX_ERR_HELD = 8,       /* the caller already has the lock, or it is in use */
     LMX_ERR_NOT_HELD = 9,   /* the caller does not have the lock, or the units */
     LMX_ERR_ABANDONED = 10, /* no rank is left that could signal */
+    LMX_ERR_MEMORY = 11,    /* no room for guarded data, or for a message */
 };
 
+/* 1 for an error; 0 for LMX_OK and for a result such as LMX_TIMED_OUT, which is never fatal. */
+int lmx_is_error(int code);
 /* What a code means, in a few words. */
 const char *lmx_strerror(int code);
 /* The cause and the fix of this thread's latest error; "" if there has been none. */
@@ -67,7 +75,8 @@ const char *lmx_last_error(void);
 
 typedef struct lmx_mutex lmx_mutex;
 
-/* Collective, on any intracommunicator, which the program may go on using or free.
+/* Collective, on any intracommunicator, which the program may go on using or free. It may come from
+ * an MPI-4 session; then free every lock before MPI_Session_finalize.
  *
  * `spec` is an algorithm and options, such as "maekawa quorums=grid name=printer". With NULL, or
  * options alone, the algorithm is $LMX_ALGORITHM, or else naimi-trehel. `lmx list` names them all.
@@ -75,8 +84,15 @@ typedef struct lmx_mutex lmx_mutex;
 int lmx_mutex_create(MPI_Comm comm, const char *spec, lmx_mutex **mutex);
 
 /* Collective; sets *mutex to NULL. The rank must not hold it. A rank that gets here early goes on
- * answering the others. MPI_Finalize frees whatever is left. */
+ * answering the others. MPI_Finalize frees whatever is left, after the program's own delete
+ * callbacks on MPI_COMM_SELF have run. */
 int lmx_mutex_free(lmx_mutex **mutex);
+
+/* Frees a lock or a condition without waiting for the other ranks, for a rank that is bailing out.
+ * What the thread holds is released. The free goes on in the background if MPI allows threads, and
+ * otherwise in this rank's next collective call to the library. The handle must not be used again.
+ */
+int lmx_free_async(void *handle);
 
 /* Waits until the calling thread holds the mutex. Threads of one rank take turns. Not recursive. */
 int lmx_mutex_lock(lmx_mutex *mutex);
@@ -117,8 +133,10 @@ int lmx_cond_free(lmx_cond **cond);
 
 /* Releases the mutex, sleeps until signalled, and takes the mutex again, whatever it returns.
  *
- * Fails with LMX_ERR_ABANDONED once, for 2 s, every other rank has been freeing locks, finalising
- * or waiting like this. A rank counts as one thread until a second has asked for the mutex. */
+ * Fails with LMX_ERR_ABANDONED if nobody is left to signal: for 2 s, every other rank of the mutex
+ * has been freeing a lock, finalising, or waiting like this on any condition that only these ranks
+ * can signal. That never happens once a rank has used the mutex from a second thread, which might
+ * yet signal. */
 int lmx_cond_wait(lmx_cond *cond);
 
 /* Gives LMX_TIMED_OUT only if no signal was spent on this waiter. */
@@ -140,7 +158,8 @@ typedef struct lmx_sem lmx_sem;
 int lmx_sem_create(MPI_Comm comm, int units, const char *spec, lmx_sem **sem);
 int lmx_sem_free(lmx_sem **sem);
 
-/* Takes all the units at once. A time-out is as for lmx_mutex_timedlock. */
+/* Takes all the units at once. A request that has timed out blocks nobody. (In an algorithm of your
+ * own, that needs a `cancel` handler.) */
 int lmx_sem_acquire(lmx_sem *sem, int units);
 int lmx_sem_timedacquire(lmx_sem *sem, int units, double seconds);
 
@@ -169,7 +188,8 @@ double lmx_sem_stat(const lmx_sem *sem, lmx_stat which);
 void lmx_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* This rank's Lamport clock, which all its locks share. Send it with a message of your own, and
- * have the receiver merge it: that sets its clock to one more than the larger of the two. */
+ * have the receiver merge it: that sets its clock to one more than the larger of the two. A value
+ * above 2^62, such as -1, is no clock: it is an error, and is not merged. */
 uint64_t lmx_clock(void);
 void lmx_clock_merge(uint64_t seen);
 

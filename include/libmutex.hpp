@@ -4,7 +4,10 @@
  *     std::lock_guard<lmx::mutex> hold(mutex);
  *
  * Constructors and destructors are collective. An object may outlive MPI_Finalize. Where the C call
- * would return an error, these throw lmx::error.
+ * would return an error, these throw lmx::error. Objects can be moved, but not copied.
+ *
+ * A destructor that runs because of an exception does not wait for the other ranks, which may be
+ * waiting for this one elsewhere; see lmx_free_async.
  */
 #ifndef LIBMUTEX_HPP
 #define LIBMUTEX_HPP
@@ -12,10 +15,12 @@
 #include <libmutex.h>
 
 #include <chrono>
+#include <exception>
 #include <mutex>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 namespace lmx
 {
@@ -36,10 +41,10 @@ private:
 namespace detail
 {
 
-/* Returns false for a time-out. */
+/* Throws for an error, and returns false for a result such as a time-out. */
 inline bool check(int code)
 {
-    if (code != LMX_OK && code != LMX_TIMED_OUT)
+    if (lmx_is_error(code))
         throw error(code, lmx_last_error());
     return code == LMX_OK;
 }
@@ -47,6 +52,22 @@ inline bool check(int code)
 inline double seconds(std::chrono::duration<double> time)
 {
     return time.count() > 0 ? time.count() : 0;
+}
+
+/* Not in the clock's own type, in which the difference may overflow. */
+template <class TimePoint> std::chrono::duration<double> time_until(const TimePoint &deadline)
+{
+    using wide = std::chrono::duration<long double>;
+    return wide(deadline.time_since_epoch()) - wide(TimePoint::clock::now().time_since_epoch());
+}
+
+inline bool is_unwinding()
+{
+#ifdef __cpp_lib_uncaught_exceptions
+    return std::uncaught_exceptions() > 0;
+#else
+    return std::uncaught_exception();
+#endif
 }
 
 template <class Handle, int (*Free)(Handle **)> class owner
@@ -61,11 +82,25 @@ public:
 
 protected:
     owner() = default;
+    owner(owner &&other) noexcept : handle_(other.handle_)
+    {
+        other.handle_ = nullptr;
+    }
+    owner &operator=(owner &&other) noexcept
+    {
+        owner former(std::move(other));
+        std::swap(handle_, former.handle_);
+        return *this;
+    }
     ~owner()
     {
         int finalized;
         MPI_Finalized(&finalized);
-        if (handle_ && !finalized)
+        if (!handle_ || finalized)
+            return;
+        if (is_unwinding())
+            lmx_free_async(handle_);
+        else
             Free(&handle_);
     }
 
@@ -105,7 +140,7 @@ public:
 
     template <class TimePoint> bool try_lock_until(const TimePoint &deadline)
     {
-        return try_lock_for(deadline - TimePoint::clock::now());
+        return try_lock_for(detail::time_until(deadline));
     }
 
     void request()

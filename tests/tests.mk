@@ -45,9 +45,9 @@ $(BUILD)/tests/mpi/%: tests/mpi/%.cpp tests/check.h include/libmutex.hpp $(BUILD
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) -Itests $(LDFLAGS) $(filter-out %.h %.hpp,$^) $(LIBS) -o $@
 
 $(BUILD)/tests/lmx-counting: tests/counting.c $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
-	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -ldl -o $@
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-FUZZ_FLAGS = -std=c11 $(POSIX) -Iinclude -Ilibmutex -g -O1 -fno-sanitize-recover=all
+FUZZ_FLAGS = -std=c11 $(POSIX) -Iinclude -Ilibmutex -Idemos -g -O1 -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(PURE_SOURCES:%.c=$(BUILD)/tests/fuzz/objects/%.o)
 
 $(BUILD)/tests/fuzz/objects/%.o: %.c

@@ -5,7 +5,7 @@ set -eu
 array=$1 folder=$2
 shift 2
 
-echo '#include "embedded.h"'
+echo '#include "cli/embedded.h"'
 number=0
 for file; do
     number=$((number + 1))

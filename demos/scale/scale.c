@@ -16,9 +16,17 @@ static int rank, size;
 static size_t heap_bytes;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+void *__real_malloc(size_t bytes), *__wrap_malloc(size_t bytes);
 void *__real_calloc(size_t count, size_t bytes), *__wrap_calloc(size_t count, size_t bytes);
 void *__real_realloc(void *block, size_t bytes), *__wrap_realloc(void *block, size_t bytes);
 void __real_free(void *block), __wrap_free(void *block);
+
+void *__wrap_malloc(size_t bytes)
+{
+    void *block = __real_malloc(bytes);
+    heap_bytes += malloc_usable_size(block);
+    return block;
+}
 
 void *__wrap_calloc(size_t count, size_t bytes)
 {

@@ -10,4 +10,4 @@ scale: $(BUILD)/lmx ## simulate up to 1,024 ranks, against theory (needs SimGrid
 	@demos/scale/simulate $(BUILD)/lmx $(BUILD)/scale $(SCALE_RANKS)
 
 $(BUILD)/scale-program: demos/scale/scale.c $(BUILD)/libmutex.a
-	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $^ $(LIBS) -Wl,--wrap=calloc,--wrap=realloc,--wrap=free -o $@
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $^ $(LIBS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free -o $@

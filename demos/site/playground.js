@@ -3,12 +3,13 @@ import { byId, fill, html, menu, pageData } from "../viewer/dom.js";
 import { readRun } from "../viewer/run.js";
 import { Viewer } from "../viewer/viewer.js";
 import { loadEngine } from "./engine.js";
-import { transcript } from "./transcript.js";
 
 const MOST_CHOICES_SHOWN = 40;
 
 class Playground {
-  setup = "";
+  played = "";
+  /** Whether the run in view was played to its end. */
+  finished = false;
   /** @type {import("./engine.js").Choice[]} */
   choices = [];
   problem = html("span", { id: "problem", role: "alert" });
@@ -24,7 +25,7 @@ class Playground {
     this.examples = catalogue.flatMap(({ scenarios }) => scenarios);
     this.algorithm = menu("Algorithm", catalogue.map(({ name }) => [name, name]), () => this.startAfresh());
     this.example = menu("Example", [["", "or open an example…"], ...this.examples.map(({ name }) => /** @type {[string, string]} */ ([name, name]))], () => this.openExample());
-    this.viewer = new Viewer(byId("viewer"), readRun(engine(this.blank(), false).records));
+    this.viewer = new Viewer(byId("viewer"), readRun(engine.play(this.blank(), false).records));
     this.viewer.hooks = { moved: () => this.offer(), process: (rank) => this.clickProcess(rank), message: ({ send }) => this.clickMessage(send.id) };
     const editor = html("div", { class: "bar", hidden: "" }, this.script, html("button", { click: () => this.play(this.script.value, true) }, "Run this text"));
     fill(byId("tools"), [
@@ -58,9 +59,8 @@ class Playground {
   /** A scenario that is refused changes nothing. @param {string} text @param {boolean} toTheEnd @param {number} at */
   play(text, toTheEnd, at = Infinity) {
     try {
-      const { records, setup } = this.engine(text, toTheEnd);
-      const run = readRun(records);
-      this.setup = `title ${run.title}\n${setup}`;
+      const run = readRun(this.engine.play(text, toTheEnd).records);
+      this.finished = toTheEnd;
       this.played = this.script.value = text;
       this.problem.textContent = "";
       this.viewer.load(run, at);
@@ -71,7 +71,7 @@ class Playground {
 
   /** The scenario up to the step in view, and then these lines. @param {string[]} lines */
   branch(...lines) {
-    return [this.setup, ...transcript(this.viewer.run, this.viewer.at), ...lines, ""].join("\n");
+    return this.engine.rewind(this.played, this.viewer.at) + lines.map((line) => `${line}\n`).join("");
   }
 
   /** @param {import("./engine.js").Choice} choice */
@@ -80,7 +80,7 @@ class Playground {
   }
 
   offer() {
-    this.choices = this.engine(this.branch(), false).choices;
+    this.choices = this.engine.play(this.branch(), false).choices;
     const buttons = this.choices.slice(0, MOST_CHOICES_SHOWN).map((choice) =>
       html("button", { click: () => this.play(this.branch(this.lineOf(choice)), false) }, this.lineOf(choice)));
     const past = this.viewer.at < this.viewer.run.steps.length;
@@ -105,12 +105,13 @@ class Playground {
     const wishes = this.times.value.replace(/\s*@\s*/g, "@").split(/[\s,;]+/).filter(Boolean).map((word) => /^(.+)@(\d+)$/.exec(word));
     const input = ["mutex", "semaphore"].includes(this.viewer.run.locks[0].family) ? "request" : "start";
     if (wishes.includes(null)) this.problem.textContent = "Write each time as a process, @ and a tick, as in P0@0 P2@3.";
+    else if (this.finished && !wishes.length) this.play(this.played, true);
     else this.play(this.branch(...wishes.map((wish) => `at ${wish?.[2]} ${input} ${wish?.[1]}`)), true);
     if (!this.problem.textContent) this.times.value = "";
   }
 
   download() {
-    const href = URL.createObjectURL(new Blob([this.played ?? ""], { type: "text/plain" }));
+    const href = URL.createObjectURL(new Blob([this.played], { type: "text/plain" }));
     html("a", { href, download: "playground.scn" }).click();
     setTimeout(() => URL.revokeObjectURL(href), 10000);
   }

@@ -1,9 +1,9 @@
 # The static site. Included by the Makefile.
 
 WASM_CC ?= clang --target=wasm32-wasi
-WASM_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -Iinclude -Ilibmutex -Os -mexec-model=reactor \
-             -Wl,--strip-all,-z,stack-size=1048576,--export=engine_room,--export=engine_play
-WASM_SOURCES := demos/site/engine.c $(filter-out libmutex/mpi/% libmutex/check/%,$(LIBRARY_SOURCES) $(ANALYSIS_SOURCES))
+WASM_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -Iinclude -Ilibmutex -Idemos -Os -mexec-model=reactor \
+             -Wl,--strip-all,-z,stack-size=1048576,--export=engine_room,--export=engine_play,--export=engine_rewind
+WASM_SOURCES := demos/site/engine.c $(filter-out libmutex/mpi/% libmutex/check/% %/folder.c,$(LIBRARY_SOURCES) $(ANALYSIS_SOURCES))
 
 .PHONY: site
 

@@ -76,9 +76,9 @@ function summaryLine(label, ...words) {
 }
 
 /** @param {import("./run.js").Finding} finding */
-function findingLine({ property, held, promised, text }) {
-  const verdict = held ? "held" : promised ? "VIOLATED" : "not promised";
-  return summaryLine(property, html("b", { class: held ? "held" : promised ? "broken" : "soft" }, verdict), `: ${text}`);
+function findingLine({ property, verdict, promised, text }) {
+  const [word, look] = verdict !== "violated" ? [verdict, verdict === "held" ? "held" : "soft"] : promised ? ["VIOLATED", "broken"] : ["not promised", "soft"];
+  return summaryLine(property, html("b", { class: look }, word), `: ${text}`);
 }
 
 /** @param {import("./run.js").Run} run @param {import("./run.js").Summary} summary */
@@ -99,5 +99,6 @@ export function summaryOf(run, summary) {
     ...locks,
     ...unmet.map(({ text, found }) => summaryLine("NOT MET", `${text}, but ${found}`)),
     summary.interrupted && summaryLine("interrupted", "the trace ends before the program did"),
+    summary.doubt && summaryLine("INCOMPLETE", summary.doubt),
   ];
 }

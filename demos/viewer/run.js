@@ -17,10 +17,10 @@
  * @property {{shape: string, first: number, links: number[][]}} layout
  * @property {{name: string, meaning?: string}[]} types
  */
-/** @typedef {{property: string, held: boolean, promised: boolean, text: string}} Finding */
+/** @typedef {{property: string, verdict: string, promised: boolean, text: string}} Finding */
 /**
  * @typedef {object} Summary
- * @property {boolean} interrupted
+ * @property {boolean} interrupted @property {string} [doubt]
  * @property {{lock: number, messages: number, order: number[], by_type: Record<string, number>, findings: Finding[]}[]} locks
  * @property {{result: string, text: string, found?: string}[]} expectations
  */
@@ -37,7 +37,7 @@
  * @property {number} start how many steps only set the processes up
  */
 
-const FOLLOWERS = ["send", "enter", "decide"];
+const FOLLOWERS = ["send", "enter", "refuse", "decide"];
 const DASHES = ["none", "8 3", "2 3", "10 3 2 3", "4 4", "14 4"];
 
 /** @param {Lock[]} locks */
@@ -82,7 +82,7 @@ function linkMessages(run) {
 /** The phase that an event starts, or undefined if it changes none. @param {RunEvent} event */
 export function phaseAfter(event) {
   if (event.partial && event.event === "exit") return undefined;
-  return { request: "waiting", enter: "inside", exit: "idle", crash: "crashed", recover: "idle" }[event.event];
+  return { request: "waiting", enter: "inside", exit: "idle", cancel: "idle", refuse: "idle", crash: "crashed", recover: "idle" }[event.event];
 }
 
 /** @param {Run} run */

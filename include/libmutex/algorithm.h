@@ -22,7 +22,7 @@
 extern "C" {
 #endif
 
-#define LMX_ALGORITHM_VERSION 1
+#define LMX_ALGORITHM_VERSION 2
 #define LMX_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 enum { LMX_NOBODY = -1, LMX_EVERYONE_ELSE = -2, LMX_MAX_OPTIONS = 4 };
@@ -30,6 +30,9 @@ enum { LMX_NOBODY = -1, LMX_EVERYONE_ELSE = -2, LMX_MAX_OPTIONS = 4 };
 /* ---- What a handler is given ---- */
 
 typedef enum { LMX_IDLE, LMX_WAITING, LMX_INSIDE } lmx_phase;
+
+/* Most requests are plain. A writer is never inside together with anybody. */
+typedef enum { LMX_PLAIN, LMX_READ, LMX_WRITE } lmx_mode;
 
 typedef struct {
     int count;
@@ -52,6 +55,10 @@ typedef struct lmx_process {
     int value;                    /* its proposal, or its vote: 1 for yes, 0 for no */
     int delay;                    /* the most ticks that a message is assumed to take */
     const int *lies;              /* NULL unless it is a traitor; see lmx_tell */
+    /* The rest of its request. Two processes of different groups are never inside together. */
+    lmx_mode mode;
+    int group;
+    bool trying; /* it would rather be refused than wait for a holder; see lmx_refuse */
 } lmx_process;
 
 typedef struct {
@@ -78,6 +85,8 @@ typedef struct lmx_services {
     void (*show_item)(lmx_process *self, const char *format, ...) LMX_PRINTF(2, 3);
     void (*show_role)(lmx_process *self, lmx_role role, int value);
     void (*decide)(lmx_process *self, const int *values, bool is_vector);
+    void (*enter_with)(lmx_process *self, const int *values, int count);
+    void (*refuse)(lmx_process *self);
 } lmx_services;
 
 /* ---- What a handler can do ---- */
@@ -103,6 +112,18 @@ static inline void lmx_broadcast(lmx_process *self, int type)
 static inline void lmx_enter(lmx_process *self)
 {
     self->services->enter(self);
+}
+
+/* The same, with a result for the process that asked, such as which items it has been given. */
+static inline void lmx_enter_with(lmx_process *self, const int *values, int count)
+{
+    self->services->enter_with(self, values, count);
+}
+
+/* Turns down the request of a process that is `trying`, which is then idle again. */
+static inline void lmx_refuse(lmx_process *self)
+{
+    self->services->refuse(self);
 }
 
 /* The result: a leader's rank, an agreed value, LMX_DO_COMMIT or LMX_DO_ABORT, or LMX_TERMINATED.
@@ -319,7 +340,7 @@ typedef enum { LMX_NO_LINKS, LMX_QUORUMS, LMX_TREE, LMX_RING } lmx_shape;
 
 enum {
     LMX_NEEDS_FIFO = 1,     /* messages between two processes must not overtake each other */
-    LMX_READS_CLOCK = 2,    /* handlers read any clock; without this or the last, all read 0 */
+    LMX_READS_CLOCK = 2,    /* handlers read any clock; without a clock trait, they see only 0 */
     LMX_PROMISES_ORDER = 4, /* entries follow (timestamp, rank) order */
     LMX_BROADCASTS = 8,     /* with no need of FIFO, this allows broadcast=collective */
     LMX_SINGLE_UNITS = 16,  /* a semaphore whose requests are for one unit each */
@@ -331,6 +352,7 @@ enum {
     LMX_LOCK_STEP = 256,   /* timers of one length mark the rounds, and `receive` sends nothing */
     LMX_MAY_LIE = 512,     /* it sends values through lmx_tell, so there can be traitors */
     LMX_OBEYS_FIRST = 1024, /* the value to agree on is that of `first`, and not just anybody's */
+    LMX_MAY_REFUSE = 2048,  /* it answers a request that is `trying` with lmx_enter or lmx_refuse */
 };
 
 typedef struct {
@@ -338,6 +360,7 @@ typedef struct {
     const char *meaning; /* a few words for the legend */
     const char *theory;  /* how many are sent for each entry, such as "N-1"; may be NULL */
     bool stamped;        /* see LMX_STAMPS_REQUESTS */
+    bool sets_up;        /* it is sent only to set things up, and is no cost of an entry */
 } lmx_message_type;
 
 typedef struct {
@@ -383,6 +406,9 @@ typedef struct lmx_algorithm {
     void (*describe)(lmx_process *self, void *state);
     void (*describe_message)(lmx_process *self, const lmx_message *message);
     lmx_cost (*cost)(const lmx_process *self); /* `theory` in figures */
+    /* A waiting process gives up, and is idle again; self->units is still what it asked for.
+     * Without this handler, a request that has timed out waits for its turn and leaves at once. */
+    void (*cancel)(lmx_process *self, void *state);
 } lmx_algorithm;
 
 /* Makes a descriptor the one that `lmx --load` finds in this file. Later releases only add to the

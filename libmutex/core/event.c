@@ -3,28 +3,21 @@
 #include <stdio.h>
 
 const char *const lmx_event_names[] = {
-    [LMX_EVENT_INIT] = "init",
-    [LMX_EVENT_REQUEST] = "request",
-    [LMX_EVENT_EXIT] = "exit",
-    [LMX_EVENT_RECEIVE] = "receive",
-    [LMX_EVENT_TIMER] = "timer",
-    [LMX_EVENT_START] = "start",
-    [LMX_EVENT_WORK] = "work",
-    [LMX_EVENT_RECOVER] = "recover",
-    [LMX_EVENT_DROP] = "drop",
-    [LMX_EVENT_CRASH] = "crash",
-    [LMX_EVENT_CLOCK] = "clock",
-    [LMX_EVENT_NOTE] = "note",
-    [LMX_EVENT_WAIT] = "wait",
-    [LMX_EVENT_SAY] = "say",
-    [LMX_EVENT_DUPLICATE] = "duplicate",
-    [LMX_EVENT_PARTITION] = "partition",
-    [LMX_EVENT_HEAL] = "heal",
-    [LMX_EVENT_SEND] = "send",
-    [LMX_EVENT_ENTER] = "enter",
-    [LMX_EVENT_DECIDE] = "decide",
-    NULL,
+    [LMX_EVENT_INIT] = "init",           [LMX_EVENT_REQUEST] = "request",
+    [LMX_EVENT_EXIT] = "exit",           [LMX_EVENT_RECEIVE] = "receive",
+    [LMX_EVENT_TIMER] = "timer",         [LMX_EVENT_START] = "start",
+    [LMX_EVENT_WORK] = "work",           [LMX_EVENT_RECOVER] = "recover",
+    [LMX_EVENT_DROP] = "drop",           [LMX_EVENT_CRASH] = "crash",
+    [LMX_EVENT_CLOCK] = "clock",         [LMX_EVENT_NOTE] = "note",
+    [LMX_EVENT_WAIT] = "wait",           [LMX_EVENT_SAY] = "say",
+    [LMX_EVENT_DUPLICATE] = "duplicate", [LMX_EVENT_PARTITION] = "partition",
+    [LMX_EVENT_HEAL] = "heal",           [LMX_EVENT_SEND] = "send",
+    [LMX_EVENT_ENTER] = "enter",         [LMX_EVENT_DECIDE] = "decide",
+    [LMX_EVENT_CANCEL] = "cancel",       [LMX_EVENT_REFUSE] = "refuse",
+    [LMX_EVENT_RESUME] = "resume",       [LMX_EVENT_DECIDE + 1] = NULL,
 };
+const char *const lmx_mode_names[] = {"plain", "read", "write", NULL};
+const char *const lmx_wait_names[] = {"lock", "signal", "ranks", NULL};
 
 const char *lmx_usual_name(lmx_arena *memory, int rank)
 {
@@ -35,7 +28,7 @@ const char *lmx_usual_name(lmx_arena *memory, int rank)
 
 void lmx_follow_phase(const lmx_event *event, int *requests, int *sections, bool *crashed)
 {
-    *requests += (event->kind == LMX_EVENT_REQUEST) - (event->kind == LMX_EVENT_ENTER && *requests);
+    *requests += (event->kind == LMX_EVENT_REQUEST) - (lmx_ends_request(event) && *requests);
     *sections +=
         (event->kind == LMX_EVENT_ENTER) - (event->kind == LMX_EVENT_EXIT && !event->partial);
     *crashed = event->kind == LMX_EVENT_CRASH || (*crashed && event->kind != LMX_EVENT_RECOVER);

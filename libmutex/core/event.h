@@ -2,9 +2,8 @@
 #ifndef LMX_EVENT_H
 #define LMX_EVENT_H
 
-#include "core/memory.h"
-
-#include <libmutex/algorithm.h>
+#include "base/memory.h"
+#include "core/request.h"
 
 typedef enum {
     /* These open a step. */
@@ -15,6 +14,7 @@ typedef enum {
     LMX_EVENT_TIMER,
     LMX_EVENT_START,
     LMX_EVENT_WORK,
+    LMX_EVENT_CANCEL,
     LMX_EVENT_RECOVER,
     LMX_EVENT_DROP,
     LMX_EVENT_DUPLICATE,
@@ -22,21 +22,56 @@ typedef enum {
     LMX_EVENT_CLOCK,
     LMX_EVENT_NOTE,
     LMX_EVENT_WAIT,
+    LMX_EVENT_RESUME,
     LMX_EVENT_SAY,
     LMX_EVENT_PARTITION,
     LMX_EVENT_HEAL,
     /* These follow from the step that is open at their rank. */
     LMX_EVENT_SEND,
     LMX_EVENT_ENTER,
+    LMX_EVENT_REFUSE,
     LMX_EVENT_DECIDE,
 } lmx_event_kind;
 
 enum { LMX_NO_LOCK = -1 };
 
+/* The variables that mean the same in every algorithm, as far as a step has reported them. */
+typedef struct {
+    unsigned reported; /* a bit for each lmx_role */
+    bool has_token_role, holds_token;
+    int points_to;
+    lmx_group waits_for;
+} lmx_roles;
+
+typedef struct {
+    int64_t lock;
+    lmx_request request;
+} lmx_holding;
+
+typedef enum { LMX_FOR_LOCK, LMX_FOR_SIGNAL, LMX_FOR_RANKS } lmx_wait_kind;
+
+/* What a thread waits for with no time limit, and what others cannot have until it goes on. */
+typedef struct {
+    lmx_wait_kind kind;
+    bool alone; /* no other thread of its rank has used the library */
+    int held_count;
+    const lmx_holding *held;
+} lmx_wait_info;
+
+/* Order that no recorded message gives, such as a barrier's or a hand-off's through shared memory:
+ * each event that gives a key happened before each event that takes it. */
+typedef struct {
+    int takes, gives;
+    uint64_t keys[]; /* first those taken, and then those given */
+} lmx_sync;
+
 typedef struct {
     lmx_event_kind kind;
     int rank, peer; /* LMX_NOBODY where there is none */
-    int units;
+    int thread;     /* numbered within its rank; 0 if that does not matter */
+    int units, group;
+    uint8_t mode; /* an lmx_mode */
+    bool trying;
     bool partial; /* an exit that keeps some units, or a crash that cut the last step short */
     bool relayed; /* a receive that ends unrecorded hops, and has the id of the send before them */
     int64_t lock;
@@ -44,7 +79,14 @@ typedef struct {
     uint64_t id; /* of a message; 0 if its send was not recorded */
     double time;
     const char *type, *text;
-    const char *state, *payload, *value, *vector; /* JSON */
+    const char *state, *payload, *value, *vector; /* JSON, for display only */
+    /* What verdicts read in place of that JSON. Each may be NULL. */
+    union {
+        const lmx_roles *roles;   /* of an event for which lmx_is_input holds */
+        const lmx_group *numbers; /* a decision, or the result of an entry */
+        const lmx_wait_info *wait;
+    };
+    const lmx_sync *sync;
 } lmx_event;
 
 typedef struct {
@@ -52,7 +94,33 @@ typedef struct {
     lmx_arena strings;
 } lmx_log;
 
-extern const char *const lmx_event_names[];
+extern const char *const lmx_event_names[], *const lmx_mode_names[], *const lmx_wait_names[];
+
+/* Whether an algorithm's handler ran for it. */
+static inline bool lmx_is_input(const lmx_event *event)
+{
+    return event->kind <= LMX_EVENT_RECOVER;
+}
+
+static inline lmx_request lmx_event_request(const lmx_event *event)
+{
+    return (lmx_request){event->units, (lmx_mode)event->mode, event->group, event->trying};
+}
+
+static inline void lmx_event_set_request(lmx_event *event, lmx_request request)
+{
+    event->units = request.units;
+    event->mode = (uint8_t)request.mode;
+    event->group = request.group;
+    event->trying = request.trying;
+}
+
+/* Whether it answers a request, or takes one back. */
+static inline bool lmx_ends_request(const lmx_event *event)
+{
+    return event->kind == LMX_EVENT_ENTER || event->kind == LMX_EVENT_CANCEL ||
+           event->kind == LMX_EVENT_REFUSE;
+}
 
 static inline bool lmx_opens_step(const lmx_event *event)
 {

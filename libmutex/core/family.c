@@ -9,9 +9,9 @@ static const char *const commit_results[] = {
     [LMX_DO_ABORT] = "abort", [LMX_DO_COMMIT] = "commit", NULL};
 static const char *const termination_results[] = {[LMX_TERMINATED] = "terminated", NULL};
 
-const lmx_family_facts lmx_families[LMX_FAMILIES] = {
-    [LMX_MUTEX] = {"mutex", LOCK},
-    [LMX_SEMAPHORE] = {"semaphore", LOCK},
+const lmx_family_facts lmx_families[LMX_FAMILIES + 1] = {
+    [LMX_MUTEX] = {"mutex", LOCK, .exclusive = true},
+    [LMX_SEMAPHORE] = {"semaphore", LOCK, .counts_units = true},
     [LMX_ELECTION] = {"election", .starts = "calls an election", .marks = DECIDING_MARKS},
     [LMX_TERMINATION] = {"termination", .works = true, .starts = "starts computing",
                          .enters = "becomes ACTIVE", .exits = "becomes PASSIVE",
@@ -22,12 +22,13 @@ const lmx_family_facts lmx_families[LMX_FAMILIES] = {
     [LMX_COMMIT] = {"commit", .starts = "begins", .results = commit_results, .values = "vote",
                     .marks = DECIDING_MARKS},
     [LMX_CLOCKS] = {"clocks", .works = true, .marks = "* acts"},
+    [LMX_UNKNOWN_FAMILY] = {"unknown", .marks = "* acts"},
 };
 
 lmx_family lmx_family_named(const char *name)
 {
     int family = 0;
-    while (family < LMX_CLOCKS && strcmp(lmx_families[family].name, name) != 0)
+    while (family < LMX_FAMILIES && strcmp(lmx_families[family].name, name) != 0)
         family++;
     return (lmx_family)family;
 }
@@ -38,4 +39,22 @@ bool lmx_family_allows(lmx_family family, int size, int value, bool is_vector)
     while (lmx_families[family].results && lmx_families[family].results[choices])
         choices++;
     return !choices || (!is_vector && value >= 0 && value < choices);
+}
+
+bool lmx_conflict(lmx_family family, lmx_request a, lmx_request b)
+{
+    return lmx_families[family].exclusive || a.mode == LMX_WRITE || b.mode == LMX_WRITE ||
+           a.group != b.group;
+}
+
+lmx_admission lmx_admit(lmx_family family, int capacity, const lmx_request *inside, size_t count,
+                        lmx_request newcomer)
+{
+    int64_t units = newcomer.units;
+    for (size_t i = 0; i < count; i++) {
+        if (lmx_conflict(family, inside[i], newcomer))
+            return LMX_CONFLICTS;
+        units += inside[i].units;
+    }
+    return lmx_families[family].counts_units && units > capacity ? LMX_OVERFULL : LMX_ADMITTED;
 }

@@ -2,14 +2,18 @@
 #ifndef LMX_FAMILY_H
 #define LMX_FAMILY_H
 
-#include <libmutex/algorithm.h>
+#include "core/request.h"
 
 enum { LMX_FAMILIES = LMX_CLOCKS + 1 };
+/* That of a trace from a newer libmutex. Its messages can be shown, but nothing can be verified. */
+#define LMX_UNKNOWN_FAMILY ((lmx_family)LMX_FAMILIES)
 
 typedef struct {
     const char *name;
     bool is_lock;
-    bool works; /* its processes send when a scenario says so */
+    bool exclusive;    /* any two of its requests conflict */
+    bool counts_units; /* its holders share a capacity */
+    bool works;        /* its processes send when a scenario says so */
     /* Each completes "P1 ...", and is NULL if that never happens. A family that starts also
      * decides. */
     const char *starts, *enters, *exits;
@@ -18,11 +22,21 @@ typedef struct {
     const char *marks;          /* its part of a timeline's legend */
 } lmx_family_facts;
 
-extern const lmx_family_facts lmx_families[LMX_FAMILIES];
+extern const lmx_family_facts lmx_families[LMX_FAMILIES + 1];
 
-/* Of a family that it does not know, a reader shows the plain messages. */
 lmx_family lmx_family_named(const char *name);
 /* Whether a decision that starts with this value makes sense. */
 bool lmx_family_allows(lmx_family family, int size, int value, bool is_vector);
+
+/* ---- Who may be inside together. The verifier and the checker both ask here. ---- */
+
+/* Whether these two must never be inside together, however few units they take. */
+bool lmx_conflict(lmx_family family, lmx_request a, lmx_request b);
+
+typedef enum { LMX_ADMITTED, LMX_CONFLICTS, LMX_OVERFULL } lmx_admission;
+
+/* Whether `newcomer` may join those that are inside. */
+lmx_admission lmx_admit(lmx_family family, int capacity, const lmx_request *inside, size_t count,
+                        lmx_request newcomer);
 
 #endif

@@ -55,8 +55,12 @@ static void check_send(lmx_node *node, int to, int type, size_t bytes)
         FAULT(node, "it sends %s to rank %d, but the ranks are 0 to %d", name, to, size - 1);
     if (bytes > LMX_LARGEST_BODY)
         FAULT(node, "it sends %s with %zu bytes; the limit is %d", name, bytes, LMX_LARGEST_BODY);
-    if (node->algorithm->messages[type].stamped && node->input->kind != LMX_EVENT_REQUEST)
-        FAULT(node, "it sends %s, which is `stamped`, from another handler than `request`", name);
+    if (node->algorithm->messages[type].stamped && node->input->kind != LMX_EVENT_REQUEST &&
+        !(node->algorithm->traits & LMX_READS_CLOCK))
+        FAULT(node,
+              "it sends %s, which is `stamped`, from another handler than `request`; to do that, "
+              "declare LMX_READS_CLOCK in .traits",
+              name);
     node->digest = node->digest * 1000003 + (uint64_t)(type * (size + 2) + to + 3);
     node->sends += to == LMX_EVERYONE_ELSE ? (size_t)size : 1;
     if (node->sends > SENDS_A_STEP + (size_t)size * SENDS_A_STEP_FOR_EACH_PROCESS)
@@ -97,7 +101,7 @@ static void send(lmx_process *self, int to, int type, const void *body, size_t b
         transmit(node, to, &message);
 }
 
-static void enter(lmx_process *self)
+static void enter_with(lmx_process *self, const int *values, int count)
 {
     lmx_node *node = (lmx_node *)self;
     bool needs_no_asking = node->algorithm->exit && !node->algorithm->request;
@@ -105,12 +109,42 @@ static void enter(lmx_process *self)
         FAULT(node, "it enters while only describing");
     if (self->phase != LMX_WAITING && !needs_no_asking)
         FAULT(node, "it enters %s", self->phase == LMX_IDLE ? "unasked" : "while already inside");
+    if (count < 0 || (size_t)count > LMX_LARGEST_BODY / sizeof(int))
+        FAULT(node, "it enters with a result of %d values", count);
     if (self->phase == LMX_INSIDE || node->fuse.cut)
         return;
     self->phase = LMX_INSIDE;
     self->units = needs_no_asking ? 1 : self->units;
+    self->trying = false;
+    for (node->result.count = 0; node->result.count < (size_t)count;)
+        LMX_PUSH(node->result, values[node->result.count]);
     if (self->explaining)
-        lmx_record(node, LMX_EVENT_ENTER)->units = self->units;
+        lmx_record_entry(node);
+}
+
+static void enter(lmx_process *self)
+{
+    enter_with(self, NULL, 0);
+}
+
+static void take_request(lmx_process *self, lmx_request request)
+{
+    self->units = request.units;
+    self->mode = request.mode;
+    self->group = request.group;
+    self->trying = request.trying;
+}
+
+static void refuse(lmx_process *self)
+{
+    lmx_node *node = (lmx_node *)self;
+    if (!node->input || self->phase != LMX_WAITING || !self->trying)
+        FAULT(node, "it refuses, but only a waiting request that is `trying` may be refused");
+    if (node->fuse.cut)
+        return;
+    self->phase = LMX_IDLE;
+    if (self->explaining)
+        lmx_record(node, LMX_EVENT_REFUSE);
 }
 
 static void decide(lmx_process *self, const int *values, bool is_vector)
@@ -151,6 +185,8 @@ static const lmx_services services = {
     .show_item = lmx_record_item,
     .show_role = lmx_record_role,
     .decide = decide,
+    .enter_with = enter_with,
+    .refuse = refuse,
 };
 
 /* ---- The step ---- */
@@ -159,7 +195,7 @@ static void receive(lmx_node *node, lmx_message message)
 {
     if (!(node->algorithm->traits & LMX_READS_CLOCK) &&
         !node->algorithm->messages[message.type].stamped)
-        message.clock = 0;
+        message.clock = node->false_clocks[1];
     node->algorithm->receive(&node->self, node->state, &message);
 }
 
@@ -192,13 +228,17 @@ static void handle(lmx_node *node, const lmx_input *input)
     switch (input->kind) {
     case LMX_EVENT_REQUEST:
         self->phase = LMX_WAITING;
-        self->units = input->units;
+        take_request(self, input->request);
         algorithm->request(self, node->state);
         break;
+    case LMX_EVENT_CANCEL:
+        self->phase = LMX_IDLE;
+        algorithm->cancel(self, node->state);
+        break;
     case LMX_EVENT_EXIT:
-        self->units -= input->units;
+        self->units -= input->request.units;
         self->phase = self->units ? LMX_INSIDE : LMX_IDLE;
-        (algorithm->exit)(self, node->state, input->units); /* SMPI makes `exit` a macro */
+        (algorithm->exit)(self, node->state, input->request.units); /* SMPI makes `exit` a macro */
         break;
     case LMX_EVENT_RECEIVE:
         if (lmx_node_owes_start(node))
@@ -230,7 +270,7 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     *node->clock += input->kind != LMX_EVENT_INIT;
     unsigned readers =
         LMX_READS_CLOCK | (input->kind == LMX_EVENT_REQUEST ? LMX_STAMPS_REQUESTS : 0);
-    node->self.clock = node->algorithm->traits & readers ? *node->clock : 0;
+    node->self.clock = node->algorithm->traits & readers ? *node->clock : node->false_clocks[0];
     node->self.explaining = node->recorder && !input->unrecorded;
     node->input = input;
     node->sends = node->digest = 0;
@@ -241,6 +281,8 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     handle(node, input);
     if (node->to_self.count)
         receive_from_self(node);
+    if (node->self.phase == LMX_IDLE)
+        take_request(&node->self, (lmx_request){0});
     node->input = NULL;
     if (node->self.explaining)
         lmx_record_step_end(node);
@@ -278,12 +320,11 @@ void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position)
         FAULT(node, "its state has %zu bytes; the limit is %d", node->state_size, LARGEST_STATE);
     if (node->state_size < spec->algorithm->log_bytes)
         FAULT(node, "its log_bytes are more than its whole state");
-    node->state = lmx_allocate(1, node->state_size);
 }
 
 void lmx_node_close(lmx_node *node)
 {
     free((void *)node->self.links.ranks);
-    free(node->state);
+    free(node->result.at);
     free(node->to_self.at);
 }

@@ -24,11 +24,11 @@ typedef struct {
 struct lmx_node {
     lmx_process self; /* first, so that the services can find the node */
     const lmx_algorithm *algorithm;
-    void *state;
     size_t state_size;
     int type_count;
 
     /* The driver sets these. */
+    void *state; /* state_size bytes of zeros, wherever the driver likes, such as a shared page */
     uint64_t *clock; /* shared by all the locks of a process */
     lmx_transmit *transmit;
     void *driver;
@@ -40,6 +40,9 @@ struct lmx_node {
     int timer_ticks;
     bool timer_was_set; /* by the last step */
     bool started;
+    LMX_ARRAY(int) result; /* of its latest entry */
+    uint64_t
+        false_clocks[2]; /* what a step and its message show a handler that declares no clock */
 
     const struct lmx_input *input; /* of the step under way */
     size_t sends;                  /* in that step */
@@ -49,15 +52,15 @@ struct lmx_node {
 
 typedef struct lmx_input {
     lmx_event_kind kind; /* from INIT to RECOVER */
-    int units;
-    int peer; /* of WORK */
+    lmx_request request; /* of EXIT, only the units */
+    int peer;            /* of WORK */
     lmx_message message;
     uint64_t id;
     bool relayed;    /* see lmx_event */
     bool unrecorded; /* the driver wants no events from this step */
 } lmx_input;
 
-/* The first step must be LMX_EVENT_INIT. */
+/* Then the driver sets its fields. The first step must be LMX_EVENT_INIT. */
 void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position);
 void lmx_node_step(lmx_node *node, const lmx_input *input);
 /* Stops its timer, and wipes all of its state but the log. */

@@ -105,11 +105,16 @@ void lmx_record_role(lmx_process *self, lmx_role role, int value)
     if (!recorder)
         return;
     bool is_rank = value >= 0 && value < self->size;
+    lmx_roles *roles = &recorder->role_values;
     if (role == LMX_HOLDS_TOKEN) {
+        roles->has_token_role = true;
+        roles->holds_token = value;
         lmx_text_printf(&recorder->roles, "\"holds_token\":%s\n", value ? "true" : "false");
     } else if (role == LMX_POINTS_TO && is_rank) {
-        lmx_text_printf(&recorder->roles, "\"points_to\":%d\n", run_rank(recorder, value));
-    } else if (role == LMX_WAITS_FOR && is_rank && recorder->awaited++ < LMX_MOST_ITEMS_SHOWN) {
+        roles->points_to = run_rank(recorder, value);
+        lmx_text_printf(&recorder->roles, "\"points_to\":%d\n", roles->points_to);
+    } else if (role == LMX_WAITS_FOR && is_rank && roles->waits_for.count < LMX_MOST_ITEMS_SHOWN) {
+        recorder->awaited[roles->waits_for.count++] = run_rank(recorder, value);
         lmx_text_separate(&recorder->waits_for, ",");
         lmx_text_printf(&recorder->waits_for, "%d", run_rank(recorder, value));
     }
@@ -120,8 +125,17 @@ static void start_showing(lmx_recorder *recorder)
     lmx_text_clear(&recorder->showing);
     lmx_text_clear(&recorder->roles);
     lmx_text_clear(&recorder->waits_for);
-    recorder->awaited = 0;
+    recorder->role_values = (lmx_roles){~0U, .points_to = LMX_NOBODY};
     recorder->in_list = false;
+}
+
+static const lmx_roles *keep_roles(lmx_recorder *recorder)
+{
+    lmx_arena *memory = &recorder->journal->log->strings;
+    lmx_roles *roles = lmx_arena_duplicate(memory, &recorder->role_values, 1, sizeof *roles);
+    roles->waits_for.ranks =
+        lmx_arena_duplicate(memory, recorder->awaited, (size_t)roles->waits_for.count, sizeof(int));
+    return roles;
 }
 
 static size_t line_length(const char *line)
@@ -236,9 +250,9 @@ void lmx_record_step_start(lmx_node *node, const lmx_input *input)
         return;
     }
     lmx_event *event = lmx_record(node, input->kind);
-    event->units = input->units;
+    lmx_event_set_request(event, input->request);
     event->peer = input->kind == LMX_EVENT_WORK ? run_rank(recorder, input->peer) : LMX_NOBODY;
-    event->partial = input->kind == LMX_EVENT_EXIT && input->units < node->self.units;
+    event->partial = input->kind == LMX_EVENT_EXIT && input->request.units < node->self.units;
 }
 
 uint64_t lmx_record_send(lmx_node *node, int to, const lmx_message *message)
@@ -259,18 +273,39 @@ uint64_t lmx_record_send(lmx_node *node, int to, const lmx_message *message)
     return first_id;
 }
 
+static void set_numbers(lmx_recorder *recorder, lmx_event *event, lmx_group numbers, bool as_list)
+{
+    lmx_arena *memory = &recorder->journal->log->strings;
+    lmx_text *json = &recorder->scratch;
+    lmx_text_clear(json);
+    for (int i = 0; i < numbers.count; i++)
+        lmx_text_printf(json, "%s%d", i ? "," : as_list ? "[" : "", numbers.ranks[i]);
+    lmx_text_add(json, as_list ? "]" : "");
+    event->value = keep(recorder, json);
+    numbers.ranks = lmx_arena_duplicate(memory, numbers.ranks, (size_t)numbers.count, sizeof(int));
+    event->numbers = lmx_arena_duplicate(memory, &numbers, 1, sizeof numbers);
+}
+
+void lmx_record_entry(lmx_node *node)
+{
+    lmx_event *event = lmx_record(node, LMX_EVENT_ENTER);
+    lmx_event_set_request(event, lmx_request_of(&node->self));
+    if (node->result.count)
+        set_numbers(node->recorder, event, (lmx_group){(int)node->result.count, node->result.at},
+                    true);
+}
+
 void lmx_record_decision(lmx_node *node, const int *values, bool is_vector)
 {
     const char *const *words = lmx_families[node->algorithm->family].results;
-    lmx_text *json = &node->recorder->scratch;
-    lmx_text_clear(json);
-    if (words)
-        lmx_text_add_json(json, words[values[0]]);
-    for (int i = 0; !words && i < (is_vector ? node->self.size : 1); i++)
-        lmx_text_printf(json, "%s%d", i ? "," : is_vector ? "[" : "", values[i]);
-    lmx_text_add(json, is_vector ? "]" : "");
-    const char *value = keep(node->recorder, json);
-    lmx_record(node, LMX_EVENT_DECIDE)->value = value;
+    lmx_recorder *recorder = node->recorder;
+    lmx_event *event = lmx_record(node, LMX_EVENT_DECIDE);
+    set_numbers(recorder, event, (lmx_group){is_vector ? node->self.size : 1, values}, is_vector);
+    if (words) {
+        lmx_text_clear(&recorder->scratch);
+        lmx_text_add_json(&recorder->scratch, words[values[0]]);
+        event->value = keep(recorder, &recorder->scratch);
+    }
 }
 
 void lmx_record_step_end(lmx_node *node)
@@ -280,6 +315,7 @@ void lmx_record_step_end(lmx_node *node)
     lmx_event *opening = &recorder->journal->log->events.at[recorder->step];
     opening->text = keep(recorder, &recorder->reason);
     opening->state = state;
+    opening->roles = state ? keep_roles(recorder) : NULL;
 }
 
 void lmx_recorder_free(lmx_recorder *recorder)

@@ -39,7 +39,9 @@ struct lmx_recorder {
 
     /* Variables are lines of `"name":value`. */
     lmx_text shown, showing, roles, waits_for;
-    int items, awaited;
+    lmx_roles role_values;
+    int awaited[LMX_MOST_ITEMS_SHOWN];
+    int items;
     bool in_list;
 };
 
@@ -57,6 +59,7 @@ void lmx_record_arrival(lmx_node *node, lmx_event_kind kind, const lmx_message *
 void lmx_record_step_start(lmx_node *node, const lmx_input *input);
 uint64_t lmx_record_send(lmx_node *node, int to, const lmx_message *message);
 void lmx_record_own_message(lmx_node *node, int type);
+void lmx_record_entry(lmx_node *node);
 void lmx_record_decision(lmx_node *node, const int *values, bool is_vector);
 void lmx_record_step_end(lmx_node *node);
 

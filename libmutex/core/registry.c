@@ -1,6 +1,6 @@
 #include "core/registry.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 
 #include <strings.h>
 
@@ -38,6 +38,7 @@ enum { MOST_ALGORITHMS = 128, MOST_MESSAGE_TYPES = 256, LONGEST_WORD = 64 };
 BUILT_IN(DECLARE)
 
 static const lmx_algorithm *algorithms[MOST_ALGORITHMS + 1] = {BUILT_IN(ADDRESS)};
+static const lmx_algorithm *originals[MOST_ALGORITHMS]; /* of those that were added */
 
 const lmx_algorithm *lmx_algorithm_at(int index)
 {
@@ -69,11 +70,6 @@ static bool is_word(const char *name)
 
 static bool is_sound(const lmx_algorithm *algorithm, lmx_error *error)
 {
-    if (algorithm->version < 1 || algorithm->version > LMX_ALGORITHM_VERSION)
-        return lmx_fail(error,
-                        "the descriptor's version is %d, and this libmutex knows 1 to %d; set "
-                        ".version = LMX_ALGORITHM_VERSION",
-                        algorithm->version, LMX_ALGORITHM_VERSION);
     if (!is_word(algorithm->name))
         return lmx_fail(error, "the descriptor needs a .name of one word");
     if ((unsigned)algorithm->family >= LMX_FAMILIES || (unsigned)algorithm->shape > LMX_RING)
@@ -88,6 +84,8 @@ static bool is_sound(const lmx_algorithm *algorithm, lmx_error *error)
                         family->starts ? " .start" : "", family->works ? " .work" : "");
     if (algorithm->recover && family->exits)
         return lmx_fail(error, "the %s family has no .recover", family->name);
+    if ((algorithm->cancel || algorithm->traits & LMX_MAY_REFUSE) && !family->is_lock)
+        return lmx_fail(error, "the %s family has no requests to cancel or refuse", family->name);
     if (algorithm->traits & LMX_ALL_START && !algorithm->start)
         return lmx_fail(error, "LMX_ALL_START needs .start");
     bool stamps = algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS);
@@ -99,22 +97,65 @@ static bool is_sound(const lmx_algorithm *algorithm, lmx_error *error)
                 error, "give at most %d .messages, each named by one word, and end them with {0}",
                 MOST_MESSAGE_TYPES);
         if (algorithm->messages[type].stamped && !stamps)
-            return lmx_fail(error, "a .stamped message needs the trait LMX_STAMPS_REQUESTS");
+            return lmx_fail(error, "a .stamped message needs LMX_STAMPS_REQUESTS in .traits");
     }
     return true;
 }
 
-bool lmx_registry_add(const lmx_algorithm *algorithm, lmx_error *error)
+/* A descriptor ends where its version did, and whatever lies beyond is not the plug-in's to give.
+ * So the library works on a copy, in which all that came later is zero. */
+static void copy_known_part(lmx_algorithm *copy, const lmx_algorithm *given)
 {
-    if (!is_sound(algorithm, error))
-        return false;
+    *copy = (lmx_algorithm){0};
+    memcpy(copy, given, given->version == 1 ? offsetof(lmx_algorithm, cancel) : sizeof *copy);
+    if (given->version == 1)
+        copy->traits &= LMX_MAY_REFUSE - 1;
+}
+
+static const lmx_message_type *copy_types(const lmx_algorithm *algorithm)
+{
+    static lmx_arena memory;
+    size_t count = (size_t)lmx_message_type_count(algorithm);
+    lmx_message_type *types = lmx_arena_allocate(&memory, count + 1, sizeof *types);
+    for (size_t type = 0; type < count; type++)
+        memcpy(&types[type], &algorithm->messages[type],
+               algorithm->version == 1 ? offsetof(lmx_message_type, sets_up) : sizeof *types);
+    return types;
+}
+
+const lmx_algorithm *lmx_registry_add(const lmx_algorithm *given, lmx_error *error)
+{
+    static lmx_algorithm copies[MOST_ALGORITHMS];
+    lmx_algorithm copy;
+    if (given->version < 1 || given->version > LMX_ALGORITHM_VERSION) {
+        lmx_error_set(error,
+                      "the descriptor's version is %d, and this libmutex knows 1 to %d; set "
+                      ".version = LMX_ALGORITHM_VERSION",
+                      given->version, LMX_ALGORITHM_VERSION);
+        return NULL;
+    }
+    copy_known_part(&copy, given);
+    if (!is_sound(&copy, error))
+        return NULL;
     int index = 0;
-    while (algorithms[index] && strcasecmp(algorithms[index]->name, algorithm->name) != 0)
+    while (algorithms[index] && strcasecmp(algorithms[index]->name, copy.name) != 0)
         index++;
-    if (index == MOST_ALGORITHMS)
-        return lmx_fail(error, "there is room for %d algorithms", MOST_ALGORITHMS);
-    algorithms[index] = algorithm;
-    return true;
+    if (index == MOST_ALGORITHMS) {
+        lmx_error_set(error, "there is room for %d algorithms", MOST_ALGORITHMS);
+        return NULL;
+    }
+    copy.messages = copy_types(&copy);
+    copies[index] = copy;
+    originals[index] = given;
+    return algorithms[index] = &copies[index];
+}
+
+bool lmx_registry_has(const lmx_algorithm *given)
+{
+    for (int i = 0; algorithms[i]; i++)
+        if (given == algorithms[i] || given == originals[i])
+            return true;
+    return false;
 }
 
 int lmx_message_type_count(const lmx_algorithm *algorithm)

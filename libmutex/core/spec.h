@@ -2,8 +2,8 @@
 #ifndef LMX_SPEC_H
 #define LMX_SPEC_H
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "layout/layout.h"
 
 enum { LMX_LONGEST_NAME = 64, LMX_LONGEST_SPEC = 1000, LMX_MOST_UNITS = 1000000000 };

@@ -2,8 +2,8 @@
 #ifndef LMX_LAYOUT_H
 #define LMX_LAYOUT_H
 
-#include "core/error.h"
-#include "core/memory.h"
+#include "base/error.h"
+#include "base/memory.h"
 
 enum { LMX_CYCLIC, LMX_GRID, LMX_BILLIARD };
 enum { LMX_BINARY, LMX_LINE, LMX_STAR };
@@ -35,8 +35,6 @@ void lmx_layout_open(lmx_layout *layout, int size, lmx_shape shape);
 /* Once for each rank. Sorts a copy of `ranks`, and drops repeats. */
 void lmx_layout_link(lmx_layout *layout, int rank, const int *ranks, int count);
 void lmx_layout_link_edges(lmx_layout *layout, const lmx_edge *edges, int count);
-/* Makes the links that the shape calls for, of the kind LMX_CYCLIC, LMX_BINARY and so on. */
-bool lmx_layout_generate(lmx_layout *layout, int quorums, int tree, lmx_error *error);
 void lmx_layout_free(lmx_layout *layout);
 
 lmx_position lmx_layout_position(const lmx_layout *layout, int rank);

@@ -1,6 +1,6 @@
 #include "sim/actor.h"
 
-#include "sim/watch.h"
+#include "sim/checked_step.h"
 
 void actor_open(actor *a, const scenario *s, int rank, lmx_log *log, lmx_transmit *transmit,
                 void *driver)
@@ -21,6 +21,7 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
     a->journal.time = time;
     lmx_input input = {.kind = step_event_kind(what->verb)};
     node->digest = 0;
+    node->timer_was_set = false;
     switch (what->verb) {
     case DO_DROP:
     case DO_DUPLICATE: lmx_record_arrival(node, input.kind, message, id); break;
@@ -41,22 +42,23 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
     case DO_DELIVER:
         input.message = *message;
         input.id = id;
-        watched_step(node, &input, a->journal.names);
+        checked_step(node, &input, a->journal.names);
         break;
     default:
         a->crashed = false;
-        *(what->verb == DO_WORK ? &input.peer : &input.units) = (int)what->value;
-        watched_step(node, &input, a->journal.names);
+        *(what->verb == DO_WORK ? &input.peer : &input.request.units) = (int)what->value;
+        input.request.trying = what->trying;
+        checked_step(node, &input, a->journal.names);
     }
 }
 
 void actor_close(actor *a)
 {
-    lmx_node_close(&a->node);
+    scenario_close_node(&a->node);
     lmx_recorder_free(&a->recorder);
 }
 
-static void describe_cast(lmx_lock_info *lock, const scenario *s, lmx_arena *memory)
+static void describe_values(lmx_lock_info *lock, const scenario *s, lmx_arena *memory)
 {
     if (!scenario_family(s)->values)
         return;
@@ -85,10 +87,10 @@ void run_open(lmx_run *run, const scenario *s, run_mode mode)
             lock.cost.least = cost.least < lock.cost.least ? cost.least : lock.cost.least;
             lock.cost.most = cost.most > lock.cost.most ? cost.most : lock.cost.most;
         }
-        lmx_node_close(&node);
+        scenario_close_node(&node);
     }
     lock.links = s->layout.links;
-    describe_cast(&lock, s, &run->log.strings);
+    describe_values(&lock, s, &run->log.strings);
     if (s->loaded_from) {
         lmx_text text = {0};
         lmx_text_printf(&text, "%s from %s", lock.algorithm, s->loaded_from);

@@ -12,6 +12,7 @@ typedef struct {
     int64_t tick;
     int64_t value;   /* units, a clock, a peer, a message's id, or else the index of its step */
     uint64_t digest; /* of what the simulator saw it send */
+    bool trying;     /* of a request */
 } action;
 
 static inline bool concerns_message(step_verb verb)

@@ -31,6 +31,12 @@ channel *network_channel(const network *net, int from, int to)
     return &net->channels[(size_t)from * (size_t)net->scenario->size + (size_t)to];
 }
 
+int network_latency(const network *net, const flight *f)
+{
+    int own = network_channel(net, f->message.from, f->to)->latency;
+    return own ? own : net->scenario->latency;
+}
+
 void network_send(network *net, int to, const lmx_message *message, uint64_t id)
 {
     flight *f = lmx_allocate(1, sizeof *f + message->bytes);
@@ -98,7 +104,7 @@ void network_plan_loss(network *net, int from, int to, int type)
     loss->count++;
 }
 
-bool network_claims(network *net, const flight *f)
+bool network_loses(network *net, const flight *f)
 {
     const channel *c = network_channel(net, f->message.from, f->to);
     struct loss *loss = loss_of_type(c, f->message.type);

@@ -8,6 +8,7 @@ typedef struct flight {
     size_t number; /* in the order sent */
     int to;
     uint64_t id;
+    int64_t sent_at, sender_time; /* see world.h */
     lmx_message message;
     struct flight *next; /* between the same two processes */
     uint64_t body[];
@@ -31,6 +32,7 @@ typedef struct {
 void network_open(network *net, const scenario *s);
 void network_close(network *net);
 
+int network_latency(const network *net, const flight *f);
 channel *network_channel(const network *net, int from, int to);
 void network_send(network *net, int to, const lmx_message *message, uint64_t id);
 /* Takes it out of the network; the caller frees it. */
@@ -41,8 +43,8 @@ flight *network_oldest(network *net);
 flight *network_find(const network *net, int from, int to, int type, int nth);
 
 void network_plan_loss(network *net, int from, int to, int type);
-/* Whether a planned loss claims this message, which uses that loss up. */
-bool network_claims(network *net, const flight *f);
+/* Whether a planned loss takes this message, which uses that loss up. */
+bool network_loses(network *net, const flight *f);
 
 void network_list(network *net, lmx_error *error);
 

@@ -1,10 +1,10 @@
-/* A scenario: a set-up, steps and expectations. docs/scenarios.md describes the language. */
+/* A scenario as a structure: a set-up, steps and expectations. Its text is language/'s business. */
 #ifndef LMX_SCENARIO_H
 #define LMX_SCENARIO_H
 
-#include "trace/verify.h"
+#include "verify/verdict.h"
 
-enum { SCENARIO_MOST_BYTES = 16 << 20, SCENARIO_LAST_TICK = 1000000000 };
+enum { SCENARIO_LAST_TICK = 1000000000, LONGEST_DELAY = 1000000 };
 enum { UNTIMED = -1, ANY_TYPE = -1, USUAL_HOLD = 3, USUAL_UNITS = 2 };
 
 typedef enum {
@@ -14,6 +14,7 @@ typedef enum {
     DO_TIMER,
     DO_START,
     DO_WORK,
+    DO_CANCEL,
     DO_RECOVER,
     DO_CLOCK,
     DO_DELIVER,
@@ -27,6 +28,7 @@ typedef enum {
              /* These never reach a plan. */
     DO_LOSE,
     DO_SETTLE,
+    DO_ADVANCE,
     DO_EXPECT,
 } step_verb;
 
@@ -37,7 +39,9 @@ typedef struct {
     int rank, peer; /* for a message, its sender and its receiver */
     int type, nth;
     int units, hold; /* LMX_UNSET if not given */
-    int64_t value;   /* a clock, the sends before a crash, or the index of an expectation */
+    bool trying;     /* a request that may be refused */
+    bool maybe;      /* it is skipped if it is impossible */
+    int64_t value;   /* a clock, a number of sends or steps, or the index of an expectation */
     const char *text;
     const int *sides;   /* of a partition, by rank */
     const char *source; /* the line as written; NULL for its further steps */
@@ -45,7 +49,6 @@ typedef struct {
 
 /* With every other field unset. */
 scenario_step scenario_step_of(step_verb verb, int rank);
-const char *scenario_keyword(step_verb verb);
 /* For the verbs that reach a plan. */
 lmx_event_kind step_event_kind(step_verb verb);
 
@@ -107,15 +110,16 @@ typedef struct {
     const char *loaded_from;
 } scenario_overrides;
 
-/* Call scenario_free whatever these return. */
-bool scenario_parse(scenario *s, const char *origin, const char *text, size_t bytes,
-                    scenario_overrides overrides, lmx_error *error);
-bool scenario_generate(scenario *s, scenario_overrides overrides, int size, int entries,
-                       uint64_t seed, lmx_error *error);
+bool scenario_set_spec(scenario *s, const char *text, lmx_error *error);
+/* As P0, P1 and so on. */
+void scenario_name_processes(scenario *s, int size);
+/* Whether its algorithm can run with so many processes. */
+bool scenario_fits(const scenario *s, lmx_error *error);
 void scenario_free(scenario *s);
 
-/* Opens the node of one process, with its value, its lies and the delay that it assumes. */
+/* Opens the node of one process, with its state, value and lies, and the delay that it assumes. */
 void scenario_open_node(const scenario *s, lmx_node *node, int rank);
+void scenario_close_node(lmx_node *node);
 bool scenario_has_faults(const scenario *s);
 int scenario_value(const scenario *s, int rank);
 static inline const lmx_family_facts *scenario_family(const scenario *s)

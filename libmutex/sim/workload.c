@@ -1,6 +1,7 @@
-/* A scenario with no faults, made from a seed. */
-#include "core/random.h"
-#include "sim/parser.h"
+#include "sim/workload.h"
+
+#include "base/random.h"
+#include "layout/generate.h"
 
 enum { LONGEST_HOLD = 4, JITTER = 2, FEWEST_EVENTS_AN_ENTRY = 3, DIGITS = 10 };
 
@@ -12,10 +13,10 @@ static void add_requests(scenario *s, int entries)
     int round = 2 * LONGEST_HOLD * s->size;
     for (int entry = 0; entry < entries; entry++) {
         for (int rank = 0; rank < s->size; rank++) {
-            scenario_step step = {.verb = DO_REQUEST, .rank = rank};
+            scenario_step step = scenario_step_of(DO_REQUEST, rank);
             step.tick = entry * round + lmx_random(&s->seed, round);
             step.hold = 1 + lmx_random(&s->seed, LONGEST_HOLD);
-            step.units = weighted ? 1 + lmx_random(&s->seed, spec->units) : 1;
+            step.units = weighted ? 1 + lmx_random(&s->seed, spec->units) : LMX_UNSET;
             LMX_PUSH(s->steps, step);
         }
     }
@@ -62,12 +63,9 @@ static void add_other_inputs(scenario *s, int entries)
 bool scenario_generate(scenario *s, scenario_overrides overrides, int size, int entries,
                        uint64_t seed, lmx_error *error)
 {
-    *s = (scenario){.origin = "the workload",
-                    .loaded_from = overrides.loaded_from,
-                    .latency = 1,
-
-                    .seed = seed};
-    if (!setup_spec(s, overrides.spec, error))
+    *s = (scenario){
+        .origin = "the workload", .loaded_from = overrides.loaded_from, .latency = 1, .seed = seed};
+    if (!scenario_set_spec(s, overrides.spec, error))
         return false;
     if ((int64_t)size * entries * FEWEST_EVENTS_AN_ENTRY > RUN_MOST_EVENTS)
         return lmx_fail(
@@ -82,11 +80,11 @@ bool scenario_generate(scenario *s, scenario_overrides overrides, int size, int 
     lmx_text_printf(&title, " (seed %llu)", (unsigned long long)seed);
     s->title = lmx_arena_string(&s->memory, title.at);
     lmx_text_free(&title);
-    names_number(s, size);
+    scenario_name_processes(s, size);
     if (entries)
         (scenario_family(s)->is_lock ? add_requests : add_other_inputs)(s, entries);
     s->jitter = entries ? JITTER : 0;
     lmx_layout_open(&s->layout, size, s->spec.algorithm->shape);
-    return names_index(s, error) && setup_fits(s, error) &&
+    return scenario_fits(s, error) &&
            lmx_layout_generate(&s->layout, s->spec.quorums, s->spec.tree, error);
 }

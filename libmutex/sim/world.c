@@ -1,7 +1,9 @@
 #include "sim/world.h"
 
+#include "sim/agenda.h"
+
 /* Far more than any algorithm needs between two inputs. */
-enum { DELIVERIES_IN_A_ROW = 20000, DELIVERIES_FOR_EACH_PAIR = 50 };
+enum { DELIVERIES_IN_A_ROW = 20000, DELIVERIES_FOR_EACH_PAIR = 50, DELIVERIES_FOR_EACH_SENT = 50 };
 
 static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id)
 {
@@ -20,13 +22,41 @@ static bool is_waiting(const actor *a)
     return !a->crashed && a->node.self.phase == LMX_WAITING;
 }
 
+static int64_t later(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static int64_t present_time(const world *w)
+{
+    return w->by_hand ? later(w->now, w->last_timeout) : w->now;
+}
+
+static void date_flights(world *w, size_t first)
+{
+    for (size_t i = first; i < w->net.flights.count; i++) {
+        flight *f = w->net.flights.at[i];
+        f->sent_at = present_time(w);
+        f->sender_time = w->processes[f->message.from].time;
+    }
+}
+
 static void perform(world *w, action what, const lmx_message *message)
 {
-    actor *a = &w->processes[what.rank].actor;
+    world_process *process = &w->processes[what.rank];
+    actor *a = &process->actor;
+    size_t first_flight = w->net.flights.count;
+    if (w->by_hand && what.verb == DO_TIMER && a->node.timer == LMX_TIMER_TIMEOUT)
+        w->last_timeout = later(w->last_timeout, process->timer_deadline);
+    process->time = w->by_hand ? later(process->time, present_time(w)) : w->now;
     what.tick = w->now;
     w->waiting -= is_waiting(a);
     actor_perform(a, &what, (double)w->now, message);
     w->waiting += is_waiting(a);
+    w->steps += what.verb != DO_FUSE;
+    date_flights(w, first_flight);
+    if (a->node.timer_was_set)
+        process->timer_deadline = process->time + a->node.timer_ticks;
     what.digest = a->node.digest;
     LMX_PUSH(w->plan, what);
 }
@@ -48,8 +78,9 @@ static bool comes_to_rest(world *w, const action *what, const lmx_message *messa
 {
     const scenario *s = w->scenario;
     w->idle_deliveries = message ? w->idle_deliveries + 1 : 0;
+    w->backlog = message ? w->backlog : w->net.in_flight;
     w->endless =
-        w->idle_deliveries > DELIVERIES_IN_A_ROW +
+        w->idle_deliveries > DELIVERIES_IN_A_ROW + DELIVERIES_FOR_EACH_SENT * w->backlog +
                                  DELIVERIES_FOR_EACH_PAIR * (size_t)s->size * (size_t)s->size +
                                  (size_t)w->run->locks.at[0].cost.least;
     return !w->endless || !message ||
@@ -71,10 +102,10 @@ static bool act(world *w, action what, const lmx_message *message, lmx_error *er
         perform(w, (action){.verb = DO_CRASH, .rank = what.rank}, NULL);
     for (size_t i = first_flight; i < w->net.flights.count; i++)
         if (crosses_partition(w, w->net.flights.at[i]) ||
-            network_claims(&w->net, w->net.flights.at[i]))
+            network_loses(&w->net, w->net.flights.at[i]))
             drop(w, w->net.flights.at[i]);
     if (w->automatic)
-        automatic_follow_up(w, &what, !was_inside && self->phase == LMX_INSIDE, first_flight);
+        agenda_follow_up(w, &what, !was_inside && self->phase == LMX_INSIDE, first_flight);
     if (!comes_to_rest(w, &what, message, error))
         return false;
     return w->run->log.events.count <= RUN_MOST_EVENTS ||
@@ -93,6 +124,8 @@ bool world_deliver(world *w, flight *f, lmx_error *error)
         return true;
     }
     network_remove(&w->net, f);
+    world_process *receiver = &w->processes[f->to];
+    receiver->time = later(receiver->time, f->sender_time + network_latency(&w->net, f));
     bool within_limit = act(w, (action){.verb = DO_DELIVER, .rank = f->to, .value = (int64_t)f->id},
                             &f->message, error);
     free(f);
@@ -123,8 +156,9 @@ static bool message_step(world *w, const scenario_step *step, lmx_error *error)
     action what = {.verb = DO_DUPLICATE, .rank = f->to, .value = (int64_t)f->id};
     perform(w, what, &f->message);
     network_send(&w->net, f->to, &f->message, f->id);
+    date_flights(w, w->net.flights.count - 1);
     if (w->automatic)
-        automatic_follow_up(w, &what, false, w->net.flights.count - 1);
+        agenda_follow_up(w, &what, false, w->net.flights.count - 1);
     return true;
 }
 
@@ -162,7 +196,11 @@ static bool process_step(world *w, size_t index, lmx_error *error)
                 "%s cannot ask again: it %s (\"at TICK request %s\" would wait for its exit)", name,
                 phases[node->self.phase], name);
         what.value = step->units == LMX_UNSET ? 1 : step->units;
+        what.trying = step->trying;
         process->hold = step->hold;
+    } else if (step->verb == DO_CANCEL && node->self.phase != LMX_WAITING) {
+        return lmx_fail(error, "%s has no request to cancel: it %s", name,
+                        phases[node->self.phase]);
     } else if (step->verb == DO_EXIT) {
         if (node->self.phase != LMX_INSIDE) {
             lmx_error_set(error, "%s cannot exit: it %s; ", name,
@@ -187,6 +225,7 @@ static void global_step(world *w, size_t index)
 {
     const scenario_step *step = &w->scenario->steps.at[index];
     LMX_PUSH(w->plan, (action){step->verb, LMX_NOBODY, w->now, (int64_t)index});
+    w->steps++;
     run_narrate(&w->run->log, w->scenario, &w->plan.at[w->plan.count - 1]);
     if (step->verb == DO_SAY)
         return;
@@ -218,15 +257,6 @@ bool world_step(world *w, size_t index, lmx_error *error)
     }
 }
 
-bool world_play(world *w, size_t first_step, lmx_error *error)
-{
-    const scenario *s = w->scenario;
-    for (size_t i = first_step; i < s->steps.count; i++)
-        if (s->steps.at[i].tick == UNTIMED && !world_step(w, i, error))
-            return scenario_blame(s, s->steps.at[i].line, error);
-    return true;
-}
-
 /* Refuses at once a run that is sure to pass the limit. */
 static bool is_within_reach(const world *w, lmx_error *error)
 {
@@ -247,6 +277,7 @@ bool world_open(world *w, const scenario *s, lmx_run *run, lmx_error *error)
     run_open(run, s, RUN_SIM);
     network_open(&w->net, s);
     w->expected_at = lmx_allocate(s->expectations.count, sizeof *w->expected_at);
+    w->attended = lmx_allocate(s->steps.count, sizeof *w->attended);
     w->processes = lmx_allocate((size_t)s->size, sizeof *w->processes);
     for (int rank = 0; rank < s->size; rank++) {
         actor_open(&w->processes[rank].actor, s, rank, &run->log, transmit, w);
@@ -269,13 +300,7 @@ void world_close(world *w)
     free(w->plan.at);
     free(w->expected_at);
     free(w->agenda.at);
+    free(w->attended);
+    free(w->freed.at);
     free(w->resting.at);
-}
-
-bool world_simulate(world *w, const scenario *s, lmx_run *run, lmx_error *error)
-{
-    if (!world_open(w, s, run, error) || !world_play(w, 0, error) || !world_finish(w, error))
-        return false;
-    run_link(run);
-    return true;
 }

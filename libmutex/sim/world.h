@@ -1,9 +1,14 @@
 /* The simulated world: every process and the network, moved by a scenario's steps and then by
- * virtual time. It yields a run's events, and the plan from which MPI ranks can repeat them. */
+ * virtual time. It yields a run's events, and the plan from which MPI ranks can repeat them.
+ *
+ * Steps taken by hand take no time. But a time-out taken by hand shows that time has passed, and
+ * the automatic phase must not then start every timer afresh. So each process keeps the time that
+ * its steps would have needed, from which its timer's deadline follows.
+ */
 #ifndef LMX_WORLD_H
 #define LMX_WORLD_H
 
-#include "core/heap.h"
+#include "base/heap.h"
 #include "sim/actor.h"
 #include "sim/network.h"
 
@@ -16,6 +21,7 @@ typedef struct {
     postponed; /* timed requests that found it busy, and sends that found it passive */
     size_t next_postponed;
     bool starts_itself; /* by a timed line */
+    int64_t time, timer_deadline;
 } world_process;
 
 typedef struct {
@@ -27,11 +33,17 @@ typedef struct {
     size_t *expected_at;    /* for each expectation, how many events came before its line */
     int waiting;            /* live processes that are */
     const int *sides;       /* of the partition, if there is one */
+    size_t steps;           /* in the log */
     size_t idle_deliveries; /* since the last step that was none */
+    size_t backlog;         /* the messages that were in flight then */
     bool endless;           /* the algorithm is to blame for the error */
 
-    bool automatic;
+    bool automatic; /* that phase has begun */
+    bool by_hand;   /* the step under way is an untimed line */
+    bool *attended; /* by step: the timed lines whose tick has come */
     int64_t now;
+    int64_t last_timeout; /* the deadline of the latest that was taken by hand */
+    LMX_ARRAY(int) freed; /* processes that may now be able to do what they had postponed */
     lmx_heap agenda;
     uint64_t agenda_entries;
     LMX_ARRAY(int) resting; /* processes whose pause goes on until somebody wants in */
@@ -43,19 +55,9 @@ typedef struct {
 bool world_open(world *w, const scenario *s, lmx_run *run, lmx_error *error);
 void world_close(world *w);
 
-/* The untimed steps from this index on. */
-bool world_play(world *w, size_t first_step, lmx_error *error);
-/* The automatic phase. */
-bool world_finish(world *w, lmx_error *error);
-/* All three, and then links the run. */
-bool world_simulate(world *w, const scenario *s, lmx_run *run, lmx_error *error);
-
-/* ---- Between world.c and automatic.c; their errors have no place yet ---- */
-
+/* One step of the scenario, or one action. Their errors have no place yet. */
 bool world_step(world *w, size_t index, lmx_error *error);
 bool world_act(world *w, action what, lmx_error *error);
 bool world_deliver(world *w, flight *f, lmx_error *error);
-/* Puts on the agenda what an action has started. */
-void automatic_follow_up(world *w, const action *what, bool entered, size_t first_flight);
 
 #endif

@@ -1,6 +1,6 @@
 #include "trace/json.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <ctype.h>
 
@@ -201,11 +201,18 @@ bool json_flag(const json *object, const char *key)
 
 bool json_integer(const json *value, int64_t least, int64_t most, int64_t *integer)
 {
-    if (!value || value->kind != JSON_NUMBER || value->number < (double)least ||
-        value->number > (double)most)
+    if (!value || value->kind != JSON_NUMBER ||
+        !(value->number > -0x1p63 && value->number < 0x1p63))
         return false;
-    *integer = (int64_t)value->number;
-    return (double)*integer == value->number;
+    /* A double would round the last digits of a large clock. */
+    char *end;
+    *integer = strtoll(value->source, &end, 10);
+    if (end != value->source + value->source_length) {
+        *integer = (int64_t)value->number;
+        if ((double)*integer != value->number)
+            return false;
+    }
+    return *integer >= least && *integer <= most;
 }
 
 int *json_integers(const json *list, lmx_arena *memory)

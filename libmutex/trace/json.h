@@ -2,7 +2,7 @@
 #ifndef LMX_JSON_H
 #define LMX_JSON_H
 
-#include "core/memory.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>

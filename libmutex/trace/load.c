@@ -1,10 +1,17 @@
 #include "trace/load.h"
 
+#include "trace/merge.h"
 #include "trace/read.h"
 
 #include <errno.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum { MOST_NAMED = 8 };
+
+struct rank_file {
+    bool found, ended;
+};
 
 typedef struct {
     run_loader *loader;
@@ -42,20 +49,35 @@ static bool read_begin(file_state *file, const json *record, lmx_error *error)
         file->rank = LMX_NOBODY;
     file->begun = true;
     if (file->loader->files++)
-        return (size == run->size && file->rank != LMX_NOBODY && file->loader->ended) ||
+        return (size == run->size && file->rank != LMX_NOBODY && file->loader->ranks) ||
                lmx_fail(error, "this file is from another run than those before it");
     run->size = (int)size;
     run->mode = (run_mode)mode;
     run->names = read_names(run, names);
     run->interrupted = json_flag(record, "interrupted");
+    run->cut = json_flag(record, "cut");
+    run->doubt = lmx_arena_string(&run->log.strings, json_string(record, "doubt"));
     if (json_string(record, "title"))
         run->title = lmx_arena_string(&run->log.strings, json_string(record, "title"));
     if (file->rank != LMX_NOBODY)
-        file->loader->ended = lmx_allocate((size_t)size, sizeof(bool));
+        file->loader->ranks = lmx_allocate((size_t)size, sizeof(struct rank_file));
     JSON_EACH (lock, json_typed(record, "locks", JSON_LIST))
         if (!run_read_lock(run, lock, error))
             return false;
     return true;
+}
+
+/* After --first N, the summary is that of the whole run, and counts more than the file holds. */
+static bool is_summary_of_all(const lmx_run *run, const json *summary)
+{
+    int64_t messages = 0, entries = 0;
+    json_integer(json_member(summary, "messages"), 0, RUN_MOST_EVENTS, &messages);
+    json_integer(json_member(summary, "entries"), 0, RUN_MOST_EVENTS, &entries);
+    for (size_t i = 0; i < run->log.events.count; i++) {
+        messages -= run->log.events.at[i].kind == LMX_EVENT_SEND;
+        entries -= run->log.events.at[i].kind == LMX_EVENT_ENTER;
+    }
+    return messages <= 0 && entries <= 0;
 }
 
 static bool read_record(file_state *file, const json *record, lmx_error *error)
@@ -67,7 +89,9 @@ static bool read_record(file_state *file, const json *record, lmx_error *error)
         return lmx_fail(error, "a trace starts with one \"begin\" record");
     if (!file->begun)
         return read_begin(file, record, error);
-    file->ended |= strcmp(kind, "end") == 0;
+    if (!file->ended)
+        file->ended = strcmp(kind, "end") == 0 || (strcmp(kind, "summary") == 0 &&
+                                                   is_summary_of_all(file->loader->run, record));
     if (strcmp(kind, "lock") == 0)
         return run_read_lock(file->loader->run, json_member(record, "lock"), error);
     return run_read_event(file->loader->run, record, error);
@@ -95,16 +119,46 @@ bool loader_add(run_loader *loader, FILE *in, const char *name, lmx_error *error
                     run->log.events.count - file.first_event >= loader->most_events;
         valid = cut_short || is_blank(line) || read_record(&file, record, error);
     }
-    if (valid && ferror(in))
-        valid = lmx_fail(error, "%s", strerror(errno));
+    /* getline also stops, with no mark on the stream, when a line does not fit in memory. */
+    if (valid && !cut_short && !feof(in)) {
+        valid = lmx_fail(error, "cannot read this line: %s", strerror(errno));
+        number++;
+    }
     if (!valid)
         lmx_error_prepend(error, "%s:%zu: ", name, number);
-    run->interrupted |= cut_short || !file.begun || (file.rank != LMX_NOBODY && !file.ended);
+    run->cut |= cut_short || (file.begun && file.rank == LMX_NOBODY && !file.ended);
+    run->interrupted |= cut_short || !file.ended;
     if (valid && file.begun && file.rank != LMX_NOBODY)
-        loader->ended[file.rank] = file.ended;
+        loader->ranks[file.rank] = (struct rank_file){true, file.ended};
     free(line);
     lmx_arena_free(&memory);
     return valid;
+}
+
+/* A rank that uses no lock writes no file, but every member of a lock does. */
+static void look_for_members(run_loader *loader)
+{
+    lmx_run *run = loader->run;
+    lmx_text text = {0};
+    int missing = 0;
+    for (size_t i = 0; i < run->locks.count; i++) {
+        for (int member = 0; member < run->locks.at[i].members.count; member++) {
+            int rank = run->locks.at[i].members.ranks[member];
+            run->interrupted |= !loader->ranks[rank].ended;
+            if (!loader->ranks[rank].found && missing++ < MOST_NAMED)
+                lmx_text_printf(&text, "%s%s", text.count ? ", " : "there is no trace of ",
+                                run->names[rank]);
+            loader->ranks[rank].found = true;
+        }
+    }
+    if (missing) {
+        lmx_text_printf(&text,
+                        "%s; LMX_TRACE must reach every rank (with Open MPI, mpirun -x LMX_TRACE), "
+                        "and name a folder that all share",
+                        missing > MOST_NAMED ? " and others" : "");
+        run->doubt = lmx_arena_string(&run->log.strings, text.at);
+    }
+    lmx_text_free(&text);
 }
 
 bool loader_finish(run_loader *loader, lmx_error *error)
@@ -112,18 +166,17 @@ bool loader_finish(run_loader *loader, lmx_error *error)
     lmx_run *run = loader->run;
     if (!loader->files)
         return lmx_fail(error, "there are no events");
-    if (loader->ended) {
-        for (size_t i = 0; i < run->locks.count; i++)
-            for (int member = 0; member < run->locks.at[i].members.count; member++)
-                run->interrupted |= !loader->ended[run->locks.at[i].members.ranks[member]];
-        free(loader->ended);
+    if (loader->ranks) {
+        look_for_members(loader);
+        free(loader->ranks);
         run->interrupted |= run_merge(run) > 0;
         return true;
     }
     run_link(run);
-    for (size_t i = 0; i < run->log.events.count; i++)
-        if (run->send_of[i] > (int)i)
-            return lmx_fail(error, "message %llu is received before it is sent",
-                            (unsigned long long)run->log.events.at[i].id);
-    return true;
+    int early = run_first_out_of_order(run);
+    if (early != NO_EVENT && run->log.events.at[early].id)
+        return lmx_fail(error, "message %llu is received before it is sent",
+                        (unsigned long long)run->log.events.at[early].id);
+    return early == NO_EVENT ||
+           lmx_fail(error, "event %d takes a key before it is given", early + 1);
 }

@@ -10,7 +10,7 @@ typedef struct {
     lmx_run *run;
     size_t most_events; /* to take from each file */
     int files;
-    bool *ended; /* by rank */
+    struct rank_file *ranks; /* NULL unless each rank has a file of its own */
 } run_loader;
 
 /* Errors start with "name:line: ". */

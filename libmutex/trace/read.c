@@ -27,6 +27,121 @@ static bool read_message(const lmx_lock_info *lock, const json *record, lmx_even
     return true;
 }
 
+/* ---- What verdicts read, as structures ---- */
+
+static const lmx_roles *read_roles(lmx_run *run, const json *state)
+{
+    const json *token = json_member(state, "holds_token"),
+               *target = json_member(state, "points_to"),
+               *awaited = json_member(state, "waits_for");
+    if (!token && !target && !awaited)
+        return NULL;
+    lmx_roles *roles = lmx_arena_allocate(&run->log.strings, 1, sizeof *roles);
+    roles->reported = (token ? 1U << LMX_HOLDS_TOKEN : 0) | (target ? 1U << LMX_POINTS_TO : 0) |
+                      (awaited ? 1U << LMX_WAITS_FOR : 0);
+    roles->has_token_role = token && token->kind == JSON_FLAG;
+    roles->holds_token = json_flag(state, "holds_token");
+    int64_t rank;
+    roles->points_to = json_integer(target, 0, run->size - 1, &rank) ? (int)rank : LMX_NOBODY;
+    int *ranks =
+        lmx_arena_allocate(&run->log.strings, awaited ? (size_t)awaited->count : 0, sizeof(int));
+    JSON_EACH (item, awaited)
+        if (json_integer(item, 0, run->size - 1, &rank))
+            ranks[roles->waits_for.count++] = (int)rank;
+    roles->waits_for.ranks = ranks;
+    return roles;
+}
+
+static const lmx_group *read_numbers(lmx_run *run, const json *value)
+{
+    if (!value)
+        return NULL;
+    lmx_group *numbers = lmx_arena_allocate(&run->log.strings, 1, sizeof *numbers);
+    const json *list = value->kind == JSON_LIST
+                           ? value
+                           : &(json){.count = 1,
+                                     .first = &(json){value->kind, .number = value->number,
+                                                      .source = value->source,
+                                                      .source_length = value->source_length}};
+    *numbers = (lmx_group){list->count, json_integers(list, &run->log.strings)};
+    return numbers;
+}
+
+/* A value that makes no sense for the family is no decision. */
+static const lmx_group *read_decision(lmx_run *run, const lmx_lock_info *lock, const json *value)
+{
+    lmx_family family = lmx_family_named(lock->family);
+    const char *const *words = lmx_families[family].results;
+    const lmx_group *numbers = read_numbers(run, value);
+    bool is_vector = value->kind == JSON_LIST;
+    if (is_vector && value->count != run->size)
+        return NULL;
+    if (words)
+        *(int *)numbers->ranks = value->string ? lmx_choice_index(value->string, words) : -1;
+    return lmx_family_allows(family, run->size, numbers->ranks[0], is_vector) ? numbers : NULL;
+}
+
+static const lmx_wait_info *read_wait(lmx_run *run, const json *record)
+{
+    const json *list = json_typed(record, "value", JSON_LIST);
+    const char *name = json_string(record, "for");
+    int kind = name ? lmx_choice_index(name, lmx_wait_names) : LMX_FOR_LOCK;
+    lmx_wait_info *wait = lmx_arena_allocate(&run->log.strings, 1, sizeof *wait);
+    lmx_holding *held =
+        lmx_arena_allocate(&run->log.strings, list ? (size_t)list->count : 0, sizeof *held);
+    /* A kind from a newer libmutex is taken as one that anybody may end. */
+    *wait = (lmx_wait_info){kind < 0 ? LMX_FOR_SIGNAL : (lmx_wait_kind)kind,
+                            kind >= 0 && json_flag(record, "alone"), 0, held};
+    JSON_EACH (item, list) {
+        int64_t id, units;
+        if (json_integer(json_member(item, "lock"), 0, JSON_LARGEST_EXACT, &id) &&
+            json_integer(json_member(item, "units"), 1, LMX_MOST_UNITS, &units) &&
+            run_lock(run, id))
+            held[wait->held_count++] = (lmx_holding){id, {(int)units}};
+    }
+    return wait;
+}
+
+static bool read_keys(const json *list, uint64_t *keys)
+{
+    JSON_EACH (item, list)
+        if (!json_integer(item, 1, JSON_LARGEST_EXACT, (int64_t *)keys++))
+            return false;
+    return true;
+}
+
+static bool read_sync(lmx_run *run, const json *record, lmx_event *event, lmx_error *error)
+{
+    const json *takes = json_typed(record, "takes", JSON_LIST),
+               *gives = json_typed(record, "gives", JSON_LIST);
+    if ((!takes && !gives) || event->rank == LMX_NOBODY)
+        return true;
+    lmx_sync counts = {takes ? takes->count : 0, gives ? gives->count : 0};
+    lmx_sync *sync =
+        lmx_arena_allocate(&run->log.strings, 1,
+                           sizeof *sync + (size_t)(counts.takes + counts.gives) * sizeof(uint64_t));
+    *sync = counts;
+    event->sync = sync;
+    return (read_keys(takes, sync->keys) && read_keys(gives, sync->keys + sync->takes)) ||
+           lmx_fail(error, "\"takes\" and \"gives\" list whole numbers from 1");
+}
+
+static void read_details(lmx_run *run, const lmx_lock_info *lock, const json *record,
+                         lmx_event *event)
+{
+    const json *value = json_member(record, "value");
+    if (lmx_is_input(event))
+        event->roles = read_roles(run, json_typed(record, "state", JSON_OBJECT));
+    else if (event->kind == LMX_EVENT_ENTER)
+        event->numbers = read_numbers(run, value);
+    else if (event->kind == LMX_EVENT_DECIDE)
+        event->numbers = read_decision(run, lock, value);
+    else if (event->kind == LMX_EVENT_WAIT)
+        event->wait = read_wait(run, record);
+}
+
+/* ---- Events ---- */
+
 bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
 {
     const char *name = json_string(record, "event");
@@ -39,11 +154,16 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         return lmx_fail(error, "there are more than %d events, which is the limit",
                         RUN_MOST_EVENTS);
 
-    int64_t rank = LMX_NOBODY, peer = LMX_NOBODY, lock = LMX_NO_LOCK, clock = 0, id = 0, units = 0;
-    if (!read_number(record, "rank", 0, run->size - 1, &rank, error) ||
+    int64_t rank = LMX_NOBODY, peer = LMX_NOBODY, lock = LMX_NO_LOCK, clock = 0, id = 0, units = 0,
+            group = 0, thread = 0;
+    const char *mode_name = json_string(record, "mode");
+    int mode = mode_name ? lmx_choose("mode", mode_name, lmx_mode_names, error) : LMX_PLAIN;
+    if (mode < 0 || !read_number(record, "group", 0, INT_MAX, &group, error) ||
+        !read_number(record, "thread", 0, INT_MAX, &thread, error) ||
+        !read_number(record, "rank", 0, run->size - 1, &rank, error) ||
         !read_number(record, "peer", 0, run->size - 1, &peer, error) ||
         !read_number(record, "lock", 0, JSON_LARGEST_EXACT, &lock, error) ||
-        !read_number(record, "clock", 0, JSON_LARGEST_EXACT, &clock, error) ||
+        !read_number(record, "clock", 0, INT64_MAX, &clock, error) ||
         !read_number(record, "id", 0, JSON_LARGEST_EXACT, &id, error) ||
         !read_number(record, "units", 0, INT_MAX, &units, error))
         return false;
@@ -53,7 +173,11 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         .kind = (lmx_event_kind)kind,
         .rank = (int)rank,
         .peer = (int)peer,
+        .thread = (int)thread,
         .units = (int)units,
+        .group = (int)group,
+        .mode = (uint8_t)mode,
+        .trying = json_flag(record, "trying"),
         .partial = json_flag(record, "partial"),
         .relayed = json_flag(record, "relayed"),
         .lock = lock,
@@ -62,7 +186,7 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         .text = lmx_arena_string(&run->log.strings, json_string(record, "text")),
         .state = keep_source(run, json_typed(record, "state", JSON_OBJECT)),
         .payload = keep_source(run, json_typed(record, "payload", JSON_OBJECT)),
-        .value = keep_source(run, json_member(record, "value")),
+        .value = kind == LMX_EVENT_WAIT ? NULL : keep_source(run, json_member(record, "value")),
     };
     if (rank == LMX_NOBODY && !lmx_is_global(event.kind))
         return lmx_fail(error, "this \"%s\" has no \"rank\"", name);
@@ -80,6 +204,9 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         if (!read_message(info, record, &event, error))
             return false;
     }
+    read_details(run, info, record, &event);
+    if (!read_sync(run, record, &event, error))
+        return false;
     LMX_PUSH(run->log.events, event);
     return true;
 }

@@ -44,13 +44,14 @@ static bool read_types(lmx_run *run, lmx_lock_info *lock, const json *list)
     JSON_EACH (type, list) {
         if (!json_string(type, "name"))
             return false;
-        types[lock->type_count++] = (lmx_message_type){
-            keep(run, type, "name"), keep(run, type, "meaning"), keep(run, type, "theory")};
+        types[lock->type_count++] =
+            (lmx_message_type){keep(run, type, "name"), keep(run, type, "meaning"),
+                               keep(run, type, "theory"), .sets_up = json_flag(type, "sets_up")};
     }
     return true;
 }
 
-static bool read_cast(lmx_run *run, lmx_lock_info *lock, const json *record)
+static bool read_values(lmx_run *run, lmx_lock_info *lock, const json *record)
 {
     const json *values = json_typed(record, "values", JSON_LIST),
                *traitors = json_member(record, "traitors");
@@ -92,7 +93,7 @@ static bool read_description(lmx_run *run, const json *record, lmx_lock_info *lo
     if (lock->shape != LMX_NO_LINKS)
         lock->links =
             lmx_arena_allocate(&run->log.strings, (size_t)lock->members.count, sizeof(lmx_group));
-    return read_cast(run, lock, record) &&
+    return read_values(run, lock, record) &&
            read_types(run, lock, json_typed(record, "types", JSON_LIST));
 }
 

@@ -2,23 +2,25 @@
 #ifndef LMX_RUN_H
 #define LMX_RUN_H
 
-#include "core/error.h"
+#include "base/error.h"
+#include "trace/graph.h"
 #include "trace/write.h"
 
-enum { RUN_MOST_PROCESSES = 2048, RUN_MOST_EVENTS = 5000000, RUN_NO_EVENT = -1 };
+enum { RUN_MOST_PROCESSES = 2048, RUN_MOST_EVENTS = 5000000 };
 
 typedef enum { RUN_SIM, RUN_PACED, RUN_FREE, RUN_TRACE } run_mode;
 
 typedef struct {
     const char *title;
     run_mode mode;
-    bool
-        interrupted; /* it was stopped, or is only a first part, so requests may still be pending */
+    bool interrupted;  /* the events end before the program did, so requests may be pending */
+    bool cut;          /* and not because it was stopped: later events were left out, or lost */
+    const char *doubt; /* why no verdict can cover the whole run, such as a missing file; or NULL */
     int size;
     const char *const *names;
     LMX_ARRAY(lmx_lock_info) locks; /* by id */
     lmx_log log;
-    int *send_of; /* for each receive or drop, the index of its send; made by run_link */
+    causal_graph graph; /* made by run_link */
 } lmx_run;
 
 extern const char *const run_mode_names[];
@@ -28,12 +30,10 @@ lmx_lock_info *run_lock(const lmx_run *run, int64_t id);
 /* The position among the lock's message types, or -1. */
 int run_type_index(const lmx_lock_info *lock, const char *type);
 
-void run_link(lmx_run *run);
+/* Adds "mutex #2", or its name. */
+void run_name_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *lock);
 
-/* Puts events that are in order only within each rank into a causal order, keeping each step
- * together. Leaves out what depends on a send that is missing, and returns how many events that
- * was. Then links. */
-size_t run_merge(lmx_run *run);
+void run_link(lmx_run *run);
 
 void run_write_begin(const lmx_run *run, lmx_text *out);
 void run_free(lmx_run *run);

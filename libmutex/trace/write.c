@@ -89,6 +89,7 @@ void lmx_write_types(lmx_text *out, const lmx_message_type *types, int count)
         lmx_text_add_json(out, types[i].name);
         lmx_write_string(out, "meaning", types[i].meaning);
         lmx_write_string(out, "theory", types[i].theory);
+        write_json(out, "sets_up", types[i].sets_up ? "true" : NULL);
         lmx_text_add(out, "}");
     }
     lmx_text_add(out, "]");
@@ -126,6 +127,27 @@ void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
     lmx_text_add(out, "}");
 }
 
+static void write_wait(lmx_text *out, const lmx_wait_info *wait)
+{
+    lmx_write_string(out, "for", lmx_wait_names[wait->kind]);
+    write_json(out, "alone", wait->alone ? "true" : NULL);
+    lmx_text_add(out, ",\"value\":[");
+    for (int i = 0; i < wait->held_count; i++)
+        lmx_text_printf(out, "%s{\"lock\":%lld,\"units\":%d}", i ? "," : "",
+                        (long long)wait->held[i].lock, wait->held[i].request.units);
+    lmx_text_add(out, "]");
+}
+
+static void write_keys(lmx_text *out, const char *name, const uint64_t *keys, int count)
+{
+    if (!count)
+        return;
+    lmx_text_printf(out, ",\"%s\":", name);
+    for (int i = 0; i < count; i++)
+        lmx_text_printf(out, "%c%llu", i ? ',' : '[', (unsigned long long)keys[i]);
+    lmx_text_add(out, "]");
+}
+
 void lmx_write_event(lmx_text *out, const lmx_event *event)
 {
     lmx_text_printf(out, "{\"event\":\"%s\"", lmx_event_names[event->kind]);
@@ -143,6 +165,19 @@ void lmx_write_event(lmx_text *out, const lmx_event *event)
         lmx_text_printf(out, ",\"id\":%llu", (unsigned long long)event->id);
     if (event->units)
         lmx_text_printf(out, ",\"units\":%d", event->units);
+    if (event->mode)
+        lmx_write_string(out, "mode", lmx_mode_names[event->mode]);
+    if (event->group)
+        lmx_text_printf(out, ",\"group\":%d", event->group);
+    write_json(out, "trying", event->trying ? "true" : NULL);
+    if (event->thread)
+        lmx_text_printf(out, ",\"thread\":%d", event->thread);
+    if (event->kind == LMX_EVENT_WAIT)
+        write_wait(out, event->wait);
+    if (event->sync) {
+        write_keys(out, "takes", event->sync->keys, event->sync->takes);
+        write_keys(out, "gives", event->sync->keys + event->sync->takes, event->sync->gives);
+    }
     write_json(out, "partial", event->partial ? "true" : NULL);
     write_json(out, "relayed", event->relayed ? "true" : NULL);
     write_json(out, "value", event->value);

@@ -1,6 +1,9 @@
 /* Parses any bytes as a scenario, and runs and judges the small ones that pass. */
-#include "sim/judge.h"
-#include "sim/world.h"
+#include "sim/expectations.h"
+#include "sim/play.h"
+#include "language/parse.h"
+#include "sim/rewind.h"
+#include "verify/verify.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,11 +18,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (world_simulate(&w, &s, &run, &error)) {
             run_verdict verdict;
             verify_run(&run, &verdict);
-            judge_expectations(&s, &run, w.expected_at, &verdict);
+            check_expectations(&s, &run, w.expected_at, &verdict);
             verdict_free(&verdict);
         }
         world_close(&w);
         run_free(&run);
+        scenario_rewind(&s, size % 64, &error);
     }
     scenario_free(&s);
     return 0;

@@ -1,7 +1,7 @@
 /* Reads any bytes as stored traces, with a new file at each "begin", and judges what passes. */
+#include "render/phrase.h"
+#include "render/records.h"
 #include "trace/load.h"
-#include "trace/phrase.h"
-#include "trace/records.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,7 @@
 /* The conditions on every kind of quorum, for N up to 300. */
 #include "layout/quorums.h"
 #include "check.h"
+#include "layout/generate.h"
 
 static lmx_quorum_report examine(int kind, int size)
 {

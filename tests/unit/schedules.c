@@ -1,9 +1,11 @@
 /* Seeded random schedules of one spec, for N = 1 to 17: the properties hold, and the messages are
  * within the bounds of theory. Messages overtake each other unless the algorithm needs FIFO. */
+#include "base/random.h"
 #include "check.h"
-#include "core/random.h"
 #include "layout/quorums.h"
-#include "sim/world.h"
+#include "sim/play.h"
+#include "sim/workload.h"
+#include "verify/verify.h"
 
 enum { SEEDS = 12, ENTRIES = 3 };
 

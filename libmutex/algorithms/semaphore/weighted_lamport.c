@@ -4,6 +4,9 @@
  * everyone has replied, and its units fit beside those of all earlier requests, whether these have
  * entered or not. So small requests cannot starve a big one. Units may be given back in parts.
  *
+ * A request that is cancelled or refused leaves the queues as if its units had been given back. Its
+ * replies may still be on the way during the next request, so a process counts what each peer owes.
+ *
  * Assumes: FIFO channels and no failures. Costs 3(N-1) messages an entry, and N-1 for each further
  * part. After Leslie Lamport, 1978.
  */
@@ -13,35 +16,17 @@ enum { REQUEST, REPLY, RELEASE };
 
 typedef struct {
     int length;
-    lmx_stamp queue[]; /* N slots, with the units in `extra`; then an `awaited` flag for each */
+    lmx_stamp queue[]; /* N slots, with the units in `extra`; then the replies that each owes */
 } state;
 
-static bool *awaited(const lmx_process *self, state *s)
+static int *owed(const lmx_process *self, state *s)
 {
-    return (bool *)(s->queue + self->size);
+    return (int *)(s->queue + self->size);
 }
 
 static size_t state_size(const lmx_process *self)
 {
-    return sizeof(state) + (size_t)self->size * (sizeof(lmx_stamp) + sizeof(bool));
-}
-
-static void try_to_enter(lmx_process *self, state *s)
-{
-    if (self->phase != LMX_WAITING)
-        return;
-    if (memchr(awaited(self, s), true, (size_t)self->size)) {
-        lmx_explain(self, "it still needs a reply");
-        return;
-    }
-    long long ahead = 0;
-    for (int i = 0; s->queue[i].rank != self->rank; i++)
-        ahead += s->queue[i].extra;
-    bool fits = ahead + self->units <= self->capacity;
-    lmx_explain(self, "earlier requests need %lld of %d units, so its own %d %s", ahead,
-                self->capacity, self->units, fits ? "will fit" : "must wait");
-    if (fits)
-        lmx_enter(self);
+    return sizeof(state) + (size_t)self->size * (sizeof(lmx_stamp) + sizeof(int));
 }
 
 static void take_off(state *s, int rank, int units)
@@ -51,6 +36,39 @@ static void take_off(state *s, int rank, int units)
         lmx_remove_stamp(s->queue, &s->length, rank);
 }
 
+static void withdraw(lmx_process *self, state *s)
+{
+    lmx_remove_stamp(s->queue, &s->length, self->rank);
+    lmx_send_body(self, LMX_EVERYONE_ELSE, RELEASE, &self->units, sizeof self->units);
+}
+
+static void try_to_enter(lmx_process *self, state *s)
+{
+    if (self->phase != LMX_WAITING)
+        return;
+    for (int other = 0; other < self->size; other++) {
+        if (owed(self, s)[other] > 0) {
+            lmx_explain(self, "it still needs a reply");
+            return;
+        }
+    }
+    long long ahead = 0;
+    for (int i = 0; s->queue[i].rank != self->rank; i++)
+        ahead += s->queue[i].extra;
+    bool fits = ahead + self->units <= self->capacity;
+    lmx_explain(self, "earlier requests need %lld of %d units, so its own %d %s", ahead,
+                self->capacity, self->units,
+                fits           ? "will fit"
+                : self->trying ? "will not fit"
+                               : "must wait");
+    if (fits) {
+        lmx_enter(self);
+    } else if (self->trying) {
+        withdraw(self, s);
+        lmx_refuse(self);
+    }
+}
+
 static void request(lmx_process *self, void *memory)
 {
     state *s = memory;
@@ -58,7 +76,7 @@ static void request(lmx_process *self, void *memory)
     lmx_explain(self, "it queues " LMX_STAMP " and tells everyone", LMX_STAMP_OF(self, mine));
     lmx_insert_stamp(s->queue, &s->length, mine);
     for (int other = 0; other < self->size; other++)
-        awaited(self, s)[other] = other != self->rank;
+        owed(self, s)[other] += other != self->rank;
     lmx_send_body(self, LMX_EVERYONE_ELSE, REQUEST, &self->units, sizeof self->units);
     if (self->size == 1)
         try_to_enter(self, s);
@@ -69,6 +87,12 @@ static void leave(lmx_process *self, void *memory, int units)
     lmx_explain(self, "it keeps %d, and tells everyone", self->units);
     take_off(memory, self->rank, units);
     lmx_send_body(self, LMX_EVERYONE_ELSE, RELEASE, &units, sizeof units);
+}
+
+static void cancel(lmx_process *self, void *memory)
+{
+    lmx_explain(self, "it removes its request, and has everyone do the same");
+    withdraw(self, memory);
 }
 
 static int units_of(const lmx_message *message)
@@ -88,7 +112,11 @@ static void receive(lmx_process *self, void *memory, const lmx_message *message)
         lmx_insert_stamp(s->queue, &s->length, theirs);
         lmx_send(self, message->from, REPLY);
         return;
-    case REPLY: awaited(self, s)[message->from] = false; break;
+    case REPLY:
+        owed(self, s)[message->from] -= owed(self, s)[message->from] > 0;
+        if (self->phase != LMX_WAITING)
+            lmx_explain(self, "this answers a request that is over");
+        break;
     case RELEASE:
         lmx_explain(self, "it takes %d off the request of %s", units_of(message),
                     lmx_name(self, message->from));
@@ -104,10 +132,13 @@ static void describe(lmx_process *self, void *memory)
     lmx_show_list(self, "queue");
     for (int i = 0; i < s->length; i++)
         lmx_show_item(self, LMX_STAMP "×%d", LMX_STAMP_OF(self, s->queue[i]), s->queue[i].extra);
-    lmx_show_set(self, "awaiting", awaited(self, s));
+    lmx_show_list(self, "awaiting");
+    for (int other = 0; other < self->size; other++)
+        if (owed(self, s)[other])
+            lmx_show_item(self, "%s", lmx_name(self, other));
     int place = lmx_find_stamp(s->queue, s->length, self->rank);
     for (int other = 0; self->phase == LMX_WAITING && other < self->size; other++)
-        if (awaited(self, s)[other] || lmx_find_stamp(s->queue, place, other) >= 0)
+        if (owed(self, s)[other] || lmx_find_stamp(s->queue, place, other) >= 0)
             lmx_show_role(self, LMX_WAITS_FOR, other);
 }
 
@@ -137,7 +168,7 @@ const lmx_algorithm lmx_weighted_lamport = {
     .name = "weighted-lamport",
     .summary = "Lamport's queue with units: enter when yours fit beside all earlier requests.",
     .family = LMX_SEMAPHORE,
-    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_BROADCASTS,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_BROADCASTS | LMX_MAY_REFUSE,
     .messages = messages,
     .theory = "3(N-1)",
     .state_size = state_size,
@@ -147,4 +178,5 @@ const lmx_algorithm lmx_weighted_lamport = {
     .describe = describe,
     .describe_message = describe_message,
     .cost = cost,
+    .cancel = cancel,
 };

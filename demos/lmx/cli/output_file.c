@@ -1,0 +1,103 @@
+#include "cli/output_file.h"
+
+#include "cli/status.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static FILE *true_output;
+static const char *volatile open_draft;
+
+FILE *results(void)
+{
+    return true_output ? true_output : stdout;
+}
+
+void results_keep_apart(void)
+{
+    true_output = fdopen(dup(STDOUT_FILENO), "w");
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
+int results_finish(int status)
+{
+    if ((fflush(results()) == 0 && !ferror(results())) || status == EXIT_BAD_INPUT)
+        return status;
+    fprintf(stderr, "lmx: cannot write the output: %s\n", strerror(errno));
+    return EXIT_BAD_INPUT;
+}
+
+static void remove_draft(void)
+{
+    if (open_draft)
+        unlink(open_draft);
+}
+
+static void on_signal(int number)
+{
+    remove_draft();
+    raise(number);
+}
+
+static void remove_at_any_end(const char *draft)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU};
+    open_draft = draft;
+    atexit(remove_draft);
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
+    for (int i = 0; i < LMX_LENGTH(endings); i++) {
+        struct sigaction before;
+        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(endings[i],
+                      &(struct sigaction){.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND},
+                      NULL);
+    }
+}
+
+bool output_file_open(output_file *file, const char *path, lmx_error *error)
+{
+    *file = (output_file){.stream = results(), .path = path};
+    struct stat status;
+    if (!path)
+        return true;
+    /* A device, pipe or link must be written to, not replaced. */
+    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+        lmx_text_printf(&file->draft, "%s.%ld.part", path, (long)getpid());
+    remove_at_any_end(file->draft.at);
+    file->stream = fopen(file->draft.count ? file->draft.at : path, "w");
+    if (file->stream)
+        return true;
+    lmx_error_set(error, "lmx: cannot write %s: %s", path, strerror(errno));
+    open_draft = NULL;
+    lmx_text_free(&file->draft);
+    return false;
+}
+
+bool output_file_close(output_file *file, bool keep, lmx_error *error)
+{
+    bool written = fflush(file->stream) == 0 && !ferror(file->stream);
+    if (file->path)
+        written = fclose(file->stream) == 0 && written;
+    if (keep && written && file->draft.count)
+        written = rename(file->draft.at, file->path) == 0;
+    if (keep && !written)
+        lmx_error_set(error, "lmx: cannot write %s: %s", file->path ? file->path : "the output",
+                      strerror(errno));
+    if (file->draft.count && !(keep && written))
+        unlink(file->draft.at);
+    open_draft = NULL;
+    lmx_text_free(&file->draft);
+    return keep && written;
+}
+
+bool output_file_write(const char *path, const char *text, lmx_error *error)
+{
+    output_file file;
+    if (!output_file_open(&file, path, error))
+        return false;
+    fputs(text, file.stream);
+    return output_file_close(&file, true, error);
+}

@@ -1,0 +1,19 @@
+/* --load: a user's algorithm, and a clear end when its code goes wrong. */
+#ifndef LMX_PLUGIN_H
+#define LMX_PLUGIN_H
+
+#include "cli/options.h"
+
+/* Does nothing without --load. */
+bool plugin_load(const options *o, lmx_error *error);
+/* NULL if none is loaded. */
+const lmx_algorithm *plugin_algorithm(void);
+
+/* A fault prints a line, and ends the process with status 1. If this is set, it gets that line too.
+ */
+extern lmx_error *plugin_fault;
+
+/* Says what the steps so far have shown that the algorithm should declare. */
+void plugin_give_advice(void);
+
+#endif

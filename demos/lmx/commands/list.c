@@ -1,0 +1,101 @@
+/* lmx list */
+#include "cli/embedded.h"
+#include "cli/options.h"
+#include "cli/status.h"
+#include "core/registry.h"
+#include "language/parse.h"
+
+#include <stdio.h>
+
+/* Prints each of an algorithm's scenarios, or adds it to `record`. */
+static void list_scenarios(const lmx_algorithm *algorithm, lmx_text *record)
+{
+    const char *separator = "";
+    for (const embedded_file *file = shipped_scenarios; file->name; file++) {
+        scenario s;
+        lmx_error error;
+        bool matches = scenario_parse(&s, file->name, file->text, file->bytes,
+                                      (scenario_overrides){0}, &error) &&
+                       s.spec.algorithm == algorithm;
+        if (matches && !record)
+            printf("    %-39s %2d  %s\n", file->name, s.size, s.title);
+        if (matches && record) {
+            lmx_text_printf(record, "%s{\"processes\":%d", separator, s.size);
+            lmx_write_string(record, "name", file->name);
+            lmx_write_string(record, "title", s.title);
+            lmx_write_string(record, "text", file->text);
+            lmx_text_add(record, "}");
+            separator = ",";
+        }
+        scenario_free(&s);
+    }
+}
+
+static void print_record(const lmx_algorithm *algorithm)
+{
+    lmx_text record = {0};
+    lmx_text_printf(&record, "{\"name\":\"%s\",\"needs_fifo\":%s,\"promises_order\":%s",
+                    algorithm->name, algorithm->traits & LMX_NEEDS_FIFO ? "true" : "false",
+                    algorithm->traits & LMX_PROMISES_ORDER ? "true" : "false");
+    lmx_write_string(&record, "family", lmx_families[algorithm->family].name);
+    lmx_write_string(&record, "summary", algorithm->summary);
+    lmx_write_string(&record, "theory", algorithm->theory);
+    lmx_write_string(&record, "assumes", algorithm->assumes);
+    lmx_write_types(&record, algorithm->messages, lmx_message_type_count(algorithm));
+    lmx_text_add(&record, ",\"scenarios\":[");
+    list_scenarios(algorithm, &record);
+    printf("%s]}\n", record.at);
+    lmx_text_free(&record);
+}
+
+static void list_algorithm(const lmx_algorithm *algorithm)
+{
+    printf("%s (%s%s)\n  %s\n", algorithm->name, lmx_families[algorithm->family].name,
+           algorithm->request && algorithm == lmx_registry_default(algorithm->family)
+               ? ", the default"
+               : "",
+           algorithm->summary);
+    printf("  Messages: %s.%s%s\n", algorithm->theory,
+           algorithm->traits & LMX_NEEDS_FIFO ? " Needs FIFO channels." : "",
+           algorithm->traits & LMX_PROMISES_ORDER ? " Serves in timestamp order." : "");
+    if (algorithm->assumes)
+        printf("  Assumes: %s\n", algorithm->assumes);
+    lmx_text choices = {0};
+    lmx_spec_list_options(algorithm, &choices);
+    if (choices.count)
+        printf("  Options: %s\n", choices.at);
+    lmx_text_free(&choices);
+    list_scenarios(algorithm, NULL);
+    putchar('\n');
+}
+
+static int run_list(const options *o)
+{
+    lmx_error error;
+    const lmx_algorithm *only = o->operands[0] ? lmx_registry_find(o->operands[0], &error) : NULL;
+    int as_records = 0;
+    if ((o->operands[0] && !only) ||
+        !option_choice(o, "format", (const char *[]){"text", "jsonl", NULL}, &as_records, &error)) {
+        return refuse_usage(&error);
+    }
+    for (int i = 0; lmx_algorithm_at(i); i++)
+        if (!only || only == lmx_algorithm_at(i))
+            (as_records ? print_record : list_algorithm)(lmx_algorithm_at(i));
+    if (!as_records)
+        puts("Each scenario is shown with its number of processes. Run one with \"lmx run NAME\".");
+    return EXIT_HELD;
+}
+
+static const option own_options[] = {
+    {"format", "FORMAT", "text or jsonl"},
+    {0},
+};
+
+const command list_command = {
+    .name = "list",
+    .operands = "[ALGORITHM]",
+    .purpose = "the algorithms and the shipped scenarios",
+    .options = {own_options},
+    .run = run_list,
+    .most_operands = 1,
+};

@@ -1,0 +1,190 @@
+#include "formats/output.h"
+
+#include "cli/output_file.h"
+#include "cli/status.h"
+#include "formats/hide.h"
+#include "launch/launcher.h"
+#include "render/geometry.h"
+
+#include <strings.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { USUAL_WIDTH = 100, NARROWEST = 40, WIDEST = 1000, WIDEST_BY_ITSELF = 160 };
+
+/* One line for each format's file. The first is the default. */
+#define FORMATS(X)                                                                                 \
+    X(text)                                                                                        \
+    X(jsonl)                                                                                       \
+    X(html)                                                                                        \
+    X(svg)                                                                                         \
+    X(shiviz)                                                                                      \
+    X(perfetto)                                                                                    \
+    X(mermaid)
+
+#define DECLARE(name) extern const output_format name##_format;
+#define ADDRESS(name) &name##_format,
+#define LISTED(name) " " #name
+
+FORMATS(DECLARE)
+
+static const output_format *const formats[] = {FORMATS(ADDRESS)};
+
+/* Whoever names one of these does not want text. */
+static const char *const other_endings[] = {
+    ".scn", ".pdf",  ".ps",   ".eps",  ".png",  ".jpg",  ".jpeg", ".gif", ".webp",  ".bmp",
+    ".tif", ".tiff", ".svgz", ".tex",  ".tikz", ".csv",  ".tsv",  ".xml", ".xhtml", ".yaml",
+    ".yml", ".dot",  ".gv",   ".puml", ".doc",  ".docx", ".odt",  ".rtf", ".ppt",   ".pptx",
+    ".odp", ".xls",  ".xlsx", ".ods",  ".mp4",  ".webm", ".zip",  ".gz",  NULL};
+
+const option look_options[] = {
+    {"color", "WHEN", "auto, always or never", .implied = "always"},
+    {"width", "COLUMNS", "the terminal's by default, or else 100"},
+    {0},
+};
+
+const option rendering_options[] = {
+    {"by-rank", NULL, "a section for each process, not one timeline"},
+    {"hide", "WHAT", "any of clocks,reasons,state,summary: an exercise sheet",
+     .implied = "clocks,reasons,state,summary"},
+    {"vector-clocks", NULL, "show each step's vector clock too"},
+    {"first", "N", "only the first N events"},
+    {"format", "FORMAT", "one of:" FORMATS(LISTED)},
+    {"output", "FILE", "write there; its ending chooses the format", 'o'},
+    {0},
+};
+
+static const char *ending_of(const char *path)
+{
+    return path && strrchr(path, '.') ? strrchr(path, '.') : "";
+}
+
+/* -1 for a format that lmx does not write. */
+static int format_for(const char *ending)
+{
+    for (int i = 0; i < LMX_LENGTH(formats); i++)
+        if (lmx_choice_index(ending, formats[i]->endings) >= 0)
+            return i;
+    return lmx_choice_index(ending, other_endings) >= 0 ? -1 : 0;
+}
+
+static bool choose_format(output *o, const options *given, lmx_error *error)
+{
+    const char *names[LMX_LENGTH(formats) + 1] = {0};
+    int chosen = format_for(ending_of(o->path));
+    for (int i = 0; i < LMX_LENGTH(formats); i++)
+        names[i] = formats[i]->name;
+    if (!option_choice(given, "format", names, &chosen, error))
+        return false;
+    if (chosen >= 0) {
+        o->format = formats[chosen];
+        return true;
+    }
+    lmx_error_set(error, "%s: a run cannot be written as %s. The formats are", o->path,
+                  ending_of(o->path));
+    for (int i = 0; i < LMX_LENGTH(formats); i++)
+        lmx_error_append(error, "%s %s (%s)", i ? "," : "", formats[i]->name,
+                         formats[i]->endings[0]);
+    return false;
+}
+
+bool output_suits_scenario(const char *path, lmx_error *error)
+{
+    const char *ending = ending_of(path);
+    return strcasecmp(ending, ".scn") == 0 || format_for(ending) == 0 ||
+           lmx_fail(error,
+                    "%s: this saves a scenario, not %s. Name it FILE.scn; \"lmx run FILE.scn -o "
+                    "...\" then writes it in any of the formats:" FORMATS(LISTED),
+                    path, ending);
+}
+
+static bool choose_hidden(output *o, const char *list, lmx_error *error)
+{
+    static const char *const parts[] = {"clocks", "reasons", "state", "summary", NULL};
+    while (list && *(list += strspn(list, ", "))) {
+        char word[64];
+        size_t length = strcspn(list, ", ");
+        snprintf(word, sizeof word, "%.*s", (int)length, list);
+        int part = lmx_choose("part", word, parts, error);
+        if (part < 0) {
+            lmx_error_prepend(error, "--hide has ");
+            return false;
+        }
+        o->hidden |= 1U << part;
+        list += length;
+    }
+    return true;
+}
+
+static bool choose_look(output *o, const options *given, lmx_error *error)
+{
+    enum { AUTO, ALWAYS };
+    static const char *const whens[] = {"auto", "always", "never", NULL};
+    /* A launcher gives its ranks a terminal of its own, wherever the output really goes. */
+    bool on_terminal = !o->path && isatty(fileno(results())) && !launcher_present();
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    struct winsize window;
+    int64_t width = USUAL_WIDTH;
+    int when = AUTO;
+    if (on_terminal && ioctl(fileno(results()), TIOCGWINSZ, &window) == 0 &&
+        window.ws_col >= NARROWEST)
+        width = window.ws_col < WIDEST_BY_ITSELF ? window.ws_col : WIDEST_BY_ITSELF;
+    if (!option_choice(given, "color", whens, &when, error) ||
+        !option_number(given, "width", NARROWEST, WIDEST, &width, error))
+        return false;
+    o->width = (int)width;
+    o->coloured = when == ALWAYS || (when == AUTO && on_terminal && !(no_colour && *no_colour) &&
+                                     !(terminal && strcmp(terminal, "dumb") == 0));
+    return true;
+}
+
+bool output_choose_look(output *o, const options *given, lmx_error *error)
+{
+    const char *path = option_text(given, "output");
+    *o = (output){formats[0], path && strcmp(path, "-") != 0 ? path : NULL};
+    struct stat input, target;
+    if (o->path && given->operands[0] && stat(given->operands[0], &input) == 0 &&
+        stat(o->path, &target) == 0 && input.st_ino == target.st_ino &&
+        input.st_dev == target.st_dev && S_ISREG(input.st_mode))
+        return lmx_fail(error, "-o %s would overwrite the input; choose another name", o->path);
+    return choose_look(o, given, error);
+}
+
+bool output_choose(output *o, const options *given, lmx_error *error)
+{
+    int64_t first = RUN_MOST_EVENTS;
+    bool valid = output_choose_look(o, given, error) && choose_format(o, given, error) &&
+                 choose_hidden(o, option_text(given, "hide"), error) &&
+                 option_number(given, "first", 1, RUN_MOST_EVENTS, &first, error);
+    o->most_events = (size_t)first;
+    o->by_rank = option_text(given, "by-rank");
+    o->vector_clocks = option_text(given, "vector-clocks");
+    return valid;
+}
+
+int output_present(const output *o, lmx_run *run, run_verdict *verdict)
+{
+    output_file file;
+    lmx_error error;
+    if (run->log.events.count > o->most_events) {
+        run->log.events.count = lmx_log_step_end(&run->log, o->most_events - 1);
+        run->cut = true;
+    }
+    hide_answers(run, o->hidden);
+    bool written =
+        (!o->vector_clocks || run_add_vectors(run, &error)) &&
+        output_file_open(&file, o->path, &error) &&
+        output_file_close(
+            &file, o->format->render(&(rendering){file.stream, o, run, verdict}, &error), &error);
+    int status = verdict_has_failure(verdict) ? EXIT_VIOLATED
+                 : verdict->doubt             ? EXIT_INCOMPLETE
+                                              : EXIT_HELD;
+    if (written && status != EXIT_HELD && (o->path || o->hidden & HIDE_SUMMARY))
+        fputs(status == EXIT_VIOLATED
+                  ? "lmx: a property or an expectation failed; the timeline's summary says which\n"
+                  : "lmx: the verdict is incomplete; the timeline's summary says why\n",
+              stderr);
+    verdict_free(verdict);
+    return written ? status : refuse(&error);
+}

@@ -1,0 +1,198 @@
+#include "formats/summary.h"
+
+#include "render/phrase.h"
+#include "verify/outcome.h"
+
+enum { LABEL_WIDTH = 13, MOST_ENTRIES_NAMED = 60, MOST_LOCKS_DETAILED = 12 };
+
+void write_label(terminal *f, const char *label)
+{
+    terminal_add(f, BOLD, label);
+    terminal_pad_to(f, f->column < LABEL_WIDTH ? LABEL_WIDTH : f->column + 1);
+    terminal_hang(f);
+}
+
+static void write_order(terminal *f, const lmx_run *run, const lock_verdict *lock)
+{
+    write_label(f, "order");
+    for (size_t i = 0; i < lock->order.count && i < MOST_ENTRIES_NAMED; i++)
+        terminal_printf(f, PLAIN, "%s ", run->names[lock->order.at[i]]);
+    if (lock->order.count > MOST_ENTRIES_NAMED)
+        terminal_printf(f, PLAIN, "and %zu more", lock->order.count - MOST_ENTRIES_NAMED);
+    terminal_add(f, PLAIN, lock->order.count ? "" : "nobody entered");
+    terminal_end(f);
+}
+
+/* A line for each decision, with all who made it. */
+static void write_decisions(terminal *f, const lmx_run *run, const lmx_lock_info *info,
+                            const lock_verdict *lock)
+{
+    lmx_text words = {0};
+    outcome o = {lmx_family_named(info->family), .names = run->names, .of = lock->standings,
+                 .text = &words};
+    bool *told = lmx_allocate((size_t)run->size, sizeof(bool));
+    write_label(f, "decided");
+    for (int rank = 0; rank < run->size; rank++) {
+        const standing *s = &o.of[rank];
+        if (!s->count || told[rank])
+            continue;
+        lmx_text_separate(&words, "\n");
+        outcome_tell_decision(&o, rank);
+        lmx_text_add(&words, ", by");
+        for (int other = rank; other < run->size; other++) {
+            if (!standing_has_decided(&o.of[other], s->decision, s->count))
+                continue;
+            told[other] = true;
+            lmx_text_printf(&words, " %s%s", run->names[other],
+                            o.of[other].traitor   ? " (a traitor)"
+                            : o.of[other].crashed ? " (crashed)"
+                                                  : "");
+        }
+    }
+    terminal_add(f, PLAIN, words.count ? words.at : "nothing");
+    terminal_end(f);
+    lmx_text_free(&words);
+    free(told);
+}
+
+static void write_count(terminal *f, size_t count, size_t entries)
+{
+    terminal_printf(f, PLAIN, "%zu", count);
+    if (entries)
+        terminal_printf(f, PLAIN, ", or %.4g an entry",
+                        (double)(size_t)(100.0 * (double)count / (double)entries + 0.5) / 100);
+}
+
+static void write_types(terminal *f, const lmx_lock_info *info, const lock_verdict *lock,
+                        bool setting_up)
+{
+    for (int type = 0; type < info->type_count; type++) {
+        if (!lock->by_type[type] || info->types[type].sets_up != setting_up)
+            continue;
+        terminal_pad_to(f, 2);
+        write_label(f, info->types[type].name);
+        write_count(f, lock->by_type[type], setting_up ? 0 : lock->order.count);
+        if (info->types[type].theory)
+            terminal_printf(f, FAINT, " (theory: %s)", info->types[type].theory);
+        terminal_end(f);
+    }
+}
+
+static void write_messages(terminal *f, const lmx_lock_info *info, const lock_verdict *lock)
+{
+    write_label(f, "messages");
+    write_count(f, lock->messages - lock->setup_messages, lock->order.count);
+    if (info->theory && info->cost.least == info->cost.most)
+        terminal_printf(f, PLAIN, " (theory: %s = %g)", info->theory, info->cost.most);
+    else if (info->theory && info->cost.least > 0)
+        terminal_printf(f, PLAIN, " (theory: %s, here %g to %g)", info->theory, info->cost.least,
+                        info->cost.most);
+    else if (info->theory)
+        terminal_printf(f, PLAIN, " (theory: %s)", info->theory);
+    terminal_end(f);
+    write_types(f, info, lock, false);
+    if (!lock->setup_messages)
+        return;
+    write_label(f, "set-up");
+    terminal_printf(f, PLAIN, "%zu more, sent only once", lock->setup_messages);
+    terminal_end(f);
+    write_types(f, info, lock, true);
+}
+
+static void write_finding(terminal *f, property which, const finding *found)
+{
+    write_label(f, property_names[which]);
+    if (found->verdict != VIOLATED)
+        terminal_add(f, found->verdict == HELD ? GOOD : BOLD, verdict_names[found->verdict]);
+    else
+        terminal_add(f, found->optional ? PLAIN : BAD,
+                     found->optional ? "not promised" : "VIOLATED");
+    terminal_printf(f, PLAIN, ": %s", found->text);
+    terminal_end(f);
+}
+
+static bool has_failure(const lock_verdict *lock)
+{
+    for (int which = 0; which < PROPERTY_COUNT; which++)
+        if (finding_is_failure(&lock->findings[which]))
+            return true;
+    return false;
+}
+
+static void write_lock(terminal *f, const lmx_run *run, const lmx_lock_info *info,
+                       const lock_verdict *lock)
+{
+    f->lock = info;
+    terminal_end(f);
+    if (run->locks.count > 1) {
+        lmx_text name = {0};
+        run_name_lock(&name, run, info);
+        terminal_printf(f, BOLD, "[%s]", name.at);
+        terminal_printf(f, PLAIN, " %s, %d rank%s", info->algorithm, info->members.count,
+                        lmx_plural((size_t)info->members.count));
+        terminal_end(f);
+        lmx_text_free(&name);
+    }
+    if (lmx_families[lmx_family_named(info->family)].is_lock)
+        write_order(f, run, lock);
+    if (lock->standings)
+        write_decisions(f, run, info, lock);
+    write_messages(f, info, lock);
+    for (int which = 0; which < PROPERTY_COUNT; which++)
+        if (lock->findings[which].verdict != NOT_JUDGED)
+            write_finding(f, (property)which, &lock->findings[which]);
+}
+
+static void write_expectations(terminal *f, const run_verdict *verdict)
+{
+    static const char *const labels[] = {"as expected", "NOT MET", "skipped"};
+    for (int result = 0; result < LMX_LENGTH(labels); result++) {
+        int count = 0;
+        for (size_t i = 0; i < verdict->expectations.count; i++) {
+            const judged_expectation *e = &verdict->expectations.at[i];
+            if ((int)e->result != result)
+                continue;
+            if (!count++)
+                write_label(f, labels[result]);
+            else
+                terminal_add(f, PLAIN, e->found ? "\n" : " · ");
+            if (e->found)
+                terminal_printf(f, BAD, "line %d expects %s, but %s", e->line, e->text, e->found);
+            else
+                terminal_add(f, PLAIN, e->text);
+        }
+        if (count)
+            terminal_end(f);
+    }
+}
+
+void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
+{
+    size_t left_out = 0;
+    for (size_t i = 0; i < run->locks.count; i++) {
+        if (i < MOST_LOCKS_DETAILED || has_failure(&verdict->locks[i]))
+            write_lock(f, run, &run->locks.at[i], &verdict->locks[i]);
+        else
+            left_out++;
+    }
+    if (left_out) {
+        terminal_printf(
+            f, PLAIN,
+            "\nNothing failed for the other %zu lock%s; --format jsonl has their figures.",
+            left_out, lmx_plural(left_out));
+        terminal_end(f);
+    }
+    if (verdict->doubt) {
+        terminal_end(f);
+        write_label(f, "INCOMPLETE");
+        terminal_add(f, PLAIN, verdict->doubt);
+        terminal_end(f);
+    } else if (run->interrupted) {
+        terminal_end(f);
+        write_label(f, "interrupted");
+        terminal_add(f, PLAIN,
+                     "the trace ends before the program did, and is judged as far as it goes");
+        terminal_end(f);
+    }
+    write_expectations(f, verdict);
+}

@@ -1,0 +1,81 @@
+#include "launch/child.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+enum { KILLED = 128 };
+
+static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+static struct sigaction usual[LMX_LENGTH(endings)];
+static volatile sig_atomic_t child, caught;
+
+/* Ctrl-C has reached the child already, and a second signal makes mpirun skip its cleaning up. */
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    if (!caught && child > 0 && (number != SIGINT || info->si_code == SI_USER))
+        kill(child, SIGTERM);
+    caught = number;
+}
+
+int child_fork(lmx_error *error)
+{
+    fflush(NULL);
+    child = fork();
+    if (child < 0)
+        lmx_error_set(error, "%s", strerror(errno));
+#ifdef __linux__
+    if (child == 0)
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+#endif
+    for (int i = 0; child > 0 && i < LMX_LENGTH(endings); i++)
+        if (sigaction(endings[i], NULL, &usual[i]) == 0 && usual[i].sa_handler != SIG_IGN)
+            sigaction(
+                endings[i],
+                &(struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART},
+                NULL);
+    return child;
+}
+
+bool child_start(const char *const *words, int input, int output, lmx_error *error)
+{
+    int news[2], failure = 0;
+    if (pipe(news) != 0)
+        return lmx_fail(error, "%s", strerror(errno));
+    if (child_fork(error) == 0) {
+        close(news[0]);
+        fcntl(news[1], F_SETFD, FD_CLOEXEC);
+        dup2(input, STDIN_FILENO);
+        dup2(output, STDOUT_FILENO);
+        execvp(words[0], (char **)words);
+        failure = errno;
+        _exit(write(news[1], &failure, sizeof failure) > 0);
+    }
+    close(news[1]);
+    if (child > 0 && read(news[0], &failure, sizeof failure) > 0) {
+        child_wait();
+        lmx_error_set(error, "%s", strerror(failure));
+    }
+    close(news[0]);
+    return child >= 0 && !failure;
+}
+
+int child_wait(void)
+{
+    int status = 0;
+    waitpid(child, &status, 0);
+    child = 0;
+    for (int i = 0; i < LMX_LENGTH(endings); i++)
+        sigaction(endings[i], &usual[i], NULL);
+    if (caught)
+        raise(caught);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : KILLED + WTERMSIG(status);
+}

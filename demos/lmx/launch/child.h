@@ -1,0 +1,18 @@
+/* A program that lmx starts, and that never outlives it. */
+#ifndef LMX_LAUNCH_CHILD_H
+#define LMX_LAUNCH_CHILD_H
+
+#include "base/error.h"
+
+/* As fork. From here to child_wait, a signal that would end lmx goes to the child. */
+int child_fork(lmx_error *error);
+
+/* Starts a program, with these as its standard input and output. The error is only the system's
+ * words. */
+bool child_start(const char *const *words, int input, int output, lmx_error *error);
+
+/* Returns its exit status, or 128 plus the signal that killed it. If a signal has asked lmx to end,
+ * lmx ends here. */
+int child_wait(void);
+
+#endif

@@ -1,0 +1,97 @@
+/* The whole system: its states, what can happen in each, and what must not be true of any. */
+#ifndef LMX_MODEL_H
+#define LMX_MODEL_H
+
+#include "check/model/steps.h"
+
+typedef struct {
+    const scenario *scenario;
+    const int *entries; /* by rank */
+    bool unordered;
+    int drops, crashes, skew;
+    int traitors;        /* unless the scenario names its own */
+    bool recoveries;     /* every crashed process comes back */
+    bool early_timeouts; /* a timer may run out at any moment */
+    bool cancels;        /* a waiter may give up, or ask only to try, where the algorithm allows */
+    bool sampling; /* an initial state's number is a seed, since there may be too many to count */
+} model_rules;
+
+typedef struct {
+    uint32_t *locals;            /* by rank */
+    LMX_ARRAY(uint32_t) flights; /* by channel, and then oldest first */
+    uint32_t drops, crashes;     /* so far */
+    lmx_stamp last_entry;        /* if order is promised */
+    bool noticed; /* somebody has started since the beginning, or has seen to the last crash */
+} system_state;
+
+typedef struct {
+    step_verb verb;
+    int rank;       /* for a message, its receiver */
+    uint32_t value; /* as in a stimulus, like the next two */
+    uint32_t jump, fuse;
+    bool sure; /* it is progress, which must come in the end: no fault, and no free choice */
+    bool trying;
+} move;
+
+typedef LMX_ARRAY(move) move_list;
+
+typedef struct {
+    model_rules rules;
+    int size;
+    step_table steps;
+    bool keep_order; /* of sending, even where it cannot matter */
+} model;
+
+/* A set of properties. */
+#define BROKEN(which) (1U << (which))
+
+void model_open(model *m, model_rules rules);
+void model_close(model *m);
+
+system_state state_new(const model *m);
+void state_copy(const model *m, system_state *to, const system_state *from);
+void state_free(system_state *state);
+void state_pack(const model *m, const system_state *state, lmx_text *bytes);
+void state_unpack(const model *m, system_state *state, const unsigned char *bytes);
+
+static inline const local *state_local(const model *m, const system_state *state, int rank)
+{
+    return &m->steps.locals.at[state->locals[rank]];
+}
+
+/* ---- initial_states.c: the proposals, votes and traitors that a run can start with ---- */
+
+double model_initial_state_count(const model *m);
+/* The first is from before any process has been set up. */
+void model_blank_state(model *m, uint64_t which, system_state *state);
+void model_initial_state(model *m, uint64_t which, system_state *state);
+
+/* ---- moves.c ---- */
+
+static inline stimulus stimulus_of(const system_state *state, move chosen)
+{
+    return (stimulus){state->locals[chosen.rank],
+                      chosen.verb,
+                      chosen.value,
+                      chosen.jump,
+                      chosen.fuse,
+                      chosen.trying};
+}
+
+/* The move that a handler was last run for. */
+move model_latest_move(const model *m);
+void model_moves(model *m, const system_state *state, move_list *moves);
+bool moves_can_progress(const move_list *moves);
+
+/* ---- model.c ---- */
+
+/* Returns the properties that this move breaks. */
+unsigned model_apply(model *m, system_state *state, move chosen);
+/* Whether a run may end here: no live process waits for a lock, or else all has come to rest.
+ * Progress alone must always be able to get there, or model_liveness is broken. */
+bool model_may_end(const model *m, const system_state *state, const move_list *moves);
+property model_liveness(const model *m);
+/* The properties that a run breaks by ending here. */
+unsigned model_broken_at_end(const model *m, const system_state *state);
+
+#endif

@@ -1,0 +1,195 @@
+/* What can happen in a state. docs/check.md gives the reasons for each rule. */
+#include "check/model/model.h"
+
+#include <limits.h>
+
+/* With more units than this, only the smallest, the largest and a bare majority are asked for. */
+enum { MOST_UNIT_CHOICES = 3 };
+
+static const lmx_algorithm *algorithm_of(const model *m)
+{
+    return m->rules.scenario->spec.algorithm;
+}
+
+static void add_sure(move_list *moves, step_verb verb, int rank, uint32_t value)
+{
+    LMX_PUSH(*moves, (move){verb, rank, value, .sure = true});
+}
+
+bool moves_can_progress(const move_list *moves)
+{
+    for (size_t i = 0; i < moves->count; i++)
+        if (moves->at[i].sure)
+            return true;
+    return false;
+}
+
+static void add_requests(const model *m, int rank, move_list *moves)
+{
+    uint32_t capacity = (uint32_t)m->steps.nodes[rank].self.capacity;
+    uint32_t most = algorithm_of(m)->traits & LMX_SINGLE_UNITS ? 1 : capacity;
+    uint32_t choices[MOST_UNIT_CHOICES] = {1, most / 2 + 1, most};
+    for (int i = 0; i < MOST_UNIT_CHOICES; i++) {
+        if (i > 0 && choices[i] == choices[i - 1])
+            continue;
+        LMX_PUSH(*moves, (move){DO_REQUEST, rank, choices[i]});
+        if (m->rules.cancels && algorithm_of(m)->traits & LMX_MAY_REFUSE)
+            LMX_PUSH(*moves, (move){DO_REQUEST, rank, choices[i], .trying = true});
+        if (m->rules.skew)
+            LMX_PUSH(*moves, (move){DO_REQUEST, rank, choices[i], (uint32_t)m->rules.skew});
+    }
+}
+
+static bool may_start(const model *m, int rank)
+{
+    return algorithm_of(m)->start && (!(algorithm_of(m)->traits & LMX_ONE_STARTER) ||
+                                      rank == m->rules.scenario->layout.first);
+}
+
+static void add_inputs(const model *m, const local *process, move_list *moves)
+{
+    const lmx_algorithm *algorithm = algorithm_of(m);
+    int rank = process->rank;
+    if (algorithm->request && process->phase == LMX_IDLE && process->left)
+        add_requests(m, rank, moves);
+    if (m->rules.cancels && algorithm->cancel && process->phase == LMX_WAITING)
+        LMX_PUSH(*moves, (move){DO_CANCEL, rank});
+    if (may_start(m, rank) && !process->started &&
+        (process->left || algorithm->family != LMX_ELECTION))
+        LMX_PUSH(*moves, (move){DO_START, rank, .sure = algorithm->traits & LMX_ALL_START});
+    if (process->phase == LMX_INSIDE)
+        add_sure(moves, DO_EXIT, rank, (uint32_t)process->units);
+    if (process->phase == LMX_INSIDE && process->units > 1)
+        add_sure(moves, DO_EXIT, rank, (uint32_t)process->units / 2);
+    for (int peer = 0;
+         algorithm->work && process->phase == LMX_INSIDE && process->left && peer < m->size; peer++)
+        if (peer != rank)
+            LMX_PUSH(*moves, (move){DO_WORK, rank, (uint32_t)peer});
+    if (process->timer &&
+        (process->timer == LMX_TIMER_IDLE || !process->timer_ticks || m->rules.early_timeouts))
+        add_sure(moves, DO_TIMER, rank, 0);
+}
+
+static void add_deliveries(const model *m, const system_state *state, move_list *moves)
+{
+    const uint32_t *flights = state->flights.at;
+    const model_message *messages = m->steps.messages.at;
+    for (size_t i = 0; i < state->flights.count; i++) {
+        const model_message *message = &messages[flights[i]];
+        bool behind = i > 0 && messages[flights[i - 1]].channel == message->channel;
+        if (behind && (!m->rules.unordered || flights[i - 1] == flights[i]))
+            continue;
+        add_sure(moves, DO_DELIVER, message->to, flights[i]);
+        if ((int)state->drops < m->rules.drops)
+            LMX_PUSH(*moves, (move){DO_DROP, message->to, flights[i]});
+    }
+}
+
+/* Returns whether any timer is running. */
+static bool add_timeouts(const model *m, const system_state *state, move_list *moves)
+{
+    int soonest = INT_MAX;
+    for (int rank = 0; rank < m->size; rank++) {
+        const local *process = state_local(m, state, rank);
+        if (process->timer == LMX_TIMER_TIMEOUT && process->timer_ticks < soonest)
+            soonest = process->timer_ticks;
+    }
+    for (int rank = 0; soonest && !m->rules.early_timeouts && rank < m->size; rank++)
+        if (state_local(m, state, rank)->timer == LMX_TIMER_TIMEOUT &&
+            state_local(m, state, rank)->timer_ticks == soonest)
+            add_sure(moves, DO_TIMER, rank, 0);
+    return soonest < INT_MAX;
+}
+
+/* Somebody starts in the end, and so does somebody that has lost its leader. */
+static void add_overdue_starts(const model *m, const system_state *state, move_list *moves)
+{
+    bool elects = algorithm_of(m)->family == LMX_ELECTION;
+    for (int rank = 0;
+         !state->noticed && !(algorithm_of(m)->traits & LMX_ALL_START) && rank < m->size; rank++) {
+        const local *process = state_local(m, state, rank);
+        lmx_group leader = steps_list(&m->steps, process->decision);
+        bool in_need = leader.count ? elects && state_local(m, state, leader.ranks[0])->crashed
+                                    : elects || !state->crashes;
+        if (may_start(m, rank) && !process->crashed && in_need)
+            add_sure(moves, DO_START, rank, 0);
+    }
+}
+
+/* What takes longer than any message, and so waits until none is in flight. */
+static void add_slow_moves(const model *m, const system_state *state, move_list *moves)
+{
+    bool busy = moves_can_progress(moves);
+    for (size_t i = 0; i < moves->count; i++)
+        if (moves->at[i].sure && moves->at[i].verb == DO_START)
+            return;
+    bool at_rest = !add_timeouts(m, state, moves) && !busy;
+    bool may_recover = m->rules.recoveries && (at_rest || algorithm_of(m)->family != LMX_ELECTION);
+    if (at_rest)
+        add_overdue_starts(m, state, moves);
+    for (int rank = 0; may_recover && rank < m->size; rank++)
+        if (state_local(m, state, rank)->crashed)
+            add_sure(moves, DO_RECOVER, rank, 0);
+}
+
+/* In lock step, all that send in a round do so before any receives, and it cannot matter which
+ * process goes first. So only one process moves at a time. */
+static void keep_to_lock_step(move_list *moves)
+{
+    move first = {.verb = DO_DELIVER, .rank = INT_MAX};
+    for (size_t i = 0; i < moves->count && first.verb == DO_DELIVER; i++)
+        if (moves->at[i].sure &&
+            (moves->at[i].verb != DO_DELIVER || moves->at[i].rank < first.rank))
+            first = moves->at[i];
+    size_t kept = 0;
+    for (size_t i = 0; i < moves->count; i++) {
+        move other = moves->at[i];
+        if (other.rank == first.rank &&
+            (other.verb == DO_DROP ? DO_DELIVER : other.verb) == first.verb)
+            moves->at[kept++] = other;
+    }
+    moves->count = kept;
+}
+
+/* Between steps, and at each send within one. */
+static void add_crashes(model *m, const system_state *state, move_list *moves)
+{
+    for (size_t i = 0, count = moves->count; i < count; i++) {
+        move cut = moves->at[i];
+        if (cut.verb == DO_DROP)
+            continue;
+        uint32_t sends = steps_respond(&m->steps, stimulus_of(state, cut)).sent_count;
+        cut.sure = false;
+        for (cut.fuse = 1; cut.fuse <= sends; cut.fuse++)
+            LMX_PUSH(*moves, cut);
+    }
+    for (int rank = 0; rank < m->size; rank++)
+        if (!state_local(m, state, rank)->crashed)
+            LMX_PUSH(*moves, (move){DO_CRASH, rank});
+}
+
+move model_latest_move(const model *m)
+{
+    stimulus given = m->steps.latest;
+    return (move){(step_verb)given.verb,
+                  m->steps.locals.at[given.local].rank,
+                  given.value,
+                  given.jump,
+                  given.fuse,
+                  .trying = given.trying};
+}
+
+void model_moves(model *m, const system_state *state, move_list *moves)
+{
+    moves->count = 0;
+    for (int rank = 0; rank < m->size; rank++)
+        if (!state_local(m, state, rank)->crashed)
+            add_inputs(m, state_local(m, state, rank), moves);
+    add_deliveries(m, state, moves);
+    if (!state->flights.count)
+        add_slow_moves(m, state, moves);
+    if (algorithm_of(m)->traits & LMX_LOCK_STEP && !m->rules.early_timeouts)
+        keep_to_lock_step(moves);
+    if ((int)state->crashes < m->rules.crashes)
+        add_crashes(m, state, moves);
+}

@@ -1,0 +1,82 @@
+/* The steps of single processes, taken by the real handlers and remembered.
+ *
+ * A process has far fewer states than the whole system. So its states and its messages get numbers,
+ * and each handler runs once for each state and input, however often the search meets them.
+ */
+#ifndef LMX_STEPS_H
+#define LMX_STEPS_H
+
+#include "check/model/intern.h"
+#include "sim/scenario.h"
+
+enum { NO_LIST = 0 };
+
+/* One process's state, apart from the algorithm's own bytes. It has no padding. */
+typedef struct {
+    uint64_t clock;    /* 0 if it cannot matter */
+    uint64_t asked_at; /* while waiting, if order is promised */
+    int rank, phase, units, timer, timer_ticks;
+    int left; /* requests that it may still make, or work that it may send */
+    int crashed, started;
+    int value;
+    uint32_t lies, decision; /* numbers of lists, or NO_LIST */
+    int wavered, trying, unused;
+} local;
+
+typedef struct {
+    uint64_t clock;
+    int from, to, type, channel;
+    int is_work, unused;
+} model_message;
+
+typedef struct {
+    uint32_t local, verb;
+    uint32_t value; /* units, a peer, or a message's number */
+    uint32_t jump;  /* ticks that the clock skips first */
+    uint32_t fuse;  /* if not 0, it crashes at the send of this number */
+    uint32_t trying;
+} stimulus;
+
+typedef struct {
+    uint32_t local, first_sent, sent_count;
+    bool entered;
+    uint64_t asked_at; /* of that entry */
+    size_t step;       /* its number among all that have been taken; see running_step */
+} response;
+
+typedef struct {
+    const scenario *scenario;
+    lmx_node *nodes;
+    uint64_t clock;
+    intern_set local_set, message_set, stimuli, lists;
+    local *stepping;
+    stimulus latest; /* that a handler was run for */
+    LMX_ARRAY(local) locals;
+    LMX_ARRAY(model_message) messages;
+    LMX_ARRAY(response) responses;
+    LMX_ARRAY(uint32_t) sent, timeless_locals, timeless_messages;
+    LMX_ARRAY(uint64_t) scratch, body;
+    LMX_ARRAY(int) lies;
+} step_table;
+
+void steps_open(step_table *table, const scenario *s);
+void steps_close(step_table *table);
+size_t steps_memory(const step_table *table);
+
+/* A process before DO_INIT. */
+uint32_t steps_blank(step_table *table, local start);
+response steps_respond(step_table *table, stimulus input);
+
+/* The same, with so many ticks less on its timer. */
+uint32_t steps_older_local(step_table *table, uint32_t number, int ticks);
+uint32_t steps_list_number(step_table *table, const int *values, int count);
+/* Valid until the next list is added. */
+lmx_group steps_list(const step_table *table, uint32_t number);
+/* The same, without any clock value that is no request's timestamp. */
+uint32_t steps_timeless_local(step_table *table, uint32_t number);
+uint32_t steps_timeless_message(step_table *table, uint32_t number);
+
+/* Takes every step again, in another order, and reports one that has changed its mind. */
+void steps_repeat_all(step_table *table);
+
+#endif

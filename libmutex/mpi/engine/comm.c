@@ -1,0 +1,125 @@
+#include "mpi/engine/comm.h"
+
+#include "mpi/engine/wait.h"
+#include "mpi/transport/duplicate.h"
+#include "mpi/transport/job.h"
+#include "mpi/transport/placement.h"
+
+/* An attribute on the program's communicator tells the library when that is freed. */
+static int key = MPI_KEYVAL_INVALID;
+
+static int on_original_freed(MPI_Comm original, int unused_key, void *attribute, void *unused)
+{
+    lmx_comm *comm = attribute;
+    if (comm->closing)
+        return MPI_SUCCESS;
+    lmx_engine_enter();
+    comm->original = MPI_COMM_NULL;
+    MPI_Comm_get_errhandler(original, &comm->last_handler);
+    lmx_engine_leave();
+    return MPI_SUCCESS;
+}
+
+lmx_comm *lmx_comm_find(MPI_Comm original)
+{
+    lmx_comm *comm = lmx_engine.comms;
+    while (comm && (original == MPI_COMM_NULL || comm->original != original))
+        comm = comm->next;
+    return comm;
+}
+
+static int attach(lmx_comm *comm)
+{
+    int failure = lmx_duplicate(comm->original, &comm->duplicate);
+    if (failure)
+        return failure;
+    failure = PMPI_Comm_set_attr(comm->original, key, comm);
+    if (failure)
+        MPI_Comm_free(&comm->duplicate);
+    return failure;
+}
+
+int lmx_comm_open(MPI_Comm original, lmx_comm **found)
+{
+    if ((*found = lmx_comm_find(original)))
+        return MPI_SUCCESS;
+    int failure = MPI_Query_thread(&lmx_engine.thread_level);
+    if (!failure && key == MPI_KEYVAL_INVALID)
+        failure = MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_original_freed, &key, NULL);
+    /* The barrier keeps serving until all are here, and only then is it safe to block. */
+    MPI_Request request;
+    if (failure || (failure = MPI_Ibarrier(original, &request)) ||
+        (failure = lmx_wait_for_request(&request, MPI_STATUS_IGNORE, NULL)))
+        return failure;
+    lmx_comm *comm = lmx_allocate(1, sizeof *comm);
+    *comm =
+        (lmx_comm){.original = original, .last_handler = MPI_ERRHANDLER_NULL, .next_lock_id = -1};
+    lmx_engine_before_blocking();
+    failure = attach(comm);
+    lmx_engine_after_blocking();
+    if (failure) {
+        free(comm);
+        return failure;
+    }
+    MPI_Comm_rank(comm->duplicate, &comm->view.self);
+    MPI_Comm_size(comm->duplicate, &comm->view.size);
+    comm->channel = lmx_channel_open(comm->duplicate, &comm->failure);
+    comm->next = lmx_engine.comms;
+    *found = lmx_engine.comms = comm;
+    return MPI_SUCCESS;
+}
+
+void lmx_comm_close_if_unused(lmx_comm *comm)
+{
+    if (comm->vacancies.count < comm->ports.count)
+        return;
+    lmx_comm **link = &lmx_engine.comms;
+    while (*link != comm)
+        link = &(*link)->next;
+    *link = comm->next;
+    comm->closing = true;
+    if (comm->original != MPI_COMM_NULL)
+        MPI_Comm_delete_attr(comm->original, key);
+    if (comm->last_handler != MPI_ERRHANDLER_NULL)
+        MPI_Errhandler_free(&comm->last_handler);
+    /* A keyval does not outlive the last session. */
+    if (!lmx_engine.comms && !lmx_world_is_up())
+        MPI_Comm_free_keyval(&key);
+    lmx_engine_before_blocking();
+    lmx_channel_close(comm->channel);
+    lmx_engine_after_blocking();
+    lmx_comm_free_ports(comm);
+    lmx_view_free(&comm->view);
+    for (int kind = 0; kind < LMX_PLACED_KINDS; kind++)
+        free((void *)comm->placed[kind].links.ranks);
+    free(comm);
+}
+
+int lmx_comm_allow_broadcasts(lmx_comm *comm)
+{
+    MPI_Comm *roots;
+    lmx_engine_before_blocking();
+    int failure = lmx_channel_prepare_broadcasts(comm->channel, &roots);
+    lmx_engine_after_blocking();
+    if (!failure)
+        lmx_channel_start_broadcasts(comm->channel, roots);
+    return failure;
+}
+
+int lmx_comm_place(lmx_comm *comm, lmx_shape shape, int kind, lmx_position *position)
+{
+    lmx_position *known = &comm->placed[shape == LMX_TREE   ? kind
+                                        : shape == LMX_RING ? LMX_PLACED_RING
+                                                            : LMX_PLACED_GRID];
+    int failure = MPI_SUCCESS;
+    if (!known->size) {
+        lmx_engine_before_blocking();
+        lmx_place *places = lmx_places_gather(comm->duplicate, &failure);
+        lmx_engine_after_blocking();
+        if (places)
+            *known = lmx_position_of(comm->view.self, comm->view.size, shape, kind, places);
+        free(places);
+    }
+    *position = *known;
+    return failure;
+}

@@ -1,0 +1,72 @@
+#include "mpi/engine/engine.h"
+
+#include <pthread.h>
+
+enum { MOST_IN_ONE_DRAIN = 1024 };
+
+lmx_engine_state lmx_engine;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+void lmx_engine_enter(void)
+{
+    if (pthread_mutex_trylock(&mutex) == 0)
+        return;
+    lmx_engine.contenders++;
+    pthread_mutex_lock(&mutex);
+    lmx_engine.contenders--;
+}
+
+void lmx_engine_leave(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+bool lmx_engine_enter_if_unattended(uint64_t *polls_seen)
+{
+    uint64_t before = *polls_seen;
+    *polls_seen = atomic_load_explicit(&lmx_engine.caller_polls, memory_order_relaxed);
+    return *polls_seen == before && pthread_mutex_trylock(&mutex) == 0;
+}
+
+static _Thread_local bool left_to_block;
+
+void lmx_engine_before_blocking(void)
+{
+    left_to_block = lmx_engine.thread_level == MPI_THREAD_MULTIPLE;
+    if (left_to_block)
+        lmx_engine_leave();
+}
+
+void lmx_engine_after_blocking(void)
+{
+    if (left_to_block)
+        lmx_engine_enter();
+}
+
+lmx_activity lmx_engine_poll(void)
+{
+    lmx_activity most = LMX_NOTHING;
+    for (lmx_comm *comm = lmx_engine.comms; comm; comm = comm->next) {
+        lmx_activity found = lmx_comm_poll(comm);
+        most = found > most ? found : most;
+    }
+    lmx_engine.work += most == LMX_WORK;
+    return most;
+}
+
+lmx_activity lmx_engine_drain(void)
+{
+    lmx_activity most = LMX_NOTHING, found;
+    for (int i = 0; i < MOST_IN_ONE_DRAIN && (found = lmx_engine_poll()); i++)
+        most = found > most ? found : most;
+    return most;
+}
+
+size_t lmx_engine_timer_count(void)
+{
+    size_t count = 0;
+    for (const lmx_comm *comm = lmx_engine.comms; comm; comm = comm->next)
+        count += comm->timers.count;
+    return count;
+}

@@ -1,0 +1,42 @@
+/* The one progress engine of a process. It serves every port on every communicator, driven by
+ * whichever thread is inside the library, or else by the helper.
+ *
+ * One mutex guards all of the library's state. Functions here and in the layers above expect it
+ * held, unless they say otherwise. Under MPI_THREAD_MULTIPLE it is never held in a blocking MPI
+ * call. At a lower level it is, since then no second thread may be in MPI anyway.
+ */
+#ifndef LMX_ENGINE_H
+#define LMX_ENGINE_H
+
+#include "mpi/engine/port.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    uint64_t clock;  /* the process's Lamport clock */
+    lmx_comm *comms; /* that the engine polls */
+    int thread_level;
+    uint64_t work;                     /* messages handled so far, background ones aside */
+    atomic_int contenders;             /* threads that wait for the mutex */
+    atomic_uint_fast64_t caller_polls; /* by threads of the program */
+} lmx_engine_state;
+
+extern lmx_engine_state lmx_engine;
+
+/* Take and release the mutex. */
+void lmx_engine_enter(void);
+void lmx_engine_leave(void);
+/* For the helper: fails if a caller is inside, or has polled since *polls_seen. */
+bool lmx_engine_enter_if_unattended(uint64_t *polls_seen);
+/* Around a blocking MPI call, for which all ranks have already arrived. */
+void lmx_engine_before_blocking(void);
+void lmx_engine_after_blocking(void);
+
+/* At most one message from each communicator, so that a waiter learns at once of the one it needs.
+ */
+lmx_activity lmx_engine_poll(void);
+/* Handles all that has arrived or fallen due. */
+lmx_activity lmx_engine_drain(void);
+size_t lmx_engine_timer_count(void);
+
+#endif

@@ -1,0 +1,20 @@
+/* The thread that answers for a rank whose program is busy elsewhere. */
+#ifndef LMX_HELPER_H
+#define LMX_HELPER_H
+
+#include <pthread.h>
+
+/* The helper runs while any lock wants it. Returns 0, or why the thread could not start. */
+int lmx_helper_retain(void);
+void lmx_helper_release(void);
+/* Ends it for good, whoever wants it. */
+void lmx_helper_dismiss(void);
+
+/* A thread in a long wait does the helper's work, so the helper can sleep until any call ends. */
+void lmx_helper_park(void);
+void lmx_helper_unpark(void);
+
+/* pthread_create for a thread of the library's, which leaves the program's signals alone. */
+int lmx_start_thread(pthread_t *thread, void *(*work)(void *), void *argument);
+
+#endif

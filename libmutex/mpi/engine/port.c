@@ -1,0 +1,207 @@
+#include "mpi/engine/port.h"
+
+#include "core/node.h"
+
+/* Beside the packet's flags, these say which optional parts open the payload, in this order. */
+enum { HAS_ID = 8, HAS_PIGGYBACK = 16, PACKET_FLAGS = HAS_ID - 1 };
+
+typedef struct early_message {
+    struct early_message *next;
+    int from;
+    lmx_envelope envelope;
+} early_message;
+
+void lmx_port_open(lmx_port *port, lmx_comm *comm)
+{
+    if (!comm->vacancies.count) {
+        LMX_PUSH(comm->vacancies, (uint32_t)comm->ports.count);
+        LMX_PUSH(comm->ports, NULL);
+    }
+    port->comm = comm;
+    port->number = comm->vacancies.at[--comm->vacancies.count];
+    comm->ports.at[port->number] = port;
+}
+
+void lmx_port_close(lmx_port *port)
+{
+    port->comm->ports.at[port->number] = NULL;
+    LMX_PUSH(port->comm->vacancies, port->number);
+}
+
+/* ---- Sending ---- */
+
+static char *put(char *payload, const void *part, size_t bytes)
+{
+    return bytes ? (char *)memcpy(payload, part, bytes) + bytes : payload;
+}
+
+static size_t payload_bytes(const lmx_packet *packet)
+{
+    return (packet->id ? sizeof packet->id : 0) +
+           (packet->piggyback ? sizeof(uint64_t) + packet->piggyback_bytes : 0) +
+           packet->message.bytes + packet->tail_bytes;
+}
+
+static lmx_envelope *wrap(lmx_port *port, const lmx_packet *packet, uint64_t id, unsigned flags)
+{
+    size_t bytes = payload_bytes(packet);
+    lmx_envelope *envelope = lmx_channel_compose(port->comm->channel, bytes);
+    if (!envelope)
+        return NULL;
+    flags |= (id ? HAS_ID : 0) | (packet->piggyback ? HAS_PIGGYBACK : 0);
+    *envelope = (lmx_envelope){(uint32_t)bytes,
+                               port->number & 0xffffff,
+                               (uint8_t)packet->part,
+                               packet->message.clock,
+                               packet->pauses,
+                               port->comm->view.epoch,
+                               (uint8_t)packet->message.type,
+                               (uint8_t)flags};
+    char *payload = put((char *)(envelope + 1), &id, id ? sizeof id : 0);
+    if (packet->piggyback) {
+        payload = put(payload, &(uint64_t){packet->piggyback_bytes}, sizeof(uint64_t));
+        payload = put(payload, packet->piggyback, packet->piggyback_bytes);
+    }
+    put(put(payload, packet->message.body, packet->message.bytes), packet->tail,
+        packet->tail_bytes);
+    return envelope;
+}
+
+static void send_one(lmx_port *port, int to, const lmx_packet *packet, uint64_t id)
+{
+    lmx_envelope *envelope = wrap(port, packet, id, packet->flags & ~(unsigned)LMX_BY_COLLECTIVE);
+    if (envelope)
+        lmx_channel_send(port->comm->channel, lmx_rank_of_member(&port->comm->view, to), envelope);
+}
+
+void lmx_port_send(lmx_port *port, int to, const lmx_packet *packet)
+{
+    const lmx_view *view = &port->comm->view;
+    port->unreceived += to == LMX_EVERYONE_ELSE ? view->size - 1 : 1;
+    if (to != LMX_EVERYONE_ELSE) {
+        send_one(port, to, packet, packet->id);
+    } else if (packet->flags & LMX_BY_COLLECTIVE && !view->ranks &&
+               lmx_channel_can_broadcast(port->comm->channel, payload_bytes(packet))) {
+        lmx_envelope *envelope = wrap(port, packet, packet->id, packet->flags);
+        if (envelope)
+            lmx_channel_broadcast(port->comm->channel, envelope);
+    } else {
+        for (int peer = 0; peer < view->size; peer++)
+            if (peer != view->self)
+                send_one(port, peer, packet, lmx_broadcast_id(packet->id, view->self, peer));
+    }
+}
+
+/* ---- Receiving ---- */
+
+static lmx_activity deliver(lmx_comm *comm, const lmx_envelope *envelope, int from)
+{
+    lmx_port *port = comm->ports.at[envelope->port];
+    const uint64_t *payload = (const uint64_t *)(envelope + 1);
+    lmx_packet packet = {.part = envelope->part,
+                         .flags = envelope->flags & PACKET_FLAGS,
+                         .pauses = envelope->pauses};
+    from = lmx_member_at_rank(&comm->view, from);
+    if (envelope->flags & HAS_ID)
+        packet.id = *payload++;
+    if (envelope->flags & LMX_BY_COLLECTIVE)
+        packet.id = lmx_broadcast_id(packet.id, from, comm->view.self);
+    if (envelope->flags & HAS_PIGGYBACK) {
+        packet.piggyback_bytes = (size_t)*payload++;
+        packet.piggyback = payload;
+        payload += packet.piggyback_bytes / sizeof *payload;
+    }
+    size_t bytes = envelope->bytes - (size_t)((const char *)payload - (const char *)(envelope + 1));
+    packet.message = (lmx_message){from, envelope->type, envelope->clock, bytes, payload};
+    port->unreceived--;
+    if (!port->stopped)
+        port->receive(port, &packet);
+    return packet.pauses < (uint32_t)comm->view.size ? LMX_WORK : LMX_BACKGROUND_WORK;
+}
+
+static void keep_for_later(lmx_comm *comm, const lmx_envelope *envelope, int from)
+{
+    early_message *early = lmx_allocate(1, sizeof *early + envelope->bytes);
+    early->from = from;
+    memcpy((char *)early + offsetof(early_message, envelope), envelope,
+           sizeof *envelope + envelope->bytes);
+    *(comm->early ? comm->early_end : &comm->early) = early;
+    comm->early_end = &early->next;
+}
+
+/* The oldest of those whose epoch has come. */
+static lmx_activity deliver_early(lmx_comm *comm)
+{
+    early_message **link = &comm->early;
+    while (*link && lmx_view_compare(&comm->view, (*link)->envelope.epoch) > 0)
+        link = &(*link)->next;
+    early_message *early = *link;
+    if (!early)
+        return LMX_NOTHING;
+    *link = early->next;
+    if (!early->next)
+        comm->early_end = link;
+    if (early->envelope.epoch == comm->view.epoch)
+        deliver(comm, &early->envelope, early->from);
+    free(early);
+    return LMX_WORK;
+}
+
+static bool fire_a_timer(lmx_comm *comm)
+{
+    for (lmx_nanoseconds now = lmx_now(); comm->timers.count && comm->timers.at[0].when <= now;) {
+        lmx_due due = lmx_heap_pop(&comm->timers);
+        lmx_port *port = comm->ports.at[due.what];
+        if (port && !port->stopped && port->timer_due == due.when) {
+            port->on_timer(port);
+            return true;
+        }
+    }
+    return false;
+}
+
+void lmx_port_set_timer(lmx_port *port, lmx_nanoseconds due)
+{
+    port->timer_due = due;
+    if (due != LMX_NEVER)
+        lmx_heap_push(&port->comm->timers, (lmx_due){due, 0, port->number});
+}
+
+lmx_activity lmx_comm_poll(lmx_comm *comm)
+{
+    if (comm->early && deliver_early(comm))
+        return LMX_WORK;
+    bool fired = comm->timers.count && fire_a_timer(comm);
+    int from;
+    const lmx_envelope *envelope = lmx_channel_receive(comm->channel, &from);
+    if (!envelope)
+        return fired ? LMX_BACKGROUND_WORK : LMX_NOTHING;
+    int age = lmx_view_compare(&comm->view, envelope->epoch);
+    if (age > 0)
+        keep_for_later(comm, envelope, from);
+    return age ? LMX_BACKGROUND_WORK : deliver(comm, envelope, from);
+}
+
+/* ---- Members ---- */
+
+void lmx_comm_change_members(lmx_comm *comm, const int *ranks, int count)
+{
+    int rank, size;
+    MPI_Comm_rank(comm->duplicate, &rank);
+    MPI_Comm_size(comm->duplicate, &size);
+    lmx_view_change(&comm->view, ranks, count, rank, size);
+    for (size_t number = 0; number < comm->ports.count; number++)
+        if (comm->ports.at[number])
+            comm->ports.at[number]->unreceived = 0;
+}
+
+void lmx_comm_free_ports(lmx_comm *comm)
+{
+    for (early_message *next; comm->early; comm->early = next) {
+        next = comm->early->next;
+        free(comm->early);
+    }
+    free(comm->ports.at);
+    free(comm->vacancies.at);
+    free(comm->timers.at);
+}

@@ -1,0 +1,92 @@
+/* Ports: where a lock, or a process of `lmx run`, sends and receives.
+ *
+ * All the ports on one communicator share a private duplicate of it, and one stream of messages.
+ * The ranks open and close their ports in the same order, so a port has the same number on each.
+ */
+#ifndef LMX_PORT_H
+#define LMX_PORT_H
+
+#include "base/heap.h"
+#include "layout/places.h"
+#include "mpi/transport/channel.h"
+#include "mpi/transport/clock.h"
+#include "mpi/transport/view.h"
+
+enum {
+    LMX_RELAYED = 1,       /* its id is that of an earlier hop; see lmx_event */
+    LMX_MARKED_LOST = 2,   /* a scenario has the receiver treat it as lost */
+    LMX_BY_COLLECTIVE = 4, /* to everyone on MPI_Ibcast, if it is small enough */
+};
+
+typedef struct {
+    lmx_message message; /* its `from` is a member of the view */
+    int part; /* of the port's owner: 0 for a lock's back end, or else a rider's number */
+    unsigned flags;
+    uint64_t id;            /* for the trace, or 0 */
+    uint32_t pauses;        /* how often an idle token has rested since anybody used it */
+    const void *piggyback;  /* a rider's few words that go along, or NULL */
+    size_t piggyback_bytes; /* a multiple of 8 */
+    const void *tail;       /* when sending: more of the body, to save a copy of large data */
+    size_t tail_bytes;
+} lmx_packet;
+
+/* For `pauses`: a message that is no reason for its receiver to expect more. */
+#define LMX_BACKGROUND UINT32_MAX
+
+typedef struct lmx_port lmx_port;
+typedef struct lmx_comm lmx_comm;
+
+struct lmx_port {
+    /* Its owner sets these two. The packet is valid until the call returns. */
+    void (*receive)(lmx_port *port, const lmx_packet *packet);
+    void (*on_timer)(lmx_port *port);
+
+    lmx_comm *comm;
+    uint32_t number;
+    bool stopped;       /* what arrives is only counted */
+    int64_t unreceived; /* sent from here minus received here, in this epoch */
+    lmx_nanoseconds timer_due;
+};
+
+/* The layouts that follow the hardware: each kind of tree, and then these. */
+enum { LMX_PLACED_RING = LMX_STAR + 1, LMX_PLACED_GRID, LMX_PLACED_KINDS };
+
+/* The library's side of one of the program's communicators. */
+struct lmx_comm {
+    lmx_comm *next;
+    lmx_channel *channel;
+    int failure; /* the first error of MPI's, after which nothing more is sent */
+    lmx_view view;
+    MPI_Comm duplicate;
+    MPI_Comm original;           /* MPI_COMM_NULL once the program has freed it */
+    MPI_Errhandler last_handler; /* what that had then */
+    bool closing;
+
+    LMX_ARRAY(lmx_port *) ports; /* by number; NULL where one was closed */
+    LMX_ARRAY(uint32_t) vacancies;
+    lmx_heap timers; /* of port numbers; an entry counts only if the port agrees */
+    struct early_message *early, **early_end; /* from an epoch that this rank has yet to reach */
+
+    lmx_position placed[LMX_PLACED_KINDS]; /* by hardware; zeros until a lock needs one */
+    int64_t next_lock_id; /* the same on every rank, and unique in the job; -1 at first */
+};
+
+void lmx_port_open(lmx_port *port, lmx_comm *comm);
+void lmx_port_close(lmx_port *port);
+
+/* `to` is a member, or LMX_EVERYONE_ELSE. */
+void lmx_port_send(lmx_port *port, int to, const lmx_packet *packet);
+/* A port has at most one timer; LMX_NEVER cancels it. */
+void lmx_port_set_timer(lmx_port *port, lmx_nanoseconds due);
+
+typedef enum { LMX_NOTHING, LMX_BACKGROUND_WORK, LMX_WORK } lmx_activity;
+
+/* Hands at most one timer and one message to their ports. */
+lmx_activity lmx_comm_poll(lmx_comm *comm);
+
+/* Starts a new epoch, with these of the duplicate's ranks. What was in flight is dropped as it
+ * comes. */
+void lmx_comm_change_members(lmx_comm *comm, const int *ranks, int count);
+void lmx_comm_free_ports(lmx_comm *comm);
+
+#endif

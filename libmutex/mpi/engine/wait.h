@@ -1,0 +1,52 @@
+/* Waiting inside the library. A waiter serves every port meanwhile. */
+#ifndef LMX_WAIT_H
+#define LMX_WAIT_H
+
+#include "core/event.h"
+#include "mpi/engine/engine.h"
+
+/* Its caller sets the first part, and the rest starts as zeros. */
+typedef struct {
+    lmx_nanoseconds deadline;
+    const lmx_comm *comm; /* the wait ends if this fails; may be NULL */
+    lmx_wait_kind kind;
+    const lmx_port *port;  /* of the lock that it is about, or NULL */
+    const char *condition; /* its name, if it waits on one */
+    lmx_nanoseconds usual; /* how long such a wait has been lasting; 0 if not known */
+    bool behind_a_thread;  /* of this process */
+    bool untimed;          /* its loop never looks at the time, so it may block */
+
+    lmx_nanoseconds since, waited; /* give or take the first few polls */
+    lmx_nanoseconds last_work;
+    uint64_t work_seen;
+    unsigned polls;
+    bool sleepy;
+    MPI_Request *request; /* that it waits for, if any; NULL again once blocking has completed it */
+    MPI_Status *status;
+    int result;
+
+    /* For observers. */
+    int complaints;
+    uint64_t recorded;
+} lmx_waiter;
+
+/* One turn of a wait, as in `while (!ready && lmx_wait_turn(&waiter))`, and then lmx_wait_end. It
+ * may let go of the mutex to yield or sleep, and returns false at the deadline or on a failure. */
+bool lmx_wait_turn(lmx_waiter *waiter);
+void lmx_wait_end(lmx_waiter *waiter);
+
+/* MPI_Wait. `comm` is that of a collective call which the request is part of, or NULL. */
+int lmx_wait_for_request(MPI_Request *request, MPI_Status *status, const lmx_comm *comm);
+
+/* Reads LMX_WAIT. */
+bool lmx_wait_configure(lmx_error *error);
+
+typedef struct lmx_wait_observer {
+    struct lmx_wait_observer *next;
+    void (*lasts)(lmx_waiter *waiter); /* called often, once a wait has lasted some milliseconds */
+    void (*ends)(lmx_waiter *waiter);  /* may be NULL */
+} lmx_wait_observer;
+
+void lmx_observe_waits(lmx_wait_observer *observer);
+
+#endif

@@ -1,0 +1,23 @@
+/* The back end that runs a message algorithm. */
+#ifndef LMX_ALGORITHM_BACKEND_H
+#define LMX_ALGORITHM_BACKEND_H
+
+#include "core/node.h"
+#include "mpi/lock/backend.h"
+
+typedef struct lmx_algorithm_backend {
+    lmx_backend backend; /* first, so that either can be found from the other */
+    lmx_node node;
+    bool by_collective;
+    uint32_t pauses; /* of the token, as of the last message */
+
+    /* An observer may put itself in place of lmx_node_step. */
+    void (*step)(struct lmx_algorithm_backend *self, const lmx_input *input);
+    uint64_t relayed_id; /* for the observer to set: what an unrecorded send carries as its id */
+} lmx_algorithm_backend;
+
+lmx_backend *lmx_algorithm_backend_new(lmx_port *port, const lmx_spec *spec, lmx_position position);
+/* NULL if it is of another kind. */
+lmx_algorithm_backend *lmx_as_algorithm_backend(lmx_backend *backend);
+
+#endif

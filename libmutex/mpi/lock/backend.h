@@ -1,0 +1,44 @@
+/* A lock's back end: whatever decides when this rank may enter. It knows ranks, and not threads.
+ *
+ * A message algorithm is one (algorithm_backend.h). Anything else that fills this table will do.
+ */
+#ifndef LMX_BACKEND_H
+#define LMX_BACKEND_H
+
+#include "core/request.h"
+#include "mpi/engine/port.h"
+
+typedef struct lmx_backend lmx_backend;
+
+typedef struct {
+    /* `state` is state_size bytes of zeros, and stays the caller's. */
+    void (*start)(lmx_backend *self, void *state);
+    /* When idle. Then or later, the phase becomes LMX_INSIDE; or LMX_IDLE, if the request is
+     * refused. */
+    void (*request)(lmx_backend *self, lmx_request request);
+    /* When waiting. A back end that cannot take a request back does nothing. */
+    void (*cancel)(lmx_backend *self);
+    /* When inside. */
+    void (*release)(lmx_backend *self, int units);
+    void (*message)(lmx_backend *self, const lmx_packet *packet);
+    void (*timer)(lmx_backend *self);
+    void (*free)(lmx_backend *self);
+} lmx_backend_table;
+
+struct lmx_backend {
+    const lmx_backend_table *table;
+    lmx_port *port;
+    size_t state_size;
+    bool is_hub; /* many ranks need answers from this one */
+    /* A rider's words, which go with each of its messages; NULL for none. */
+    const void *piggyback;
+    size_t piggyback_bytes;
+
+    /* What the front end reads after each call above. */
+    lmx_phase phase;
+    lmx_request request; /* that it waits with, or what is left of the one that it holds */
+    lmx_group result;    /* of the grant */
+    int64_t sent, received;
+};
+
+#endif

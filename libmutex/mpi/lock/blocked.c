@@ -1,0 +1,56 @@
+#include "mpi/lock/blocked.h"
+
+static lmx_blocked *all;
+
+void lmx_blocked_begin(lmx_blocked *blocked, lmx_blockage why, const lmx_comm *comm)
+{
+    static uint64_t serial;
+    *blocked = (lmx_blocked){all, why, comm, pthread_self(), ++serial};
+    all = blocked;
+}
+
+void lmx_blocked_end(lmx_blocked *blocked)
+{
+    lmx_blocked **link = &all;
+    while (*link != blocked)
+        link = &(*link)->next;
+    *link = blocked->next;
+}
+
+static bool is_within(const lmx_comm *part, const lmx_comm *whole)
+{
+    if (part == whole)
+        return true;
+    MPI_Group parts, wholes, outside;
+    int size;
+    MPI_Comm_group(part->duplicate, &parts);
+    MPI_Comm_group(whole->duplicate, &wholes);
+    MPI_Group_difference(parts, wholes, &outside);
+    MPI_Group_size(outside, &size);
+    MPI_Group_free(&parts);
+    MPI_Group_free(&wholes);
+    if (size)
+        MPI_Group_free(&outside);
+    return size == 0;
+}
+
+/* A sleeper may be woken by any rank of its own communicator. A free needs all ranks of its own. */
+static bool needs_only(const lmx_blocked *blocked, const lmx_comm *comm)
+{
+    return is_within(blocked->comm, comm) ||
+           (blocked->why == LMX_FREEING && is_within(comm, blocked->comm));
+}
+
+uint64_t lmx_blocked_serial(const lmx_lock *lock)
+{
+    uint64_t serial = 0;
+    /* The oldest counts, since a rank that is finalising also frees one lock after another. */
+    for (const lmx_blocked *blocked = all; blocked; blocked = blocked->next) {
+        bool is_only_user = lock->closing || (!lock->shared_by_threads &&
+                                              pthread_equal(blocked->thread, lock->creator));
+        if (blocked->why == LMX_FINALIZING ||
+            (is_only_user && needs_only(blocked, lock->port.comm)))
+            serial = blocked->serial;
+    }
+    return serial;
+}

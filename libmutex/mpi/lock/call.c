@@ -1,0 +1,177 @@
+#include "mpi/lock/call.h"
+
+#include "mpi/engine/helper.h"
+#include "mpi/transport/job.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* How long a rank leaves it to another to print their common error and end the job. */
+#define SPEAKERS_HEAD_START (5 * LMX_SECOND)
+
+lmx_call lmx_call_begin(const char *name)
+{
+    static bool mpi_checked;
+    lmx_engine_enter();
+    if (!mpi_checked)
+        lmx_require_same_mpi();
+    mpi_checked = true;
+    return (lmx_call){.name = name, .original = MPI_COMM_WORLD};
+}
+
+static bool is_fatal(MPI_Errhandler handler)
+{
+#ifdef MPI_ERRORS_ABORT
+    if (handler == MPI_ERRORS_ABORT)
+        return true;
+#endif
+    return handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRHANDLER_NULL;
+}
+
+/* Once the program has freed its communicator, the library's duplicate stands in for it. */
+static void report(const lmx_call *call, MPI_Comm comm, MPI_Errhandler handler)
+{
+    bool stands_in = handler != MPI_ERRHANDLER_NULL;
+    if (!stands_in && comm != MPI_COMM_NULL)
+        MPI_Comm_get_errhandler(comm, &handler);
+    if (call->must_abort || is_fatal(handler)) {
+        if (call->told_elsewhere)
+            lmx_sleep(SPEAKERS_HEAD_START);
+        lmx_warn("%s: %s", call->name, lmx_last_error());
+        lmx_abort_job(comm);
+    }
+    MPI_Errhandler chosen = handler;
+    if (!stands_in)
+        MPI_Errhandler_free(&handler);
+    if (chosen == MPI_ERRORS_RETURN)
+        return;
+    if (stands_in)
+        MPI_Comm_set_errhandler(comm, chosen);
+    lmx_call_user_handler(comm, call->code, call->name);
+    if (stands_in)
+        MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+}
+
+int lmx_call_end(lmx_call *call)
+{
+    lmx_helper_unpark();
+    if (call->code == LMX_OK || call->handled || !lmx_is_error(call->code)) {
+        lmx_engine_leave();
+        return call->code;
+    }
+    MPI_Comm comm = call->comm ? call->comm->original : call->original;
+    MPI_Errhandler handler = call->comm ? call->comm->last_handler : MPI_ERRHANDLER_NULL;
+    if (comm == MPI_COMM_NULL && call->comm)
+        comm = call->comm->duplicate;
+    if (comm == MPI_COMM_WORLD && !lmx_world_is_up())
+        comm = MPI_COMM_NULL;
+    lmx_engine_leave();
+    report(call, comm, handler);
+    return call->code;
+}
+
+bool lmx_call_fail(lmx_call *call, int code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(lmx_thread_error()->text, sizeof(lmx_error), format, arguments);
+    va_end(arguments);
+    call->code = code;
+    return false;
+}
+
+bool lmx_call_has_mpi(lmx_call *call)
+{
+    int started;
+    MPI_Initialized(&started);
+    return lmx_engine.comms || lmx_world_is_up() ||
+           lmx_call_fail(call, LMX_ERR_MPI, "%s",
+                         started
+                             ? "MPI has been finalised; make this call before MPI_Finalize"
+                             : "MPI is not initialised; first call MPI_Init_thread(&argc, &argv, "
+                               "MPI_THREAD_MULTIPLE, &provided)");
+}
+
+bool lmx_call_has_thread(lmx_call *call)
+{
+    static pthread_t main_thread;
+    static bool main_is_known;
+    if (lmx_engine.thread_level >= MPI_THREAD_SERIALIZED ||
+        (main_is_known && pthread_equal(main_thread, pthread_self())))
+        return true;
+    int is_main = 0;
+    MPI_Query_thread(&lmx_engine.thread_level);
+    if (lmx_engine.thread_level >= MPI_THREAD_SERIALIZED)
+        return true;
+    /* In a session, MPI does not say which thread is the main one. The first to call is. */
+    if (!main_is_known && lmx_world_is_up())
+        MPI_Is_thread_main(&is_main);
+    else
+        is_main = !main_is_known;
+    if (!is_main)
+        return lmx_call_fail(
+            call, LMX_ERR_THREADS,
+            "under MPI_THREAD_%s only the main thread may call MPI, and so this library; ask "
+            "MPI_Init_thread for MPI_THREAD_SERIALIZED or MPI_THREAD_MULTIPLE",
+            lmx_engine.thread_level == MPI_THREAD_SINGLE ? "SINGLE" : "FUNNELED");
+    main_thread = pthread_self();
+    return main_is_known = true;
+}
+
+bool lmx_call_has_communicator(lmx_call *call, MPI_Comm comm)
+{
+    if (!lmx_may_be_from_session(comm) && !lmx_call_has_mpi(call))
+        return false;
+    if (comm == MPI_COMM_NULL)
+        return lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                             "the communicator is MPI_COMM_NULL; only its members make this call");
+    call->original = comm;
+    return lmx_call_has_thread(call);
+}
+
+bool lmx_call_has_pointer(lmx_call *call, const void *pointer, const char *what)
+{
+    return pointer || lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                                    "`%s` is NULL; pass the address of a variable", what);
+}
+
+bool lmx_call_has_handle_to_spare(lmx_call *call)
+{
+    return lmx_handle_count() < LMX_MOST_HANDLES ||
+           lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                         "a rank has at most %d locks and conditions; free some", LMX_MOST_HANDLES);
+}
+
+bool lmx_call_deadline(lmx_call *call, double seconds, lmx_nanoseconds *deadline)
+{
+    if (!(seconds >= 0))
+        return lmx_call_fail(call, LMX_ERR_ARGUMENT, "the time limit is %g; give 0 or more seconds",
+                             seconds);
+    *deadline = lmx_now() + lmx_duration(seconds);
+    return true;
+}
+
+void *lmx_call_object(lmx_call *call, const void *handle, const lmx_handle_kind *kind)
+{
+    void *object = lmx_handle_object((uintptr_t)handle, kind);
+    if (object || !lmx_call_has_mpi(call))
+        return object;
+    if (handle)
+        lmx_call_fail(call, LMX_ERR_HANDLE, "this %s has been freed, or was never created",
+                      kind->name);
+    else
+        lmx_call_fail(call, LMX_ERR_HANDLE,
+                      "the %s is NULL; create it first, and do not use it once freed", kind->name);
+    return NULL;
+}
+
+bool lmx_call_check_mpi(lmx_call *call, int result, const char *doing)
+{
+    if (result == MPI_SUCCESS)
+        return true;
+    if (result == MPI_ERR_NO_MEM)
+        return lmx_call_fail(call, LMX_ERR_MEMORY, "memory ran out while %s", doing);
+    lmx_call_fail(call, LMX_ERR_MPI, "MPI failed while %s: ", doing);
+    lmx_append_mpi_error(lmx_thread_error(), result);
+    return false;
+}

@@ -1,0 +1,51 @@
+/* One call from the program: taking the engine's mutex, checking the arguments, reporting errors.
+ */
+#ifndef LMX_CALL_H
+#define LMX_CALL_H
+
+#include "mpi/engine/engine.h"
+#include "mpi/lock/codes.h"
+#include "mpi/lock/handles.h"
+
+struct lmx_call {
+    const char *name;
+    int code;
+    /* Whose error handler decides: the first if it is not NULL, or else the second. */
+    const lmx_comm *comm;
+    MPI_Comm original;
+    bool told_elsewhere; /* another rank prints this failure */
+    bool handled;        /* MPI has already called the handler, which has returned */
+    bool must_abort;     /* there is no caller to return an error to */
+};
+
+/* Every public function runs between these two. The second returns its result, or aborts. */
+lmx_call lmx_call_begin(const char *name);
+int lmx_call_end(lmx_call *call);
+
+/* Each fails the call if not. */
+bool lmx_call_has_mpi(lmx_call *call);
+/* Whether MPI's thread level lets this thread call MPI. */
+bool lmx_call_has_thread(lmx_call *call);
+/* For a communicator that the program passes. From then on, that decides about errors. */
+bool lmx_call_has_communicator(lmx_call *call, MPI_Comm comm);
+bool lmx_call_has_pointer(lmx_call *call, const void *pointer, const char *what);
+bool lmx_call_has_handle_to_spare(lmx_call *call);
+bool lmx_call_deadline(lmx_call *call, double seconds, lmx_nanoseconds *deadline);
+void *lmx_call_object(lmx_call *call, const void *handle, const lmx_handle_kind *kind);
+/* Whether this result of MPI's is a success. `doing` is such as "making a communicator". */
+bool lmx_call_check_mpi(lmx_call *call, int result, const char *doing);
+
+static inline bool lmx_call_comm_works(lmx_call *call, const lmx_comm *comm)
+{
+    return !comm->failure || lmx_call_check_mpi(call, comm->failure, "passing a message");
+}
+
+/* Says what was wrong and what to do. Returns false. */
+bool lmx_call_fail(lmx_call *call, int code, const char *format, ...) LMX_PRINTF(3, 4);
+
+static inline void *lmx_public_handle(uintptr_t handle)
+{
+    return (void *)handle; /* NOLINT(performance-no-int-to-ptr): never dereferenced */
+}
+
+#endif

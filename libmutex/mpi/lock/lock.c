@@ -1,0 +1,311 @@
+#include "mpi/lock/lock.h"
+
+#include "mpi/engine/wait.h"
+
+/* An inbox that was read this recently is not read again. */
+#define FRESH_LOOK (LMX_MICROSECOND / 2)
+enum { MOST_IN_ONE_LOOK = 1024, EXITS_BETWEEN_DRAINS = 4, MEDIAN_STEP_SHARE = 8, FEW_MESSAGES = 4 };
+
+/* Each rider of a lock that has this function in its table. */
+#define EACH_RIDER(rider, lock, function)                                                          \
+    for (lmx_rider *const *next = (lock)->riders, *rider; /* NOLINT(bugprone-macro-parentheses) */ \
+         (lock)->has_riders && next < (lock)->riders + LMX_MOST_RIDERS; next++)                    \
+        if (((rider) = *next) && (rider)->table->function)
+
+/* ---- The back end's side ---- */
+
+void lmx_lock_update(lmx_lock *lock)
+{
+    lmx_backend *backend = lock->backend;
+    const lmx_request *wanted = lock->queue.count ? &lock->queue.at[0].request : NULL;
+    if (lock->taken)
+        return;
+    if (backend->phase != LMX_IDLE && !(wanted && lmx_same_request(*wanted, backend->request))) {
+        if (backend->phase == LMX_WAITING)
+            backend->table->cancel(backend);
+        else
+            backend->table->release(backend, backend->request.units);
+    }
+    if (backend->phase == LMX_IDLE && wanted)
+        backend->table->request(backend, *wanted);
+    lock->ready = backend->phase == LMX_INSIDE;
+    EACH_RIDER (rider, lock, prepare)
+        lock->ready = lock->ready && rider->table->prepare(rider);
+}
+
+void lmx_lock_start(lmx_lock *lock)
+{
+    if (lock->started)
+        return;
+    lock->started = true;
+    lock->state = lmx_allocate(1, lock->backend->state_size);
+    lock->backend->table->start(lock->backend, lock->state);
+}
+
+static void receive(lmx_port *port, const lmx_packet *packet)
+{
+    lmx_lock *lock = (lmx_lock *)port;
+    /* A faster rank may have left the creating call, and sent, before this one has. */
+    lmx_lock_start(lock);
+    if (packet->piggyback)
+        EACH_RIDER (rider, lock, overhear)
+            rider->table->overhear(rider, packet->piggyback);
+    if (packet->part) {
+        lmx_engine.clock =
+            packet->message.clock > lmx_engine.clock ? packet->message.clock : lmx_engine.clock;
+        lock->riders[packet->part - 1]->table->receive(lock->riders[packet->part - 1], packet);
+    } else {
+        lock->backend->table->message(lock->backend, packet);
+    }
+    lmx_lock_update(lock);
+}
+
+static void on_timer(lmx_port *port)
+{
+    lmx_lock *lock = (lmx_lock *)port;
+    lock->backend->table->timer(lock->backend);
+    lmx_lock_update(lock);
+}
+
+void lmx_lock_open(lmx_lock *lock, lmx_comm *comm)
+{
+    lock->port = (lmx_port){receive, on_timer};
+    lock->creator = pthread_self();
+    lmx_port_open(&lock->port, comm);
+}
+
+void lmx_lock_close(lmx_lock *lock)
+{
+    EACH_RIDER (rider, lock, free)
+        rider->table->free(rider);
+    lock->backend->table->free(lock->backend);
+    lmx_port_close(&lock->port);
+    free(lock->state);
+    free(lock->queue.at);
+}
+
+void lmx_lock_add_rider(lmx_lock *lock, lmx_rider *rider)
+{
+    rider->lock = lock;
+    lock->riders[rider->table->number - 1] = rider;
+    lock->has_riders = true;
+}
+
+lmx_lock *lmx_next_lock(const lmx_lock *lock)
+{
+    size_t number = lock ? lock->port.number + 1 : 0;
+    for (const lmx_comm *comm = lock ? lock->port.comm : lmx_engine.comms; comm;
+         comm = comm->next, number = 0)
+        for (; number < comm->ports.count; number++)
+            if (comm->ports.at[number] && comm->ports.at[number]->receive == receive)
+                return (lmx_lock *)comm->ports.at[number];
+    return NULL;
+}
+
+/* ---- The threads' side ---- */
+
+bool lmx_call_may_use(lmx_call *call, lmx_lock *lock)
+{
+    call->comm = lock->port.comm;
+    return lmx_call_has_thread(call) && lmx_call_comm_works(call, call->comm);
+}
+
+lmx_lock *lmx_call_lock(lmx_call *call, const void *handle, const lmx_handle_kind *kind)
+{
+    lmx_lock *lock = lmx_call_object(call, handle, kind);
+    return lock && lmx_call_may_use(call, lock) ? lock : NULL;
+}
+
+int lmx_lock_place(const lmx_lock *lock)
+{
+    for (size_t i = 0; i < lock->queue.count; i++)
+        if (pthread_equal(lock->queue.at[i].thread, pthread_self()))
+            return (int)i;
+    return -1;
+}
+
+static void leave_queue(lmx_lock *lock, int place)
+{
+    lock->queue.count--;
+    for (size_t i = (size_t)place; i < lock->queue.count; i++)
+        lock->queue.at[i] = lock->queue.at[i + 1];
+}
+
+bool lmx_lock_is_mine(const lmx_lock *lock)
+{
+    return lock->taken && lmx_lock_place(lock) == 0;
+}
+
+bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock)
+{
+    if (lmx_lock_is_mine(lock))
+        return true;
+    return lmx_call_fail(
+        call, LMX_ERR_NOT_HELD,
+        lock->taken ? "another thread of this rank holds %s, and only that one may make this call"
+                    : "this rank does not hold %s; take it first",
+        lock->label);
+}
+
+bool lmx_lock_request(lmx_call *call, lmx_lock *lock, lmx_request request)
+{
+    if (lmx_lock_is_mine(lock))
+        return lmx_call_fail(call, LMX_ERR_HELD,
+                             "this thread already holds %s, and would wait for itself; "
+                             "release it first",
+                             lock->label);
+    if (lock->closing)
+        return lmx_call_fail(call, LMX_ERR_HANDLE, "another thread is freeing %s", lock->label);
+    if (lmx_lock_place(lock) >= 0)
+        return true;
+    LMX_PUSH(lock->queue, (lmx_thread_request){pthread_self(), request});
+    lmx_lock_update(lock);
+    /* The rest comes once the request is on its way. */
+    lock->queue.at[lock->queue.count - 1].since = lmx_now();
+    lock->shared_by_threads |= !pthread_equal(lock->creator, pthread_self());
+    return true;
+}
+
+static bool is_granted(const lmx_lock *lock)
+{
+    return lock->ready && lmx_lock_place(lock) == 0;
+}
+
+static void take(lmx_lock *lock, bool waited)
+{
+    EACH_RIDER (rider, lock, enter)
+        rider->table->enter(rider);
+    lock->taken = true;
+    lock->taken_at = waited ? lmx_now() : lock->queue.at[0].since;
+    lock->counts[LMX_STAT_ENTRIES]++;
+    if (!waited)
+        return;
+    lmx_nanoseconds wait = lock->taken_at - lock->queue.at[0].since;
+    lock->counts[LMX_STAT_SECONDS_WAITING] += wait;
+    /* A running median, which one long wait cannot move far. */
+    lock->usual_wait += (wait > lock->usual_wait ? 1 : -1) *
+                        (lock->usual_wait / MEDIAN_STEP_SHARE + LMX_MICROSECOND);
+    lock->looked_at = lock->taken_at;
+}
+
+bool lmx_lock_test(lmx_call *call, lmx_lock *lock)
+{
+    if (lmx_lock_place(lock) < 0)
+        return lmx_call_fail(call, LMX_ERR_NOT_HELD,
+                             "this thread has not asked for %s; call lmx_mutex_request first",
+                             lock->label);
+    lmx_engine_drain();
+    if (!lock->taken && is_granted(lock))
+        take(lock, true);
+    return lmx_lock_is_mine(lock);
+}
+
+static void give_up(lmx_lock *lock)
+{
+    int place = lmx_lock_place(lock);
+    lock->counts[LMX_STAT_SECONDS_WAITING] += lmx_now() - lock->queue.at[place].since;
+    leave_queue(lock, place);
+    lmx_lock_update(lock);
+}
+
+/* A rank that others need many answers from must not poll lazily. */
+static bool is_a_hub(const lmx_lock *lock)
+{
+    return lock->backend->is_hub ||
+           lock->backend->received >= FEW_MESSAGES * lock->counts[LMX_STAT_ENTRIES];
+}
+
+static bool await_grant(lmx_lock *lock, lmx_nanoseconds deadline)
+{
+    lmx_waiter waiter = {deadline,
+                         lock->port.comm,
+                         LMX_FOR_LOCK,
+                         &lock->port,
+                         .usual = is_a_hub(lock) ? 0 : lock->usual_wait,
+                         .behind_a_thread = lock->queue.count > 1,
+                         .untimed = deadline == LMX_NEVER && !lock->trace};
+    while (lmx_wait_turn(&waiter) && !is_granted(lock))
+        continue;
+    lmx_wait_end(&waiter);
+    return is_granted(lock);
+}
+
+void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request, lmx_nanoseconds deadline)
+{
+    bool asked_before = lmx_lock_place(lock) >= 0;
+    if (!lmx_lock_request(call, lock, request))
+        return;
+    if (is_granted(lock)) {
+        take(lock, asked_before);
+    } else if (await_grant(lock, deadline)) {
+        take(lock, true);
+    } else {
+        give_up(lock);
+        if (lmx_call_comm_works(call, lock->port.comm))
+            call->code = LMX_TIMED_OUT;
+    }
+}
+
+/* After an exit, the holder reads its inbox. Otherwise it would not see that others have asked, and
+ * could take its own idle token again and again. It stops once it has sent something, since further
+ * polls only delay it. But now and then it reads everything: if it always asked again before it had
+ * passed on the requests of others, it would get more than its share. */
+static void look_after_exit(lmx_lock *lock, int64_t sent_before, lmx_nanoseconds now)
+{
+    if (now - lock->looked_at < FRESH_LOOK)
+        return;
+    lock->looked_at = now;
+    bool thorough = lock->port.comm->view.size > 2 &&
+                    (is_a_hub(lock) || lock->counts[LMX_STAT_ENTRIES] % EXITS_BETWEEN_DRAINS == 0);
+    for (int i = 0; i < MOST_IN_ONE_LOOK && (thorough || lock->backend->sent == sent_before); i++)
+        if (!lmx_engine_poll())
+            return;
+}
+
+void lmx_lock_release(lmx_lock *lock, int units)
+{
+    lmx_backend *backend = lock->backend;
+    bool whole = units == backend->request.units;
+    if (whole) {
+        lock->taken = lock->ready = false;
+        leave_queue(lock, 0);
+        EACH_RIDER (rider, lock, leave)
+            rider->table->leave(rider);
+    }
+    int64_t sent = backend->sent;
+    backend->table->release(backend, units);
+    lmx_nanoseconds now = lmx_now();
+    if (whole)
+        lock->counts[LMX_STAT_SECONDS_HOLDING] += now - lock->taken_at;
+    look_after_exit(lock, sent, now);
+    if (lock->queue.count)
+        lmx_lock_update(lock);
+}
+
+void lmx_lock_let_go(void *object)
+{
+    lmx_lock *lock = object;
+    if (lmx_lock_is_mine(lock))
+        lmx_lock_release(lock, lock->backend->request.units);
+    else if (lmx_lock_place(lock) >= 0)
+        give_up(lock);
+}
+
+double lmx_lock_stat(const char *name, const void *handle, const lmx_handle_kind *kind,
+                     lmx_stat which)
+{
+    lmx_call call = lmx_call_begin(name);
+    const lmx_lock *lock = lmx_call_object(&call, handle, kind);
+    double value = -1;
+    call.comm = lock ? lock->port.comm : NULL;
+    if (lock && (unsigned)which >= LMX_STAT_COUNT)
+        lmx_call_fail(&call, LMX_ERR_ARGUMENT, "%d is no LMX_STAT_ value", (int)which);
+    else if (lock)
+        value = (double)(which == LMX_STAT_MESSAGES_SENT       ? lock->backend->sent
+                         : which == LMX_STAT_MESSAGES_RECEIVED ? lock->backend->received
+                                                               : lock->counts[which]);
+    if (lock && (which == LMX_STAT_SECONDS_WAITING || which == LMX_STAT_SECONDS_HOLDING))
+        value /= LMX_SECOND;
+    lmx_call_end(&call);
+    return value;
+}

@@ -1,0 +1,93 @@
+/* A lock's front end: what all kinds of lock do for the threads of one rank.
+ *
+ * The threads queue here in the order that they asked, and the back end gets one request at a time,
+ * for the first of them. If that thread gives up, the request is cancelled. Where the back end
+ * cannot cancel, the grant is given back as soon as it comes.
+ */
+#ifndef LMX_LOCK_H
+#define LMX_LOCK_H
+
+#include "core/spec.h"
+#include "mpi/lock/backend.h"
+#include "mpi/lock/call.h"
+#include "mpi/lock/rider.h"
+
+#include <pthread.h>
+
+enum { LMX_LABEL_BYTES = LMX_LONGEST_NAME + 32, LMX_STAT_COUNT = LMX_STAT_BYTES_FETCHED + 1 };
+
+typedef struct {
+    pthread_t thread;
+    lmx_request request;
+    lmx_nanoseconds since;
+} lmx_thread_request;
+
+typedef struct lmx_lock {
+    lmx_port port; /* first, so that either can be found from the other */
+    lmx_backend *backend;
+    void *state; /* of the back end */
+    bool started, closing;
+
+    LMX_ARRAY(lmx_thread_request) queue;
+    bool ready;                          /* the first thread may go in */
+    bool taken;                          /* and has */
+    lmx_nanoseconds taken_at, looked_at; /* the second is when it last read the inbox */
+    lmx_nanoseconds usual_wait;
+    pthread_t creator;
+    bool shared_by_threads; /* another thread than its creator has asked for it */
+
+    bool has_riders;
+    lmx_rider *riders[LMX_MOST_RIDERS];
+    int64_t counts[LMX_STAT_COUNT]; /* times are in nanoseconds; the back end counts the messages */
+
+    uintptr_t handle;
+    int64_t id;
+    lmx_spec spec;
+    char label[LMX_LABEL_BYTES]; /* for messages */
+    void *trace;                 /* the observer's; NULL if the lock is not traced */
+} lmx_lock;
+
+/* Opens the port of a new lock, which is otherwise zeros. */
+void lmx_lock_open(lmx_lock *lock, lmx_comm *comm);
+/* Once it has a back end, and every rank can take its messages. */
+void lmx_lock_start(lmx_lock *lock);
+void lmx_lock_close(lmx_lock *lock);
+
+/* The lock after this one, over all communicators. NULL starts and ends. */
+lmx_lock *lmx_next_lock(const lmx_lock *lock);
+
+#define LMX_EACH_LOCK(lock)                                                                        \
+    for (lmx_lock *lock = NULL; ((lock) = lmx_next_lock(lock));) /* NOLINT */
+
+void lmx_lock_add_rider(lmx_lock *lock, lmx_rider *rider);
+/* For a rider to call once it is ready, and for whoever has changed the queue. */
+void lmx_lock_update(lmx_lock *lock);
+
+/* ---- For the calls of the program. Each fails the call if the thread may not do this. ---- */
+
+/* From then on, the lock's communicator decides about errors. */
+lmx_lock *lmx_call_lock(lmx_call *call, const void *handle, const lmx_handle_kind *kind);
+bool lmx_call_may_use(lmx_call *call, lmx_lock *lock);
+
+/* Joins the queue, unless the thread is in it. */
+bool lmx_lock_request(lmx_call *call, lmx_lock *lock, lmx_request request);
+/* Takes the lock if it has been granted, and returns whether the thread holds it. */
+bool lmx_lock_test(lmx_call *call, lmx_lock *lock);
+/* Requests and waits. At the deadline it leaves the queue, and the call has timed out. */
+void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request,
+                      lmx_nanoseconds deadline);
+bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock);
+
+bool lmx_lock_is_mine(const lmx_lock *lock);
+/* The calling thread's place in the queue, or -1. */
+int lmx_lock_place(const lmx_lock *lock);
+/* For the thread that holds it. */
+void lmx_lock_release(lmx_lock *lock, int units);
+/* Gives up whatever the calling thread holds, or has asked for. */
+void lmx_lock_let_go(void *lock);
+
+/* A whole public call. */
+double lmx_lock_stat(const char *name, const void *handle, const lmx_handle_kind *kind,
+                     lmx_stat which);
+
+#endif

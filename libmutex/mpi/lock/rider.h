@@ -1,0 +1,36 @@
+/* A rider adds something to a lock that its back end need not know of, such as guarded data. It has
+ * messages of its own, and a say in when a thread may be let in. */
+#ifndef LMX_RIDER_H
+#define LMX_RIDER_H
+
+#include "base/text.h"
+#include "mpi/engine/port.h"
+
+/* A rider's number is its own choice, from 1 to this, and goes in its packets as their `part`. */
+enum { LMX_MOST_RIDERS = 3 };
+
+typedef struct lmx_rider lmx_rider;
+
+/* All but `receive` and `free` may be NULL. */
+typedef struct {
+    int number;
+    void (*receive)(lmx_rider *self, const lmx_packet *packet);
+    void (*free)(lmx_rider *self);
+    /* What another rank's rider had set as its back end's `piggyback`. */
+    void (*overhear)(lmx_rider *self, const void *piggyback);
+    /* The rank has the grant. Returns whether a thread may be let in, and otherwise sees to it. */
+    bool (*prepare)(lmx_rider *self);
+    /* Completes "has waited 5 s for", up to the lock's name, if it is not ready. */
+    bool (*tell_delay)(const lmx_rider *self, lmx_text *text);
+    void (*enter)(lmx_rider *self);
+    void (*leave)(lmx_rider *self);
+    /* Whether a thread of this rank still needs the lock, although it has not asked for it. */
+    bool (*is_in_use)(const lmx_rider *self);
+} lmx_rider_table;
+
+struct lmx_rider {
+    const lmx_rider_table *table;
+    struct lmx_lock *lock;
+};
+
+#endif

@@ -1,0 +1,216 @@
+#include "mpi/objects/guard.h"
+
+#include "mpi/engine/collective.h"
+#include "mpi/lock/deferred.h"
+#include "mpi/lock/free.h"
+#include "mpi/objects/mutex.h"
+
+#include <stdio.h>
+
+enum { RIDER_NUMBER = 1, MOST_GUARDED_BYTES = 1 << 30 };
+enum { FETCH, COPY };
+
+typedef struct {
+    uint64_t number;
+    int64_t writer;
+} version;
+
+/* The attachment follows it, and then the data if the receiver's is stale. */
+typedef struct {
+    uint64_t version, data_version, attachment_bytes, data_bytes;
+} copy_header;
+
+typedef struct {
+    lmx_rider rider;
+    version latest; /* that this rank has heard of */
+    bool fetching, attachment_changed;
+
+    /* This rank's copy. The data has a version of its own, so that it moves only when it changes.
+     */
+    uint64_t version, data_version;
+    lmx_text attachment;
+    void *snapshot, *buffer; /* the second is the program's */
+    size_t bytes;
+} guard;
+
+static guard *guard_of(const lmx_lock *lock)
+{
+    return (guard *)lock->riders[RIDER_NUMBER - 1];
+}
+
+static void set_latest(guard *g, version latest)
+{
+    g->latest = latest;
+    g->rider.lock->backend->piggyback = &g->latest;
+    g->rider.lock->backend->piggyback_bytes = sizeof g->latest;
+}
+
+static void overhear(lmx_rider *rider, const void *piggyback)
+{
+    const version *theirs = piggyback;
+    if (theirs->number > ((guard *)rider)->latest.number)
+        set_latest((guard *)rider, *theirs);
+}
+
+static bool prepare(lmx_rider *rider)
+{
+    guard *g = (guard *)rider;
+    if (g->version >= g->latest.number)
+        return true;
+    lmx_packet fetch = {{.type = FETCH, lmx_engine.clock, sizeof g->data_version, &g->data_version},
+                        RIDER_NUMBER};
+    if (!g->fetching)
+        lmx_port_send(&rider->lock->port, (int)g->latest.writer, &fetch);
+    g->fetching = true;
+    return false;
+}
+
+static bool tell_delay(const lmx_rider *rider, lmx_text *text)
+{
+    const guard *g = (const guard *)rider;
+    if (g->fetching)
+        lmx_text_printf(text, "rank %d of the communicator to send the %s of ",
+                        (int)g->latest.writer, g->bytes ? "guarded data" : "condition queue");
+    return g->fetching;
+}
+
+static void on_fetch(guard *g, int from, uint64_t their_data_version)
+{
+    copy_header header = {g->version, g->data_version, g->attachment.count,
+                          their_data_version < g->data_version ? g->bytes : 0};
+    lmx_text front = {0};
+    if (g->attachment.count) {
+        lmx_text_add_bytes(&front, &header, sizeof header);
+        lmx_text_add_bytes(&front, g->attachment.at, g->attachment.count);
+    }
+    lmx_packet copy = {{.type = COPY,
+                        lmx_engine.clock,
+                        sizeof header + g->attachment.count,
+                        front.at ? front.at : (char *)&header},
+                       RIDER_NUMBER,
+                       .tail = g->snapshot,
+                       .tail_bytes = header.data_bytes};
+    lmx_port_send(&g->rider.lock->port, from, &copy);
+    lmx_text_free(&front);
+}
+
+static void on_copy(guard *g, const copy_header *header)
+{
+    const char *attachment = (const char *)(header + 1);
+    g->fetching = false;
+    g->version = header->version;
+    g->data_version = header->data_version;
+    g->attachment.count = 0;
+    if (header->attachment_bytes)
+        lmx_text_add_bytes(&g->attachment, attachment, header->attachment_bytes);
+    if (header->data_bytes)
+        memcpy(g->snapshot, attachment + header->attachment_bytes, g->bytes);
+    g->rider.lock->counts[LMX_STAT_BYTES_FETCHED] += (int64_t)header->data_bytes;
+}
+
+static void receive(lmx_rider *rider, const lmx_packet *packet)
+{
+    if (packet->message.type == FETCH)
+        on_fetch((guard *)rider, packet->message.from, *(const uint64_t *)packet->message.body);
+    else
+        on_copy((guard *)rider, packet->message.body);
+}
+
+static void enter(lmx_rider *rider)
+{
+    guard *g = (guard *)rider;
+    if (g->bytes)
+        memcpy(g->buffer, g->snapshot, g->bytes);
+}
+
+static void leave(lmx_rider *rider)
+{
+    guard *g = (guard *)rider;
+    bool written = g->bytes && memcmp(g->snapshot, g->buffer, g->bytes) != 0;
+    if (!written && !g->attachment_changed)
+        return;
+    g->attachment_changed = false;
+    set_latest(g, (version){++g->version, rider->lock->port.comm->view.self});
+    if (written) {
+        memcpy(g->snapshot, g->buffer, g->bytes);
+        g->data_version = g->version;
+    }
+}
+
+static void destroy(lmx_rider *rider)
+{
+    free(((guard *)rider)->snapshot);
+    lmx_text_free(&((guard *)rider)->attachment);
+    free(rider);
+}
+
+static const lmx_rider_table table = {RIDER_NUMBER, receive,    destroy, overhear,
+                                      prepare,      tell_delay, enter,   leave};
+
+void lmx_guard_add(lmx_lock *lock)
+{
+    if (guard_of(lock))
+        return;
+    guard *g = lmx_allocate(1, sizeof *g);
+    g->rider.table = &table;
+    lmx_lock_add_rider(lock, &g->rider);
+}
+
+lmx_text *lmx_guard_attachment(lmx_lock *lock)
+{
+    return &guard_of(lock)->attachment;
+}
+
+void lmx_guard_attachment_changed(lmx_lock *lock)
+{
+    guard_of(lock)->attachment_changed = true;
+}
+
+/* ---- The public call ---- */
+
+static void *new_snapshot(lmx_call *call, const lmx_lock *lock, const void *data, size_t bytes)
+{
+    void *snapshot = NULL;
+    if (guard_of(lock)->buffer)
+        lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                      "%s already guards data; put all that it guards in one struct", lock->label);
+    else if (bytes < 1 || bytes > MOST_GUARDED_BYTES)
+        lmx_call_fail(call, LMX_ERR_ARGUMENT, "guarded data is from 1 byte to 1 GiB, not %zu bytes",
+                      bytes);
+    else if (lmx_call_has_pointer(call, data, "data") && !(snapshot = malloc(bytes)))
+        lmx_call_fail(call, LMX_ERR_MEMORY,
+                      "there is no memory for a snapshot of the %zu guarded bytes", bytes);
+    return snapshot;
+}
+
+static void attach(lmx_call *call, lmx_lock *lock, void *data, size_t bytes)
+{
+    lmx_guard_add(lock);
+    guard *g = guard_of(lock);
+    void *snapshot = new_snapshot(call, lock, data, bytes);
+    char action[64];
+    snprintf(action, sizeof action, "guards %zu bytes with", bytes);
+    if (!lmx_lock_agree(call, lock, action, NULL) || !snapshot) {
+        free(snapshot);
+        return;
+    }
+    if (lock->port.comm->view.self == 0)
+        memcpy(snapshot, data, bytes);
+    lmx_comm_broadcast(lock->port.comm, snapshot, bytes, 0);
+    lmx_call_comm_works(call, lock->port.comm);
+    g->snapshot = snapshot;
+    g->buffer = data;
+    g->bytes = bytes;
+}
+
+int lmx_mutex_guard(lmx_mutex *mutex, void *data, size_t bytes)
+{
+    lmx_call call = lmx_call_begin_collective(__func__);
+    lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
+    if (lock && lock->queue.count)
+        lmx_call_fail(&call, LMX_ERR_HELD,
+                      "this rank holds or wants %s; guard the data before taking it", lock->label);
+    else if (lock)
+        attach(&call, lock, data, bytes);
+    return lmx_call_end(&call);
+}

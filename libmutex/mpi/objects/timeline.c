@@ -1,0 +1,37 @@
+/* The public calls that put a program's own doings on the timeline. */
+#include "mpi/lock/observer.h"
+
+/* Far above any real clock, and far below where one would wrap round to 0 and break an algorithm.
+ */
+#define LARGEST_MERGED ((uint64_t)1 << 62)
+
+void lmx_note(const char *format, ...)
+{
+    lmx_call call = lmx_call_begin(__func__);
+    va_list arguments;
+    va_start(arguments, format);
+    if (format)
+        lmx_lock_vnote(NULL, format, arguments);
+    va_end(arguments);
+    lmx_call_end(&call);
+}
+
+uint64_t lmx_clock(void)
+{
+    lmx_engine_enter();
+    uint64_t clock = lmx_engine.clock;
+    lmx_engine_leave();
+    return clock;
+}
+
+void lmx_clock_merge(uint64_t seen)
+{
+    lmx_call call = lmx_call_begin(__func__);
+    if (seen > LARGEST_MERGED)
+        lmx_call_fail(&call, LMX_ERR_ARGUMENT,
+                      "%lld is no clock; merge only what lmx_clock gave, which is from 0 to 2^62",
+                      (long long)seen);
+    else
+        lmx_engine.clock = (seen > lmx_engine.clock ? seen : lmx_engine.clock) + 1;
+    lmx_call_end(&call);
+}

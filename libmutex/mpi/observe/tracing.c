@@ -1,0 +1,138 @@
+/* Records each step of a lock, and the program's notes. */
+#include "mpi/observe/tracing.h"
+
+#include "mpi/lock/algorithm_backend.h"
+#include "mpi/lock/finalize.h"
+#include "mpi/lock/observer.h"
+#include "mpi/observe/trace_file.h"
+#include "mpi/transport/job.h"
+
+typedef struct {
+    lmx_recorder recorder;
+    lmx_input skipped; /* a receive that has been left out, while the back end has a relayed_id */
+} lock_trace;
+
+uint64_t lmx_traced_changes;
+
+/* After a lap in which nobody used it, a token's steps go unrecorded. It carries the id of its last
+ * recorded send along, and its next recorded receive bridges the gap. */
+static bool skip_idle_step(lmx_algorithm_backend *self, lock_trace *trace, const lmx_input *input)
+{
+    bool wandering = self->pauses >= (uint32_t)self->node.self.size;
+    if (input->id && wandering && self->node.self.phase == LMX_IDLE) {
+        trace->skipped = *input;
+        self->relayed_id = input->id;
+        return true;
+    }
+    return input->kind == LMX_EVENT_TIMER &&
+           (self->relayed_id || (wandering && self->node.self.size == 1));
+}
+
+static void traced_step(lmx_algorithm_backend *self, const lmx_input *given)
+{
+    lmx_lock *lock = (lmx_lock *)self->backend.port;
+    lock_trace *trace = lock->trace;
+    lmx_journal *journal = lmx_trace_journal();
+    lmx_input input = *given;
+    input.unrecorded = !journal || skip_idle_step(self, trace, &input);
+    if (journal && !input.unrecorded && self->relayed_id) {
+        lmx_record_arrival(&self->node, LMX_EVENT_RECEIVE, &trace->skipped.message,
+                           self->relayed_id);
+        journal->log->events.at[journal->log->events.count - 1].relayed = true;
+        self->relayed_id = 0;
+    }
+    lmx_node_step(&self->node, &input);
+    if (input.kind == LMX_EVENT_TIMER)
+        self->relayed_id = 0;
+    lmx_traced_changes +=
+        (self->node.self.phase == LMX_INSIDE) != (self->backend.phase == LMX_INSIDE);
+    lmx_trace_flush(lock->label);
+}
+
+/* A program with only sessions has no MPI_Finalize. */
+static void end_at_exit(void)
+{
+    lmx_engine_enter();
+    if (!lmx_next_lock(NULL))
+        lmx_trace_end();
+    lmx_engine_leave();
+}
+
+static lmx_journal *start_tracing(void)
+{
+    static bool will_end;
+    lmx_journal *journal = lmx_trace_journal();
+    if (journal && !will_end && !lmx_world_is_up())
+        atexit(end_at_exit);
+    if (journal && !will_end)
+        lmx_hook_finalize();
+    will_end |= journal != NULL;
+    return journal;
+}
+
+static void created(lmx_lock *lock)
+{
+    lmx_algorithm_backend *backend = lmx_as_algorithm_backend(lock->backend);
+    lmx_journal *journal = start_tracing();
+    if (!journal || !backend)
+        return;
+    int *members = lmx_world_ranks(lock->port.comm->duplicate);
+    if (lmx_find(members, lock->port.comm->view.size, MPI_UNDEFINED) >= 0) {
+        lmx_warn("%s reaches beyond MPI_COMM_WORLD, so it is not traced", lock->label);
+        free(members);
+        return;
+    }
+    lock_trace *trace = lock->trace = lmx_allocate(1, sizeof *trace);
+    trace->recorder = (lmx_recorder){journal, lock->id, members};
+    backend->node.recorder = &trace->recorder;
+    backend->step = traced_step;
+    lmx_lock_info info =
+        lmx_lock_info_of(&backend->node, &lock->spec, members, &journal->log->strings);
+    info.id = lock->id;
+    lmx_trace_declare(&info);
+}
+
+static void freed(lmx_lock *lock)
+{
+    lock_trace *trace = lock->trace;
+    if (!trace)
+        return;
+    free((void *)trace->recorder.members);
+    lmx_recorder_free(&trace->recorder);
+    free(trace);
+}
+
+lmx_event *lmx_trace_event(lmx_lock *lock, lmx_event_kind kind)
+{
+    lmx_journal *journal = lmx_trace_journal();
+    if (!journal)
+        return NULL;
+    lmx_event *event =
+        lmx_log_add(journal->log, kind, lmx_world_rank(), lmx_engine.clock, journal->time);
+    event->lock = lock ? lock->id : LMX_NO_LOCK;
+    return event;
+}
+
+static void note(lmx_lock *lock, const char *format, va_list arguments) LMX_PRINTF(2, 0);
+
+static void note(lmx_lock *lock, const char *format, va_list arguments)
+{
+    if (lock ? !lock->trace : !(lmx_engine.comms || lmx_world_is_up()) || !start_tracing())
+        return;
+    lmx_text text = {0};
+    lmx_text_vprintf(&text, format, arguments);
+    while (text.count && text.at[text.count - 1] == '\n')
+        text.at[--text.count] = '\0';
+    lmx_event *event = lmx_trace_event(lock, LMX_EVENT_NOTE);
+    if (event)
+        event->text = text.at;
+    lmx_trace_flush(lock ? lock->label : "");
+    lmx_text_free(&text);
+}
+
+__attribute__((constructor(101))) static void hook_in(void)
+{
+    static lmx_observer observer = {
+        .created = created, .freed = freed, .note = note, .finalize = lmx_trace_end};
+    lmx_observe_locks(&observer);
+}

@@ -1,0 +1,365 @@
+#include "mpi/transport/channel.h"
+
+#include "base/memory.h"
+#include "mpi/transport/duplicate.h"
+
+#include <libmutex/algorithm.h>
+
+/* The stream carries only small messages. A larger payload follows its envelope on a second tag,
+ * where a sender that is slow to push it out holds up nobody else. */
+enum { TAG_STREAM = 1, TAG_PAYLOAD = 2 };
+enum { SMALL = 256, SMALL_PAYLOAD = SMALL - sizeof(lmx_envelope), BROADCAST_BYTES = 64 };
+
+typedef union {
+    lmx_envelope envelope;
+    char bytes[SMALL];
+} small_message;
+
+/* A message that MPI is still sending, or one that waits here for its payload or its turn. */
+typedef struct transfer {
+    struct transfer *next;
+    MPI_Request requests[2];
+    int from;
+    bool behind; /* an earlier transfer from the same sender */
+    lmx_envelope envelope;
+} transfer;
+
+typedef struct {
+    transfer *first, *last;
+} transfer_list;
+
+struct lmx_channel {
+    MPI_Comm comm;
+    int rank, size;
+    int *failure;
+    transfer_list outgoing, incoming;
+    transfer *spares, *handed_out;
+
+    MPI_Request request; /* persistent */
+    bool receiving;
+    int unread_from; /* the sender of a message that is in the inbox unread, or LMX_NOBODY */
+    small_message inbox;
+
+    /* By root. */
+    MPI_Comm *roots;
+    MPI_Request *broadcasts;
+    small_message *broadcast_inboxes;
+    int root_to_restart;
+};
+
+static void check(lmx_channel *channel, int result)
+{
+    if (result != MPI_SUCCESS && !*channel->failure)
+        *channel->failure = result;
+}
+
+static bool is_large(const lmx_envelope *envelope)
+{
+    return envelope->bytes > SMALL_PAYLOAD;
+}
+
+static transfer *transfer_of(lmx_envelope *envelope)
+{
+    return (transfer *)((char *)envelope - offsetof(transfer, envelope));
+}
+
+static transfer *new_transfer(lmx_channel *channel, size_t bytes)
+{
+    transfer *p = bytes > SMALL_PAYLOAD ? NULL : channel->spares;
+    if (p)
+        channel->spares = p->next;
+    else
+        p = malloc(sizeof *p + (bytes > SMALL_PAYLOAD ? bytes : SMALL_PAYLOAD));
+    if (!p) {
+        check(channel, MPI_ERR_NO_MEM);
+        return NULL;
+    }
+    p->requests[0] = p->requests[1] = MPI_REQUEST_NULL;
+    p->envelope = (lmx_envelope){.bytes = (uint32_t)bytes};
+    return p;
+}
+
+static void recycle(lmx_channel *channel, transfer *p)
+{
+    if (is_large(&p->envelope)) {
+        free(p);
+        return;
+    }
+    p->next = channel->spares;
+    channel->spares = p;
+}
+
+static void append(transfer_list *list, transfer *p)
+{
+    p->next = NULL;
+    *(list->first ? &list->last->next : &list->first) = p;
+    list->last = p;
+}
+
+/* ---- Sending ---- */
+
+lmx_envelope *lmx_channel_compose(lmx_channel *channel, size_t bytes)
+{
+    transfer *p = *channel->failure ? NULL : new_transfer(channel, bytes);
+    return p ? &p->envelope : NULL;
+}
+
+void lmx_channel_send(lmx_channel *channel, int to, lmx_envelope *envelope)
+{
+    transfer *p = transfer_of(envelope);
+    int bytes = (int)envelope->bytes,
+        in_stream = (int)sizeof *envelope + (is_large(envelope) ? 0 : bytes);
+    check(channel,
+          MPI_Isend(envelope, in_stream, MPI_BYTE, to, TAG_STREAM, channel->comm, &p->requests[0]));
+    if (is_large(envelope))
+        check(channel, MPI_Isend(envelope + 1, bytes, MPI_BYTE, to, TAG_PAYLOAD, channel->comm,
+                                 &p->requests[1]));
+    append(&channel->outgoing, p);
+}
+
+static bool is_complete(lmx_channel *channel, MPI_Request *request)
+{
+    int complete = 1;
+    if (*request != MPI_REQUEST_NULL)
+        check(channel, MPI_Test(request, &complete, MPI_STATUS_IGNORE));
+    return complete;
+}
+
+/* Stops at the first unfinished send, and moves it to the back so that it hides no others. */
+static void collect_sent(lmx_channel *channel)
+{
+    for (transfer *p; (p = channel->outgoing.first);) {
+        channel->outgoing.first = p->next;
+        if (!is_complete(channel, &p->requests[0]) || !is_complete(channel, &p->requests[1])) {
+            append(&channel->outgoing, p);
+            return;
+        }
+        recycle(channel, p);
+    }
+}
+
+/* ---- Receiving ---- */
+
+static void await_broadcast(lmx_channel *channel, int root)
+{
+    if (root != LMX_NOBODY && root != channel->rank)
+        check(channel, MPI_Ibcast(&channel->broadcast_inboxes[root], BROADCAST_BYTES, MPI_BYTE,
+                                  root, channel->roots[root], &channel->broadcasts[root]));
+}
+
+static transfer *first_from(transfer *p, int from)
+{
+    while (p && p->from != from)
+        p = p->next;
+    return p;
+}
+
+static void hold_back(lmx_channel *channel, const lmx_envelope *envelope, int from)
+{
+    transfer *p = new_transfer(channel, envelope->bytes);
+    if (!p)
+        return;
+    p->from = from;
+    p->behind = first_from(channel->incoming.first, from);
+    p->envelope = *envelope;
+    if (is_large(envelope))
+        check(channel, MPI_Irecv(&p->envelope + 1, (int)envelope->bytes, MPI_BYTE, from,
+                                 TAG_PAYLOAD, channel->comm, &p->requests[0]));
+    else
+        memcpy(&p->envelope + 1, envelope + 1, envelope->bytes);
+    append(&channel->incoming, p);
+}
+
+static const lmx_envelope *release_held(lmx_channel *channel, int *from)
+{
+    transfer *before = NULL, *p = channel->incoming.first;
+    for (; p && (p->behind || !is_complete(channel, &p->requests[0])); p = p->next)
+        before = p;
+    if (!p)
+        return NULL;
+    *(before ? &before->next : &channel->incoming.first) = p->next;
+    if (channel->incoming.last == p)
+        channel->incoming.last = before;
+    transfer *follower = first_from(p->next, p->from);
+    if (follower)
+        follower->behind = false;
+    channel->handed_out = p;
+    *from = p->from;
+    return &p->envelope;
+}
+
+static const lmx_envelope *poll_broadcasts(lmx_channel *channel, int *from)
+{
+    int arrived = 0;
+    await_broadcast(channel, channel->root_to_restart);
+    channel->root_to_restart = LMX_NOBODY;
+    check(channel,
+          MPI_Testany(channel->size, channel->broadcasts, from, &arrived, MPI_STATUS_IGNORE));
+    /* A faster rank may be closing already. */
+    if (!arrived || *from == MPI_UNDEFINED ||
+        channel->broadcast_inboxes[*from].envelope.flags & LMX_CHANNEL_CLOSING)
+        return NULL;
+    channel->root_to_restart = *from;
+    return &channel->broadcast_inboxes[*from].envelope;
+}
+
+/* The receive is restarted only by the next call, so that the answer to a message leaves first. */
+static const lmx_envelope *poll_inboxes(lmx_channel *channel, int *from)
+{
+    int arrived = 0;
+    MPI_Status status;
+    if (channel->unread_from != LMX_NOBODY) {
+        *from = channel->unread_from;
+        channel->unread_from = LMX_NOBODY;
+        return &channel->inbox.envelope;
+    }
+    if (!channel->receiving)
+        check(channel, MPI_Start(&channel->request));
+    check(channel, MPI_Test(&channel->request, &arrived, &status));
+    channel->receiving = !arrived;
+    if (!arrived || !channel->spares)
+        collect_sent(channel);
+    if (!arrived)
+        return channel->roots ? poll_broadcasts(channel, from) : NULL;
+    *from = status.MPI_SOURCE;
+    return &channel->inbox.envelope;
+}
+
+const lmx_envelope *lmx_channel_receive(lmx_channel *channel, int *from)
+{
+    if (channel->handed_out)
+        recycle(channel, channel->handed_out);
+    channel->handed_out = NULL;
+    while (!*channel->failure) {
+        const lmx_envelope *envelope = channel->incoming.first ? release_held(channel, from) : NULL;
+        if (envelope)
+            return *channel->failure ? NULL : envelope;
+        envelope = poll_inboxes(channel, from);
+        if (!envelope || *channel->failure)
+            break;
+        if (!is_large(envelope) && !first_from(channel->incoming.first, *from))
+            return envelope;
+        hold_back(channel, envelope, *from);
+    }
+    return NULL;
+}
+
+MPI_Request lmx_channel_pending_receive(const lmx_channel *channel)
+{
+    return channel->receiving && !channel->incoming.first && !channel->roots ? channel->request
+                                                                             : MPI_REQUEST_NULL;
+}
+
+void lmx_channel_received(lmx_channel *channel, const MPI_Status *status)
+{
+    channel->receiving = false;
+    channel->unread_from = status->MPI_SOURCE;
+}
+
+/* ---- Broadcasts ---- */
+
+int lmx_channel_prepare_broadcasts(const lmx_channel *channel, MPI_Comm **roots)
+{
+    *roots = channel->roots ? NULL : lmx_allocate((size_t)channel->size, sizeof(MPI_Comm));
+    for (int root = 0; *roots && root < channel->size; root++) {
+        int failure = lmx_duplicate(channel->comm, &(*roots)[root]);
+        if (!failure)
+            continue;
+        while (root-- > 0)
+            MPI_Comm_free(&(*roots)[root]);
+        free(*roots);
+        return failure;
+    }
+    return MPI_SUCCESS;
+}
+
+void lmx_channel_start_broadcasts(lmx_channel *channel, MPI_Comm *roots)
+{
+    if (!roots)
+        return;
+    channel->roots = roots;
+    channel->broadcasts = lmx_allocate((size_t)channel->size, sizeof(MPI_Request));
+    channel->broadcast_inboxes = lmx_allocate((size_t)channel->size, sizeof(small_message));
+    channel->root_to_restart = LMX_NOBODY;
+    channel->broadcasts[channel->rank] = MPI_REQUEST_NULL;
+    for (int root = 0; root < channel->size; root++)
+        await_broadcast(channel, root);
+}
+
+bool lmx_channel_can_broadcast(const lmx_channel *channel, size_t bytes)
+{
+    return channel->roots && sizeof(lmx_envelope) + bytes <= BROADCAST_BYTES;
+}
+
+void lmx_channel_broadcast(lmx_channel *channel, lmx_envelope *envelope)
+{
+    transfer *p = transfer_of(envelope);
+    memset((char *)(envelope + 1) + envelope->bytes, 0,
+           BROADCAST_BYTES - sizeof *envelope - envelope->bytes);
+    check(channel, MPI_Ibcast(envelope, BROADCAST_BYTES, MPI_BYTE, channel->rank,
+                              channel->roots[channel->rank], &p->requests[0]));
+    append(&channel->outgoing, p);
+}
+
+/* ---- Opening and closing ---- */
+
+lmx_channel *lmx_channel_open(MPI_Comm comm, int *failure)
+{
+    lmx_channel *channel = lmx_allocate(1, sizeof *channel);
+    channel->comm = comm;
+    channel->failure = failure;
+    channel->unread_from = LMX_NOBODY;
+    MPI_Comm_rank(comm, &channel->rank);
+    MPI_Comm_size(comm, &channel->size);
+    check(channel, MPI_Recv_init(&channel->inbox, SMALL, MPI_BYTE, MPI_ANY_SOURCE, TAG_STREAM, comm,
+                                 &channel->request));
+    return channel;
+}
+
+static void free_transfers(transfer *p)
+{
+    for (transfer *next; p; p = next) {
+        next = p->next;
+        MPI_Wait(&p->requests[0], MPI_STATUS_IGNORE);
+        MPI_Wait(&p->requests[1], MPI_STATUS_IGNORE);
+        free(p);
+    }
+}
+
+/* A broadcast cannot be cancelled, so each root sends a last one. */
+static void close_broadcasts(lmx_channel *channel)
+{
+    lmx_envelope *last = lmx_channel_compose(channel, 0);
+    if (!last)
+        return;
+    last->flags = LMX_CHANNEL_CLOSING;
+    lmx_channel_broadcast(channel, last);
+    await_broadcast(channel, channel->root_to_restart);
+    for (int root = 0; root < channel->size; root++)
+        MPI_Wait(&channel->broadcasts[root], MPI_STATUS_IGNORE);
+}
+
+void lmx_channel_close(lmx_channel *channel)
+{
+    /* Its transfers may never end, and MPI may still write to their buffers, so all of it stays. */
+    if (*channel->failure)
+        return;
+    if (channel->receiving) {
+        MPI_Cancel(&channel->request);
+        MPI_Wait(&channel->request, MPI_STATUS_IGNORE);
+    }
+    MPI_Request_free(&channel->request);
+    if (channel->roots)
+        close_broadcasts(channel);
+    if (channel->handed_out)
+        recycle(channel, channel->handed_out);
+    free_transfers(channel->outgoing.first);
+    free_transfers(channel->spares);
+    for (int root = 0; channel->roots && root < channel->size; root++)
+        MPI_Comm_free(&channel->roots[root]);
+    MPI_Comm_free(&channel->comm);
+    free(channel->roots);
+    free(channel->broadcasts);
+    free(channel->broadcast_inboxes);
+    free(channel);
+}

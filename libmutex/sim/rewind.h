@@ -1,0 +1,12 @@
+/* Goes back to an earlier step of a run, so that it can go on in another way. */
+#ifndef LMX_REWIND_H
+#define LMX_REWIND_H
+
+#include "sim/scenario.h"
+
+/* Replaces the steps of a scenario by ones that lead to where its run was after so many steps, at
+ * the same virtual time. A step keeps the losses and the crash that follow from it at once. Timed
+ * inputs and faults that were still to come stay, and are skipped if they become impossible. */
+bool scenario_rewind(scenario *s, size_t steps, lmx_error *error);
+
+#endif

@@ -1,0 +1,14 @@
+/* The folder that LMX_TRACE names: a file for each rank, and earlier runs in subfolders. */
+#ifndef LMX_FOLDER_H
+#define LMX_FOLDER_H
+
+#include "base/error.h"
+
+bool lmx_is_trace_name(const char *file_name);
+
+/* Makes the folder, and returns this rank's new file or -1. The file must stay open until the
+ * process ends: its lock is what tells this run's files from an earlier run's. All ranks of a job
+ * give the same `job` text, and a job that finds the folder in use by another is refused. */
+int lmx_trace_folder_open(const char *folder, int rank, const char *job, lmx_error *error);
+
+#endif
