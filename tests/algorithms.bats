@@ -17,7 +17,7 @@ unit() {
 @test "random schedules find the basic Maekawa's deadlock" {
     run unit schedules "maekawa variant=basic"
     same "$status" 1
-    contains "$output" "deadlock"
+    contains "$output" "N=2: stuck"
 }
 
 @test "the verifier rejects planted overlaps, and accepts what is sound" {

@@ -70,5 +70,5 @@ install_from() {
 }
 
 @test "the shared library exports only its own names" {
-    same "$(nm -D --defined-only "$BUILD/libmutex.so" | awk '$3 !~ /^(lmx_|_)/ { print $3 }')" MPI_Finalize
+    same "$(nm -D --defined-only "$BUILD/libmutex.so" | awk '$3 !~ /^(lmx_|_)/ { print $3 }')" MPI_Comm_set_attr
 }

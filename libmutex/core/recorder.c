@@ -38,7 +38,8 @@ void lmx_record_reason(lmx_process *self, const char *format, ...)
     lmx_recorder *recorder = recorder_of(self);
     lmx_text_separate(&recorder->reason, "; ");
     if (recorder->own_message)
-        lmx_text_printf(&recorder->reason, "on its own %s, ", recorder->own_message);
+        lmx_text_printf(&recorder->reason,
+                        "its %s to itself needs no message: ", recorder->own_message);
     recorder->own_message = NULL;
     va_list arguments;
     va_start(arguments, format);

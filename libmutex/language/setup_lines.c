@@ -26,11 +26,14 @@ bool parse_algorithm(parser *p)
         return false;
     if (!p->overrides.spec)
         return scenario_set_spec(p->scenario, text, p->error);
-    /* The number of units belongs to the story, whichever semaphore plays it. */
     lmx_spec own, given;
-    if (lmx_spec_parse(&own, text, NULL, p->error) && own.units != LMX_UNSET &&
-        lmx_spec_parse(&given, p->overrides.spec, NULL, p->error) && given.units == LMX_UNSET &&
-        given.algorithm->family == LMX_SEMAPHORE)
+    if (!lmx_spec_parse(&own, text, NULL, p->error))
+        return true;
+    if (p->overrides.keeps_options && own.algorithm == p->scenario->spec.algorithm)
+        return scenario_set_spec(p->scenario, text, p->error);
+    /* The number of units belongs to the story, whichever semaphore plays it. */
+    if (own.units != LMX_UNSET && lmx_spec_parse(&given, p->overrides.spec, NULL, p->error) &&
+        given.units == LMX_UNSET && given.algorithm->family == LMX_SEMAPHORE)
         p->scenario->spec.units = own.units;
     return true;
 }

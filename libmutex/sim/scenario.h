@@ -108,6 +108,7 @@ typedef struct {
 typedef struct {
     const char *spec;
     const char *loaded_from;
+    bool keeps_options; /* of a file that names the same algorithm */
 } scenario_overrides;
 
 bool scenario_set_spec(scenario *s, const char *text, lmx_error *error);

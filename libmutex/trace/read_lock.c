@@ -44,9 +44,9 @@ static bool read_types(lmx_run *run, lmx_lock_info *lock, const json *list)
     JSON_EACH (type, list) {
         if (!json_string(type, "name"))
             return false;
-        types[lock->type_count++] =
-            (lmx_message_type){keep(run, type, "name"), keep(run, type, "meaning"),
-                               keep(run, type, "theory"), .sets_up = json_flag(type, "sets_up")};
+        types[lock->type_count++] = (lmx_message_type){
+            keep(run, type, "name"), keep(run, type, "meaning"), keep(run, type, "theory"),
+            .stamped = json_flag(type, "stamped"), .sets_up = json_flag(type, "sets_up")};
     }
     return true;
 }

@@ -89,6 +89,7 @@ void lmx_write_types(lmx_text *out, const lmx_message_type *types, int count)
         lmx_text_add_json(out, types[i].name);
         lmx_write_string(out, "meaning", types[i].meaning);
         lmx_write_string(out, "theory", types[i].theory);
+        write_json(out, "stamped", types[i].stamped ? "true" : NULL);
         write_json(out, "sets_up", types[i].sets_up ? "true" : NULL);
         lmx_text_add(out, "}");
     }

@@ -109,6 +109,15 @@ static lmx_group witnesses_of(const lock_history *history, const outcome *o, pro
     return (lmx_group){count, events};
 }
 
+static bool has_begun(const lock_history *history)
+{
+    for (size_t i = 0; i < history->indices.count; i++)
+        if (history_event(history, i)->kind == LMX_EVENT_START ||
+            history_event(history, i)->kind == LMX_EVENT_RECOVER)
+            return true;
+    return false;
+}
+
 static void verify_property(const lock_history *history, outcome o, property which)
 {
     finding *found = &history->verdict->findings[which];
@@ -121,6 +130,8 @@ static void verify_property(const lock_history *history, outcome o, property whi
     if (history->run->interrupted && may_change) {
         lmx_text_add(&text, "the trace ends too soon to tell");
         verdict_set(history->all, found, INCOMPLETE, &text, witnesses);
+    } else if (!has_begun(history)) {
+        verdict_set_untested(history->all, found, "nobody started");
     } else if (which != PROPERTY_TERMINATION && !witnesses.count) {
         verdict_set_untested(history->all, found,
                              o.family == LMX_TERMINATION ? "nothing was announced"

@@ -1,7 +1,7 @@
 /* Parses any bytes as a scenario, and runs and judges the small ones that pass. */
+#include "language/parse.h"
 #include "sim/expectations.h"
 #include "sim/play.h"
-#include "language/parse.h"
 #include "sim/rewind.h"
 #include "verify/verify.h"
 

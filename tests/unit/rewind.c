@@ -12,7 +12,8 @@ static const char *file;
 static void parse(scenario *s, const lmx_text *text)
 {
     lmx_error error;
-    CHECK(scenario_parse(s, file, text->at, text->count, (scenario_overrides){0}, &error), "%s", error.text);
+    CHECK(scenario_parse(s, file, text->at, text->count, (scenario_overrides){0}, &error), "%s",
+          error.text);
 }
 
 typedef struct {
@@ -30,12 +31,15 @@ static story tell(const lmx_text *text, bool to_the_end)
     lmx_error error;
     run_verdict verdict;
     parse(&s, text);
-    CHECK(world_open(&w, &s, &run, &error) && world_play(&w, &error) && (!to_the_end || world_finish(&w, &error)), "%s in\n%s", error.text, text->at);
+    CHECK(world_open(&w, &s, &run, &error) && world_play(&w, &error) &&
+              (!to_the_end || world_finish(&w, &error)),
+          "%s in\n%s", error.text, text->at);
     told.steps = w.steps;
     for (size_t i = 0; i < run.log.events.count; i++) {
         const lmx_event *e = &run.log.events.at[i];
         if (e->kind != LMX_EVENT_SAY)
-            lmx_text_printf(&told.lines, "%d %d %llu %llu\n", e->kind, e->rank, (unsigned long long)e->id, (unsigned long long)e->clock);
+            lmx_text_printf(&told.lines, "%d %d %llu %llu\n", e->kind, e->rank,
+                            (unsigned long long)e->id, (unsigned long long)e->clock);
     }
     run_link(&run);
     verify_run(&run, &verdict);
@@ -57,10 +61,14 @@ static void check_prefix(const lmx_text *text, const story *whole, size_t by_han
     CHECK(scenario_rewind(&s, steps, &error), "%s", error.text);
     scenario_write(&rewound, &s);
     story prefix = tell(&rewound, false), finished = tell(&rewound, true);
-    CHECK(prefix.steps >= steps && strncmp(prefix.lines.at, whole->lines.at, prefix.lines.count) == 0, "%s: step %zu is not reached", file, steps);
-    CHECK(steps < by_hand || strcmp(finished.lines.at, whole->lines.at) == 0, "%s: another run from step %zu", file, steps);
+    CHECK(prefix.steps >= steps &&
+              strncmp(prefix.lines.at, whole->lines.at, prefix.lines.count) == 0,
+          "%s: step %zu is not reached", file, steps);
+    CHECK(steps < by_hand || strcmp(finished.lines.at, whole->lines.at) == 0,
+          "%s: another run from step %zu", file, steps);
     /* Left earlier, the run may go otherwise; but with no fault in it, nothing may fail. */
-    CHECK(scenario_has_faults(&s) || s.lies || !(finished.violated & ~whole->violated), "%s: a failure from step %zu of\n%s", file, steps, rewound.at);
+    CHECK(scenario_has_faults(&s) || s.lies || !(finished.violated & ~whole->violated),
+          "%s: a failure from step %zu of\n%s", file, steps, rewound.at);
     lmx_text_free(&prefix.lines);
     lmx_text_free(&finished.lines);
     lmx_text_free(&rewound);

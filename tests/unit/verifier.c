@@ -15,14 +15,17 @@ static void play(lmx_run *run, const char *script)
     for (const char *word = script; *word; word += strcspn(word, " "), word += *word == ' ') {
         static const char letters[] = "rexRWGcksgST><";
         static const lmx_event_kind kinds[] = {
-            LMX_EVENT_REQUEST, LMX_EVENT_ENTER, LMX_EVENT_EXIT, LMX_EVENT_ENTER, LMX_EVENT_ENTER, LMX_EVENT_ENTER, LMX_EVENT_CRASH, LMX_EVENT_CANCEL,
-            LMX_EVENT_SEND, LMX_EVENT_RECEIVE, LMX_EVENT_SEND, LMX_EVENT_RECEIVE, LMX_EVENT_NOTE, LMX_EVENT_NOTE};
+            LMX_EVENT_REQUEST, LMX_EVENT_ENTER,   LMX_EVENT_EXIT,  LMX_EVENT_ENTER,
+            LMX_EVENT_ENTER,   LMX_EVENT_ENTER,   LMX_EVENT_CRASH, LMX_EVENT_CANCEL,
+            LMX_EVENT_SEND,    LMX_EVENT_RECEIVE, LMX_EVENT_SEND,  LMX_EVENT_RECEIVE,
+            LMX_EVENT_NOTE,    LMX_EVENT_NOTE};
         if (*word == '!') {
             run->interrupted = true;
             return;
         }
         int rank = word[1] - '0', digit = word[2] > ' ' ? word[2] - '0' : 1;
-        lmx_event *event = lmx_log_add(&run->log, kinds[strchr(letters, *word) - letters], rank, ++clock, 0);
+        lmx_event *event =
+            lmx_log_add(&run->log, kinds[strchr(letters, *word) - letters], rank, ++clock, 0);
         event->lock = *word == 'S' || *word == 'T';
         event->units = *word == 'G' ? 1 : digit;
         event->group = *word == 'G' ? digit : 0;
@@ -30,11 +33,13 @@ static void play(lmx_run *run, const char *script)
         if (event->kind == LMX_EVENT_SEND || event->kind == LMX_EVENT_RECEIVE) {
             event->type = "NEWS";
             event->peer = digit;
-            event->id = event->kind == LMX_EVENT_SEND ? ++sent[rank][digit] * 100 + (uint64_t)(rank * 10 + digit)
-                                     : ++got[digit][rank] * 100 + (uint64_t)(digit * 10 + rank);
+            event->id = event->kind == LMX_EVENT_SEND
+                            ? ++sent[rank][digit] * 100 + (uint64_t)(rank * 10 + digit)
+                            : ++got[digit][rank] * 100 + (uint64_t)(digit * 10 + rank);
         }
         if (event->kind == LMX_EVENT_NOTE) {
-            lmx_sync *sync = lmx_arena_allocate(&run->log.strings, 1, sizeof *sync + sizeof(uint64_t));
+            lmx_sync *sync =
+                lmx_arena_allocate(&run->log.strings, 1, sizeof *sync + sizeof(uint64_t));
             *(*word == '<' ? &sync->takes : &sync->gives) = 1;
             sync->keys[0] = (uint64_t)digit;
             event->sync = sync;
@@ -42,13 +47,18 @@ static void play(lmx_run *run, const char *script)
     }
 }
 
-static void expect(int capacity, const char *script, property which, verdict_kind wanted, const char *words)
+static void expect(int capacity, const char *script, property which, verdict_kind wanted,
+                   const char *words)
 {
     static const char *const names[] = {"P0", "P1", "P2", "P3"};
-    static const lmx_message_type news = {"NEWS"};
+    static const lmx_message_type news = {"NEWS", .stamped = true};
     lmx_run run = {.size = 4, .names = names};
     for (int id = 0; id < 2; id++)
-        LMX_PUSH(run.locks, (lmx_lock_info){.id = id, .family = capacity > 1 ? "semaphore" : "mutex", .capacity = capacity, .type_count = 1, .types = &news});
+        LMX_PUSH(run.locks, (lmx_lock_info){.id = id,
+                                            .family = capacity > 1 ? "semaphore" : "mutex",
+                                            .capacity = capacity,
+                                            .type_count = 1,
+                                            .types = &news});
     play(&run, script);
     run_link(&run);
     run_verdict verdict;

@@ -109,7 +109,7 @@ static bool parse(const options *o, const lmx_text *text, bool with_steps, scena
     lmx_text spec = {0};
     *s = (scenario){0};
     bool valid = choose_spec(o, &spec, error);
-    scenario_overrides overrides = {spec.at, option_text(o, "load")};
+    scenario_overrides overrides = {spec.at, option_text(o, "load"), !option_text(o, "algorithm")};
     if (valid && !path)
         valid = generate(o, overrides, with_steps, s, error);
     else if (valid && (option_text(o, "processes") ||

@@ -186,10 +186,16 @@ static void timer(lmx_process *self, void *memory)
 
 static void describe(lmx_process *self, void *memory)
 {
-    lmx_show_list(self, "no ACK yet from");
+    int owed[MOST_PROCESSES] = {0};
     for (int index = 0; index < 2 * self->size; index++)
-        if (hop_at(self, memory, index)->unanswered)
-            lmx_show_item(self, "%s", lmx_name(self, hop_at(self, memory, index)->to));
+        owed[hop_at(self, memory, index)->to] += hop_at(self, memory, index)->unanswered;
+    lmx_show_list(self, "no ACK yet from");
+    for (int rank = 0; rank < self->size; rank++) {
+        if (owed[rank] > 1)
+            lmx_show_item(self, "%s (for %d messages)", lmx_name(self, rank), owed[rank]);
+        else if (owed[rank])
+            lmx_show_item(self, "%s", lmx_name(self, rank));
+    }
 }
 
 static void describe_message(lmx_process *self, const lmx_message *message)

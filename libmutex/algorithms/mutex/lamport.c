@@ -38,8 +38,6 @@ static void try_to_enter(lmx_process *self, state *s)
                     LMX_STAMP_OF(self, s->queue[0]));
     } else {
         lmx_explain(self, "all have replied and its own request heads its queue");
-        s->replies = 0;
-        memset(replied(self, s), 0, (size_t)self->size);
         lmx_enter(self);
     }
 }
@@ -59,6 +57,8 @@ static void leave(lmx_process *self, void *memory, int units)
     state *s = memory;
     lmx_explain(self, "it removes its request, and has everyone do the same");
     lmx_remove_stamp(s->queue, &s->length, self->rank);
+    s->replies = 0;
+    memset(replied(self, s), 0, (size_t)self->size);
     lmx_broadcast(self, RELEASE);
 }
 

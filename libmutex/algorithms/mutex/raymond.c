@@ -137,7 +137,8 @@ static void describe(lmx_process *self, void *memory)
 }
 
 static const lmx_message_type messages[] = {
-    [INITIALIZE] = {"INITIALIZE", "tells a neighbour where the privilege starts", "N-1 in all"},
+    [INITIALIZE] = {"INITIALIZE", "tells a neighbour where the privilege starts", "N-1 in all",
+                    .sets_up = true},
     [REQUEST] = {"REQUEST", "asks the HOLDER, for all who wait behind the sender", "d"},
     [PRIVILEGE] = {"PRIVILEGE", "the token: the right to enter", "d"},
     {0},

@@ -102,8 +102,11 @@ static void serve_next(lmx_process *self, state *s)
 static void leave(lmx_process *self, void *memory, int units)
 {
     state *s = memory;
+    if (LN(self, s)[self->rank] == s->RN[self->rank])
+        lmx_explain(self, "it entered with no numbered request, so LN stays as it is");
+    else
+        lmx_explain(self, "it marks its request as served in LN");
     LN(self, s)[self->rank] = s->RN[self->rank];
-    lmx_explain(self, "it marks its request as served in LN");
     serve_next(self, s);
 }
 
