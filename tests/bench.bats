@@ -12,6 +12,9 @@ bench() {
     same "$(awk -F, 'NR > 1 && $7 == 0 && $8 > 0 && $10 > 0 && $13 >= $12 && $14 <= 1' bench.csv | wc -l | xargs)" 10
     same "$(awk -F, '/^(lamport|ricart)/ { printf "%.0f\n", $15 }' bench.csv | xargs)" "6 4"
     contains "$(bench 2 --locks default --progress both --measure load)" "naimi-trehel thread"
+    bench 2 --csv --locks central --progress thread --measure waiting-rank,busy-thread >bench.csv
+    same "$(first_line <bench.csv | cut -d, -f22-)" receive_cpu_percent,theory,polling_rank_us,waiting_rank_us,no_thread_us,busy_thread_us
+    same "$(awk -F, 'NR == 2 { print ($(NF - 3) > 50) ($(NF - 2) > 50) ($(NF - 1) > 0) ($NF > 0) }' bench.csv)" 1111
 }
 
 @test "the benchmark fails a lock that does not exclude, and refuses bad options" {

@@ -9,7 +9,8 @@
 #define WORLD MPI_COMM_WORLD
 
 enum { MOST_ROUNDS = 99, MOST_CONTENDERS = 64, MOST_SAMPLES = 200000 };
-enum { LATENCY = 1, LOAD = 2, BUSY = 4, CPU = 8 };
+enum { TURN_TAG = 1 };
+enum { LATENCY = 1, LOAD = 2, BUSY = 4, CPU = 8, WAITING_RANK = 16, BUSY_THREAD = 32 };
 
 typedef enum {
     UNCONTENDED,
@@ -24,6 +25,10 @@ typedef enum {
     BUSY_HOLDER,
     WAITING_CPU,
     IDLE_CPU,
+    POLLING_ANSWER,
+    WAITING_ANSWER,
+    WITHOUT_THREAD,
+    BESIDE_THREAD,
     /* These belong to the launch, not to a lock. */
     ONE_WAY,
     RING_HOP,
@@ -75,7 +80,7 @@ extern int rank, size;
 /* ---- options.c ---- */
 
 /* Needs no MPI. Returns NULL, or a message; "" asks for the help. */
-const char *read_options(bench *b, char **argv);
+const char *read_options(bench *b, int argc, char **argv);
 extern const char usage[];
 
 /* ---- locks.c ---- */
@@ -116,11 +121,29 @@ typedef struct {
  * only counts overlaps. */
 long referee(visit *visits, int count, clock_reading before, results *into);
 
-/* ---- measure.c: all are collective ---- */
+/* ---- ranks.c ---- */
 
 void record(results *into, figure which, double value);
+/* Goes on answering until then, whichever lock it uses. Returns the time. */
+double spend(const lock_kind *kind, double until);
+
+/* The rest are collective. */
+double sum(double value);
+/* Of rank 1's samples. */
+void record_median(results *into, figure which, double *seconds, size_t count);
+/* A barrier, in which ranks wait as users of this lock would. */
+void meet(const lock_kind *kind);
+
+/* ---- measure.c: both are collective ---- */
+
 void measure_limit(bench *b, bool first_round);
 void measure_lock(const bench *b, contender *c, bool first_round);
+
+/* ---- disturbances.c: a lock among ranks that do other things. All are collective. ---- */
+
+void measure_busy_holder(contender *c);
+void measure_waiting_rank(contender *c);
+void measure_busy_thread(const bench *b, contender *c);
 
 /* ---- report.c ---- */
 

@@ -38,7 +38,7 @@ static int conclude(bench *b)
 int main(int argc, char **argv)
 {
     static bench b;
-    const char *failure = read_options(&b, argv);
+    const char *failure = read_options(&b, argc, argv);
     int provided;
     MPI_Init_thread(NULL, NULL, b.threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
     MPI_Comm_rank(WORLD, &rank);

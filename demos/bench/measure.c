@@ -6,9 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { TURN_TAG = 1, REENTRY_BATCH = 16, BUSY_TRIES = 3 };
-#define BUSY_LOOP 0.2
-#define BUSY_DELAY 0.05
+enum { REENTRY_BATCH = 16 };
 
 static double samples[MOST_SAMPLES];
 static visit visits[MOST_SAMPLES];
@@ -25,29 +23,6 @@ int MPI_Isend(const void *buffer, int count, MPI_Datatype type, int to, int tag,
 }
 
 /* ---- Helpers ---- */
-
-void record(results *into, figure which, double value)
-{
-    into->values[which][into->counts[which]++] = value;
-}
-
-static double sum(double value)
-{
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, WORLD);
-    return value;
-}
-
-static void record_median(results *into, figure which, size_t count)
-{
-    record(into, which, sum(rank == 1 ? 1e6 * quantile(samples, count, 0.5) : 0));
-}
-
-static void meet(const lock_kind *kind)
-{
-    MPI_Request request;
-    MPI_Ibarrier(WORLD, &request);
-    kind->wait(&request);
-}
 
 static double cpu_seconds(void)
 {
@@ -90,7 +65,7 @@ static void measure_ring(bench *b, figure which, int members)
         samples[count++] = (now() - start) / (laps * members);
     }
     meet(&(lock_kind){.wait = sleeping_wait});
-    record_median(&b->limit, which, count);
+    record_median(&b->limit, which, samples, count);
 }
 
 static void measure_receive_cpu(bench *b)
@@ -139,7 +114,7 @@ static void measure_uncontended(const bench *b, contender *c)
         MPI_Send(&more, 1, MPI_INT, 1 - rank, TURN_TAG, WORLD);
     }
     meet(c->kind);
-    record_median(&c->found, UNCONTENDED, count);
+    record_median(&c->found, UNCONTENDED, samples, count);
 }
 
 static void measure_reentry(const bench *b, contender *c)
@@ -156,19 +131,7 @@ static void measure_reentry(const bench *b, contender *c)
         samples[count++] = (now() - start) / REENTRY_BATCH;
     }
     meet(c->kind);
-    record_median(&c->found, REENTRY, count);
-}
-
-/* A thinking rank goes on answering, whichever lock it uses. */
-static double spend(const lock_kind *kind, double until)
-{
-    for (int ignored; now() < until;) {
-        if (kind == &ours)
-            lmx_progress();
-        else
-            MPI_Iprobe(MPI_ANY_SOURCE, TURN_TAG, WORLD, &ignored, MPI_STATUS_IGNORE);
-    }
-    return now();
+    record_median(&c->found, REENTRY, samples, count);
 }
 
 static void contend(contender *c, duration section, duration think, double seconds, results *into)
@@ -219,29 +182,6 @@ static void measure_load(const bench *b, contender *c)
         contend(c, (duration){10 * doubt}, (duration){0}, b->window, NULL);
 }
 
-/* Rank 0 was the last holder, and computes without a call to MPI while rank 1 asks. */
-static void measure_busy_holder(contender *c)
-{
-    for (int i = 0; i < BUSY_TRIES; i++) {
-        if (rank == 0) {
-            c->kind->lock();
-            c->kind->unlock();
-        }
-        meet(c->kind);
-        if (rank == 0)
-            compute_until(now() + BUSY_LOOP);
-        if (rank == 1) {
-            sleep_for(BUSY_DELAY + 0.002 * drand48());
-            double start = now();
-            c->kind->lock();
-            samples[i] = now() - start;
-            c->kind->unlock();
-        }
-        meet(c->kind);
-    }
-    record_median(&c->found, BUSY_HOLDER, BUSY_TRIES);
-}
-
 static void measure_cpu(const bench *b, contender *c)
 {
     if (rank == 0)
@@ -280,6 +220,10 @@ void measure_lock(const bench *b, contender *c, bool first_round)
         measure_load(b, c);
     if (b->measures & BUSY)
         measure_busy_holder(c);
+    if (b->measures & WAITING_RANK)
+        measure_waiting_rank(c);
+    if (b->measures & BUSY_THREAD)
+        measure_busy_thread(b, c);
     if (b->measures & CPU && first_round)
         measure_cpu(b, c);
     meet(c->kind);

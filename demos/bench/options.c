@@ -1,5 +1,6 @@
 #include "bench.h"
 
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -11,7 +12,8 @@ const char usage[] =
     "all\n"
     "                        of libmutex's; default; or none, for no lock (default: peers,ours)\n"
     "  --progress MODE       manual (the default), thread or both; for libmutex's locks\n"
-    "  --measure A,B,...     any of latency, load, cpu and busy (default: latency,load,cpu)\n"
+    "  --measure A,B,...     any of latency, load, cpu, busy, waiting-rank and busy-thread\n"
+    "                        (default: latency,load,cpu)\n"
     "  --section US          microseconds inside (default: 5); exp:US is exponential with that "
     "mean\n"
     "  --think US            the same, between an exit and the next request (default: 0)\n"
@@ -45,10 +47,11 @@ static bool read_duration(const char *text, duration *d)
 
 static bool read_measures(char *list, unsigned *measures)
 {
-    static const char *const names[] = {"latency", "load", "busy", "cpu"};
+    static const char *const names[] = {"latency", "load",         "busy",
+                                        "cpu",     "waiting-rank", "busy-thread"};
     *measures = 0;
     for (const char *word = strtok(list, ", "); word; word = strtok(NULL, ", ")) {
-        int which = 3;
+        int which = sizeof names / sizeof *names - 1;
         while (which >= 0 && strcmp(word, names[which]) != 0)
             which--;
         if (which < 0)
@@ -106,33 +109,56 @@ static const char *read_locks(bench *b, char *list, const char *progress)
     return b->count < 1 || b->count > MOST_CONTENDERS ? "--locks takes from 1 to 64 locks" : NULL;
 }
 
-static const char *read_option(bench *b, const char *name, char *value)
+static const char *read_option(bench *b, int letter, char *value)
 {
     double rounds;
-    if (strcmp(name, "--section") == 0 || strcmp(name, "--think") == 0)
-        return read_duration(value, name[2] == 's' ? &b->section : &b->think)
+    switch (letter) {
+    case 's':
+    case 't':
+        return read_duration(value, letter == 's' ? &b->section : &b->think)
                    ? NULL
-                   : complain(name, "microseconds, as in 20 or exp:20", value);
-    if (strcmp(name, "--window") == 0 || strcmp(name, "--long-wait") == 0)
-        return read_number(value, 0.001, 600, name[2] == 'w' ? &b->window : &b->long_wait)
+                   : complain(letter == 's' ? "--section" : "--think",
+                              "microseconds, as in 20 or exp:20", value);
+    case 'w':
+    case 'W':
+        return read_number(value, 0.001, 600, letter == 'w' ? &b->window : &b->long_wait)
                    ? NULL
-                   : complain(name, "from 0.001 to 600 seconds", value);
-    if (strcmp(name, "--measure") == 0)
-        return read_measures(value, &b->measures)
-                   ? NULL
-                   : "--measure takes any of latency, load, cpu and busy";
-    if (strcmp(name, "--rounds") != 0) {
-        snprintf(message, sizeof message, "there is no option %.64s; see --help", name);
+                   : complain(letter == 'w' ? "--window" : "--long-wait",
+                              "from 0.001 to 600 seconds", value);
+    case 'm':
+        return read_measures(value, &b->measures) ? NULL
+                                                  : "--measure takes any of latency, load, cpu, "
+                                                    "busy, waiting-rank and busy-thread";
+    case 'r':
+        if (!read_number(value, 1, MOST_ROUNDS, &rounds))
+            return complain("--rounds", "a number from 1 to 99", value);
+        b->rounds = (int)rounds;
+        return NULL;
+    case 'c': b->csv = true; return NULL;
+    case 'h': return "";
+    default:
+        snprintf(message, sizeof message,
+                 letter == ':' ? "%.64s needs a value" : "there is no option %.64s; see --help",
+                 value);
         return message;
     }
-    if (!read_number(value, 1, MOST_ROUNDS, &rounds))
-        return complain(name, "a number from 1 to 99", value);
-    b->rounds = (int)rounds;
-    return NULL;
 }
 
-const char *read_options(bench *b, char **argv)
+const char *read_options(bench *b, int argc, char **argv)
 {
+    static const struct option known[] = {
+        {"locks", required_argument, NULL, 'l'},
+        {"progress", required_argument, NULL, 'p'},
+        {"measure", required_argument, NULL, 'm'},
+        {"section", required_argument, NULL, 's'},
+        {"think", required_argument, NULL, 't'},
+        {"rounds", required_argument, NULL, 'r'},
+        {"window", required_argument, NULL, 'w'},
+        {"long-wait", required_argument, NULL, 'W'},
+        {"csv", no_argument, NULL, 'c'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
     char *locks = NULL;
     const char *progress = "manual", *failure = NULL;
     b->section.mean = 5e-6;
@@ -140,24 +166,15 @@ const char *read_options(bench *b, char **argv)
     b->long_wait = 0.3;
     b->rounds = 5;
     b->measures = LATENCY | LOAD | CPU;
-    while (!failure && *++argv) {
-        char *name = *argv, *value = strchr(name, '=');
-        if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0)
-            return "";
-        if (strcmp(name, "--csv") == 0) {
-            b->csv = true;
-            continue;
-        }
-        if (value)
-            *value++ = '\0';
+    while (!failure && optind < argc) {
+        char *word = argv[optind];
+        int letter = getopt_long(argc, argv, "+:h", known, NULL);
+        if (letter == 'l')
+            locks = optarg;
+        else if (letter == 'p')
+            progress = optarg;
         else
-            value = argv[1] ? *++argv : name + strlen(name);
-        if (strcmp(name, "--locks") == 0)
-            locks = value;
-        else if (strcmp(name, "--progress") == 0)
-            progress = value;
-        else
-            failure = read_option(b, name, value);
+            failure = read_option(b, letter, letter != -1 && optarg ? optarg : word);
     }
     return failure ? failure : read_locks(b, locks, progress);
 }

@@ -19,6 +19,10 @@ static const struct {
     [BUSY_HOLDER] = {"busy_holder_us", "from busy", "holder us"},
     [WAITING_CPU] = {"waiting_cpu_percent", "waiting", "CPU %"},
     [IDLE_CPU] = {"idle_cpu_percent", "idle", "CPU %"},
+    [POLLING_ANSWER] = {"polling_rank_us", "others", "poll us"},
+    [WAITING_ANSWER] = {"waiting_rank_us", "others", "wait us"},
+    [WITHOUT_THREAD] = {"no_thread_us", "no", "thread us"},
+    [BESIDE_THREAD] = {"busy_thread_us", "busy", "thread us"},
     [ONE_WAY] = {"one_way_us"},
     [RING_HOP] = {"ring_hop_us"},
     [RECEIVE_CPU] = {"receive_cpu_percent"},
@@ -38,23 +42,39 @@ static void print_quoted(const char *text)
     fputs(quoted ? "\"" : "", stdout);
 }
 
+/* With no contender, the keys. */
+static void print_cells(bench *b, contender *c, figure first, figure past)
+{
+    for (figure which = first; which < past; which++) {
+        results *found = c && which < ONE_WAY ? &c->found : &b->limit;
+        if (c)
+            printf(found->counts[which] ? ",%.6g" : ",", median_of(found, which));
+        else
+            printf(",%s", columns[which].key);
+    }
+}
+
+/* Scripts count columns, so a new one goes at the end. */
+static void print_figures(bench *b, contender *c)
+{
+    print_cells(b, c, UNCONTENDED, POLLING_ANSWER);
+    print_cells(b, c, ONE_WAY, FIGURES);
+    putchar(',');
+    print_quoted(c ? c->theory : "theory");
+    print_cells(b, c, POLLING_ANSWER, ONE_WAY);
+    putchar('\n');
+}
+
 static void print_csv(bench *b)
 {
     printf("lock,progress,ranks,nodes,section_us,think_us,overlaps");
-    for (int which = 0; which < FIGURES; which++)
-        printf(",%s", columns[which].key);
-    puts(",theory");
+    print_figures(b, NULL);
     for (contender *c = b->contenders; c < b->contenders + b->count; c++) {
         print_quoted(c->name);
-        printf(",%s,%d,%d,%s%g,%s%g,%ld,", c->progress, size, node_count,
+        printf(",%s,%d,%d,%s%g,%s%g,%ld", c->progress, size, node_count,
                b->section.exponential ? "exp:" : "", 1e6 * b->section.mean,
                b->think.exponential ? "exp:" : "", 1e6 * b->think.mean, c->found.overlaps);
-        for (figure which = 0; which < FIGURES; which++) {
-            results *found = which < ONE_WAY ? &c->found : &b->limit;
-            printf(found->counts[which] ? "%.6g," : ",", median_of(found, which));
-        }
-        print_quoted(c->theory);
-        putchar('\n');
+        print_figures(b, c);
     }
 }
 
@@ -110,5 +130,6 @@ void report(bench *b)
     printf(b->measures & CPU ? " Waiting in MPI_Recv takes %.0f%% of a core.\n" : "\n",
            median_of(&b->limit, RECEIVE_CPU));
     print_table(b, UNCONTENDED, MESSAGES);
-    print_table(b, MESSAGES, ONE_WAY);
+    print_table(b, MESSAGES, POLLING_ANSWER);
+    print_table(b, POLLING_ANSWER, ONE_WAY);
 }
