@@ -5,7 +5,7 @@ set -uo pipefail
 scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 results=${LMX_RESULTS:-lmx-results}/${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}
 task=${SLURM_ARRAY_TASK_ID:+-$SLURM_ARRAY_TASK_ID}
-tasks=${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}
+tasks=${SLURM_NTASKS:-$((${SLURM_NTASKS_PER_NODE:-0} * SLURM_JOB_NUM_NODES))}
 cancelled=
 
 # A script may define it anew. It runs however the job ends.
@@ -32,7 +32,10 @@ fail() {
 # launch RANKS PROGRAM ARGUMENT...
 launch() {
     [ "$1" -le "$tasks" ] || fail "This needs $1 ranks, and the job has $tasks tasks; ask for --ntasks=$1"
-    "${launcher[@]}" -n "$@" </dev/null
+    local name settings=()
+    # A launcher need not pass the environment to other hosts.
+    for name in "${!LMX_@}"; do settings+=("$name=${!name}"); done
+    "${launcher[@]}" -n "$1" env "${settings[@]}" "${@:2}" </dev/null
 }
 
 # examine RANKS: records where they run, and stops a wrong launch before it does harm.
@@ -68,6 +71,16 @@ done
 read -ra launcher <<<"${LMX_LAUNCHER:-${LMX_MPIRUN:-mpirun}}"
 [ "${launcher[*]}" != srun ] || launcher+=(--mpi="${SLURM_MPI_TYPE:-pmix}")
 [ "${launcher[0]}" != srun ] || launcher+=(--kill-on-bad-exit)
+# After sbatch --export=LIST, srun would give its tasks only that list, and nothing that is set here.
+export SLURM_EXPORT_ENV=ALL
+
+# The scripts have no "#SBATCH --ntasks", since that would overrule the user's --ntasks-per-node.
+crowded=
+if [ "$tasks" = 0 ]; then
+    tasks=$((${usual_tasks:?} > SLURM_JOB_NUM_NODES ? usual_tasks : SLURM_JOB_NUM_NODES)) crowded=:oversubscribe
+    echo "This job has no size, so up to $tasks ranks share its cores, and times mean little. Give sbatch --ntasks or --ntasks-per-node."
+    export SLURM_OVERCOMMIT=1 OMPI_MCA_rmaps_base_oversubscribe=1
+fi
 # Deal ranks over the nodes, so that even a few of them use the network.
 export OMPI_MCA_rmaps_base_mapping_policy=${OMPI_MCA_rmaps_base_mapping_policy:-node} \
-    PRTE_MCA_rmaps_default_mapping_policy=${PRTE_MCA_rmaps_default_mapping_policy:-node}
+    PRTE_MCA_rmaps_default_mapping_policy=${PRTE_MCA_rmaps_default_mapping_policy:-node$crowded}

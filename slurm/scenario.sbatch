@@ -2,9 +2,9 @@
 # Runs one scenario, with a rank for each of its processes.
 # usage: sbatch [OPTION...] scenario.sbatch [what follows "lmx run"...]
 #SBATCH --job-name=lmx-scenario
-#SBATCH --ntasks=8
 #SBATCH --time=5
 
+usual_tasks=8
 # Slurm runs a copy of this file, but remembers the original.
 here=$(scontrol show job "${SLURM_JOB_ID:?submit this with sbatch}" | sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p')
 # shellcheck source=slurm/job.bash
@@ -28,6 +28,7 @@ examine "$ranks"
 launch "$ranks" "$bin/lmx" run "$@" -o "$results/events.jsonl"
 code=$?
 # A scenario may expect a failure, so its own verdict is the one that counts.
+[ -f "$results/events.jsonl" ] || [ "$code" != 0 ] || fail "The run left no events"
 [ ! -f "$results/events.jsonl" ] || render "$results/events.jsonl" 2>/dev/null
 [ "$code" != 1 ] || tail -n 1 "$results/events.jsonl"
 exit "$code"

@@ -4,9 +4,9 @@
 # usage: sbatch [OPTION...] sweep.sbatch [lmx-bench's options...]
 #SBATCH --job-name=lmx-sweep
 #SBATCH --array=0-7%1
-#SBATCH --ntasks=8
 #SBATCH --time=15
 
+usual_tasks=8
 # Slurm runs a copy of this file, but remembers the original.
 here=$(scontrol show job "${SLURM_JOB_ID:?submit this with sbatch}" | sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p' | head -n 1)
 # shellcheck source=slurm/job.bash

@@ -49,6 +49,25 @@ eventually() {
     done
 }
 
+@test "with --export=LIST every rank is traced, and a job without a trace fails" {
+    for launcher in "${LAUNCHERS[@]}"; do
+        LMX_LAUNCHER=$launcher submit --export="LMX_BIN,LMX_LAUNCHER,SLURM_CONF,$(compgen -e OMPI_ | paste -sd, -)" \
+            --nodes 3 --ntasks-per-node 2 "$ROOT/slurm/program.sbatch" "$BUILD/examples/bank"
+        same "$(cd "$results/trace" && echo rank-*)" "$(echo rank-{0..5}.jsonl)"
+        contains "$(cat "$results/timeline.txt")" "6 MPI ranks"
+    done
+    submit --ntasks 2 "$ROOT/slurm/program.sbatch" true && false
+    contains "$(cat "$results/status")" failed
+    contains "$(cat "$results/log")" "left no trace"
+}
+
+@test "in a shell from srun --pty, lmx run is no rank" {
+    printf '%s\n' "'$BUILD/lmx' run ricart-agrawala/crossing -o out.txt </dev/null" "srun --overlap --mpi=pmix '$BUILD/lmx' doctor >doctor.txt </dev/null" exit >typed
+    timeout "$LIMIT" script -qec "srun --nodes 3 --ntasks 3 --pty bash --norc" /dev/null <typed
+    contains "$(cat out.txt)" "3 MPI ranks"
+    contains "$(cat doctor.txt)" "ok: 30 entries"
+}
+
 @test "a sweep's results are gathered, with traffic between nodes" {
     for launcher in "${LAUNCHERS[@]}"; do
         LMX_LAUNCHER=$launcher LMX_ALGORITHMS="lamport, maekawa quorums=grid" LMX_RANKS="2 3" \
