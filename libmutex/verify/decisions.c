@@ -132,6 +132,7 @@ static void verify_property(const lock_history *history, outcome o, property whi
         verdict_set(history->all, found, INCOMPLETE, &text, witnesses);
     } else if (!has_begun(history)) {
         verdict_set_untested(history->all, found, "nobody started");
+        history->all->doubt = "the algorithm never ran";
     } else if (which != PROPERTY_TERMINATION && !witnesses.count) {
         verdict_set_untested(history->all, found,
                              o.family == LMX_TERMINATION ? "nothing was announced"

@@ -97,7 +97,8 @@ static bool presume_held(const lock_history *history)
         return false;
     }
     found->verdict = HELD;
-    found->text = lmx_families[history->family].exclusive
+    found->text = history->verdict->order.count == 1 ? "there was only one entry"
+                  : lmx_families[history->family].exclusive
                       ? "each exit happened before the next entry"
                       : "each exit happened before the next entry that conflicts with it";
     return true;

@@ -60,9 +60,10 @@ void verify_fairness(const lock_history *history)
     free(asked);
     lmx_text text = {0};
     if (!lmx_precedes(current.stamp, previous.stamp)) {
-        lmx_text_add(&text, has_timestamps(history->lock)
+        lmx_text_add(&text, history->verdict->order.count == 1 ? "there was only one entry"
+                            : has_timestamps(history->lock)
                                 ? "entries followed (timestamp, rank) order"
-                                : "no request was overtaken by one that happened after it");
+                                : "no request was overtaken by a causally later one");
         verdict_set(history->all, found, HELD, &text, (lmx_group){0});
         return;
     }

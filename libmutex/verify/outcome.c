@@ -34,8 +34,10 @@ bool outcome_counts(const outcome *o, int rank)
 static bool agrees(const outcome *o)
 {
     int first = LMX_NOBODY, deciders = 0;
+    bool left_out = false;
     for (int rank = 0; rank < o->size; rank++) {
         const standing *s = &o->of[rank];
+        left_out |= s->count && !outcome_counts(o, rank);
         if (!outcome_counts(o, rank))
             continue;
         first = deciders++ ? first : rank;
@@ -51,7 +53,7 @@ static bool agrees(const outcome *o)
         }
     }
     if (deciders > 1) {
-        TELL(o, "%d processes decided, all ", deciders);
+        TELL(o, "%d %sprocesses decided, all ", deciders, left_out ? "correct " : "");
         outcome_tell_decision(o, first);
     } else if (deciders) {
         tell_who_decided(o, first);

@@ -84,7 +84,8 @@ static inline int vote_on(lmx_process *self, const hearsay *h, int path, int m, 
         if (2 * same <= count)
             continue;
         if (aloud)
-            lmx_explain(self, "%d of %d say that %s said %d", same, count,
+            lmx_explain(self, "%s%d of %d say that %s said %d",
+                        m > 1 ? "going by the majority on what each relayed, " : "", same, count,
                         lmx_name(self, last_of(self, path)), votes[i]);
         return votes[i];
     }

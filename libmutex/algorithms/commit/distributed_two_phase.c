@@ -75,6 +75,7 @@ static void recover(lmx_process *self, void *memory)
                                       : "it sends its vote again, from its log");
     if (s->log == EMPTY)
         conclude(self, &s->log, ABORTED);
+    s->yes[self->rank] = s->log == READY;
     lmx_broadcast(self, answer(s));
     if (s->log == READY)
         ask_again(self, s);

@@ -62,9 +62,10 @@ static void end_phase(lmx_process *self, state *s, bool complete)
         s->log = PRECOMMITTED;
         open_phase(self, s, PRECOMMITTING, PRECOMMIT);
     } else {
-        lmx_explain(self, s->role == VOTING
-                              ? "it lacks votes, so it aborts"
-                              : "none that answered is precommitted, so nobody can have committed");
+        lmx_explain(self,
+                    s->role == VOTING
+                        ? "it lacks votes, so it aborts"
+                        : "none that answered is precommitted, and it takes the silent for dead");
         finish(self, s, ABORTED, true);
     }
 }
@@ -118,7 +119,8 @@ static void on_question(lmx_process *self, state *s, int type, int from)
     if (type == PREPARE) {
         answer = cast_vote(self, &s->log) ? YES : NO;
     } else if (type == PRECOMMIT) {
-        lmx_explain(self, "it now knows that all voted yes");
+        lmx_explain(self, s->log == PRECOMMITTED ? "it is precommitted already"
+                                                 : "it now knows that all voted yes");
         s->log = is_final(s->log) ? s->log : PRECOMMITTED;
     } else {
         abort_unless_voted(self, s);

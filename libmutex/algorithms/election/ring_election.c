@@ -173,11 +173,14 @@ static void timer(lmx_process *self, void *memory)
         start(self, memory);
         return;
     }
+    bool named[MOST_PROCESSES] = {0};
     for (int index = 0; index < 2 * self->size; index++) {
         hop *h = hop_at(self, memory, index);
         if (!h->unanswered)
             continue;
-        lmx_explain(self, "%s is silent, so the ring closes over it", lmx_name(self, h->to));
+        if (!named[h->to])
+            lmx_explain(self, "%s is silent, so the ring closes over it", lmx_name(self, h->to));
+        named[h->to] = true;
         ((lap *)(h + 1))->listed[h->to] = false;
         pass_on(self, h);
     }

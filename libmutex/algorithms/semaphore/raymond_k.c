@@ -78,7 +78,7 @@ static void on_request(lmx_process *self, state *s, lmx_stamp theirs)
         return;
     }
     lmx_explain(self, "%s, so it defers %s",
-                self->phase == LMX_INSIDE ? "it is inside" : "its own request is older",
+                self->phase == LMX_INSIDE ? "it is inside" : "its own request comes first",
                 lmx_name(self, theirs.rank));
     s->peers[theirs.rank].deferred++;
 }

@@ -48,7 +48,7 @@ static void try_to_enter(lmx_process *self, state *s)
         return;
     for (int other = 0; other < self->size; other++) {
         if (owed(self, s)[other] > 0) {
-            lmx_explain(self, "it still needs a reply");
+            lmx_explain(self, "not everyone has replied yet");
             return;
         }
     }
