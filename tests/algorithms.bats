@@ -24,6 +24,10 @@ unit() {
     unit verifier
 }
 
+@test "going back to any step of any shipped scenario and finishing gives a legal run" {
+    unit rewind "$ROOT"/scenarios/*/*.scn
+}
+
 @test "quorums meet their conditions for N up to 300" {
     unit quorums
 }

@@ -137,6 +137,11 @@ misbehaves() {
         contains "$stderr" "$1"
         contains "$stderr" "gets TOKEN from"
     done
+    rm -f broken.scn
+    run -1 --separate-stderr lmx check --load planted.so -n 3 --entries 2 --format jsonl -o broken.scn
+    jq -e '.result == "violated" and .failure.property == "rules"' <<<"$output"
+    [ "$1" = "two results" ] || run -1 --separate-stderr lmx run --sim --load planted.so broken.scn
+    contains "$stderr" "$1"
 }
 
 @test "a handler that breaks the rules ends the run, and the step is named" {
@@ -146,6 +151,7 @@ misbehaves() {
     misbehaves "without end" "lmx_send(self, message->from, TOKEN); return;"
     misbehaves "it crashed" "*(volatile int *)0 = 1;"
     misbehaves "it ends the program" "exit(0);"
+    misbehaves "Aborted" "abort();"
     misbehaves "past the end of its state" "s[1].next = 1;"
     misbehaves "two results" "static int calls; s->last = ++calls;"
     misbehaves "never returns" "for (;;);"
@@ -156,4 +162,29 @@ misbehaves() {
     passes --load planted.so -n 2
     lmx run --load planted.so -n 2 --format jsonl >run.jsonl
     jq -e -s '.[-1].ok' run.jsonl
+}
+
+@test "an algorithm that uses clocks without saying so is told what to declare" {
+    plant $MUTEX/ricart_agrawala.c 's/LMX_STAMPS_REQUESTS/0/; s/, \.stamped = true|, true\}/}/; s/\}\},$/},/'
+    run ! lmx check --load planted.so -n 2
+    contains "$output" "LMX_READS_CLOCK"
+    plant $MUTEX/ricart_agrawala.c 's/lmx_send\(self, ([a-z>-]*), REPLY\)/lmx_send(self, \1, REQUEST)/'
+    run -1 lmx check --load planted.so -n 2
+    contains "$output" "from another handler than \`request\`"
+}
+
+@test "a request may be cancelled at any moment" {
+        passes -a "weighted-lamport units=1" -n 3 --cancels
+    passes -a "weighted-lamport units=2" -n 2 --entries 2 --cancels
+    plant libmutex/algorithms/semaphore/weighted_lamport.c '/^static void cancel/{n;s/\{/{ return;/}'
+    passes --load planted.so -n 2
+    finds service --load planted.so -n 2 --cancels
+}
+
+# bats test_tags=limits-memory
+@test "when memory runs out, a check or a run is incomplete" {
+    run -3 with_memory 100 lmx check -a lamport -n 5 --entries 3
+    contains "$output" "incomplete"
+    run -3 with_memory 60 lmx run --sim -a lamport -n 100 --entries 20
+    contains "$output" "memory"
 }

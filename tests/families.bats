@@ -172,7 +172,8 @@ rejects() {
     contains "$stderr" "test.scn:4: P1 was never active after that"
     contains "$stderr" "P0 never sent enough"
     scenario "algorithm chang-roberts" "processes 3 7 2"
-    run -1 --separate-stderr lmx run --sim test.scn
+    run -3 --separate-stderr lmx run --sim test.scn
+    contains "$output" "incomplete: nobody started"
     contains "$stderr" 'there is no "start" line'
     contains "$stderr" "the last process counts as the highest"
     contains "$(lmx check 2pc/blocked)" "add --crashes K"

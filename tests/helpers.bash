@@ -40,6 +40,11 @@ first_line() {
     sed -n 1p
 }
 
+# with_memory MEGABYTES COMMAND...
+with_memory() (
+    ulimit -v $(($1 * 1024)) && "${@:2}"
+)
+
 # launch RANKS PROGRAM ARGUMENT...
 launch() {
     timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "$@" </dev/null

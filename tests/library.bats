@@ -91,3 +91,49 @@ both_modes() {
     contains "$output" "MPI_THREAD_MULTIPLE"
     contains "$output" "lock      ok: 30 entries"
 }
+
+@test "a launcher that gives only a rank is noticed too" {
+    for sign in PMIX_RANK=1 PMI_ID=1; do
+        # MPI starts alone, as it does under a launcher that it does not know.
+        run ! timeout "$LIMIT" env "${EASY_LAUNCH[@]}" "$sign" "$BUILD/examples/hello"
+        contains "$output" "wrong launch: several processes were started (this has $sign)"
+    done
+    refused "wrong launch" env "${EASY_LAUNCH[@]}" PMI_ID=1 timeout "$LIMIT" "$BUILD/lmx" run central/alone
+}
+
+@test "a value that is no clock is not merged, and Lamport's algorithm still excludes" {
+    on_ranks 3 misuse wild_clocks
+}
+
+@test "a big request that timed out blocks no small one" {
+    both_modes 3 library big_request_timed_out
+}
+
+@test "sleepers on two different mutexes are told that nobody is left" {
+    on_ranks 2 misuse abandoned_apart
+}
+
+@test "a free that fails keeps a pending request" {
+    on_ranks 2 misuse failed_free
+}
+
+# bats test_tags=limits-memory
+@test "guarding more than fits in memory is an error on every rank" {
+    on_ranks 2 misuse no_room_to_guard
+}
+
+@test "the program's delete callbacks find their locks, and a tool's MPI_Finalize runs" {
+    LMX_PROGRESS=manual run -0 on_ranks 2 rules own_handler
+    LMX_PROGRESS=manual run -0 launch 2 "$BUILD/tests/mpi/rules" delete_callback
+    same "$(grep -c 'the callback used its lock' <<<"$output")" 2
+    same "$(grep -c "the tool's MPI_Finalize ran" <<<"$output")" 2
+}
+
+@test "MPI's failures and thread level are respected" {
+    LMX_PROGRESS=manual on_ranks 2 rules no_communicators
+    NO_THREADS=1 on_ranks 2 rules forbidden_thread
+}
+
+@test "a change of members drops old messages and keeps early ones" {
+    contains "$(launch 3 "$BUILD/tests/unit/members")" passed
+}

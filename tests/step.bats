@@ -43,3 +43,8 @@ steps() {
     scenario "algorithm central" "processes 2" "partition P0 P1"
     refused "test.scn:3: a partition needs two sides" lmx run test.scn
 }
+
+@test "finishing a timed scenario from an earlier step keeps the requests still to come" {
+    run -0 lmx step suzuki-kasami/timed <<<$'restart\nsave early.scn'
+    same "$(lmx run --sim early.scn --format jsonl | tail -n 1 | jq .entries)" "$(events --sim suzuki-kasami/timed | tail -n 1 | jq .entries)"
+}

@@ -59,7 +59,7 @@ $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(FUZZ_OBJECTS)
 fuzz: $(FUZZERS) $(BUILD)/lmx ## fuzz each reader for FUZZ_SECONDS (needs clang)
 	@$(TEST_ENVIRONMENT) tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
 
-C_FILES = $(shell find include libmutex demos tests -name node_modules -prune -o \
+C_FILES = $(shell find include libmutex demos tests \( -name node_modules -o -name stored \) -prune -o \
                   \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print)
 SHELL_FILES = $(shell grep -rlE '^.!.*(sh|bats)$$|^. shellcheck shell' --exclude-dir=node_modules .ci demos slurm tests)
 MPI_INCLUDES =  $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))

@@ -29,11 +29,12 @@ stop_when() {
 
 @test "an idle ring stays out of the trace, which is still verified" {
     for ranks in 1 3; do
-        LMX_TRACE=trace on_ranks "$ranks" misuse idle_between_entries token-ring
+        LMX_TRACE=trace on_ranks "$ranks" traced idle_between_entries token-ring
         summary trace | jq -e ".ok and .entries == 4 * $ranks and .messages <= 12 * $ranks * $ranks"
         [ "$(cat trace/*.jsonl | wc -l)" -lt $((60 * ranks * ranks)) ]
     done
     contains "$(lmx show trace)" 'P2: 100% "done" </script>'
+    lacks "$(lmx show trace)" $'\e'
 }
 
 @test "an earlier run is set aside whole" {
@@ -62,7 +63,7 @@ has_run_a_while() {
 }
 
 @test "an endless program stopped with Ctrl-C is interrupted, not failed" {
-    LMX_TRACE=trace stop_when INT has_run_a_while 3 "$BUILD/tests/mpi/misuse" endless maekawa
+    LMX_TRACE=trace stop_when INT has_run_a_while 3 "$BUILD/tests/mpi/traced" endless maekawa
     printf '{"event":"rec' >>trace/rank-0.jsonl
     run -0 lmx show trace
     contains "$output" "interrupted  the trace ends before"
@@ -70,7 +71,7 @@ has_run_a_while() {
 }
 
 @test "a trace that cannot be written is reported, and locking goes on" {
-    LMX_TRACE=trace run -0 on_ranks 3 misuse full_disk
+    LMX_TRACE=trace run -0 on_ranks 3 traced full_disk
     same "$(grep -c 'rank 1: cannot write the trace in trace' <<<"$output")" 1
     summary trace | jq -e '.ok and .interrupted and .entries > 0'
     touch file
@@ -99,4 +100,87 @@ has_run_a_while() {
     run -1 lmx show "$ROOT/tests/stored/deadlock"
     contains "$output" "the cycle: P0 → P1 → P0"
     summary "$ROOT/tests/stored/ships.jsonl" | jq -e '.verdicts.capacity and .entries == 8'
+}
+
+@test "a note's control codes reach neither the terminal nor an export" {
+    LMX_TRACE=- launch 1 "$BUILD/tests/mpi/traced" idle_between_entries 2>live.txt
+    LMX_TRACE=trace on_ranks 1 traced idle_between_entries
+    for text in "$(cat live.txt)" "$(lmx show trace --format mermaid)" "$(lmx show trace --format shiviz)" "$(lmx show trace --format svg)"; do
+        contains "$text" "done"
+        lacks "$text" $'\e'
+        lacks "$text" $'\xc2\x9b'
+    done
+}
+
+@test "ties are broken by the ranks of the lock's communicator" {
+    LMX_TRACE=trace on_ranks 3 traced reversed
+    summary trace | jq -e '.ok and .verdicts.fairness'
+    same "$(lmx show trace --format jsonl | jq 'select(.event == "enter").rank' | first_line)" 2
+}
+
+both_wait() {
+    [ "$(grep -l '"wait"' trace/*.jsonl 2>/dev/null | wc -l)" = 2 ] && sleep 0.3
+}
+
+@test "a holder asleep on a condition, and a lock kept after a request, are parts of deadlocks" {
+    for case in sleeping_holder crosswise; do
+        rm -rf trace
+        LMX_TRACE=trace stop_when TERM both_wait 2 "$BUILD/tests/mpi/traced" "$case"
+        run -1 lmx show trace
+        contains "$output" "the cycle: P0 → P1 → P0"
+    done
+}
+
+@test "LMX_STALL says whose data a rank waits for, and a tiny value does not flood" {
+    LMX_STALL=1e-10 run -0 launch 3 "$BUILD/tests/mpi/traced" stalled_fetch
+    contains "$output" "s for rank 1 of the communicator to send the guarded data of mutex #1, and holds nothing"
+    [ "${#lines[@]}" -lt 60 ]
+}
+
+another_job_tries() {
+    has_run_a_while && launch 4 "$BUILD/examples/hello" >second.txt 2>&1
+}
+
+@test "a larger job leaves a folder in use alone" {
+    LMX_TRACE=trace stop_when INT another_job_tries 2 "$BUILD/tests/mpi/traced" endless
+    same "$(grep -c 'another job is tracing there' second.txt)" 4
+    summary trace | jq -e '.ok and .entries > 50'
+}
+
+@test "a trace that was cut short, or is of an unknown family, proves nothing" {
+    lmx run --sim ricart-agrawala/crossing -o run.jsonl
+    sed '/"event":"request"/q' run.jsonl >cut.jsonl
+    run lmx show cut.jsonl
+    lacks "$output" VIOLATED
+    summary cut.jsonl | jq -e '.interrupted and .verdicts.service == null'
+    sed '1s/"family":"mutex"/"family":"newer"/' run.jsonl >bad.jsonl
+    run -3 lmx show bad.jsonl
+    contains "$output" "newer"
+}
+
+# bats test_tags=limits-memory
+@test "a line that does not fit in memory hides no overlap" {
+    lmx check -a lamport -n 2 --unordered -o overlap.scn || true
+    lmx run --sim overlap.scn -o run.jsonl
+    { sed 3q run.jsonl && head -c 300M /dev/zero | tr '\0' ' ' && sed 1,3d run.jsonl; } >long.jsonl
+    run with_memory 200 lmx show long.jsonl
+    [ "$status" != 0 ]
+    contains "$output" "long.jsonl:4"
+}
+
+@test "scenarios and a plug-in of the first release still work" {
+    for file in "$ROOT"/tests/stored/scenarios/*.scn; do
+        lmx run --sim "$file" --format jsonl | tail -n 1 | jq -e .ok
+    done
+    # What lies after the descriptor must not be taken for the fields of a later version.
+    sed 's/^LMX_PLUGIN.*//' "$ROOT/tests/stored/plugin-1/my_algorithm.c" >old.c
+    cat >>old.c <<'END'
+static struct { lmx_algorithm descriptor; char after[256]; } padded;
+__attribute__((constructor)) static void pad(void) { memset(&padded, 0xff, sizeof padded); padded.descriptor = my_algorithm; }
+LMX_PLUGIN(padded.descriptor);
+END
+    cc -shared -fPIC -I"$ROOT/tests/stored/plugin-1" old.c -o old.so
+    passes --load old.so -n 3 --entries 2
+    refused "can neither cancel nor refuse" lmx check --load old.so -n 3 --cancels
+    contains "$(lmx run --load old.so -n 3)" "exclusion    held"
 }

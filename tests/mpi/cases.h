@@ -19,6 +19,12 @@
 #define EACH_SPEC(spec)                                                                            \
     for (char **next_spec = arguments, *spec; (spec = *next_spec); next_spec++) /* NOLINT */
 
+#define FAILS(call, code, words)                                                                   \
+    do {                                                                                           \
+        CHECK_EQUAL(call, code);                                                                   \
+        CHECK(strstr(lmx_last_error(), words), "it said: %s", lmx_last_error());                   \
+    } while (0)
+
 typedef struct {
     const char *name;
     void (*run)(void);

@@ -288,6 +288,23 @@ static void semaphores(void)
     }
 }
 
+static void big_request_timed_out(void)
+{
+    lmx_sem *sem;
+    lmx_sem_create(WORLD, 10, NULL, &sem);
+    if (rank == 0)
+        lmx_sem_acquire(sem, 1);
+    lmx_barrier(WORLD);
+    if (rank == 1)
+        CHECK_EQUAL(lmx_sem_timedacquire(sem, 10, 0.02), LMX_TIMED_OUT);
+    lmx_barrier(WORLD);
+    if (rank > 0)
+        CHECK_EQUAL(lmx_sem_timedacquire(sem, 1, 30), LMX_OK);
+    lmx_barrier(WORLD);
+    lmx_sem_release(sem, 1);
+    lmx_sem_free(&sem);
+}
+
 static void statistics(void)
 {
     lmx_mutex *mutex = new_mutex(WORLD, "ricart-agrawala");
@@ -366,6 +383,7 @@ int main(int argc, char **argv)
                                       CASE(guarded),
                                       CASE(conditions),
                                       CASE(semaphores),
+                                      CASE(big_request_timed_out),
                                       CASE(statistics),
                                       CASE(stress),
                                       CASE(untidy_end),

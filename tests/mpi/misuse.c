@@ -1,14 +1,7 @@
-/* Mistakes, and programs that go wrong on purpose. */
+/* Mistakes in the use of the API. */
 #include "cases.h"
 
-#include <signal.h>
 #include <sys/resource.h>
-
-#define FAILS(call, code, words)                                                                   \
-    do {                                                                                           \
-        CHECK_EQUAL(call, code);                                                                   \
-        CHECK(strstr(lmx_last_error(), words), "it said: %s", lmx_last_error());                   \
-    } while (0)
 
 static void misuse_creation(void)
 {
@@ -76,6 +69,70 @@ static void returned(void)
     lmx_cond_free(&cond);
 }
 
+/* The request is rank 1's, and rank 0 holds the mutex meanwhile. */
+static void failed_free(void)
+{
+    int held = 0;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    lmx_mutex *mutex = new_mutex(WORLD, NULL), *other = new_mutex(WORLD, NULL);
+    if (rank == 0)
+        lmx_mutex_lock(mutex);
+    lmx_barrier(WORLD);
+    if (rank == 1)
+        lmx_mutex_request(mutex);
+    FAILS(lmx_mutex_free(rank ? &mutex : &other), LMX_ERR_MISMATCH, "same order");
+    while (rank == 1 && !held)
+        CHECK_EQUAL(lmx_mutex_test(mutex, &held), LMX_OK);
+    CHECK_EQUAL(lmx_mutex_unlock(mutex), LMX_OK);
+}
+
+static void wild_clocks(void)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    lmx_mutex *mutex = new_mutex(WORLD, "lamport");
+    for (uint64_t below = 1; below < 20; below++) {
+        lmx_clock_merge(-below);
+        CHECK(strstr(lmx_last_error(), "clock") && lmx_clock() < 1000, "%s", lmx_last_error());
+        count_under(mutex, 0, 1);
+    }
+    lmx_clock_merge((uint64_t)1 << 62);
+    count_under(mutex, 0, 10);
+    CHECK(lmx_clock() > (uint64_t)1 << 62, "the largest clock was not merged");
+    witness_expect(0, 29 * size);
+}
+
+/* Rank 1 has room for the data, but not for the library's snapshot of it. */
+static void no_room_to_guard(void)
+{
+    size_t bytes = (size_t)1 << 30;
+    char *data = malloc(bytes), used[64] = "";
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    lmx_mutex *mutex = new_mutex(WORLD, NULL);
+    int file = open("/proc/self/statm", O_RDONLY);
+    CHECK(data && read(file, used, sizeof used - 1) > 0, "cannot start");
+    rlim_t most = (rlim_t)(strtol(used, NULL, 10) * sysconf(_SC_PAGESIZE)) + bytes / 4;
+    if (rank == 1)
+        setrlimit(RLIMIT_AS, &(struct rlimit){most, most});
+    FAILS(lmx_mutex_guard(mutex, data, bytes), LMX_ERR_MEMORY, "rank 1");
+    CHECK_EQUAL(lmx_mutex_guard(mutex, used, sizeof used), LMX_OK);
+    count_under(mutex, 0, 3);
+    witness_expect(0, 3 * size);
+    free(data);
+}
+
+/* Each rank sleeps on a condition of its own mutex. */
+static void abandoned_apart(void)
+{
+    lmx_mutex *mutexes[2];
+    lmx_cond *conds[2];
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    for (int i = 0; i < 2; i++)
+        lmx_cond_create(mutexes[i] = new_mutex(WORLD, NULL), &conds[i]);
+    lmx_mutex_lock(mutexes[rank]);
+    FAILS(lmx_cond_wait(conds[rank]), LMX_ERR_ABANDONED, "signal");
+    lmx_mutex_unlock(mutexes[rank]);
+}
+
 static void fatal(void)
 {
     lmx_mutex *mutex = new_mutex(WORLD, arguments[0]);
@@ -104,35 +161,12 @@ static void abandoned(void)
     witness_expect(1, 1);
 }
 
-static void endless(void)
-{
-    for (lmx_mutex *mutex = new_mutex(WORLD, arguments[0]);; nap(2000))
-        count_under(mutex, 0, 1);
-}
-
-static void idle_between_entries(void)
-{
-    lmx_mutex *mutex = new_mutex(WORLD, arguments[0]);
-    for (int i = 0; i < 4; i++, nap(dice(100000)))
-        count_under(mutex, 0, 1);
-    lmx_note("100%% \"done\" </script>\n");
-}
-
-static void full_disk(void)
-{
-    lmx_mutex *mutex = new_mutex(WORLD, "ricart-agrawala");
-    signal(SIGXFSZ, SIG_IGN);
-    if (rank == 1)
-        setrlimit(RLIMIT_FSIZE, &(struct rlimit){6000, 6000});
-    count_under(mutex, 0, 30);
-    witness_expect(0, 30 * size);
-}
-
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {
-        CASE(returned),  CASE(fatal), CASE(abandoned), CASE(endless), CASE(idle_between_entries),
-        CASE(full_disk), {0}};
+    static const test_case cases[] = {CASE(returned),        CASE(fatal),
+                                      CASE(abandoned),       CASE(failed_free),
+                                      CASE(wild_clocks),     CASE(no_room_to_guard),
+                                      CASE(abandoned_apart), {0}};
     if (strcmp(argv[1], "no_mpi") == 0)
         new_mutex(WORLD, NULL);
     return run_case(argc, argv, cases);

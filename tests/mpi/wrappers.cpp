@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <libmutex.hpp>
+#include <vector>
 
 using namespace std::chrono_literals;
 
@@ -40,6 +41,38 @@ static void exercise(int rank, int size)
     CHECK_EQUAL(code, rank == 0 ? LMX_OK : LMX_ERR_NOT_HELD);
 }
 
+static void moves_and_extremes(int rank)
+{
+    using clock = std::chrono::steady_clock;
+    std::vector<lmx::mutex> mutexes;
+    while (mutexes.size() < 5)
+        mutexes.emplace_back();
+    mutexes.erase(mutexes.begin());
+    if (rank == 0)
+        mutexes[0].lock();
+    lmx_barrier(MPI_COMM_WORLD);
+    CHECK(rank == 0 || !mutexes[0].try_lock_until(clock::time_point::min()), "two holders");
+    lmx_barrier(MPI_COMM_WORLD);
+    CHECK(rank == 0 || mutexes[0].try_lock_until(clock::time_point::max()), "gave up");
+    mutexes[0].unlock();
+}
+
+// Only rank 0 throws, and the others wait for it where no destructor would meet them.
+static void unwinding(int rank)
+{
+    try {
+        lmx::mutex mutex;
+        lmx::condition_variable changed(mutex);
+        std::unique_lock<lmx::mutex> lock(mutex);
+        if (rank == 0)
+            throw std::runtime_error("bailing out");
+        lock.unlock();
+        MPI_Barrier(MPI_COMM_WORLD);
+    } catch (const std::runtime_error &) {
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 int main(int argc, char **argv)
 {
     int provided, rank, size;
@@ -49,6 +82,9 @@ int main(int argc, char **argv)
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     lmx::mutex outlives_mpi;
     exercise(rank, size);
+    moves_and_extremes(rank);
+    unwinding(rank);
+    moves_and_extremes(rank);
     MPI_Finalize();
     puts("passed");
 }

@@ -179,7 +179,8 @@ static void *new_snapshot(lmx_call *call, const lmx_lock *lock, const void *data
                       bytes);
     else if (lmx_call_has_pointer(call, data, "data") && !(snapshot = malloc(bytes)))
         lmx_call_fail(call, LMX_ERR_MEMORY,
-                      "there is no memory for a snapshot of the %zu guarded bytes", bytes);
+                      "rank %d has no memory for a snapshot of the %zu guarded bytes",
+                      lock->port.comm->view.self, bytes);
     return snapshot;
 }
 

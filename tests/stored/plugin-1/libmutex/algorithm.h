@@ -1,0 +1,405 @@
+/* Write an algorithm.
+ *
+ * An algorithm is a descriptor (lmx_algorithm, at the end of this file) with a few handlers. The
+ * same handlers run in the simulator and on MPI, so they must be pure:
+ *
+ *  - All that a process remembers lives in its state: one flat block with no pointers, which
+ *    starts as zeros. Keep unused slots zero, so that equal states have equal bytes.
+ *  - A handler acts only through the lmx_ functions below: no I/O, allocation, time or globals.
+ *
+ * One step is one local input or one received message, and one tick of the Lamport clock. A message
+ * to oneself is handled later in the same step, and is not counted.
+ */
+#ifndef LIBMUTEX_ALGORITHM_H
+#define LIBMUTEX_ALGORITHM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define LMX_ALGORITHM_VERSION 1
+#define LMX_PRINTF(string, first) __attribute__((format(printf, string, first)))
+
+enum { LMX_NOBODY = -1, LMX_EVERYONE_ELSE = -2, LMX_MAX_OPTIONS = 4 };
+
+/* ---- What a handler is given ---- */
+
+typedef enum { LMX_IDLE, LMX_WAITING, LMX_INSIDE } lmx_phase;
+
+typedef struct {
+    int count;
+    const int *ranks;
+} lmx_group;
+
+/* The process on whose behalf a handler runs. Read it; do not write to it. */
+typedef struct lmx_process {
+    const struct lmx_services *services;
+    bool explaining; /* somebody is recording this step */
+    int rank, size;
+    lmx_phase phase; /* WAITING from the request on, INSIDE from lmx_enter until the exit */
+    uint64_t clock;  /* the Lamport clock of this step */
+    int first;       /* the first holder of the token, or the coordinator */
+    lmx_group links; /* its quorum, its neighbours in the tree, or its successor in the ring */
+    int linked_from; /* how many processes have this one among their links */
+    int options[LMX_MAX_OPTIONS]; /* the values of the descriptor's options */
+    int capacity;                 /* 1 for a mutex, the number of units for a semaphore */
+    int units;                    /* how many of them it has asked for, or still holds */
+    int value;                    /* its proposal, or its vote: 1 for yes, 0 for no */
+    int delay;                    /* the most ticks that a message is assumed to take */
+    const int *lies;              /* NULL unless it is a traitor; see lmx_tell */
+} lmx_process;
+
+typedef struct {
+    int from;
+    int type;       /* an index into the descriptor's `messages` */
+    uint64_t clock; /* the sender's clock in the step that sent it */
+    size_t bytes;
+    const void *body; /* aligned for any integer; valid until the handler returns */
+} lmx_message;
+
+typedef enum { LMX_TIMER_OFF, LMX_TIMER_IDLE, LMX_TIMER_TIMEOUT } lmx_timer;
+typedef enum { LMX_AS_NUMBER, LMX_AS_FLAG, LMX_AS_TEXT, LMX_AS_LIST } lmx_form;
+typedef enum { LMX_HOLDS_TOKEN, LMX_POINTS_TO, LMX_WAITS_FOR } lmx_role;
+
+/* Calls go through this table so that an algorithm links against nothing. */
+typedef struct lmx_services {
+    void (*send)(lmx_process *self, int to, int type, const void *body, size_t bytes);
+    void (*enter)(lmx_process *self);
+    void (*set_timer)(lmx_process *self, lmx_timer kind, int ticks);
+    void (*explain)(lmx_process *self, const char *format, ...) LMX_PRINTF(2, 3);
+    const char *(*name)(lmx_process *self, int rank);
+    void (*show)(lmx_process *self, const char *name, lmx_form form, int64_t number,
+                 const char *text);
+    void (*show_item)(lmx_process *self, const char *format, ...) LMX_PRINTF(2, 3);
+    void (*show_role)(lmx_process *self, lmx_role role, int value);
+    void (*decide)(lmx_process *self, const int *values, bool is_vector);
+} lmx_services;
+
+/* ---- What a handler can do ---- */
+
+/* Sends a copy of `body`, at most 1 MiB. `to` is a rank or LMX_EVERYONE_ELSE. */
+static inline void lmx_send_body(lmx_process *self, int to, int type, const void *body,
+                                 size_t bytes)
+{
+    self->services->send(self, to, type, body, bytes);
+}
+
+static inline void lmx_send(lmx_process *self, int to, int type)
+{
+    lmx_send_body(self, to, type, NULL, 0);
+}
+
+static inline void lmx_broadcast(lmx_process *self, int type)
+{
+    lmx_send(self, LMX_EVERYONE_ELSE, type);
+}
+
+/* Lets the waiting process into its critical section. In termination detection, makes it active. */
+static inline void lmx_enter(lmx_process *self)
+{
+    self->services->enter(self);
+}
+
+/* The result: a leader's rank, an agreed value, LMX_DO_COMMIT or LMX_DO_ABORT, or LMX_TERMINATED.
+ * Only a leader may be replaced. Decide and log before sending: a crash can cut a step short at any
+ * send. */
+enum { LMX_DO_ABORT = 0, LMX_DO_COMMIT = 1, LMX_TERMINATED = 0 };
+
+static inline void lmx_decide(lmx_process *self, int value)
+{
+    self->services->decide(self, &value, false);
+}
+
+/* A value for each rank. */
+static inline void lmx_decide_vector(lmx_process *self, const int *values)
+{
+    self->services->decide(self, values, true);
+}
+
+/* What to put in a message to `to` in place of `value`: the same, unless this is a traitor. */
+static inline int lmx_tell(const lmx_process *self, int to, int value)
+{
+    return self->lies && self->lies[to] >= 0 ? self->lies[to] : value;
+}
+
+/* A process has one timer, and setting it replaces the last. A pause is for work that nobody may
+ * need, such as moving an idle token on: its length is the driver's choice, and it never keeps a
+ * run alive. */
+static inline void lmx_pause(lmx_process *self)
+{
+    self->services->set_timer(self, LMX_TIMER_IDLE, 1);
+}
+
+static inline void lmx_set_timer(lmx_process *self, int ticks)
+{
+    self->services->set_timer(self, LMX_TIMER_TIMEOUT, ticks);
+}
+
+static inline void lmx_cancel_timer(lmx_process *self)
+{
+    self->services->set_timer(self, LMX_TIMER_OFF, 0);
+}
+
+/* Gives the reason for a decision, like printf, as "reason, so action". The arguments are not
+ * evaluated unless the step is recorded. */
+#define lmx_explain(self, ...)                                                                     \
+    ((self)->explaining ? (self)->services->explain((self), __VA_ARGS__) : (void)0)
+
+/* A process's name, for explanations and variables. */
+static inline const char *lmx_name(lmx_process *self, int rank)
+{
+    return self->services->name(self, rank);
+}
+
+/* ---- Requests in (timestamp, rank) order ---- */
+
+typedef struct {
+    uint64_t time;
+    int32_t rank;
+    int32_t extra; /* for the algorithm's own use; no part of the order */
+} lmx_stamp;
+
+/* For printing a stamp: lmx_explain(self, "it is behind " LMX_STAMP, LMX_STAMP_OF(self, other)) */
+#define LMX_STAMP "(%llu,%s)"
+#define LMX_STAMP_OF(self, stamp) (unsigned long long)(stamp).time, lmx_name(self, (stamp).rank)
+
+static inline lmx_stamp lmx_stamp_now(const lmx_process *self)
+{
+    lmx_stamp stamp = {self->clock, self->rank, 0};
+    return stamp;
+}
+
+static inline lmx_stamp lmx_stamp_of(const lmx_message *message)
+{
+    lmx_stamp stamp = {message->clock, message->from, 0};
+    return stamp;
+}
+
+static inline bool lmx_precedes(lmx_stamp a, lmx_stamp b)
+{
+    return a.time != b.time ? a.time < b.time : a.rank < b.rank;
+}
+
+/* ---- Queues: an array in the state, and its length ----
+ * Each holds a rank at most once, so a slot for each rank that may join is always enough. */
+
+/* Returns the position of `rank`, or -1. */
+static inline int lmx_find(const int *ranks, int length, int rank)
+{
+    for (int i = 0; i < length; i++)
+        if (ranks[i] == rank)
+            return i;
+    return -1;
+}
+
+static inline void lmx_enqueue(int *queue, int *length, int rank)
+{
+    if (lmx_find(queue, *length, rank) < 0)
+        queue[(*length)++] = rank;
+}
+
+static inline int lmx_dequeue(int *queue, int *length)
+{
+    int head = queue[0];
+    *length -= 1;
+    memmove(queue, queue + 1, (size_t)*length * sizeof *queue);
+    queue[*length] = 0;
+    return head;
+}
+
+/* Returns the position of the request of `rank`, or -1. */
+static inline int lmx_find_stamp(const lmx_stamp *queue, int length, int rank)
+{
+    for (int i = 0; i < length; i++)
+        if (queue[i].rank == rank)
+            return i;
+    return -1;
+}
+
+static inline void lmx_remove_stamp(lmx_stamp *queue, int *length, int rank)
+{
+    int at = lmx_find_stamp(queue, *length, rank);
+    if (at < 0)
+        return;
+    *length -= 1;
+    memmove(queue + at, queue + at + 1, (size_t)(*length - at) * sizeof *queue);
+    memset(queue + *length, 0, sizeof *queue);
+}
+
+/* Keeps the queue in order, and returns the new request's position. */
+static inline int lmx_insert_stamp(lmx_stamp *queue, int *length, lmx_stamp stamp)
+{
+    lmx_remove_stamp(queue, length, stamp.rank);
+    int at = (*length)++;
+    for (; at > 0 && lmx_precedes(stamp, queue[at - 1]); at--)
+        queue[at] = queue[at - 1];
+    queue[at] = stamp;
+    return at;
+}
+
+/* ---- Showing variables, from `describe` and `describe_message` only ----
+ * A name that starts with "token." belongs to the token, wherever that is. */
+
+static inline void lmx_show_number(lmx_process *self, const char *name, int64_t number)
+{
+    self->services->show(self, name, LMX_AS_NUMBER, number, NULL);
+}
+
+static inline void lmx_show_flag(lmx_process *self, const char *name, bool flag)
+{
+    self->services->show(self, name, LMX_AS_FLAG, flag, NULL);
+}
+
+static inline void lmx_show_text(lmx_process *self, const char *name, const char *text)
+{
+    self->services->show(self, name, LMX_AS_TEXT, 0, text);
+}
+
+static inline void lmx_show_rank(lmx_process *self, const char *name, int rank)
+{
+    lmx_show_text(self, name, lmx_name(self, rank));
+}
+
+/* Opens a list; each lmx_show_item(self, format, ...) then adds to it. */
+static inline void lmx_show_list(lmx_process *self, const char *name)
+{
+    self->services->show(self, name, LMX_AS_LIST, 0, NULL);
+}
+
+#define lmx_show_item(self, ...) (self)->services->show_item((self), __VA_ARGS__)
+
+static inline void lmx_show_ranks(lmx_process *self, const char *name, const int *ranks, int length)
+{
+    lmx_show_list(self, name);
+    for (int i = 0; i < length; i++)
+        lmx_show_item(self, "%s", lmx_name(self, ranks[i]));
+}
+
+/* `member` has a flag for each rank. */
+static inline void lmx_show_set(lmx_process *self, const char *name, const bool *member)
+{
+    lmx_show_list(self, name);
+    for (int rank = 0; rank < self->size; rank++)
+        if (member[rank])
+            lmx_show_item(self, "%s", lmx_name(self, rank));
+}
+
+static inline void lmx_show_stamps(lmx_process *self, const char *name, const lmx_stamp *queue,
+                                   int length)
+{
+    lmx_show_list(self, name);
+    for (int i = 0; i < length; i++)
+        lmx_show_item(self, LMX_STAMP, LMX_STAMP_OF(self, queue[i]));
+}
+
+/* What drawings and deadlock reports need: LMX_HOLDS_TOKEN (0 or 1), LMX_POINTS_TO (a rank or
+ * LMX_NOBODY), and LMX_WAITS_FOR (once for each rank). */
+static inline void lmx_show_role(lmx_process *self, lmx_role role, int value)
+{
+    self->services->show_role(self, role, value);
+}
+
+/* ---- The descriptor ---- */
+
+typedef enum {
+    LMX_MUTEX,
+    LMX_SEMAPHORE,
+    LMX_ELECTION,
+    LMX_TERMINATION,
+    LMX_AGREEMENT,
+    LMX_COMMIT,
+    LMX_CLOCKS, /* plain messages, with nothing to verify */
+} lmx_family;
+typedef enum { LMX_NO_LINKS, LMX_QUORUMS, LMX_TREE, LMX_RING } lmx_shape;
+
+enum {
+    LMX_NEEDS_FIFO = 1,     /* messages between two processes must not overtake each other */
+    LMX_READS_CLOCK = 2,    /* handlers read any clock; without this or the last, all read 0 */
+    LMX_PROMISES_ORDER = 4, /* entries follow (timestamp, rank) order */
+    LMX_BROADCASTS = 8,     /* with no need of FIFO, this allows broadcast=collective */
+    LMX_SINGLE_UNITS = 16,  /* a semaphore whose requests are for one unit each */
+    /* Handlers read only a request's timestamp: self->clock in `request`, and the clock of the
+     * `stamped` messages sent there. Checks are far smaller than with LMX_READS_CLOCK. */
+    LMX_STAMPS_REQUESTS = 32,
+    LMX_ALL_START = 64,    /* every process starts once: with the others, or at its first message */
+    LMX_ONE_STARTER = 128, /* it is correct only if one process starts */
+    LMX_LOCK_STEP = 256,   /* timers of one length mark the rounds, and `receive` sends nothing */
+    LMX_MAY_LIE = 512,     /* it sends values through lmx_tell, so there can be traitors */
+    LMX_OBEYS_FIRST = 1024, /* the value to agree on is that of `first`, and not just anybody's */
+};
+
+typedef struct {
+    const char *name;    /* in capitals, such as "REQUEST" */
+    const char *meaning; /* a few words for the legend */
+    const char *theory;  /* how many are sent for each entry, such as "N-1"; may be NULL */
+    bool stamped;        /* see LMX_STAMPS_REQUESTS */
+} lmx_message_type;
+
+typedef struct {
+    const char *name;
+    const char *const *choices; /* ended by NULL; the first is the default */
+    bool flawed;                /* the other choices are for teaching: the lock API refuses them */
+    int most;                   /* with no choices, it is a number up to this, or -1 if not given */
+} lmx_option;
+
+/* Bounds on the messages: of a lock for each entry on average, or else for a run with no fault. */
+typedef struct {
+    double least, most;
+} lmx_cost;
+
+typedef struct lmx_algorithm {
+    int version; /* LMX_ALGORITHM_VERSION */
+    const char *name;
+    const char *summary; /* the idea, in a sentence or two */
+    lmx_family family;
+    lmx_shape shape;                  /* what lmx_process.links holds */
+    unsigned traits;                  /* LMX_NEEDS_FIFO and the like */
+    const lmx_message_type *messages; /* ended by an entry with no name */
+    lmx_option options[LMX_MAX_OPTIONS];
+    const char *points_to; /* completes "P1 ... P2" for LMX_POINTS_TO, such as "has voted for" */
+    const char *theory;    /* its messages, as a formula */
+    const char *assumes;   /* about timing and faults, in a sentence; may be NULL */
+    size_t log_bytes;      /* so many at the start of the state survive a crash */
+
+    size_t (*state_size)(const lmx_process *self);
+    void (*receive)(lmx_process *self, void *state, const lmx_message *message);
+    /* The inputs. A lock has the first two, and every other family but LMX_CLOCKS has `start`. In
+     * termination detection, `exit` turns a process passive, and `work` sends work to another. */
+    void (*request)(lmx_process *self, void *state);
+    void (*exit)(lmx_process *self, void *state, int units);
+    void (*start)(lmx_process *self, void *state);
+    void (*work)(lmx_process *self, void *state, int to);
+    /* The rest may be NULL. */
+    void (*recover)(lmx_process *self, void *state); /* all but its log is zeros again */
+    const char *(*unfit)(
+        const lmx_process *self); /* why this size or option will not do, or NULL */
+    void (*init)(lmx_process *self, void *state);
+    void (*timer)(lmx_process *self, void *state);
+    void (*describe)(lmx_process *self, void *state);
+    void (*describe_message)(lmx_process *self, const lmx_message *message);
+    lmx_cost (*cost)(const lmx_process *self); /* `theory` in figures */
+} lmx_algorithm;
+
+/* Makes a descriptor the one that `lmx --load` finds in this file. Later releases only add to the
+ * end of the structures above, and read a descriptor as far as its version goes. */
+#define LMX_PLUGIN(descriptor)                                                                     \
+    extern const lmx_algorithm *const lmx_plugin;                                                  \
+    __attribute__((weak, visibility("default"))) const lmx_algorithm *const lmx_plugin =           \
+        &(descriptor)
+
+/* Lets the specs of libmutex.h name this algorithm. Every rank calls it before creating such a
+ * lock. The descriptor must stay valid, and have a new name. Errors are as in libmutex.h. */
+__attribute__((visibility("default"))) int lmx_register(const lmx_algorithm *algorithm);
+
+/* The built-in and registered algorithms, from the default mutex at 0; NULL past the last. */
+__attribute__((visibility("default"))) const lmx_algorithm *lmx_algorithm_at(int index);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
