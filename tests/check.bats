@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # lmx check, and algorithms loaded with --load.
-# shellcheck disable=SC2154 # bats sets $stderr
+# shellcheck disable=SC2030,SC2031,SC2154 # bats sets $output and $stderr
 load helpers
 
 MUTEX=libmutex/algorithms/mutex

@@ -1,5 +1,6 @@
 # Prints each target beside its ratio, and fails if any is missed or was not measured.
 # A ratio compares figures of one launch, except for the computing rank.
+{ gsub(/"[^"]*"/, "text") } # a comma in quotes ends no field
 FNR == 1 { split("", column); for (i = 1; i <= NF; i++) column[$i] = i; next }
 
 function get(name) { return name in column ? $column[name] : "" }
