@@ -99,15 +99,15 @@ bool lmx_call_has_thread(lmx_call *call)
     if (lmx_engine.thread_level >= MPI_THREAD_SERIALIZED ||
         (main_is_known && pthread_equal(main_thread, pthread_self())))
         return true;
-    int is_main = 0;
+    int is_main = !main_is_known;
     MPI_Query_thread(&lmx_engine.thread_level);
     if (lmx_engine.thread_level >= MPI_THREAD_SERIALIZED)
         return true;
-    /* In a session, MPI does not say which thread is the main one. The first to call is. */
-    if (!main_is_known && lmx_world_is_up())
+    /* In a session, or in SMPI, MPI does not say which thread is the main one. The first to call is. */
+#ifndef SMPI_H
+    if (is_main && lmx_world_is_up())
         MPI_Is_thread_main(&is_main);
-    else
-        is_main = !main_is_known;
+#endif
     if (!is_main)
         return lmx_call_fail(
             call, LMX_ERR_THREADS,
