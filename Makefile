@@ -48,7 +48,7 @@ ARMCI_LIBS = $(if $(filter /%,$(shell $(MPICC) -print-file-name=lib$(ARMCI).a)),
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1))))
 LIBRARY_SOURCES := $(call sources,$(addprefix libmutex/,base algorithms layout core mpi)) \
                    libmutex/trace/write.c libmutex/trace/folder.c
-ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call sources,$(addprefix libmutex/,trace verify sim language check) demos/render))
+ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call sources,$(addprefix libmutex/,trace verify calls sim language check) demos/render))
 SCENARIOS := $(sort $(wildcard scenarios/*/*.scn))
 EXAMPLES := $(patsubst demos/examples/%.c,$(BUILD)/examples/%,$(wildcard demos/examples/*.c))
 EXAMPLES := $(EXAMPLES:%/my_algorithm=%/my_algorithm.so)
@@ -56,6 +56,9 @@ EXAMPLES := $(EXAMPLES:%/my_algorithm=%/my_algorithm.so)
 ifeq ($(shell $(MPICXX) --version >/dev/null 2>&1 && echo found),found)
 EXAMPLES += $(patsubst demos/examples/%.cpp,$(BUILD)/examples/%,$(wildcard demos/examples/*.cpp))
 endif
+
+PLAIN_BUGS := tie stale_clock early_release lost_ack
+EXAMPLES += $(addprefix $(BUILD)/examples/plain/,correct $(PLAIN_BUGS))
 
 VIEWER_FILES := $(sort $(wildcard demos/viewer/*.css demos/viewer/*.js))
 PROGRAMS := $(BUILD)/lmx $(BUILD)/lmx-bench
@@ -138,12 +141,16 @@ $(BUILD)/lmx-bench: $(wildcard demos/bench/*.[ch]) $(BUILD)/libmutex.a
 $(BUILD)/examples/%.so: demos/examples/%.c include/libmutex/algorithm.h | has-mpi
 	$(STEP) $(CC) $(PUBLIC_FLAGS) -shared -fPIC $< -o $@
 
+$(BUILD)/examples/plain/%: demos/examples/plain/ricart_agrawala.c | has-mpi
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(if $(filter $(PLAIN_BUGS),$*),-DBUG=$$(echo $* | tr a-z A-Z)) $(LDFLAGS) $< -o $@
+
 $(BUILD)/examples/%: demos/examples/%.c $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(BUILD)/examples/%: demos/examples/%.cpp include/libmutex.hpp $(BUILD)/libmutex.a
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) $(LDFLAGS) $(filter-out %.hpp,$^) $(LIBS) -o $@
 
+include libmutex/record/record.mk
 include demos/scale/scale.mk
 include demos/site/site.mk
 include libmutex/install.mk

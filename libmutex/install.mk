@@ -14,7 +14,7 @@ DISTRIBUTED := $(wildcard Makefile README.md include libmutex demos scenarios te
 install: all ## into PREFIX, under DESTDIR if that is set
 	@mkdir -p $(addprefix $(TARGET)/,bin lib/pkgconfig include/libmutex share/libmutex share/man/man1)
 	@install -m 755 $(PROGRAMS) $(TARGET)/bin
-	@install -m 644 $(BUILD)/libmutex.a $(TARGET)/lib
+	@install -m 644 $(BUILD)/libmutex.a $(RECORDERS) $(TARGET)/lib
 	@install -m 755 $(BUILD)/$(SHARED) $(TARGET)/lib/$(SHARED_FULL)
 	@ln -sf $(SHARED_FULL) $(TARGET)/lib/$(SHARED_MAJOR)
 	@ln -sf $(SHARED_MAJOR) $(TARGET)/lib/$(SHARED)
@@ -29,7 +29,7 @@ install: all ## into PREFIX, under DESTDIR if that is set
 
 uninstall: ## remove what `install` put there
 	@rm -f $(addprefix $(TARGET)/,$(addprefix bin/,$(notdir $(PROGRAMS))) $(addprefix include/,$(HEADERS)) \
-	    $(addprefix lib/,libmutex.a $(SHARED) $(SHARED_MAJOR) $(SHARED_FULL) pkgconfig/libmutex.pc) \
+	    $(addprefix lib/,libmutex.a $(notdir $(RECORDERS)) $(SHARED) $(SHARED_MAJOR) $(SHARED_FULL) pkgconfig/libmutex.pc) \
 	    share/man/man1/lmx.1)
 	@find scenarios demos/examples $(wildcard slurm) -type f | while read -r file; do \
 	    rm -f $(TARGET)/share/libmutex/"$${file#demos/}"; done

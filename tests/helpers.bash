@@ -130,3 +130,14 @@ finds() {
     [ "$2" != --load ] || load=(--load "$3")
     lmx run --sim found.scn "${load[@]}" --format jsonl | tail -n 1 | jq -e ".ok and .verdicts.$1 == false"
 }
+
+# records STATUS RANKS ARGUMENT...: lmx record, for a program that prints "entering" and "leaving".
+records() {
+    echo "recording: $*"
+    run "-$1" lmx record -n "$2" --enter entering --leave leaving --width 1000 "${@:3}"
+}
+
+# The last record of a stored run, however it was judged.
+summary() {
+    { lmx show "$@" --format jsonl || true; } | tail -n 1
+}

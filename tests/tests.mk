@@ -1,7 +1,7 @@
 # Tests, linters and fuzzers. Included by the Makefile.
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
-MPI_TESTS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/mpi/*.c tests/mpi/*.cpp)))
+MPI_TESTS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/mpi/*.c tests/mpi/*.cpp tests/plain/*.c tests/plain/*.cpp)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 PURE_SOURCES := $(filter-out libmutex/mpi/%,$(LIBRARY_SOURCES)) $(ANALYSIS_SOURCES)
 
@@ -38,10 +38,10 @@ bless: $(BUILD)/lmx ## rewrite the expected timelines, to review as a diff
 $(BUILD)/tests/unit/%: tests/unit/%.c tests/check.h $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -o $@
 
-$(BUILD)/tests/mpi/%: tests/mpi/%.c tests/check.h tests/mpi/cases.h $(BUILD)/libmutex.a
+$(BUILD)/tests/%: tests/%.c tests/check.h tests/mpi/cases.h tests/plain/plain.h $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -o $@
 
-$(BUILD)/tests/mpi/%: tests/mpi/%.cpp tests/check.h include/libmutex.hpp $(BUILD)/libmutex.a
+$(BUILD)/tests/%: tests/%.cpp tests/check.h include/libmutex.hpp $(BUILD)/libmutex.a
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) -Itests $(LDFLAGS) $(filter-out %.h %.hpp,$^) $(LIBS) -o $@
 
 $(BUILD)/tests/lmx-counting: tests/counting.c $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
@@ -56,21 +56,23 @@ $(BUILD)/tests/fuzz/objects/%.o: %.c
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(FUZZ_OBJECTS)
 	$(STEP) clang $(FUZZ_FLAGS) -fsanitize=fuzzer,address,undefined $^ -o $@
 
-fuzz: $(FUZZERS) $(BUILD)/lmx ## fuzz each reader for FUZZ_SECONDS (needs clang)
+fuzz: $(FUZZERS) test-programs ## fuzz each reader for FUZZ_SECONDS (needs clang)
 	@$(TEST_ENVIRONMENT) tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
 
 C_FILES = $(shell find include libmutex demos tests \( -name node_modules -o -name stored \) -prune -o \
                   \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print)
 SHELL_FILES = $(shell grep -rlE '^.!.*(sh|bats)$$|^. shellcheck shell' --exclude-dir=node_modules .ci demos slurm tests)
-MPI_INCLUDES =  $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+PYTHON_FILES = $(wildcard tests/*/*.py)
+MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 
 format: ## apply clang-format
 	@clang-format -i $(C_FILES)
 
-lint: tests/node_modules ## clang-format, clang-tidy, shellcheck, eslint and tsc
+lint: tests/node_modules ## clang-format, clang-tidy, shellcheck, ruff, eslint and tsc
 	@tests/node_modules/.bin/eslint -c tests/eslint.config.js demos tests
 	@tests/node_modules/.bin/tsc -p tests
 	@clang-format --dry-run -Werror $(C_FILES)
+	@ruff check --quiet --no-cache $(PYTHON_FILES) && ruff format --quiet --no-cache --line-length 100 --diff $(PYTHON_FILES)
 	@shellcheck -x $(SHELL_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I FILE \
 	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) $(HWLOC_FLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)

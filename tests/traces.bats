@@ -2,10 +2,6 @@
 # LMX_TRACE, LMX_STALL and lmx show.
 load helpers
 
-summary() {
-    lmx show "$1" --format jsonl | tail -n 1
-}
-
 # stop_when SIGNAL CONDITION RANKS PROGRAM...: runs a job that never ends, until the condition holds.
 stop_when() {
     timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "${@:3}" </dev/null >job.txt 2>&1 3>&- &

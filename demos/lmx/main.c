@@ -10,6 +10,7 @@
 #define COMMANDS(X)                                                                                \
     X(list)                                                                                        \
     X(run)                                                                                         \
+    X(record)                                                                                      \
     X(show)                                                                                        \
     X(check)                                                                                       \
     X(step)                                                                                        \

@@ -94,10 +94,11 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
     const lmx_event *event = &run->log.events.at[index];
     const lmx_lock_info *lock = run_lock(run, event->lock);
     const char *name = event->rank == LMX_NOBODY ? "" : run->names[event->rank];
-    bool counted = lock && lock->capacity > 1;
+    bool counted =
+        lock && lock->capacity > 1 && (!lock->recorded || event->units > 1 || event->partial);
     const lmx_family_facts *family = &lmx_families[lmx_family_named(lock ? lock->family : "")];
     const char *plural = lmx_plural((size_t)event->units);
-    if (lock && run->locks.count > 1) {
+    if (lock && run->locks.count > 1 && (lock->name[0] || !lock->recorded)) {
         lmx_text_add(out, "[");
         run_name_lock(out, run, lock);
         lmx_text_add(out, "] ");
@@ -145,10 +146,21 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
         lmx_text_printf(out, "'s clock moves on to %llu", (unsigned long long)event->clock);
         break;
     case LMX_EVENT_WAIT:
-        lmx_text_add(out, " is still waiting");
+        lmx_text_add(out,
+                     event->wait->kind == LMX_LOOPING ? " is still running" : " is still waiting");
         lmx_text_add(out, event->wait->kind == LMX_FOR_SIGNAL  ? " for a signal"
                           : event->wait->kind == LMX_FOR_RANKS ? " for the other ranks"
                                                                : "");
+        break;
+    case LMX_EVENT_CALL:
+    case LMX_EVENT_RETURN:
+        lmx_text_printf(out, "%s%s",
+                        !event->type                    ? " sends"
+                        : event->kind == LMX_EVENT_CALL ? " calls "
+                                                        : " returns from ",
+                        event->type ? event->type : "");
+        if (event->peer != LMX_NOBODY)
+            lmx_text_printf(out, " with %s", run->names[event->peer]);
         break;
     case LMX_EVENT_PARTITION: lmx_text_add(out, "the network SPLITS"); break;
     case LMX_EVENT_HEAL: lmx_text_add(out, "the network HEALS"); break;

@@ -17,6 +17,12 @@ static void add_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *inf
                             ? run->log.events.at[lock->standings[rank].event].value
                             : "null",
                         rank + 1 == size ? "]" : "");
+    for (int rank = 0; lock->ranks && rank < size; rank++) {
+        lmx_text_printf(out, "%s{\"entries\":%zu", rank ? "," : ",\"ranks\":[",
+                        lock->ranks[rank].entries);
+        lmx_write_decimal(out, "longest_wait", lock->ranks[rank].longest_wait);
+        lmx_text_add(out, rank + 1 == size ? "}]" : "}");
+    }
     lmx_text_add(out, ",\"by_type\":{");
     for (int type = 0; type < info->type_count; type++) {
         lmx_text_add(out, type ? "," : "");

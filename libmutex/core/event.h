@@ -23,6 +23,8 @@ typedef enum {
     LMX_EVENT_NOTE,
     LMX_EVENT_WAIT,
     LMX_EVENT_RESUME,
+    LMX_EVENT_CALL,
+    LMX_EVENT_RETURN,
     LMX_EVENT_SAY,
     LMX_EVENT_PARTITION,
     LMX_EVENT_HEAL,
@@ -48,7 +50,17 @@ typedef struct {
     lmx_request request;
 } lmx_holding;
 
-typedef enum { LMX_FOR_LOCK, LMX_FOR_SIGNAL, LMX_FOR_RANKS } lmx_wait_kind;
+typedef enum {
+    LMX_FOR_LOCK,
+    LMX_FOR_SIGNAL,
+    LMX_FOR_RANKS,
+    /* How the threads of a recorded program stood when it was stopped, the surest waits first. */
+    LMX_IN_MPI,
+    LMX_FOR_THREAD,
+    LMX_POLLING,
+    LMX_DOZING,
+    LMX_LOOPING,
+} lmx_wait_kind;
 
 /* What a thread waits for with no time limit, and what others cannot have until it goes on. */
 typedef struct {
@@ -78,6 +90,7 @@ typedef struct {
     uint64_t clock;
     uint64_t id; /* of a message; 0 if its send was not recorded */
     double time;
+    double since; /* from this time on, its thread has only sent and printed; 0 if not known */
     const char *type, *text;
     const char *state, *payload, *value, *vector; /* JSON, for display only */
     /* What verdicts read in place of that JSON. Each may be NULL. */

@@ -56,5 +56,6 @@ lmx_admission lmx_admit(lmx_family family, int capacity, const lmx_request *insi
             return LMX_CONFLICTS;
         units += inside[i].units;
     }
-    return lmx_families[family].counts_units && units > capacity ? LMX_OVERFULL : LMX_ADMITTED;
+    return lmx_families[family].counts_units && capacity && units > capacity ? LMX_OVERFULL
+                                                                             : LMX_ADMITTED;
 }

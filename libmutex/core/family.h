@@ -35,7 +35,7 @@ bool lmx_conflict(lmx_family family, lmx_request a, lmx_request b);
 
 typedef enum { LMX_ADMITTED, LMX_CONFLICTS, LMX_OVERFULL } lmx_admission;
 
-/* Whether `newcomer` may join those that are inside. */
+/* Whether `newcomer` may join those that are inside. A capacity of 0 is no limit. */
 lmx_admission lmx_admit(lmx_family family, int capacity, const lmx_request *inside, size_t count,
                         lmx_request newcomer);
 

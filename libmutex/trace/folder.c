@@ -3,6 +3,7 @@
 #include "trace/folder.h"
 
 #include "base/text.h"
+#include "trace/calls.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,9 +13,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+bool lmx_is_calls_name(const char *file_name)
+{
+    return fnmatch("rank-*" CALLS_ENDING, file_name, 0) == 0;
+}
+
 bool lmx_is_trace_name(const char *file_name)
 {
-    return fnmatch("rank-*.jsonl", file_name, 0) == 0;
+    return fnmatch("rank-*.jsonl", file_name, 0) == 0 || lmx_is_calls_name(file_name);
 }
 
 static void make_folders(const char *path)
@@ -94,15 +100,16 @@ static bool reserve(DIR *folder, int turn, const char *job)
     return strcmp(owner, ours) == 0;
 }
 
-int lmx_trace_folder_open(const char *path, int rank, const char *job, lmx_error *error)
+int lmx_trace_folder_open(const char *path, int rank, const char *ending, const char *job,
+                          lmx_error *error)
 {
     char name[32];
-    snprintf(name, sizeof name, "rank-%d.jsonl", rank);
+    snprintf(name, sizeof name, "rank-%d%s", rank, ending ? ending : "");
     make_folders(path);
     DIR *folder = opendir(path);
     int turn = folder ? open_locked(folder, ".lock", 0) : -1, file = -1;
     if (turn >= 0 && reserve(folder, turn, job))
-        file = open_locked(folder, name, O_EXCL);
+        file = ending ? open_locked(folder, name, O_EXCL) : 0;
     if (file < 0)
         lmx_error_set(error, "%s",
                       errno == EEXIST ? "another job is tracing there" : strerror(errno));
@@ -111,4 +118,9 @@ int lmx_trace_folder_open(const char *path, int rank, const char *job, lmx_error
     if (folder)
         closedir(folder);
     return file;
+}
+
+bool lmx_trace_folder_clear(const char *path, lmx_error *error)
+{
+    return lmx_trace_folder_open(path, 0, NULL, "nobody", error) == 0;
 }

@@ -4,11 +4,17 @@
 
 #include "base/error.h"
 
+/* Any rank's file; and one that `lmx record` wrote. */
 bool lmx_is_trace_name(const char *file_name);
+bool lmx_is_calls_name(const char *file_name);
 
 /* Makes the folder, and returns this rank's new file or -1. The file must stay open until the
  * process ends: its lock is what tells this run's files from an earlier run's. All ranks of a job
  * give the same `job` text, and a job that finds the folder in use by another is refused. */
-int lmx_trace_folder_open(const char *folder, int rank, const char *job, lmx_error *error);
+int lmx_trace_folder_open(const char *folder, int rank, const char *ending, const char *job,
+                          lmx_error *error);
+
+/* Makes the folder, and sets aside any run that is in it. */
+bool lmx_trace_folder_clear(const char *folder, lmx_error *error);
 
 #endif

@@ -224,3 +224,9 @@ int *json_integers(const json *list, lmx_arena *memory)
     }
     return integers;
 }
+
+double json_seconds(const json *object, const char *key)
+{
+    const json *time = json_typed(object, key, JSON_NUMBER);
+    return time && time->number > 0 && time->number < 1e12 ? time->number : 0;
+}

@@ -33,6 +33,9 @@ const char *json_string(const json *object, const char *key);
 /* False unless it is there and true. */
 bool json_flag(const json *object, const char *key);
 
+/* 0 unless it is there, and is a likely number of seconds. */
+double json_seconds(const json *object, const char *key);
+
 /* Whether `value` is a whole number in this range. */
 bool json_integer(const json *value, int64_t least, int64_t most, int64_t *integer);
 

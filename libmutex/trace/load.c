@@ -57,6 +57,9 @@ static bool read_begin(file_state *file, const json *record, lmx_error *error)
     run->interrupted = json_flag(record, "interrupted");
     run->cut = json_flag(record, "cut");
     run->doubt = lmx_arena_string(&run->log.strings, json_string(record, "doubt"));
+    run->unordered = run->doubt && json_flag(record, "unordered");
+    run->warning = lmx_arena_string(&run->log.strings, json_string(record, "warning"));
+    run->seconds = json_seconds(record, "seconds");
     if (json_string(record, "title"))
         run->title = lmx_arena_string(&run->log.strings, json_string(record, "title"));
     if (file->rank != LMX_NOBODY)
@@ -169,7 +172,7 @@ bool loader_finish(run_loader *loader, lmx_error *error)
     if (loader->ranks) {
         look_for_members(loader);
         free(loader->ranks);
-        run->interrupted |= run_merge(run) > 0;
+        run->interrupted |= run_merge(run, MERGE_BY_CLOCK) > 0;
         return true;
     }
     run_link(run);

@@ -9,6 +9,7 @@ typedef struct {
     int *first_waiter;       /* for each signal, a rank whose next event waits for it */
     int *next_waiter, *head; /* by rank */
     lmx_heap ready;
+    merge_order order;
 } merger;
 
 /* The signal that the event still waits for, or NO_EVENT. */
@@ -28,7 +29,7 @@ static int missing_signal(const merger *m, int index)
     return NO_EVENT;
 }
 
-/* Offers a rank's next step. Lamport clocks choose among those that are ready. */
+/* Offers a rank's next step. */
 static void offer(merger *m, int rank)
 {
     int index = m->head[rank];
@@ -40,7 +41,9 @@ static void offer(merger *m, int rank)
         m->next_waiter[rank] = m->first_waiter[signal];
         m->first_waiter[signal] = rank;
     } else if (m->run->graph.send_of[index] != NO_EVENT || !lmx_is_arrival(event)) {
-        lmx_heap_push(&m->ready, (lmx_due){(int64_t)event->clock, (uint64_t)rank, rank});
+        int64_t when =
+            m->order == MERGE_BY_TIME ? (int64_t)(event->time * 1e6) : (int64_t)event->clock;
+        lmx_heap_push(&m->ready, (lmx_due){when, (uint64_t)rank, rank});
     }
 }
 
@@ -65,7 +68,7 @@ static int *count_givers(const lmx_run *run)
     return givers;
 }
 
-size_t run_merge(lmx_run *run)
+size_t run_merge(lmx_run *run, merge_order order)
 {
     run_link(run);
     lmx_event *events = run->log.events.at;
@@ -75,7 +78,8 @@ size_t run_merge(lmx_run *run)
                 count_givers(run),
                 no_events((size_t)run->graph.signal_count),
                 no_events(size),
-                no_events(size)};
+                no_events(size),
+                .order = order};
     for (int i = (int)count - 1; i >= 0; i--) {
         if (events[i].rank != LMX_NOBODY) {
             m.next[i] = m.head[events[i].rank];

@@ -4,9 +4,12 @@
 
 #include "trace/run.h"
 
+/* What chooses among the steps that could come next. */
+typedef enum { MERGE_BY_CLOCK, MERGE_BY_TIME } merge_order;
+
 /* Keeps each step together. Leaves out what depends on a send or signal that is missing, and
  * returns how many events that was. Then links. */
-size_t run_merge(lmx_run *run);
+size_t run_merge(lmx_run *run, merge_order order);
 
 /* The first event of a linked run that stands before one of its causes, or NO_EVENT. */
 int run_first_out_of_order(const lmx_run *run);

@@ -138,6 +138,8 @@ static void read_details(lmx_run *run, const lmx_lock_info *lock, const json *re
         event->numbers = read_decision(run, lock, value);
     else if (event->kind == LMX_EVENT_WAIT)
         event->wait = read_wait(run, record);
+    else if (event->kind == LMX_EVENT_CALL || event->kind == LMX_EVENT_RETURN)
+        event->type = lmx_arena_string(&run->log.strings, json_string(record, "type"));
 }
 
 /* ---- Events ---- */
@@ -167,7 +169,6 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         !read_number(record, "id", 0, JSON_LARGEST_EXACT, &id, error) ||
         !read_number(record, "units", 0, INT_MAX, &units, error))
         return false;
-    const json *time = json_typed(record, "time", JSON_NUMBER);
 
     lmx_event event = {
         .kind = (lmx_event_kind)kind,
@@ -182,7 +183,8 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         .relayed = json_flag(record, "relayed"),
         .lock = lock,
         .clock = (uint64_t)clock,
-        .time = time && time->number > 0 && time->number < 1e12 ? time->number : 0,
+        .time = json_seconds(record, "time"),
+        .since = json_seconds(record, "since"),
         .text = lmx_arena_string(&run->log.strings, json_string(record, "text")),
         .state = keep_source(run, json_typed(record, "state", JSON_OBJECT)),
         .payload = keep_source(run, json_typed(record, "payload", JSON_OBJECT)),

@@ -81,9 +81,11 @@ static bool read_description(lmx_run *run, const json *record, lmx_lock_info *lo
     lock->theory = keep(run, record, "theory");
     lock->points_to = keep(run, record, "points_to");
     lock->promises_order = json_flag(record, "promises_order");
+    lock->recorded = json_flag(record, "recorded");
+    lock->entries_only = json_flag(record, "entries_only");
     lock->cost = (lmx_cost){read_cost(record, "least_cost", 0), read_cost(record, "most_cost", -1)};
     if (!lock->name || !lock->algorithm || !lock->family || shape < 0 ||
-        !json_integer(json_member(record, "capacity"), 1, LMX_MOST_UNITS, &capacity) ||
+        !json_integer(json_member(record, "capacity"), 0, LMX_MOST_UNITS, &capacity) ||
         !json_integer(json_member(layout, "first"), 0, run->size - 1, &first) ||
         !read_ranks(run, json_member(record, "members"), &lock->members))
         return false;

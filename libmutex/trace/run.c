@@ -27,8 +27,41 @@ void run_name_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *lock)
 {
     if (lock->name[0])
         lmx_text_add(out, lock->name);
+    else if (lock->recorded)
+        lmx_text_add(out, "MPI");
     else
         lmx_text_printf(out, "%s #%d", lock->family, (int)(lock - run->locks.at) + 1);
+}
+
+lmx_lock_info *run_program_lock(const lmx_run *run)
+{
+    for (size_t i = 0; i < run->locks.count; i++)
+        if (run->locks.at[i].recorded)
+            return &run->locks.at[i];
+    return NULL;
+}
+
+lmx_lock_info *run_add_recorded_lock(lmx_run *run, const char *name)
+{
+    const lmx_lock_info *last = run->locks.count ? &run->locks.at[run->locks.count - 1] : NULL;
+    lmx_lock_info lock = {last ? last->id + 1 : 0,
+                          lmx_arena_string(&run->log.strings, name),
+                          "the program's own",
+                          lmx_families[LMX_CLOCKS].name,
+                          .summary = "A program's own MPI messages and printed lines.",
+                          .capacity = 1,
+                          .cost = {0, -1},
+                          .recorded = true};
+    if (last && last->recorded) {
+        lock.members = last->members;
+    } else {
+        int *ranks = lmx_arena_allocate(&run->log.strings, (size_t)run->size, sizeof *ranks);
+        for (int rank = 0; rank < run->size; rank++)
+            ranks[rank] = rank;
+        lock.members = (lmx_group){run->size, ranks};
+    }
+    LMX_PUSH(run->locks, lock);
+    return &run->locks.at[run->locks.count - 1];
 }
 
 void run_link(lmx_run *run)
@@ -44,6 +77,10 @@ void run_write_begin(const lmx_run *run, lmx_text *out)
     lmx_text_add(out, run->interrupted || run->cut ? ",\"interrupted\":true" : "");
     lmx_text_add(out, run->cut ? ",\"cut\":true" : "");
     lmx_write_string(out, "doubt", run->doubt);
+    lmx_text_add(out, run->unordered ? ",\"unordered\":true" : "");
+    lmx_write_string(out, "warning", run->warning);
+    if (run->seconds > 0)
+        lmx_write_decimal(out, "seconds", run->seconds);
     lmx_text_add(out, ",\"processes\":[");
     for (int rank = 0; rank < run->size; rank++) {
         lmx_text_add(out, rank ? "," : "");

@@ -16,6 +16,10 @@ typedef struct {
     bool interrupted;  /* the events end before the program did, so requests may be pending */
     bool cut;          /* and not because it was stopped: later events were left out, or lost */
     const char *doubt; /* why no verdict can cover the whole run, such as a missing file; or NULL */
+    /* These three are for a recorded program. */
+    bool unordered;      /* the doubt is a call that may have ordered ranks, unseen */
+    const char *warning; /* about the program, or NULL */
+    double seconds;      /* for which all its ranks ran */
     int size;
     const char *const *names;
     LMX_ARRAY(lmx_lock_info) locks; /* by id */
@@ -32,6 +36,11 @@ int run_type_index(const lmx_lock_info *lock, const char *type);
 
 /* Adds "mutex #2", or its name. */
 void run_name_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *lock);
+
+/* The lock that has a recorded program's own messages, or NULL. */
+lmx_lock_info *run_program_lock(const lmx_run *run);
+/* Adds a lock of all ranks, with the next id, for a recorded program. */
+lmx_lock_info *run_add_recorded_lock(lmx_run *run, const char *name);
 
 void run_link(lmx_run *run);
 

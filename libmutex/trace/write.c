@@ -67,7 +67,7 @@ void lmx_write_ranks(lmx_text *out, const char *key, lmx_group group)
 }
 
 /* Not with %f, whose decimal point follows the locale of the user's program. */
-static void write_decimal(lmx_text *out, const char *key, double value)
+void lmx_write_decimal(lmx_text *out, const char *key, double value)
 {
     long long millionths = (long long)(value * 1e6 + 0.5);
     lmx_text_printf(out, ",\"%s\":%lld", key, millionths / 1000000);
@@ -106,8 +106,8 @@ void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
     lmx_write_string(out, "theory", lock->theory);
     lmx_write_string(out, "points_to", lock->points_to);
     if (lock->cost.most >= 0) {
-        write_decimal(out, "least_cost", lock->cost.least);
-        write_decimal(out, "most_cost", lock->cost.most);
+        lmx_write_decimal(out, "least_cost", lock->cost.least);
+        lmx_write_decimal(out, "most_cost", lock->cost.most);
     }
     write_json(out, "promises_order", lock->promises_order ? "true" : "false");
     lmx_text_printf(out, ",\"capacity\":%d", lock->capacity);
@@ -117,6 +117,8 @@ void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
     if (lock->traitors.count)
         lmx_write_ranks(out, "traitors", lock->traitors);
     write_json(out, "obeys_first", lock->obeys_first ? "true" : NULL);
+    write_json(out, "recorded", lock->recorded ? "true" : NULL);
+    write_json(out, "entries_only", lock->entries_only ? "true" : NULL);
     lmx_text_printf(out, ",\"layout\":{\"shape\":\"%s\",\"first\":%d,\"links\":[",
                     lmx_shape_names[lock->shape], lock->first);
     for (int i = 0; lock->links && i < lock->members.count; i++) {
@@ -156,7 +158,9 @@ void lmx_write_event(lmx_text *out, const lmx_event *event)
         lmx_text_printf(out, ",\"rank\":%d,\"clock\":%llu", event->rank,
                         (unsigned long long)event->clock);
     write_json(out, "vector", event->vector);
-    write_decimal(out, "time", event->time);
+    lmx_write_decimal(out, "time", event->time);
+    if (event->since > 0)
+        lmx_write_decimal(out, "since", event->since);
     if (event->lock != LMX_NO_LOCK)
         lmx_text_printf(out, ",\"lock\":%lld", (long long)event->lock);
     if (event->peer != LMX_NOBODY)

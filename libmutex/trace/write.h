@@ -11,7 +11,7 @@ enum { LMX_TRACE_VERSION = 1 };
 typedef struct {
     int64_t id;
     const char *name, *algorithm, *family, *summary, *theory, *points_to;
-    int capacity;
+    int capacity; /* 0 for no limit */
     bool promises_order;
     lmx_cost cost; /* `most` is negative if there are no bounds */
     lmx_group members;
@@ -23,6 +23,8 @@ typedef struct {
     const int *values; /* by rank: the proposals or votes; may be NULL */
     lmx_group traitors;
     bool obeys_first;
+    bool recorded;     /* it stands for a program's own messages, or for sections that it printed */
+    bool entries_only; /* the ends of those sections are not known */
 } lmx_lock_info;
 
 /* Describes a lock as far as one node knows it: of the links, only its own. `members` may be NULL
@@ -32,6 +34,7 @@ lmx_lock_info lmx_lock_info_of(const lmx_node *node, const lmx_spec *spec, const
 
 /* Each adds `,"key":value`. A NULL string adds nothing. */
 void lmx_write_string(lmx_text *out, const char *key, const char *string);
+void lmx_write_decimal(lmx_text *out, const char *key, double value);
 void lmx_write_ranks(lmx_text *out, const char *key, lmx_group group);
 void lmx_write_types(lmx_text *out, const lmx_message_type *types, int count);
 

@@ -197,7 +197,7 @@ static void report_overfull(const lock_history *history, const network *net)
 static bool presume_held(const lock_history *history, network *net)
 {
     finding *found = &history->verdict->findings[PROPERTY_CAPACITY];
-    if (!lmx_families[history->family].counts_units)
+    if (!lmx_families[history->family].counts_units || !history->lock->capacity)
         return false;
     if (!history->verdict->order.count) {
         verdict_set_untested(history->all, found, "nobody entered");

@@ -35,10 +35,12 @@ static void find_waiters(wait_graph *g)
         if (event->kind != LMX_EVENT_ENTER && event->kind != LMX_EVENT_WAIT &&
             event->kind != LMX_EVENT_RESUME)
             continue;
+        if (run_lock(run, event->lock)->recorded)
+            continue;
         for (size_t j = open[event->rank].count; j-- > 0;)
             if (ends_wait(event, &run->log.events.at[open[event->rank].at[j]]))
                 open[event->rank].at[j] = open[event->rank].at[--open[event->rank].count];
-        if (event->kind == LMX_EVENT_WAIT)
+        if (event->kind == LMX_EVENT_WAIT && event->wait->kind <= LMX_FOR_RANKS)
             LMX_PUSH(open[event->rank], (int)i);
     }
     for (int rank = 0; rank < run->size; rank++) {

@@ -32,9 +32,11 @@ static void report(const lock_history *history, const occupant *other, int entry
     const lmx_run *run = history->run;
     lmx_text text = {0};
     lmx_text_printf(&text,
-                    other->sections ? "%s entered while %s was inside"
-                                    : "%s entered with no chain of messages from the exit of %s, "
-                                      "so only timing kept them apart",
+                    history->lock->entries_only
+                        ? "%s entered with no chain of messages from the entry of %s"
+                    : other->sections ? "%s entered while %s was inside"
+                                      : "%s entered with no chain of messages from the exit of %s, "
+                                        "so only timing kept them apart",
                     run->names[run->log.events.at[entry].rank], run->names[other->rank]);
     lmx_group witnesses = other->sections
                               ? (lmx_group){2, (int[]){other->entry, entry}}

@@ -35,6 +35,11 @@ void verify_service(const lock_history *history);
 void verify_fairness(const lock_history *history);
 /* All the properties of a family that decides. */
 void verify_decisions(const lock_history *history);
+/* For the locks of a recorded program: whether it hangs, and how each rank was served. */
+void verify_hang(const lock_history *history);
+void verify_ranks(const lock_history *history);
+/* Quotes the lines that a violation is about, or withdraws a verdict that cannot be trusted. */
+void verify_printed_sections(const lock_history *history);
 /* Overrules the service of locks whose users wait for each other. */
 void verify_deadlock(const lmx_run *run, run_verdict *verdict);
 

@@ -44,11 +44,21 @@ typedef struct {
     int event; /* in which it decided */
 } standing;
 
+/* How a rank of a recorded program has fared, over all its sections. */
+typedef struct {
+    size_t entries;
+    double longest_wait; /* in seconds */
+    bool unfinished;     /* that wait had not ended when the run did */
+} rank_service;
+
 typedef struct {
     finding findings[PROPERTY_COUNT];
     LMX_ARRAY(int) order; /* of entry */
     size_t messages, *by_type;
     size_t setup_messages; /* those of `messages` that are no cost of an entry */
+    size_t entries;        /* that those messages have paid for */
+    rank_service *ranks;   /* only for the program's own lock, if it has sections */
+    bool waits_known;      /* or else those waits count from each exit, and not from a request */
     standing *standings;   /* by rank; NULL for a family that decides nothing */
 } lock_verdict;
 

@@ -18,10 +18,19 @@ static void tally(const lock_history *history)
             verdict->setup_messages += history->lock->types[type].sets_up;
         }
     }
+    verdict->entries = verdict->order.count;
 }
 
 static void verify_lock(const lock_history *history)
 {
+    if (history->lock->recorded && history->lock == run_program_lock(history->run)) {
+        verify_hang(history);
+        verify_ranks(history);
+    }
+    if (history->lock->recorded) {
+        verify_printed_sections(history);
+        return;
+    }
     if (lmx_families[history->family].starts)
         verify_decisions(history);
     if (lmx_families[history->family].is_lock) {

@@ -100,7 +100,9 @@ bool options_parse(options *o, const command *chosen, char **argv, lmx_error *er
 
 void options_print_help(const command *chosen)
 {
-    printf("usage: lmx %s %s [OPTIONS]\n%s\n\n", chosen->name, chosen->operands, chosen->purpose);
+    printf(chosen->most_operands == ANY_OPERANDS ? "usage: lmx %s [OPTIONS] %s\n%s\n\n"
+                                                 : "usage: lmx %s %s [OPTIONS]\n%s\n\n",
+           chosen->name, chosen->operands, chosen->purpose);
     if (chosen->about)
         printf("%s\n\n", chosen->about);
     for (int i = 0; i < MOST_OPTION_LISTS; i++) {

@@ -16,6 +16,7 @@ typedef struct {
     bool by_rank, coloured, vector_clocks;
     int width;
     size_t most_events;
+    bool verdict_only; /* of the text format: no timeline */
 } output;
 
 typedef struct {

@@ -151,6 +151,12 @@ bool output_choose_look(output *o, const options *given, lmx_error *error)
     return choose_look(o, given, error);
 }
 
+bool output_choose_verdict(output *o, const options *given, lmx_error *error)
+{
+    *o = (output){formats[0], .most_events = SIZE_MAX, .verdict_only = true};
+    return choose_look(o, given, error);
+}
+
 bool output_choose(output *o, const options *given, lmx_error *error)
 {
     int64_t first = RUN_MOST_EVENTS;

@@ -8,6 +8,7 @@
 /* --color and --width; and the rest of what a timeline can be told. */
 extern const option look_options[], rendering_options[];
 
+bool output_choose_verdict(output *o, const options *given, lmx_error *error); /* as text */
 bool output_choose(output *o, const options *given, lmx_error *error);
 /* Only the path, the colours and the width, for a command that writes no run there. */
 bool output_choose_look(output *o, const options *given, lmx_error *error);

@@ -71,7 +71,7 @@ static void write_types(terminal *f, const lmx_lock_info *info, const lock_verdi
             continue;
         terminal_pad_to(f, 2);
         write_label(f, info->types[type].name);
-        write_count(f, lock->by_type[type], setting_up ? 0 : lock->order.count);
+        write_count(f, lock->by_type[type], setting_up ? 0 : lock->entries);
         if (info->types[type].theory)
             terminal_printf(f, FAINT, " (theory: %s)", info->types[type].theory);
         terminal_end(f);
@@ -81,7 +81,7 @@ static void write_types(terminal *f, const lmx_lock_info *info, const lock_verdi
 static void write_messages(terminal *f, const lmx_lock_info *info, const lock_verdict *lock)
 {
     write_label(f, "messages");
-    write_count(f, lock->messages - lock->setup_messages, lock->order.count);
+    write_count(f, lock->messages - lock->setup_messages, lock->entries);
     if (info->theory && info->cost.least == info->cost.most)
         terminal_printf(f, PLAIN, " (theory: %s = %g)", info->theory, info->cost.most);
     else if (info->theory && info->cost.least > 0)
@@ -97,6 +97,19 @@ static void write_messages(terminal *f, const lmx_lock_info *info, const lock_ve
     terminal_printf(f, PLAIN, "%zu more, sent only once", lock->setup_messages);
     terminal_end(f);
     write_types(f, info, lock, true);
+}
+
+static void write_ranks(terminal *f, const lmx_run *run, const lock_verdict *lock)
+{
+    write_label(f, "ranks");
+    for (int rank = 0; rank < run->size; rank++) {
+        const rank_service *service = &lock->ranks[rank];
+        terminal_printf(f, PLAIN, "%s%s: %zu entr%s, longest %s %.3f s%s", rank ? "\n" : "",
+                        run->names[rank], service->entries, service->entries == 1 ? "y" : "ies",
+                        lock->waits_known ? "wait" : "time outside", service->longest_wait,
+                        service->unfinished ? ", until the end" : "");
+    }
+    terminal_end(f);
 }
 
 static void write_finding(terminal *f, property which, const finding *found)
@@ -137,7 +150,10 @@ static void write_lock(terminal *f, const lmx_run *run, const lmx_lock_info *inf
         write_order(f, run, lock);
     if (lock->standings)
         write_decisions(f, run, info, lock);
-    write_messages(f, info, lock);
+    if (info->type_count || !info->recorded)
+        write_messages(f, info, lock);
+    if (lock->ranks)
+        write_ranks(f, run, lock);
     for (int which = 0; which < PROPERTY_COUNT; which++)
         if (lock->findings[which].verdict != NOT_JUDGED)
             write_finding(f, (property)which, &lock->findings[which]);
@@ -180,6 +196,12 @@ void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
             f, PLAIN,
             "\nNothing failed for the other %zu lock%s; --format jsonl has their figures.",
             left_out, lmx_plural(left_out));
+        terminal_end(f);
+    }
+    if (run->warning) {
+        terminal_end(f);
+        write_label(f, "warning");
+        terminal_add(f, PLAIN, run->warning);
         terminal_end(f);
     }
     if (verdict->doubt) {

@@ -2,6 +2,7 @@
 #include "formats/format.h"
 #include "formats/lanes.h"
 #include "formats/summary.h"
+#include "render/excerpt.h"
 #include "render/phrase.h"
 
 enum { STEPS_BETWEEN_HEADINGS = 40, CLOCK_HEADING_WIDTH = 5, GAP = 2 };
@@ -21,7 +22,7 @@ static void write_title(timeline *t)
     terminal *f = &t->screen;
     lmx_text *about = &t->words;
     lmx_text_clear(about);
-    if (run->locks.count == 1)
+    if (run->locks.count == 1 && !run->locks.at[0].recorded)
         lmx_text_printf(about, "%s, ", run->locks.at[0].algorithm);
     if (run->mode == RUN_SIM)
         lmx_text_printf(about, "%d simulated process%s", run->size, run->size == 1 ? "" : "es");
@@ -37,8 +38,10 @@ static void write_title(timeline *t)
     terminal_add(f, PLAIN, about->at);
     terminal_end(f);
     if (t->lanes.step) {
-        lmx_family family =
-            run->locks.count ? lmx_family_named(run->locks.at[0].family) : LMX_MUTEX;
+        lmx_family family = run->locks.count
+                                ? lmx_family_named(run->locks.at[run->locks.count - 1].family)
+                                : LMX_MUTEX;
+        family = family == LMX_CLOCKS && run->locks.count > 1 ? LMX_MUTEX : family;
         terminal_printf(f, FAINT, "%s   o receives   x lost   → sends", lmx_families[family].marks);
         terminal_end(f);
     }
@@ -205,6 +208,28 @@ static void write_sections(timeline *t)
     free(steps);
 }
 
+static void write_excerpt(timeline *t)
+{
+    const lmx_log *log = &t->run->log;
+    bool *shown = excerpt_choose(t->run, t->r->verdict);
+    if (!shown)
+        return;
+    terminal_end(&t->screen);
+    terminal_add(&t->screen, BOLD, "The steps that led to it, with all others left out:");
+    terminal_end(&t->screen);
+    lanes_close(&t->lanes);
+    lanes_open(&t->lanes, t->run, t->r->how->width);
+    write_heading(t);
+    for (size_t i = 0, end; i < log->events.count; i = end) {
+        end = lmx_log_step_end(log, i);
+        if (shown[i] && write_step(t, i))
+            continue;
+        for (size_t skipped = i; skipped < end; skipped++)
+            lanes_apply(&t->lanes, &log->events.at[skipped]);
+    }
+    free(shown);
+}
+
 static bool render(const rendering *r, lmx_error *error)
 {
     timeline t = {.r = r, .run = r->run, .screen = {r->out, r->how->width, r->how->coloured}};
@@ -213,14 +238,16 @@ static bool render(const rendering *r, lmx_error *error)
         latest = r->run->log.events.at[i].clock > latest ? r->run->log.events.at[i].clock : latest;
     t.clock_width = snprintf(NULL, 0, "%*llu", CLOCK_HEADING_WIDTH, (unsigned long long)latest);
     lanes_open(&t.lanes, r->run, r->how->by_rank ? 0 : r->how->width);
-    if (!r->first_event)
+    if (!r->first_event && !r->how->verdict_only)
         write_title(&t);
     if (r->how->by_rank)
         write_sections(&t);
-    else
+    else if (!r->how->verdict_only)
         write_lanes(&t);
-    if (!(r->how->hidden & HIDE_SUMMARY))
+    if (!(r->how->hidden & HIDE_SUMMARY)) {
         write_summary(&t.screen, r->run, r->verdict);
+        write_excerpt(&t);
+    }
     lanes_close(&t.lanes);
     terminal_free(&t.screen);
     lmx_text_free(&t.words);

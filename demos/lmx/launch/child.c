@@ -16,12 +16,12 @@ enum { KILLED = 128 };
 
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
 static struct sigaction usual[LMX_LENGTH(endings)];
-static volatile sig_atomic_t child, caught;
+static volatile sig_atomic_t child, caught, stopped;
 
 /* Ctrl-C has reached the child already, and a second signal makes mpirun skip its cleaning up. */
 static void pass_on(int number, siginfo_t *info, void *context)
 {
-    if (!caught && child > 0 && (number != SIGINT || info->si_code == SI_USER))
+    if (!caught && !stopped && child > 0 && (number != SIGINT || info->si_code == SI_USER))
         kill(child, SIGTERM);
     caught = number;
 }
@@ -68,6 +68,24 @@ bool child_start(const char *const *words, int input, int output, lmx_error *err
     return child >= 0 && !failure;
 }
 
+bool child_has_ended(void)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
+bool child_was_interrupted(void)
+{
+    return caught;
+}
+
+void child_stop(void)
+{
+    if (!caught)
+        kill(child, SIGTERM);
+    stopped = true;
+}
+
 int child_wait(void)
 {
     int status = 0;
@@ -75,7 +93,8 @@ int child_wait(void)
     child = 0;
     for (int i = 0; i < LMX_LENGTH(endings); i++)
         sigaction(endings[i], &usual[i], NULL);
-    if (caught)
+    if (caught && !stopped)
         raise(caught);
+    stopped = false;
     return WIFEXITED(status) ? WEXITSTATUS(status) : KILLED + WTERMSIG(status);
 }

@@ -11,6 +11,12 @@ int child_fork(lmx_error *error);
  * words. */
 bool child_start(const char *const *words, int input, int output, lmx_error *error);
 
+/* Whether it has ended, and whether a signal has asked lmx to. Neither waits. */
+bool child_has_ended(void);
+bool child_was_interrupted(void);
+/* Asks it to end. From then on, a signal that lmx has caught no longer ends lmx in child_wait. */
+void child_stop(void);
+
 /* Returns its exit status, or 128 plus the signal that killed it. If a signal has asked lmx to end,
  * lmx ends here. */
 int child_wait(void);

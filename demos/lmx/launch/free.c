@@ -199,6 +199,6 @@ bool run_unpaced(const scenario *s, lmx_run *run, lmx_error *error)
     free(r.postponed.at);
     if (!process_close(&r.process, run, error))
         return false;
-    run_merge(run);
+    run_merge(run, MERGE_BY_CLOCK);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "mpi/engine/helper.h"
 
 #include "mpi/engine/engine.h"
+#include "mpi/transport/recorder.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -57,6 +58,7 @@ static void *serve(void *argument)
 {
     helper *self = argument;
     uint64_t polls_seen = 0;
+    lmx_tell_recorder(LMX_IGNORE_THREAD, NULL);
     for (lmx_nanoseconds nap = ATTENDED_NAP, last_work = lmx_now(); !self->stopping;) {
         lmx_sleep(nap);
         wait_while_parked();

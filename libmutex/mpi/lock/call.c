@@ -103,7 +103,8 @@ bool lmx_call_has_thread(lmx_call *call)
     MPI_Query_thread(&lmx_engine.thread_level);
     if (lmx_engine.thread_level >= MPI_THREAD_SERIALIZED)
         return true;
-    /* In a session, or in SMPI, MPI does not say which thread is the main one. The first to call is. */
+        /* In a session, or in SMPI, MPI does not say which thread is the main one. The first to
+         * call is. */
 #ifndef SMPI_H
     if (is_main && lmx_world_is_up())
         MPI_Is_thread_main(&is_main);

@@ -2,6 +2,7 @@
 
 #include "mpi/transport/clock.h"
 #include "mpi/transport/job.h"
+#include "mpi/transport/recorder.h"
 #include "trace/folder.h"
 
 #include <errno.h>
@@ -9,7 +10,8 @@
 
 static struct {
     bool tried, live;
-    int file; /* -1 when not tracing */
+    int file;            /* -1 if there is none */
+    lmx_trace_sink sink; /* of `lmx record`, in place of a file */
     const char *folder;
     lmx_nanoseconds start;
     lmx_journal journal;
@@ -20,6 +22,8 @@ static struct {
 
 static void write_lines(void)
 {
+    if (trace.sink && trace.lines.count)
+        trace.sink(trace.lines.at, trace.lines.count);
     for (size_t done = 0; trace.file >= 0 && done < trace.lines.count;) {
         ssize_t written = write(trace.file, trace.lines.at + done, trace.lines.count - done);
         done += written > 0 ? (size_t)written : 0;
@@ -40,18 +44,32 @@ static void name_job(lmx_error *name)
                   slurm ? slurm : "");
 }
 
-static void start(const char *folder)
+static void open_file(const char *folder)
 {
-    int rank = lmx_world_rank(), size = lmx_world_size();
+    int rank = lmx_world_rank();
     lmx_error error, job;
     name_job(&job);
     trace.live = strcmp(folder, "-") == 0;
     trace.folder = lmx_arena_string(&trace.memory, folder);
-    trace.file = trace.live ? STDERR_FILENO : lmx_trace_folder_open(folder, rank, job.text, &error);
-    if (trace.file < 0) {
+    trace.file = trace.live ? STDERR_FILENO
+                            : lmx_trace_folder_open(folder, rank, ".jsonl", job.text, &error);
+    if (trace.file < 0)
         lmx_warn("cannot trace into %s (%s); locking goes on without", folder, error.text);
+}
+
+static bool is_tracing(void)
+{
+    return trace.sink || trace.file >= 0;
+}
+
+static void start(void)
+{
+    lmx_tell_recorder(LMX_GET_SINK, &trace.sink);
+    if (!trace.sink && lmx_environment("LMX_TRACE"))
+        open_file(lmx_environment("LMX_TRACE"));
+    if (!is_tracing())
         return;
-    }
+    int rank = lmx_world_rank(), size = lmx_world_size();
     const char **names = lmx_arena_allocate(&trace.memory, (size_t)size, sizeof *names);
     for (int other = 0; other < size; other++)
         names[other] = lmx_usual_name(&trace.memory, other);
@@ -67,10 +85,10 @@ static void start(const char *folder)
 
 lmx_journal *lmx_trace_journal(void)
 {
-    if (!trace.tried && lmx_environment("LMX_TRACE"))
-        start(lmx_environment("LMX_TRACE"));
+    if (!trace.tried)
+        start();
     trace.tried = true;
-    if (trace.file < 0)
+    if (!is_tracing())
         return NULL;
     trace.journal.time = (double)(lmx_now() - trace.start) / LMX_SECOND;
     return &trace.journal;
@@ -119,6 +137,7 @@ void lmx_trace_end(void)
         lmx_text_add(&trace.lines, "{\"event\":\"end\"}\n");
     write_lines();
     trace.file = -1;
+    trace.sink = NULL;
     lmx_log_free(&trace.log);
     lmx_text_free(&trace.lines);
     lmx_arena_free(&trace.memory);

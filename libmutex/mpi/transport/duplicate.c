@@ -1,5 +1,7 @@
 #include "mpi/transport/duplicate.h"
 
+#include "mpi/transport/recorder.h"
+
 int lmx_share_failure(MPI_Comm comm, int result)
 {
     int own = MPI_SUCCESS, worst;
@@ -14,5 +16,8 @@ int lmx_duplicate(MPI_Comm comm, MPI_Comm *copy)
     int own = MPI_Comm_dup(comm, copy), failure = lmx_share_failure(comm, own);
     if (own == MPI_SUCCESS && failure)
         MPI_Comm_free(copy);
-    return failure ? failure : MPI_Comm_set_errhandler(*copy, MPI_ERRORS_RETURN);
+    if (failure)
+        return failure;
+    lmx_tell_recorder(LMX_IGNORE_COMM, copy);
+    return MPI_Comm_set_errhandler(*copy, MPI_ERRORS_RETURN);
 }

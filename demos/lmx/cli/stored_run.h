@@ -1,0 +1,23 @@
+/* Reads and verifies a folder from LMX_TRACE or `lmx record`, or a file from --format jsonl. */
+#ifndef LMX_CLI_STORED_RUN_H
+#define LMX_CLI_STORED_RUN_H
+
+#include "cli/options.h"
+#include "verify/verify.h"
+
+typedef struct {
+    lmx_run run;
+    run_verdict verdict;
+    /* A pattern has matched nothing, as after an early hang; or else empty. */
+    lmx_error unmatched;
+} stored_run;
+
+/* Takes about `most_events` from each rank, if that is not 0. If it succeeds, the caller frees the
+ * run and the verdict. */
+bool stored_run_open(stored_run *s, const char *path, const options *given, size_t most_events,
+                     lmx_error *error);
+
+/* Whether the program hangs, or its locks are in a deadlock. */
+bool stored_run_is_stuck(const stored_run *s);
+
+#endif

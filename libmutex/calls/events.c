@@ -1,0 +1,302 @@
+#include "calls/events.h"
+
+#include "base/random.h"
+#include "calls/payload.h"
+#include "core/recorder.h"
+#include "trace/read.h"
+
+enum { LONGEST_LINE = 4096, ESCAPE = 033 };
+
+typedef struct {
+    lmx_text line;
+    const calls_record *printed; /* the last piece of that line; NULL if there is none */
+    const calls_record *probe;   /* that has not been shown yet */
+    const transfer *seen;        /* by it */
+    double since;
+    int sent_to; /* 1 + the receiver, if the thread's last call was a send */
+} thread_state;
+
+typedef struct {
+    const conversion *c;
+    lmx_log *log;
+    int rank;
+    const rank_calls *own;
+    thread_state *threads;
+    uint32_t open_thread; /* whose sends belong to the latest step; 0 for none */
+    size_t probes;
+    lmx_text scratch;
+} converter;
+
+static lmx_event *add(converter *v, lmx_event_kind kind, const calls_record *record)
+{
+    lmx_event *event = lmx_log_add(v->log, kind, v->rank, 0, seconds_at(v->c, record->time));
+    event->lock = kind == LMX_EVENT_NOTE ? LMX_NO_LOCK : PROGRAM_LOCK;
+    event->thread = v->own->file.threads > 1 ? (int)record->thread : 0;
+    if (kind == LMX_EVENT_NOTE || kind == LMX_EVENT_CALL)
+        event->since = v->threads[record->thread].since;
+    v->open_thread = record->thread;
+    return event;
+}
+
+/* ---- Order that no message shows ---- */
+
+static lmx_sync *add_sync(converter *v, lmx_event *event, int takes, int gives)
+{
+    lmx_sync *sync = lmx_arena_allocate(&v->log->strings, 1,
+                                        sizeof *sync + (size_t)(takes + gives) * sizeof(uint64_t));
+    *sync = (lmx_sync){takes, gives};
+    event->sync = sync;
+    return sync;
+}
+
+static uint64_t key_for(uint64_t thing, uint64_t part)
+{
+    return (lmx_scramble(lmx_scramble(thing) + part) >> 12) + 1;
+}
+
+enum { HAS_ARRIVED, IS_AWAITED, NEVER_GIVEN = -1 };
+
+/* The upper half of a rank's ids, since libmutex's own trace has the lower. */
+static uint64_t id_of(const transfer *send)
+{
+    return lmx_first_id(send->rank) + LMX_IDS_A_RANK / 2 + send->start->number;
+}
+
+static lmx_event *add_call(converter *v, lmx_event_kind kind, const calls_record *record,
+                           const char *name)
+{
+    lmx_event *event = add(v, kind, record);
+    event->type = name;
+    v->open_thread = kind == LMX_EVENT_CALL ? 0 : v->open_thread;
+    return event;
+}
+
+static void add_collective(converter *v, const calls_record *record)
+{
+    bool joins = record->kind == CALLS_JOIN, is_root = record->peer == v->rank;
+    lmx_event *event =
+        add_call(v, joins ? LMX_EVENT_CALL : LMX_EVENT_RETURN, record,
+                 lmx_arena_copy(&v->log->strings, calls_data(record), record->bytes));
+    lmx_group members = calls_members(v->c->job, record->comm);
+    uint64_t call = calls_collective_key(record, calls_data(record), record->bytes);
+    if (record->tag == CALLS_UPWARDS) {
+        int place = lmx_find(members.ranks, members.count, v->rank);
+        lmx_sync *sync = add_sync(v, event, joins || place < 0 ? 0 : place, joins);
+        for (int i = 0; i < sync->takes + sync->gives; i++)
+            sync->keys[i] = key_for(call, (uint64_t)(joins ? place : i));
+        return;
+    }
+    if (joins ? record->tag == CALLS_FROM_ROOT && !is_root
+              : record->tag == CALLS_TO_ROOT && !is_root)
+        return;
+    /* If a member's file ends before the call, then so does what is known of this rank. */
+    bool whole =
+        joins || record->tag == CALLS_FROM_ROOT || calls_joined(v->c->job, call) >= members.count;
+    add_sync(v, event, !joins, joins)->keys[0] = key_for(call, whole ? 0 : (uint64_t)NEVER_GIVEN);
+}
+
+/* ---- Printed lines ---- */
+
+/* Leaves out colour codes, and a carriage return at the end. */
+static void clean_line(lmx_text *line)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < line->count; i++) {
+        if (line->at[i] == ESCAPE && line->at[i + 1] == '[') {
+            for (i += 2; line->at[i] >= ' ' && line->at[i] < '@';)
+                i++;
+        } else if (line->at[i] && (line->at[i] != '\r' || i + 1 < line->count)) {
+            line->at[kept++] = line->at[i];
+        }
+    }
+    line->at[line->count = kept] = '\0';
+}
+
+static void end_line(converter *v, thread_state *t)
+{
+    if (t->line.count) {
+        clean_line(&t->line);
+        lmx_text_clear(&v->scratch);
+        lmx_text_add_printable(&v->scratch, t->line.at);
+        const char *text = lmx_text_string(&v->scratch);
+        if (text[strspn(text, " ")])
+            add(v, LMX_EVENT_NOTE, t->printed)->text = lmx_arena_string(&v->log->strings, text);
+    }
+    lmx_text_clear(&t->line);
+    t->printed = NULL;
+}
+
+static void add_text(converter *v, thread_state *t, const calls_record *record)
+{
+    for (const char *at = calls_data(record), *end = at + record->bytes; at < end;) {
+        const char *newline = memchr(at, '\n', (size_t)(end - at));
+        size_t length = (size_t)((newline ? newline : end) - at),
+               room = LONGEST_LINE - t->line.count;
+        lmx_text_add_bytes(&t->line, at, length < room ? length : room);
+        t->printed = record;
+        at += length + (newline != NULL);
+        if (newline)
+            end_line(v, t);
+    }
+}
+
+/* ---- Messages ---- */
+
+static void add_send(converter *v, const calls_record *record)
+{
+    const transfer *send = &v->own->transfers.at[record->number];
+    if (send->cancelled)
+        return;
+    if (v->open_thread != record->thread || !v->open_thread)
+        add(v, LMX_EVENT_CALL, record);
+    lmx_event *event = add(v, LMX_EVENT_SEND, record);
+    event->peer = record->peer;
+    event->id = id_of(send);
+    event->type = tags_type(v->c->tags, record->tag);
+    if (send->probed)
+        add_sync(v, event, 0, 1)->keys[0] = key_for(event->id, HAS_ARRIVED);
+    lmx_text_clear(&v->scratch);
+    if (event->type == other_tags)
+        lmx_text_printf(&v->scratch, "\"tag %d:\"", record->tag);
+    payload_add_values(&v->scratch, record);
+    if (!v->scratch.count)
+        return;
+    static const char before[] = "{\"values\":[", after[] = "]}";
+    char *payload =
+        lmx_arena_allocate(&v->log->strings, sizeof before + v->scratch.count + sizeof after, 1);
+    stpcpy(stpcpy(stpcpy(payload, before), v->scratch.at), after);
+    event->payload = payload;
+}
+
+static void add_receive(converter *v, const calls_record *record)
+{
+    const transfer *send = v->own->transfers.at[record->number].match;
+    lmx_event *event = add(v, LMX_EVENT_RECEIVE, record);
+    event->peer = record->peer;
+    event->id = send ? id_of(send) : 0;
+    event->type = tags_type(v->c->tags, record->tag);
+}
+
+/* A synchronous send cannot complete before its receive has been posted. */
+static void add_handshake(converter *v, const calls_record *record)
+{
+    const transfer *own = &v->own->transfers.at[record->number];
+    bool posts = record->kind == CALLS_POST;
+    if (!own->match || (posts && !own->match->delivered))
+        return;
+    lmx_event *event = posts ? add_call(v, LMX_EVENT_CALL, record, "MPI_Recv")
+                             : add_call(v, LMX_EVENT_RETURN, record, "MPI_Ssend");
+    event->peer = own->match->rank;
+    add_sync(v, event, !posts, posts)->keys[0] =
+        key_for(id_of(posts ? own->match : own), IS_AWAITED);
+}
+
+/* A probe is worth a step only if the thread does something else before it takes the message. */
+static void settle_probe(converter *v, thread_state *t, const calls_record *next)
+{
+    if (!t->seen || next->kind == CALLS_POST || next->kind == CALLS_PAUSE ||
+        (next->kind == CALLS_PROBE && v->own->probed.at[v->probes] == t->seen))
+        return;
+    if (next->kind != CALLS_RECEIVE || v->own->transfers.at[next->number].match != t->seen) {
+        lmx_event *event = add_call(v, LMX_EVENT_RETURN, t->probe, "MPI_Probe");
+        event->peer = t->seen->rank;
+        add_sync(v, event, 1, 0)->keys[0] = key_for(id_of(t->seen), HAS_ARRIVED);
+    }
+    t->seen = NULL;
+}
+
+/* ---- libmutex's own trace ---- */
+
+static bool add_lock_lines(converter *v, const calls_record *record, lmx_error *error)
+{
+    lmx_arena memory = {0};
+    bool valid = true;
+    size_t first = v->log->events.count;
+    char *lines = lmx_arena_copy(&memory, calls_data(record), record->bytes), *rest;
+    for (char *line = strtok_r(lines, "\n", &rest); line && valid;
+         line = strtok_r(NULL, "\n", &rest)) {
+        const json *parsed = json_parse(line, &memory),
+                   *lock = json_typed(parsed, "lock", JSON_OBJECT);
+        valid =
+            lock ? run_read_lock(v->c->run, lock, error) : run_read_event(v->c->run, parsed, error);
+    }
+    for (size_t i = first; i < v->log->events.count; i++)
+        v->log->events.at[i].time = seconds_at(v->c, record->time);
+    v->open_thread = 0;
+    lmx_arena_free(&memory);
+    return valid;
+}
+
+/* Whether the thread has done more than let others go on and print. Waiting for the answer to a
+ * message that it has just sent is part of sending that. */
+static bool ends_sending(const thread_state *t, const calls_record *record)
+{
+    return record->kind == CALLS_PAUSE || record->kind == CALLS_RETURN ||
+           (record->kind == CALLS_RECEIVE && t->sent_to != record->peer + 1);
+}
+
+static bool add_record(converter *v, const calls_record *record, lmx_error *error)
+{
+    thread_state *t = &v->threads[record->thread];
+    if (t->printed && record->tag != t->printed->tag)
+        end_line(v, t);
+    settle_probe(v, t, record);
+    if (t->since == 0 || ends_sending(t, record))
+        t->since = seconds_at(v->c, record->time);
+    if (record->kind == CALLS_SEND || record->kind == CALLS_RECEIVE || record->kind == CALLS_PAUSE)
+        t->sent_to = record->kind == CALLS_SEND ? record->peer + 1 : 0;
+    switch (record->kind) {
+    case CALLS_TEXT: add_text(v, t, record); break;
+    case CALLS_PAUSE: v->open_thread = 0; break;
+    case CALLS_SEND: add_send(v, record); break;
+    case CALLS_RECEIVE: add_receive(v, record); break;
+    case CALLS_POST:
+    case CALLS_DELIVERED: add_handshake(v, record); break;
+    case CALLS_JOIN:
+    case CALLS_RETURN: add_collective(v, record); break;
+    case CALLS_PROBE:
+        t->probe = record;
+        t->seen = v->own->probed.at[v->probes++];
+        break;
+    case CALLS_LOCKS: return add_lock_lines(v, record, error);
+    default: break;
+    }
+    return true;
+}
+
+/* A line with no end of its own ends where its thread does something else. That is known only from
+ * the thread's next record, and other threads may write many before it. */
+static bool *find_last_pieces(const calls_file *file)
+{
+    LMX_ARRAY(bool) is_last = {0};
+    size_t *latest = lmx_allocate(file->threads + 1, sizeof *latest);
+    EACH_CALL (record, file) {
+        if (latest[record->thread] && record->kind == CALLS_TEXT)
+            is_last.at[latest[record->thread] - 1] = false;
+        LMX_PUSH(is_last, true);
+        latest[record->thread] = is_last.count;
+    }
+    free(latest);
+    return is_last.at;
+}
+
+bool events_add_rank(const conversion *c, int rank, lmx_error *error)
+{
+    const rank_calls *own = &c->job->ranks[rank];
+    converter v = {c, &c->run->log, rank, own,
+                   lmx_allocate(own->file.threads + 1, sizeof(thread_state))};
+    bool valid = true, *is_last = find_last_pieces(&own->file);
+    size_t index = 0;
+    EACH_CALL (record, &own->file) {
+        if (!(valid = add_record(&v, record, error)))
+            break;
+        if (is_last[index++] && v.threads[record->thread].printed)
+            end_line(&v, &v.threads[record->thread]);
+    }
+    for (uint32_t thread = 0; thread <= own->file.threads; thread++)
+        lmx_text_free(&v.threads[thread].line);
+    free(is_last);
+    free(v.threads);
+    lmx_text_free(&v.scratch);
+    return valid;
+}

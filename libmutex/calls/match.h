@@ -1,0 +1,47 @@
+/* Which send each receive got, and who took part in each collective call.
+ *
+ * MPI lets no message overtake another with the same sender, receiver, communicator and tag. So the
+ * k-th such receive, in the order of posting, got the k-th such send.
+ */
+#ifndef LMX_CALLS_MATCH_H
+#define LMX_CALLS_MATCH_H
+
+#include "base/memory.h"
+#include "calls/file.h"
+
+/* A send or a post. */
+typedef struct transfer {
+    const calls_record *start, *receive; /* the second is a post's, if it has completed */
+    struct transfer *match;              /* the other end, or NULL */
+    struct transfer *next;               /* send on the same channel */
+    int rank;
+    bool cancelled, delivered, probed;
+} transfer;
+
+typedef struct {
+    calls_file file;
+    LMX_ARRAY(transfer) transfers; /* by number */
+    LMX_ARRAY(transfer *) probed;  /* the send that each probe saw, or NULL */
+} rank_calls;
+
+typedef struct {
+    int size;
+    rank_calls *ranks;
+    void *channels, *facts; /* trees for tsearch */
+    lmx_arena memory;
+} job_calls;
+
+void calls_match(job_calls *job);
+void calls_free(job_calls *job);
+
+/* Whether a post or probe of `rank` could take this send. */
+bool calls_fit(const calls_record *post, int rank, const transfer *send);
+
+uint64_t calls_world(const job_calls *job);
+/* Empty if the communicator is not known. */
+lmx_group calls_members(const job_calls *job, uint64_t comm);
+/* The same for all who take part in one collective call. */
+uint64_t calls_collective_key(const calls_record *record, const char *name, size_t length);
+int calls_joined(const job_calls *job, uint64_t key);
+
+#endif

@@ -1,0 +1,40 @@
+/* What a program's printed lines say about its critical sections. */
+#ifndef LMX_CALLS_RULES_H
+#define LMX_CALLS_RULES_H
+
+#include "calls/pattern.h"
+#include "trace/run.h"
+
+typedef enum { SAYS_REQUEST, SAYS_ENTER, SAYS_LEAVE, LINE_KINDS } line_kind;
+
+extern const char *const line_kind_names[];
+
+typedef struct {
+    pattern patterns[LINE_KINDS];
+    int capacity;               /* 0 for no limit */
+    int resource, units, group; /* the numbers of their captures, or 0 */
+} section_rules;
+
+typedef struct {
+    size_t index; /* of its note */
+    line_kind kind;
+    const char *resource, *group; /* NULL if the line does not say */
+    int units;                    /* 0 likewise */
+} section_line;
+
+typedef struct {
+    LMX_ARRAY(section_line) lines;
+    bool matched[LINE_KINDS];
+    lmx_arena memory;
+} section_lines;
+
+bool rules_read_lines(const section_rules *rules, const lmx_run *run, section_lines *found,
+                      lmx_error *error);
+
+/* Fails, with some of the lines that were printed, if a pattern matched none. */
+bool rules_all_matched(const section_rules *rules, const lmx_run *run, const section_lines *found,
+                       lmx_error *error);
+
+void section_lines_free(section_lines *found);
+
+#endif

@@ -1,0 +1,12 @@
+/* Turns a program's printed lines into requests, entries and exits, which the verifier judges. */
+#ifndef LMX_CALLS_SECTIONS_H
+#define LMX_CALLS_SECTIONS_H
+
+#include "calls/rules.h"
+
+/* Adds the events and their locks, and links the run again. If --enter or --leave matched nothing,
+ * only the requests are added. */
+bool sections_mark(lmx_run *run, const section_rules *rules, const section_lines *found,
+                   lmx_error *error);
+
+#endif

@@ -1,0 +1,10 @@
+/* Barriers, and the calls that make communicators, which are taken to be barriers too. */
+#ifndef LMX_RECORD_BARRIERS_H
+#define LMX_RECORD_BARRIERS_H
+
+#include "record/comms.h"
+
+/* Between call_begin and call_end. It is recorded under this name. */
+int barrier_as(const char *name, MPI_Comm comm, comm_info *info);
+
+#endif

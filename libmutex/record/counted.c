@@ -1,0 +1,61 @@
+/* The calls that take a count. MPI 4 has each a second time, with large counts and "_c" after its
+ * name, and mpi4py calls those. So the two lists are read twice. */
+#include "base/memory.h"
+#include "record/probes.h"
+#include "record/unmodelled.h"
+
+#define SPREAD(...) __VA_ARGS__
+
+/* libmutex's own persistent requests are tracked too, so that MPI_Start knows them. */
+static int end_unrecorded(int result, const MPI_Request *request)
+{
+    return mpi_call_begin() ? operation_end_persistent((operation){0}, result, request) : result;
+}
+
+static bool send_begin(MPI_Comm comm, comm_info **info)
+{
+    if (!comm_call_begin(comm, info))
+        return false;
+    if (call_shakes()) {
+        call_end();
+        call_shake();
+        call_begin();
+    }
+    return true;
+}
+
+/* Both halves have started, unless `result` is an error. */
+static int end_exchange(operation in, operation out, int result, MPI_Request requests[2],
+                        MPI_Status *status, const char *call)
+{
+    if (result == MPI_SUCCESS) {
+        operation_start(&in);
+        if (!out.active)
+            operation_start(&out);
+        result = operation_wait(&in, &requests[0], status, call);
+        int sent = operation_wait(&out, &requests[1], MPI_STATUS_IGNORE, call);
+        result = result == MPI_SUCCESS ? sent : result;
+    }
+    call_end();
+    return result;
+}
+
+#define WRAPPER(name) MPI_##name
+#define REAL(name) PMPI_##name
+#define COUNT int
+#define OFFSET int
+#include "record/counted_collectives.h"
+#include "record/counted_messages.h"
+
+#if MPI_VERSION >= 4
+#undef WRAPPER
+#undef REAL
+#undef COUNT
+#undef OFFSET
+#define WRAPPER(name) MPI_##name##_c
+#define REAL(name) PMPI_##name##_c
+#define COUNT MPI_Count
+#define OFFSET MPI_Aint
+#include "record/counted_collectives.h"
+#include "record/counted_messages.h"
+#endif

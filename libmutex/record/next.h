@@ -1,0 +1,16 @@
+/* For a wrapper of a function of the C library. Include it first. */
+#ifndef LMX_RECORD_NEXT_H
+#define LMX_RECORD_NEXT_H
+
+#undef _FORTIFY_SOURCE /* which would define the wrapped functions inline */
+#define _GNU_SOURCE    /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
+#include <dlfcn.h>
+
+/* The definition that the wrapper hides. */
+#define NEXT(function)                                                                             \
+    __extension__({                                                                                \
+        static void *_Atomic found;                                                                \
+        (__typeof__(&(function)))(found ? found : (found = dlsym(RTLD_NEXT, #function)));          \
+    })
+
+#endif

@@ -1,0 +1,176 @@
+#include "record/operation.h"
+
+#include "base/memory.h"
+#include "record/values.h"
+
+#include <search.h>
+
+static void *tracked;
+static uint32_t started;
+
+operation operation_send(comm_info *comm, const void *buffer, MPI_Count count, MPI_Datatype type,
+                         int to, int tag, bool synchronous)
+{
+    calls_record record = {CALLS_SEND, .comm = comm->id, .peer = comm_peer(comm, to), .tag = tag};
+    return (operation){.record = to == MPI_PROC_NULL ? (calls_record){0} : record,
+                       .comm = comm,
+                       .synchronous = synchronous,
+                       .buffer = buffer,
+                       .count = count,
+                       .type = type};
+}
+
+operation operation_receive(comm_info *comm, int from, int tag)
+{
+    calls_record record = {CALLS_POST, .comm = comm->id, .peer = comm_peer(comm, from),
+                           .tag = tag == MPI_ANY_TAG ? CALLS_ANY : tag};
+    return (operation){.record = from == MPI_PROC_NULL ? (calls_record){0} : record, .comm = comm};
+}
+
+operation operation_collective(comm_info *comm, const char *name, calls_flow flow, int root)
+{
+    calls_record record = {comm->size > 1 ? CALLS_JOIN : CALLS_NONE, .comm = comm->id,
+                           .peer = comm_peer(comm, root), .tag = (int32_t)flow,
+                           .number = comm->collectives++};
+    return (operation){.record = record, .comm = comm, .name = name};
+}
+
+void operation_start(operation *op)
+{
+    calls_values values;
+    op->active = true;
+    if (op->record.kind == CALLS_SEND || op->record.kind == CALLS_POST)
+        op->record.number = started++;
+    if (op->record.kind == CALLS_SEND)
+        call_record_traffic(op->record, &values,
+                            values_take(&values, op->buffer, op->count, op->type));
+    else if (op->record.kind == CALLS_POST)
+        call_record(op->record, NULL, 0);
+    else if (op->record.kind == CALLS_JOIN)
+        call_record_traffic(op->record, op->name, strlen(op->name));
+}
+
+void operation_complete(operation *op, const MPI_Status *status)
+{
+    calls_record record = op->record;
+    int cancelled = 0;
+    if (!op->active)
+        return;
+    op->active = false;
+    if (op->copy)
+        comm_adopt(*op->copy, record.comm + record.number, false);
+    if (record.kind == CALLS_JOIN) {
+        record.kind = CALLS_RETURN;
+        call_record_traffic(record, op->name, strlen(op->name));
+        self.owes_delay = true;
+        return;
+    }
+    if (record.kind == CALLS_NONE)
+        return;
+    PMPI_Test_cancelled(status, &cancelled);
+    if (cancelled) {
+        record.kind = CALLS_CANCEL;
+    } else if (record.kind == CALLS_POST) {
+        record.kind = CALLS_RECEIVE;
+        record.peer = comm_peer(op->comm, status->MPI_SOURCE);
+        record.tag = status->MPI_TAG;
+        self.owes_delay = true;
+    } else if (op->synchronous) {
+        record.kind = CALLS_DELIVERED;
+    } else {
+        return;
+    }
+    call_record_traffic(record, NULL, 0);
+}
+
+void operation_awaited(const operation *op, const char *call, int others, bool blocked)
+{
+    self.wait = (calls_thread){.others = (uint32_t)others, .awaited = op->record};
+    strncpy(self.wait.call, call, CALLS_NAME_BYTES - 1);
+    strncpy(self.wait.collective, op->name ? op->name : "", CALLS_NAME_BYTES - 1);
+    self.blocked = blocked;
+    if (!blocked)
+        call_polled(op->record.kind != CALLS_SEND);
+}
+
+int operation_wait(operation *op, MPI_Request *request, MPI_Status *status, const char *call)
+{
+    MPI_Status own = {0};
+    int done = 0, result;
+    status = status == MPI_STATUS_IGNORE ? &own : status;
+    for (lmx_nanoseconds since = self.now;
+         (result = PMPI_Test(request, &done, status)) == MPI_SUCCESS && !done; call_breathe(since))
+        operation_awaited(op, call, 0, true);
+    if (done)
+        operation_complete(op, status);
+    return result;
+}
+
+int operation_end_blocking(operation op, int result, MPI_Request *request, MPI_Status *status,
+                           const char *call)
+{
+    if (result == MPI_SUCCESS) {
+        operation_start(&op);
+        result = operation_wait(&op, request, status, call);
+    }
+    call_end();
+    return result;
+}
+
+int operation_end_nonblocking(operation op, int result, const MPI_Request *request)
+{
+    if (result == MPI_SUCCESS) {
+        operation_start(&op);
+        operation_track(op, *request);
+    }
+    call_end();
+    return result;
+}
+
+int operation_end_persistent(operation op, int result, const MPI_Request *request)
+{
+    op.persistent = true;
+    /* The program may free its datatype long before the request. */
+    if (result == MPI_SUCCESS && op.record.kind == CALLS_SEND)
+        result = PMPI_Type_dup(op.type, &op.type);
+    if (result == MPI_SUCCESS)
+        operation_track(op, *request);
+    call_end();
+    return result;
+}
+
+static int by_request(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(MPI_Request));
+}
+
+operation *operation_find(MPI_Request request)
+{
+    operation **found = tfind(&request, &tracked, by_request);
+    return found ? *found : NULL;
+}
+
+void operation_forget(operation *op)
+{
+    tdelete(op, &tracked, by_request);
+    if (op->persistent && op->record.kind == CALLS_SEND)
+        PMPI_Type_free(&op->type);
+    comm_release(op->comm);
+    free(op);
+}
+
+void operation_track(operation op, MPI_Request request)
+{
+    /* MPI gives one and the same handle to all requests that were complete from the start. */
+    operation *earlier = operation_find(request);
+    if (earlier && earlier->record.kind == CALLS_JOIN)
+        operation_complete(earlier, NULL);
+    if (earlier)
+        operation_forget(earlier);
+    operation *kept = lmx_allocate(1, sizeof *kept);
+    *kept = op;
+    kept->request = request;
+    kept->comm = op.comm ? comm_retain(op.comm) : NULL;
+    if (!tsearch(kept, &tracked, by_request))
+        lmx_on_out_of_memory();
+}

@@ -1,0 +1,196 @@
+/* The recorder's start and end. It reads these variables, which `lmx record` sets:
+ *
+ *   LMX_RECORD           the folder
+ *   LMX_RECORD_OPTIONS   kept in the file, for `lmx show`
+ *   LMX_RECORD_SEED      turns the random delays on
+ *   LMX_RECORD_TIME      milliseconds after MPI_Init at which the process ends itself
+ */
+#include "base/memory.h"
+#include "mpi/transport/job.h"
+#include "mpi/transport/launch.h"
+#include "mpi/transport/recorder.h"
+#include "record/barriers.h"
+#include "record/watcher.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+static struct sigaction usual[LMX_LENGTH(faults)];
+static MPI_Comm own_comm;
+
+static void stop_in_child(void)
+{
+    recording = false;
+    log_header = NULL;
+}
+
+/* Before the program's own constructors, which may print. */
+__attribute__((constructor(101))) static void prepare(void)
+{
+    recording = lmx_environment("LMX_RECORD");
+    if (!recording)
+        return;
+    setvbuf(stdout, NULL, _IOLBF, 0); /* or a stop would lose what is in the buffer */
+    pthread_atfork(NULL, NULL, stop_in_child);
+}
+
+static void note_ending(calls_ending ending, int code)
+{
+    if (!log_header || (log_header->ending && ending != CALLS_CRASHED) ||
+        log_header->ending == CALLS_ABORTED)
+        return;
+    log_header->ending = ending;
+    log_header->code = (uint32_t)code;
+    log_header->alive = log_now();
+}
+
+__attribute__((destructor(101))) static void finish(void)
+{
+    note_ending(CALLS_EXITED, 0);
+    if (log_header && call_begin()) {
+        log_close();
+        call_end();
+    }
+}
+
+/* A fault comes again when its instruction does, and then meets the usual handler. */
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+    note_ending(CALLS_CRASHED, number);
+    for (int i = 0; i < LMX_LENGTH(faults); i++)
+        sigaction(faults[i], &usual[i], NULL);
+    if (info->si_code <= 0)
+        raise(number);
+}
+
+/* This is the oldest attribute, so it runs after the program's own and after libmutex's. Until all
+ * ranks are here, a receiving thread that was never stopped can go on answering. */
+static int on_finalize(MPI_Comm comm, int key, void *attribute, void *unused)
+{
+    if (!call_begin())
+        return MPI_SUCCESS;
+    barrier_as("MPI_Finalize", own_comm, comm_find(own_comm));
+    PMPI_Comm_free(&own_comm);
+    call_park_others();
+    note_ending(CALLS_FINALIZED, 0);
+    call_end();
+    return MPI_SUCCESS;
+}
+
+static void give_up(const char *doing, const char *cause)
+{
+    lmx_warn("%s%s", doing, cause);
+    PMPI_Abort(MPI_COMM_WORLD, 2);
+}
+
+static void open_log(void)
+{
+    lmx_error error;
+    uint64_t job = (uint64_t)log_now();
+    if (!lmx_launch_is_sound(&error))
+        give_up("", error.text);
+    PMPI_Comm_dup(MPI_COMM_WORLD, &own_comm);
+    PMPI_Bcast(&job, 1, MPI_UINT64_T, 0, own_comm);
+    if (!log_open(getenv("LMX_RECORD"), lmx_world_rank(), lmx_world_size(), job, &error)) {
+        lmx_error_prepend(&error, "%s: ", getenv("LMX_RECORD"));
+        give_up("cannot record into ", error.text);
+    }
+    PMPI_Barrier(own_comm);
+}
+
+static void start(void)
+{
+    const char *options = lmx_environment("LMX_RECORD_OPTIONS"),
+               *seed = lmx_environment("LMX_RECORD_SEED"),
+               *time = lmx_environment("LMX_RECORD_TIME");
+    int key;
+    open_log();
+    self.now = log_now();
+    if (options)
+        call_record((calls_record){CALLS_OPTIONS}, options, strlen(options));
+    if (seed)
+        call_set_seed(strtoull(seed, NULL, 10), lmx_world_rank());
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL);
+    comms_start();
+    comm_adopt(own_comm, 3, false);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    for (int i = 0; i < LMX_LENGTH(faults); i++)
+        sigaction(
+            faults[i],
+            &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK},
+            &usual[i]);
+    int failure =
+        watcher_start(time ? self.now + strtoll(time, NULL, 10) * LMX_MILLISECOND : LMX_NEVER);
+    if (failure)
+        give_up("the recorder cannot start a thread: ", strerror(failure));
+}
+
+/* MPI's own threads may print as it starts, so the mutex is not held then. */
+static bool before_init(void)
+{
+    lmx_require_same_mpi();
+    bool outermost = recording && !self.inside;
+    self.inside |= outermost;
+    return outermost;
+}
+
+static int after_init(bool outermost, int result)
+{
+    self.inside &= !outermost;
+    if (outermost && result == MPI_SUCCESS && call_begin()) {
+        start();
+        call_end();
+    }
+    return result;
+}
+
+EXPORTED int MPI_Init(int *argc, char ***argv)
+{
+    bool outermost = before_init();
+    return after_init(outermost, PMPI_Init(argc, argv));
+}
+
+EXPORTED int MPI_Init_thread(int *argc, char ***argv, int wanted, int *provided)
+{
+    bool outermost = before_init();
+    return after_init(outermost, PMPI_Init_thread(argc, argv, wanted, provided));
+}
+
+EXPORTED int MPI_Abort(MPI_Comm comm, int code)
+{
+    note_ending(CALLS_ABORTED, code);
+    self.inside = true;
+    return PMPI_Abort(comm, code);
+}
+
+static void take_trace(const char *lines, size_t bytes)
+{
+    if (!call_begin())
+        return;
+    call_record_traffic((calls_record){CALLS_LOCKS}, lines, bytes);
+    call_end();
+}
+
+EXPORTED int MPI_Pcontrol(const int level, ...)
+{
+    if (level != LMX_RECORDER_LEVEL || !log_header || !call_begin())
+        return MPI_SUCCESS;
+    va_list arguments;
+    va_start(arguments, level);
+    int hint = va_arg(arguments, int);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    comm_info *info = hint == LMX_IGNORE_COMM ? comm_find(*(MPI_Comm *)argument) : NULL;
+    if (info)
+        info->ignored = true;
+    if (hint == LMX_IGNORE_THREAD)
+        self.ignored = true;
+    if (hint == LMX_GET_SINK)
+        *(lmx_trace_sink *)argument = take_trace;
+    call_end();
+    return MPI_SUCCESS;
+}

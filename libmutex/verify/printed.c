@@ -1,0 +1,95 @@
+/* What is particular to sections that are known only from a program's printed lines. */
+#include "verify/properties.h"
+
+static void tell_section(const lock_history *history, int entry, lmx_text *text)
+{
+    const lmx_event *events = history->run->log.events.at;
+    int number = 0, line = entry;
+    for (size_t i = 0; i < history->indices.count && history->indices.at[i] <= entry; i++)
+        number += history_event(history, i)->kind == LMX_EVENT_ENTER &&
+                  history_event(history, i)->rank == events[entry].rank;
+    while (line > 0 && events[line].kind != LMX_EVENT_NOTE)
+        line--;
+    lmx_text_printf(text, "\nsection %d of %s, at %.3f s: %s", number,
+                    history->run->names[events[entry].rank], events[entry].time,
+                    events[line].text ? events[line].text : "");
+}
+
+void verify_printed_sections(const lock_history *history)
+{
+    for (int which = PROPERTY_EXCLUSION; which <= PROPERTY_CAPACITY; which++) {
+        finding *found = &history->verdict->findings[which];
+        lmx_text text = {0};
+        if (found->verdict != HELD && found->verdict != VIOLATED)
+            continue;
+        if (history->run->unordered) {
+            lmx_text_add(&text, "the recording may not show all that keeps the sections apart");
+            verdict_set(history->all, found, INCOMPLETE, &text, (lmx_group){0});
+        } else if (found->verdict == VIOLATED) {
+            lmx_text_add(&text, found->text);
+            for (int i = 0; i < found->witnesses.count; i++)
+                if (history->run->log.events.at[found->witnesses.ranks[i]].kind == LMX_EVENT_ENTER)
+                    tell_section(history, found->witnesses.ranks[i], &text);
+            verdict_set(history->all, found, VIOLATED, &text, found->witnesses);
+        } else if (history->lock->entries_only) {
+            found->text = "messages order the entries well enough. Without --leave, whether the "
+                          "sections overlap is not checked";
+        }
+    }
+}
+
+typedef struct {
+    double since;
+    int sections;
+    bool waiting;
+} turn;
+
+static void note_wait(rank_service *service, const turn *t, double now, bool unfinished)
+{
+    if (t->waiting && now - t->since > service->longest_wait) {
+        service->longest_wait = now - t->since;
+        service->unfinished = unfinished;
+    }
+}
+
+void verify_ranks(const lock_history *history)
+{
+    const lmx_run *run = history->run;
+    lock_verdict *verdict = history->verdict;
+    if (!lmx_families[lmx_family_named(run->locks.at[run->locks.count - 1].family)].is_lock)
+        return;
+    turn *turns = lmx_allocate((size_t)run->size, sizeof *turns);
+    bool *begun = lmx_allocate((size_t)run->size, sizeof *begun);
+    verdict->ranks =
+        lmx_arena_allocate(&history->all->memory, (size_t)run->size, sizeof(rank_service));
+    verdict->entries = 0;
+    for (size_t i = 0; i < run->log.events.count; i++)
+        verdict->waits_known |= run->log.events.at[i].kind == LMX_EVENT_REQUEST &&
+                                run->log.events.at[i].lock >= history->lock->id;
+    for (size_t i = 0; i < run->log.events.count; i++) {
+        const lmx_event *event = &run->log.events.at[i];
+        if (event->rank == LMX_NOBODY)
+            continue;
+        turn *t = &turns[event->rank];
+        if (!begun[event->rank])
+            *t = (turn){event->time, .waiting = !verdict->waits_known};
+        begun[event->rank] = true;
+        if (event->lock < history->lock->id)
+            continue;
+        if (event->kind == LMX_EVENT_ENTER) {
+            note_wait(&verdict->ranks[event->rank], t, event->time, false);
+            *t = (turn){.sections = t->sections + 1};
+            verdict->ranks[event->rank].entries++;
+            verdict->entries++;
+        }
+        t->sections -= event->kind == LMX_EVENT_EXIT && !event->partial;
+        if (event->kind == LMX_EVENT_REQUEST ||
+            (event->kind == LMX_EVENT_EXIT && !t->sections && !verdict->waits_known))
+            *t = (turn){event->time, t->sections, true};
+    }
+    /* Without requests, a rank that has finished its work is not waiting for anything. */
+    for (int rank = 0; rank < run->size && (run->interrupted || verdict->waits_known); rank++)
+        note_wait(&verdict->ranks[rank], &turns[rank], run->seconds, true);
+    free(turns);
+    free(begun);
+}

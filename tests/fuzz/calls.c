@@ -1,0 +1,64 @@
+/* Reads any bytes as the files of `lmx record`, with a new file at each header, and judges them. */
+#include "calls/recording.h"
+#include "calls/sections.h"
+#include "render/excerpt.h"
+#include "render/phrase.h"
+#include "render/records.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void judge(lmx_run *run, size_t variant)
+{
+    static const char *const sources[] = {"ask", "(\\d)?.?.?(ent)", "(\\d)?.?.?(lea)"};
+    static section_rules rules;
+    section_lines found = {0};
+    lmx_error error;
+    for (int kind = 0; kind < LINE_KINDS && !rules.patterns[kind].source; kind++)
+        pattern_compile(&rules.patterns[kind], sources[kind], &error);
+    rules.capacity = 1 + (int)(variant & 1);
+    rules.resource = variant & 2 ? 1 : 0;
+    rules.units = variant & 4 ? 1 : 0;
+    rules.group = variant & 8 ? 1 : 0;
+    if (rules_read_lines(&rules, run, &found, &error) &&
+        sections_mark(run, &rules, &found, &error)) {
+        run_verdict verdict;
+        lmx_text text = {0};
+        rules_all_matched(&rules, run, &found, &error);
+        verify_run(run, &verdict);
+        records_add_summary(&text, run, &verdict);
+        free(excerpt_choose(run, &verdict));
+        for (size_t i = 0; i < run->log.events.count; i++)
+            phrase_step(&text, run, i);
+        lmx_text_free(&text);
+        verdict_free(&verdict);
+    }
+    section_lines_free(&found);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    job_calls job = {0};
+    tag_names tags = {0};
+    lmx_run run = {0};
+    lmx_error error;
+    bool valid = size;
+    for (size_t start = 0, end = 1; valid && start < size; start = end++) {
+        while (end < size && (size - end < strlen(CALLS_MAGIC) ||
+                              memcmp(data + end, CALLS_MAGIC, strlen(CALLS_MAGIC)) != 0))
+            end++;
+        FILE *in = fmemopen((void *)(data + start), end - start, "r");
+        valid = recording_add(&job, in, "fuzz", &error);
+        fclose(in);
+    }
+    if (valid) {
+        tags_parse(&tags, json_string(recording_options(&job), "tags"), &error);
+        valid = recording_to_run(&job, &tags, 0, &run, &error);
+    }
+    size_t variant = valid ? (size_t)data[offsetof(calls_header, code)] : 0;
+    calls_free(&job);
+    tags_free(&tags);
+    if (valid)
+        judge(&run, variant);
+    run_free(&run);
+    return 0;
+}

@@ -1,0 +1,160 @@
+#!/usr/bin/env bats
+# How lmx record and lmx show judge a recorded program.
+load helpers
+
+PLAIN=$BUILD/examples/plain
+HABITS=$BUILD/tests/plain/habits
+
+@test "the correct example passes, and each usual bug is found" {
+    records 0 4 --request asking --tags 1=REQUEST,2=ACK "$PLAIN/correct"
+    contains "$output" "REQUEST    36, or 3 an entry"
+    summary trace | jq -e '.locks[0].ranks | length == 4 and all(.entries == 3) and any(.longest_wait > 0.001)'
+    for bug in stale_clock early_release; do
+        records 1 3 "$PLAIN/$bug" 6
+        contains "$output" "exclusion    VIOLATED"
+        same "$(grep -c '^ *section [0-9] of P[0-9], at .* entering$' <<<"$output")" 2
+        excerpt=$(sed -n '/^The steps that led to it/,$p' <<<"$output")
+        same "$(grep -c ENTERS <<<"$excerpt")" 2
+        [ "$(wc -l <<<"$excerpt")" -lt 40 ]
+    done
+    records 1 3 "$PLAIN/lost_ack" 20
+    contains "$output" "in MPI_Recv for any tag from any rank"
+}
+
+@test "shaking finds a tie and keeps that run, and raises no false alarm" {
+    records 1 3 --shake --runs 200 "$PLAIN/tie" 5
+    contains "$output" "Its seed is"
+    same "$(ls trace | xargs)" "rank-0.calls rank-1.calls rank-2.calls"
+    run -1 lmx show trace
+    records 0 3 --shake --runs 6 "$PLAIN/correct"
+    contains "$output" "No failure in 6 runs"
+}
+
+@test "a leave line just after the releases is right, and one after more work is not" {
+    records 0 2 "$HABITS" late_line
+    records 0 2 "$HABITS" late_line other-thread
+    records 1 2 "$HABITS" late_line sleeps
+    records 1 2 "$HABITS" late_line computes
+}
+
+# judged STATUS OPTION...
+judged() {
+    run "-$1" lmx show trace --width 1000 "${@:2}"
+}
+
+@test "capacities, resources, groups, and units that go back in parts" {
+    lmx record -n 3 "$HABITS" script "0:in A red 2" "1:in B red 1" "0:out A red 1" - "2:in C red 1" - \
+        "0:out A red 1" "1:out B red 1" "2:out C red 1" - "2:in A blue 3" "2:out A blue 3"
+    patterns=(--enter '^in (\w) (\w+) (\d)' --leave '^out (\w) (\w+) (\d)')
+    judged 1 "${patterns[@]}"
+    judged 0 "${patterns[@]}" --resource 1
+    judged 1 "${patterns[@]}" --resource 2
+    judged 0 "${patterns[@]}" --group 2
+    judged 1 "${patterns[@]}" --group 1
+    judged 0 "${patterns[@]}" --units 3 --capacity 3
+    judged 1 "${patterns[@]}" --units 3 --capacity 2
+    contains "$output" "which makes 3 of 2 units"
+    judged 0 "${patterns[@]}" --capacity 2
+    judged 1 --enter '^in'
+    contains "$output" "with no chain of messages from the entry of"
+    judged 0 --enter '^in [AC]'
+    contains "$output" "Without --leave"
+}
+
+@test "a pattern that matches nothing, or too much, is never a pass" {
+    run -2 lmx record -n 2 --enter entering --leave goodbye "$PLAIN/correct"
+    contains "$output" "--leave 'goodbye' matched no line"
+    refused "] asking, with clock" lmx show trace --enter nothing
+    refused "both --leave and --enter match" lmx show trace --enter ing --leave leaving
+    refused "enters twice" lmx show trace --enter 'entering|asking' --leave leaving
+    refused "no number of units" lmx show trace --enter '(entering)' --units 1 --capacity 2
+    run -0 lmx show trace --enter entering --leave leaving
+}
+
+@test "bad options are refused before anything runs" {
+    refused "no extended regular expression" lmx record -n 2 --enter 'a(' true
+    refused "needs so many captures" lmx record -n 2 --enter a --resource 1 true
+    refused "--leave needs --enter" lmx record -n 2 --leave a true
+    refused "such as 1=REQUEST" lmx record -n 2 --tags REQUEST true
+    refused "how many ranks" lmx record true
+    refused "name the program" lmx record -n 2
+    refused "cannot run ./missing" lmx record -n 2 ./missing
+    [ ! -e trace ]
+    touch file
+    refused "cannot record into file/trace" lmx record -n 2 -o file/trace true
+}
+
+@test "a program that never starts MPI is not given the verdict of an earlier one" {
+    records 0 1 "$PLAIN/correct"
+    refused "nothing was recorded" lmx record -n 1 true
+    summary trace/earlier-1 | jq -e '.entries == 3'
+}
+
+@test "a program that rests is not taken for one that hangs" {
+    records 0 2 --time 1.5 --request asking "$HABITS" still sleeps
+    contains "$output" "no sign of a hang"
+    records 0 2 --time 1.5 "$HABITS" still idles
+}
+
+@test "a program that polls, dozes or spins for an answer that never comes does hang" {
+    records 1 2 --time 1.5 "$HABITS" still polls
+    contains "$output" "P0 waits in a loop of MPI_Iprobe for tag 2 from P1"
+    contains "$output" "tag 7 from P0 to P1"
+    records 1 2 --time 1.5 "$HABITS" still dozes
+    records 1 2 --time 1.5 --request asking "$HABITS" still spins
+    contains "$output" "P1, which wants in, waits in a loop that makes no MPI call"
+    records 1 2 --time 1.5 "$HABITS" with_library deadlock
+}
+
+@test "Ctrl-C stops an endless program, and gives its verdict" {
+    env --default-signal=INT "$BUILD/lmx" record -n 3 --enter entering --leave leaving "$PLAIN/correct" 0 >said.txt 2>&1 3>&- &
+    for _ in $(seq 300); do [ "$(grep -c leaving said.txt)" -gt 20 ] || { kill -0 $! && sleep 0.1; }; done
+    kill -INT $!
+    wait $!
+    contains "$(cat said.txt)" "exclusion    held"
+    [ "$(summary trace | jq .entries)" -ge "$(grep -c entering said.txt)" ]
+}
+
+@test "a recording ends at its limit, and the program goes on" {
+    run -0 lmx record -n 4 "$HABITS" floods
+    contains "$output" "has reached the limit of 256 MiB"
+    contains "$output" "only the first"
+    rm -r trace
+}
+
+@test "every export works, and an exported run keeps its verdict" {
+    records 1 3 "$PLAIN/lost_ack" 20
+    for ending in jsonl html svg shiviz json mmd; do
+        run -1 lmx show trace -o "run.$ending"
+        grep -q entering "run.$ending"
+    done
+    same "$(lmx show run.jsonl)" "$(lmx show trace)"
+    refused "has its sections already" lmx show run.jsonl --enter entering
+}
+
+@test "a damaged or foreign file is refused, and one that was cut is judged as far as it goes" {
+    records 0 2 "$PLAIN/correct"
+    cp -R trace whole
+    truncate -s -1500 trace/rank-1.calls
+    summary trace | jq -e '.ok and .interrupted and .entries < 6'
+    rm trace/rank-1.calls
+    run lmx show trace
+    contains "$output" "there is no recording of P1"
+    echo oops >trace/rank-1.calls
+    refused "rank-1.calls: this is no file of" lmx show trace
+    cp "$ROOT/tests/stored/recorded/rank-1.calls" trace
+    refused "from another run" lmx show trace
+}
+
+@test "a recording stored in format version 1 still opens" {
+    run -1 lmx show "$ROOT/tests/stored/recorded"
+    contains "$output" "P1 gets REQUEST(1 0) from P0"
+    contains "$output" "the program hangs"
+}
+
+@test "the recorder can be linked in, beside the library" {
+    "$MPICC" -I"$ROOT/include" -I"$ROOT/tests" "$ROOT/tests/plain/habits.c" "$BUILD/libmutex-record.a" "$BUILD/libmutex.a" -lhwloc -o linked
+    LMX_RECORD=trace launch 2 ./linked with_library
+    summary trace --enter entering --leave leaving | jq -e '.ok and .entries == 4'
+    records 0 2 ./linked with_library
+}
