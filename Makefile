@@ -89,7 +89,7 @@ demo: all ## run a textbook example on MPI ranks
 	@echo && $(BUILD)/lmx run ricart-agrawala/crossing
 	@printf '\nMore examples: $(BUILD)/lmx list\n'
 
-bench: $(BUILD)/lmx-bench $(BUILD)/lmx ## measure against every speed target, and draw plots
+bench: $(BUILD)/lmx-bench $(BUILD)/bench-calls all ## measure against every speed target, and draw plots
 	@MPIRUN='$(MPIRUN)' demos/bench/targets $< $(BUILD)/bench
 
 clean: ## remove all output
@@ -137,6 +137,9 @@ $(BUILD)/lmx: $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
 $(BUILD)/lmx-bench: $(wildcard demos/bench/*.[ch]) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(if $(ARMCI_LIBS),-DLMX_HAS_ARMCI) $(LDFLAGS) $(filter-out %.h,$^) \
 	    $(ARMCI_LIBS) $(LIBS) -lm -o $@
+
+$(BUILD)/bench-calls: demos/bench/plain/calls.c | has-mpi
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $< -o $@
 
 $(BUILD)/examples/%.so: demos/examples/%.c include/libmutex/algorithm.h | has-mpi
 	$(STEP) $(CC) $(PUBLIC_FLAGS) -shared -fPIC $< -o $@

@@ -46,7 +46,7 @@ bench() {
 @test "a target is met only by a figure that was measured, and a miss fails" {
     run -1 awk -F, -f "$ROOT/demos/bench/targets.awk" /dev/null
     same "$(grep -c "NOT MEASURED$" <<<"$output")" "${#lines[@]}"
-    printf '%s\n' run,transport,progress,ranks,handoffs_per_s,fairness targets,tcp,,2,100, targets,tcp,manual,2,170,0.95 >results.csv
+    printf '%s\n' run,transport,progress,ranks,theory,handoffs_per_s,fairness targets,tcp,,2,,100, 'targets,tcp,manual,2,"a, b",170,0.95' >results.csv
     run -1 awk -F, -f "$ROOT/demos/bench/targets.awk" results.csv
     same "$(grep -v "NOT MEASURED" <<<"$output" | awk '{ print $(NF - 3), $NF }' | xargs)" "1.7 MISSED 0.95 met"
 }

@@ -48,6 +48,7 @@ install_from() {
 
     export PKG_CONFIG_PATH=$PWD/x/lib/pkgconfig
     contains "$(timeout "$LIMIT" x/bin/lmx run maekawa/deadlock)" "the cycle"
+    contains "$(timeout "$LIMIT" x/bin/lmx record -n 1 "$BUILD/examples/plain/correct")" "every rank finished"
     [ -s x/share/man/man1/lmx.1 ]
     # shellcheck disable=SC2046 # a list of flags
     "$MPICC" x/share/libmutex/examples/bank.c $(pkg-config --cflags --libs libmutex)

@@ -23,6 +23,8 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
     keep(key " waiting", get("waiting_rank_us"))
     keep(key " no-thread", get("no_thread_us"))
     keep(key " thread", get("busy_thread_us"))
+    keep(key " call", get("recorded_call_us"))
+    keep(key " show", get("show_million_s"))
     keep(key " states", get("states_per_s"))
     keep(key " bytes", get("bytes_per_state"))
 }
@@ -69,5 +71,7 @@ END {
     judge("tcp, taking it from a computing rank: speed-up over the peers", "busy-peers tcp 2 peer busy", "busy tcp 2 thread busy", ">=", 100)
     judge("the checker: states a second", "checker none 1 peer states", "", ">=", 500000)
     judge("the checker: bytes a state", "checker none 1 peer bytes", "", "<=", 150)
+    judge("lmx record: microseconds added to a call", "recording none 1 peer call", "", "<=", 2)
+    judge("lmx show: seconds for a million recorded events", "recording none 1 peer show", "", "<=", 5)
     exit failures > 0
 }

@@ -51,9 +51,10 @@ export function frameAt(run, frame, at) {
   while (next.at < at) {
     const { head, rest } = run.steps[next.at++];
     if (head.event === "say") next.narration = next.at;
-    if (head.lock === undefined) continue;
-    next.lock = head.lock;
-    for (const event of [head, ...rest]) applyEvent(lockFrame(run, next, head.lock), event, next.at, run.locks[0].family);
-  }
+        for (const event of [head, ...rest].filter(({ lock }) => lock !== undefined)) {
+      next.lock = event.lock;
+      applyEvent(lockFrame(run, next, event.lock), event, next.at, run.locks[0].family);
+    }
+}
   return next;
 }

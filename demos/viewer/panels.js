@@ -83,7 +83,7 @@ function findingLine({ property, verdict, promised, text }) {
 
 /** @param {import("./run.js").Run} run @param {import("./run.js").Summary} summary */
 export function summaryOf(run, summary) {
-  const locks = summary.locks.slice(0, MOST_LISTED).flatMap(({ order, messages, by_type: counts, findings }, index) => {
+  const locks = summary.locks.slice(0, MOST_LISTED).flatMap(({ order, messages, by_type: counts, findings, ranks }, index) => {
     const lock = run.locks[index];
     const entrants = order.slice(0, MOST_LISTED).map((rank) => run.names[rank]).join(" ") + (order.length > MOST_LISTED ? " …" : "");
     const types = Object.entries(counts).filter(([, count]) => count).map(([type, count]) => `${count} ${type}`).join(", ");
@@ -91,6 +91,7 @@ export function summaryOf(run, summary) {
       run.locks.length > 1 && summaryLine(`[${lockName(run, lock)}]`, lock.algorithm),
       order.length > 0 && summaryLine("order", entrants),
       summaryLine("messages", String(messages), types && ` (${types})`, lock.theory && `; theory: ${lock.theory}`),
+      ranks && summaryLine("entries", ranks.map(({ entries }, rank) => `${run.names[rank]}: ${entries}`).join(", ")),
       ...findings.map(findingLine),
     ];
   });
@@ -98,6 +99,7 @@ export function summaryOf(run, summary) {
   return [
     ...locks,
     ...unmet.map(({ text, found }) => summaryLine("NOT MET", `${text}, but ${found}`)),
+    run.warning && summaryLine("warning", run.warning),
     summary.interrupted && summaryLine("interrupted", "the trace ends before the program did"),
     summary.doubt && summaryLine("INCOMPLETE", summary.doubt),
   ];

@@ -7,6 +7,7 @@
  * @property {number} [peer] @property {string} [type] @property {number} [id] @property {number} [units]
  * @property {number[]} [vector] @property {boolean} [partial] @property {string} [text] @property {Value} [value]
  * @property {Record<string, Value>} [state] @property {Record<string, Value>} [payload]
+ * @property {number[]} [takes] @property {number[]} [gives]
  * @property {number} column @property {string} words @property {string} [sends]
  */
 /**
@@ -14,6 +15,7 @@
  * @property {number} id @property {string} name @property {string} algorithm @property {string} family
  * @property {string} [summary] @property {string} [theory] @property {string} [points_to]
  * @property {number} capacity @property {number[]} members @property {number[]} [traitors]
+ * @property {boolean} [recorded]
  * @property {{shape: string, first: number, links: number[][]}} layout
  * @property {{name: string, meaning?: string}[]} types
  */
@@ -21,7 +23,8 @@
 /**
  * @typedef {object} Summary
  * @property {boolean} interrupted @property {string} [doubt]
- * @property {{lock: number, messages: number, order: number[], by_type: Record<string, number>, findings: Finding[]}[]} locks
+ * @property {{lock: number, messages: number, order: number[], by_type: Record<string, number>, findings: Finding[],
+ *   ranks?: {entries: number, longest_wait: number}[]}[]} locks
  * @property {{result: string, text: string, found?: string}[]} expectations
  */
 /** @typedef {{name: string, short: string, meaning?: string, colour: string, dashes: string}} Kind */
@@ -34,6 +37,7 @@
  * @property {string} title @property {string} mode @property {string[]} names @property {Lock[]} locks
  * @property {Step[]} steps @property {Message[]} messages @property {Span[]} spans
  * @property {Map<string, Kind>} kinds @property {Summary} [summary]
+ * @property {string} [warning]
  * @property {number} start how many steps only set the processes up
  */
 
@@ -47,7 +51,7 @@ function kindsOf(locks) {
   /** @type {Map<string, Kind>} */
   const kinds = new Map();
   for (const { name, meaning } of types.values()) {
-    let length = name.length > 4 ? 3 : 4;
+    let length = name.includes(" ") ? name.length : name.length > 4 ? 3 : 4;
     while (length < name.length && names.some((other) => other !== name && other.startsWith(name.slice(0, length)))) length++;
     const [colour, dashes] = [`var(--type${kinds.size % 8})`, DASHES[kinds.size % DASHES.length]];
     kinds.set(name, { name, meaning, short: name.slice(0, length), colour, dashes });
@@ -113,8 +117,8 @@ export function readRun([begin, ...records]) {
     else steps.push({ head: event, rest: [] });
   }
   const start = [...steps, undefined].findIndex((step) => step?.head.event !== "init");
-  const { title, mode, processes: names, locks } = begin;
-  const run = { title, mode, names, locks, steps, summary, start, kinds: kindsOf(locks), messages: [], spans: [] };
+  const { title, mode, processes: names, locks, warning } = begin;
+  const run = { title, mode, names, locks, warning, steps, summary, start, kinds: kindsOf(locks), messages: [], spans: [] };
   linkMessages(run);
   findSpans(run);
   return run;
@@ -122,7 +126,7 @@ export function readRun([begin, ...records]) {
 
 /** @param {Run} run @param {Lock} lock */
 export function lockName(run, lock) {
-  return lock.name || `${lock.family} #${run.locks.indexOf(lock) + 1}`;
+  return lock.name || (lock.recorded && "MPI") || `${lock.family} #${run.locks.indexOf(lock) + 1}`;
 }
 
 /** @param {Run} run @param {number} at */
@@ -139,17 +143,24 @@ export function causalCone(run, selected) {
   const future = run.names.map(() => Infinity);
   const origin = run.steps[selected - 1].head.rank ?? 0;
   past[origin] = future[origin] = selected;
+  const [taken, given] = [new Set(), new Set()];
   for (let number = selected; number > 0; number--) {
-    const { message } = run.steps[number - 1];
+    const { head, rest, message } = run.steps[number - 1];
+    const rank = head.rank ?? 0;
+    if ([head, ...rest].some(({ gives }) => gives?.some((key) => taken.has(key)))) past[rank] = Math.max(past[rank], number);
+    if (number <= past[rank]) head.takes?.forEach((key) => taken.add(key));
     if (message && !message.lost && number <= past[message.to]) {
       past[message.from] = Math.max(past[message.from], sendingStep(run, message));
     }
   }
   for (let number = selected; number <= run.steps.length; number++) {
-    const { message } = run.steps[number - 1];
+    const { head, rest, message } = run.steps[number - 1];
+    const rank = head.rank ?? 0;
+    if (head.takes?.some((key) => given.has(key))) future[rank] = Math.min(future[rank], number);
     if (message && !message.lost && sendingStep(run, message) >= future[message.from]) {
       future[message.to] = Math.min(future[message.to], number);
     }
+    if (number >= future[rank]) [head, ...rest].forEach(({ gives }) => gives?.forEach((key) => given.add(key)));
   }
   return { past, future };
 }

@@ -5,6 +5,7 @@
  *   LMX_RECORD_SEED      turns the random delays on
  *   LMX_RECORD_TIME      milliseconds after MPI_Init at which the process ends itself
  */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
 #include "base/memory.h"
 #include "mpi/transport/job.h"
 #include "mpi/transport/launch.h"
@@ -12,6 +13,7 @@
 #include "record/barriers.h"
 #include "record/watcher.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -129,9 +131,27 @@ static void start(void)
         give_up("the recorder cannot start a thread: ", strerror(failure));
 }
 
-/* MPI's own threads may print as it starts, so the mutex is not held then. */
-static bool before_init(void)
+/* mpi4py loads its MPI late and for itself, so there the recorder's own MPI would come first. */
+static void require_callers_mpi(const void *caller)
 {
+    Dl_info module, theirs, ours;
+    void *handle =
+        dladdr(caller, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (handle && dladdr(dlsym(handle, "PMPI_Init"), &theirs) &&
+        dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &ours) && theirs.dli_fbase != ours.dli_fbase) {
+        lmx_warn("the recorder was built with %s, but the program uses %s; build libmutex with the "
+                 "program's own mpicc, as in \"make MPICC=...\"",
+                 ours.dli_fname, theirs.dli_fname);
+        _exit(1);
+    }
+    if (handle)
+        dlclose(handle);
+}
+
+/* MPI's own threads may print as it starts, so the mutex is not held then. */
+static bool before_init(const void *caller)
+{
+    require_callers_mpi(caller);
     lmx_require_same_mpi();
     bool outermost = recording && !self.inside;
     self.inside |= outermost;
@@ -150,13 +170,13 @@ static int after_init(bool outermost, int result)
 
 EXPORTED int MPI_Init(int *argc, char ***argv)
 {
-    bool outermost = before_init();
+    bool outermost = before_init(__builtin_return_address(0));
     return after_init(outermost, PMPI_Init(argc, argv));
 }
 
 EXPORTED int MPI_Init_thread(int *argc, char ***argv, int wanted, int *provided)
 {
-    bool outermost = before_init();
+    bool outermost = before_init(__builtin_return_address(0));
     return after_init(outermost, PMPI_Init_thread(argc, argv, wanted, provided));
 }
 

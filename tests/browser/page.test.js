@@ -127,3 +127,14 @@ test("a user's text stays text in the page and in the SVG", async () => {
     assert.equal(await page.locator("path.inside").count(), 1);
   });
 });
+
+test("a recorded program shows who is inside, and its verdict", async () => {
+  lmx("record", "-n", "2", "-o", "recorded", "--enter", "entering", "--leave", "leaving", `${build}/tests/plain/calls`, "between", "barrier");
+  lmx("show", "recorded", "-o", "recorded.html");
+  await withPage(`${scratch}/recorded.html#step=1`, async (page) => {
+    assert.match(await page.textContent(".step"), /entering.*P0 ENTERS/);
+    assert.equal(await page.locator(".who .inside").count(), 1);
+    await page.keyboard.press("End");
+    assert.match(await page.textContent(".side"), /exclusion held/);
+  });
+});

@@ -123,3 +123,8 @@ eventually() {
     timeout "$LIMIT" srun --ntasks 1 --mpi=none "$BUILD/mpich/examples/hello"
     submit --ntasks 3 --wrap "$BUILD/mpich/examples/hello"
 }
+
+@test "under srun, each rank of a plain program records itself" {
+    timeout "$LIMIT" srun --nodes 3 --ntasks 3 --mpi=pmix "$BUILD/lmx" record -o trace -- "$BUILD/examples/plain/correct" </dev/null
+    summary trace --enter entering --leave leaving | jq -e '.ok and .entries == 9'
+}

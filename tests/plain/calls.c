@@ -48,6 +48,7 @@ static void pass(int way, int to)
 static void complete(int way, MPI_Request requests[2])
 {
     MPI_Status statuses[2];
+    MPI_Status *volatile ignored = MPI_STATUSES_IGNORE; /* gcc takes MPICH's for an empty array */
     int done = 0, index, indices[2];
     while (!done) {
         switch (way) {
@@ -55,13 +56,13 @@ static void complete(int way, MPI_Request requests[2])
         case 1: MPI_Test(&requests[1], &done, MPI_STATUS_IGNORE); break;
         case 2: done = !MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE); break;
         case 3: MPI_Testany(2, requests, &index, &done, MPI_STATUS_IGNORE); break;
-        case 4: MPI_Waitsome(2, requests, &done, indices, MPI_STATUSES_IGNORE); break;
+        case 4: MPI_Waitsome(2, requests, &done, indices, ignored); break;
         case 5: MPI_Testsome(2, requests, &done, indices, statuses); break;
         case 6:
             done = !MPI_Waitall(2, requests, statuses);
             CHECK_EQUAL(statuses[1].MPI_TAG, TOKEN);
             break;
-        case 7: MPI_Testall(2, requests, &done, MPI_STATUSES_IGNORE); break;
+        case 7: MPI_Testall(2, requests, &done, ignored); break;
         default: MPI_Request_get_status(requests[1], &done, MPI_STATUS_IGNORE);
         }
     }

@@ -82,8 +82,10 @@ static void careless_threads(void)
     pthread_create(&thread, NULL, serve, NULL);
     for (int i = 0; i < 2000; i++) {
         send_empty(1 - rank, 1);
-        if (i % 500 == 0)
+        if (i % 500 == 0) {
+            nap(20000);
             MPI_Barrier(WORLD);
+        }
     }
 }
 
