@@ -100,9 +100,9 @@ int lmx_mutex_lock(lmx_mutex *mutex);
 /* Only for the thread that holds it. */
 int lmx_mutex_unlock(lmx_mutex *mutex);
 
-/* Like lmx_mutex_lock, but gives LMX_TIMED_OUT after `seconds`. The request then blocks nobody: it
- * is passed on when granted, unless another call has taken it up. Even a free lock can need a round
- * of messages, so 0 seconds seldom succeeds. */
+/* Like lmx_mutex_lock, but gives LMX_TIMED_OUT after `seconds`. The request then blocks nobody:
+ * when its turn comes, the rank releases the mutex at once, unless a thread has asked again
+ * meanwhile. Even a free lock can need a round of messages, so 0 seconds seldom succeeds. */
 int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds);
 
 /* Asks now, and returns at once. The same thread finishes with lmx_mutex_test, lock or timedlock.
@@ -135,11 +135,13 @@ int lmx_cond_free(lmx_cond **cond);
  *
  * Fails with LMX_ERR_ABANDONED if nobody is left to signal: for 2 s, every other rank of the mutex
  * has been freeing a lock, finalising, or waiting like this on any condition that only these ranks
- * can signal. That never happens once a rank has used the mutex from a second thread, which might
- * yet signal. */
+ * can signal. A rank that has used the mutex from a second thread never gets this error, since
+ * that thread might yet signal. For the same reason, the others count such a rank only once it is
+ * freeing this mutex or finalising. */
 int lmx_cond_wait(lmx_cond *cond);
 
-/* Gives LMX_TIMED_OUT only if no signal was spent on this waiter. */
+/* Like lmx_cond_wait, with a time limit. If a signal picks this waiter just as the time runs out,
+ * it gives LMX_OK and not LMX_TIMED_OUT, so the signal is not lost. */
 int lmx_cond_timedwait(lmx_cond *cond, double seconds);
 
 /* Wake the longest waiter, or all. With no waiter they do nothing. */
@@ -147,8 +149,8 @@ int lmx_cond_signal(lmx_cond *cond);
 int lmx_cond_broadcast(lmx_cond *cond);
 
 /* ---- Semaphores ----
- * A pool of owned units. A rank holds one grant at a time, and the thread that took it gives it
- * back. For producers and consumers, use a condition variable. */
+ * A pool of units. Once a thread has acquired some, its rank gets no more until that same thread
+ * has given them all back. For producers and consumers, use a condition variable. */
 
 typedef struct lmx_sem lmx_sem;
 

@@ -127,8 +127,8 @@ static inline void lmx_refuse(lmx_process *self)
 }
 
 /* The result: a leader's rank, an agreed value, LMX_DO_COMMIT or LMX_DO_ABORT, or LMX_TERMINATED.
- * Only a leader may be replaced. Decide and log before sending: a crash can cut a step short at any
- * send. */
+ * Only in an election may a process change its decision. Decide and log before sending: a crash can
+ * cut a step short at any send. */
 enum { LMX_DO_ABORT = 0, LMX_DO_COMMIT = 1, LMX_TERMINATED = 0 };
 
 static inline void lmx_decide(lmx_process *self, int value)
@@ -149,8 +149,8 @@ static inline int lmx_tell(const lmx_process *self, int to, int value)
 }
 
 /* A process has one timer, and setting it replaces the last. A pause is for work that nobody may
- * need, such as moving an idle token on: its length is the driver's choice, and it never keeps a
- * run alive. */
+ * need, such as moving an idle token on: the simulator or the library chooses its length, and a
+ * run may end while a pause is pending. */
 static inline void lmx_pause(lmx_process *self)
 {
     self->services->set_timer(self, LMX_TIMER_IDLE, 1);
@@ -367,10 +367,12 @@ typedef struct {
     const char *name;
     const char *const *choices; /* ended by NULL; the first is the default */
     bool flawed;                /* the other choices are for teaching: the lock API refuses them */
-    int most;                   /* with no choices, it is a number up to this, or -1 if not given */
+    /* Without `choices`, the option is a number up to this, and reads -1 if the spec omits it. */
+    int most;
 } lmx_option;
 
-/* Bounds on the messages: of a lock for each entry on average, or else for a run with no fault. */
+/* Bounds on the number of messages. For a lock, on the average for each entry. For any other
+ * family, on the total of a run with no fault. */
 typedef struct {
     double least, most;
 } lmx_cost;
@@ -398,7 +400,7 @@ typedef struct lmx_algorithm {
     void (*start)(lmx_process *self, void *state);
     void (*work)(lmx_process *self, void *state, int to);
     /* The rest may be NULL. */
-    void (*recover)(lmx_process *self, void *state); /* all but its log is zeros again */
+    void (*recover)(lmx_process *self, void *state); /* after a crash; only the log is kept */
     const char *(*unfit)(
         const lmx_process *self); /* why this size or option will not do, or NULL */
     void (*init)(lmx_process *self, void *state);

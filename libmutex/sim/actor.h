@@ -38,7 +38,7 @@ void actor_open(actor *a, const scenario *s, int rank, lmx_log *log, lmx_transmi
 void actor_perform(actor *a, const action *what, double time, const lmx_message *message);
 void actor_close(actor *a);
 
-/* Otherwise a "start" line passes it by: it is down, or starts only once and has. */
+/* A "start" line skips a process that has crashed, or that may start only once and already has. */
 static inline bool actor_can_start(const actor *a)
 {
     return !a->crashed && !(a->node.started && a->node.algorithm->traits & LMX_ALL_START);
@@ -53,7 +53,8 @@ static inline int64_t step_value(const scenario *s, size_t index)
                                    : step->value;
 }
 
-/* Where all start, the tick of those that no timed line starts. */
+/* With LMX_ALL_START: the tick at which a process starts if it has no "at ... start" line. It is
+ * that of the earliest "start" line, or 0. */
 int common_start(const scenario *s);
 
 /* Starts an empty run of a scenario, which must outlive it. */

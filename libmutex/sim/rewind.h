@@ -5,8 +5,9 @@
 #include "sim/scenario.h"
 
 /* Replaces the steps of a scenario by ones that lead to where its run was after so many steps, at
- * the same virtual time. A step keeps the losses and the crash that follow from it at once. Timed
- * inputs and faults that were still to come stay, and are skipped if they become impossible. */
+ * the same virtual time. If the last step kept causes a loss or a crash at once, that is kept too.
+ * Timed inputs and faults that were still to come stay, and are skipped if they become impossible.
+ */
 bool scenario_rewind(scenario *s, size_t steps, lmx_error *error);
 
 #endif

@@ -1,9 +1,10 @@
 /* The simulated world: every process and the network, moved by a scenario's steps and then by
  * virtual time. It yields a run's events, and the plan from which MPI ranks can repeat them.
  *
- * Steps taken by hand take no time. But a time-out taken by hand shows that time has passed, and
- * the automatic phase must not then start every timer afresh. So each process keeps the time that
- * its steps would have needed, from which its timer's deadline follows.
+ * Steps taken by hand (lines with no "at") take no virtual time. But if "timer A" fires a 5-tick
+ * time-out, 5 ticks must have passed, and the automatic phase must not then start the other timers
+ * afresh. So each process tracks the time that its steps would have taken, and its timer's deadline
+ * counts from that.
  */
 #ifndef LMX_WORLD_H
 #define LMX_WORLD_H
@@ -31,11 +32,11 @@ typedef struct {
     network net;
     action_plan plan;
     size_t *expected_at;    /* for each expectation, how many events came before its line */
-    int waiting;            /* live processes that are */
+    int waiting;            /* how many live processes wait to enter */
     const int *sides;       /* of the partition, if there is one */
     size_t steps;           /* in the log */
-    size_t idle_deliveries; /* since the last step that was none */
-    size_t backlog;         /* the messages that were in flight then */
+    size_t idle_deliveries; /* deliveries in a row, with no other step between */
+    size_t backlog;         /* messages in flight when that row began */
     bool endless;           /* the algorithm is to blame for the error */
 
     bool automatic; /* that phase has begun */
@@ -55,7 +56,7 @@ typedef struct {
 bool world_open(world *w, const scenario *s, lmx_run *run, lmx_error *error);
 void world_close(world *w);
 
-/* One step of the scenario, or one action. Their errors have no place yet. */
+/* One step of the scenario, or one action. Their errors do not yet start with "file:line: ". */
 bool world_step(world *w, size_t index, lmx_error *error);
 bool world_act(world *w, action what, lmx_error *error);
 bool world_deliver(world *w, flight *f, lmx_error *error);

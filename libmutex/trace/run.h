@@ -14,7 +14,7 @@ typedef struct {
     const char *title;
     run_mode mode;
     bool interrupted;  /* the events end before the program did, so requests may be pending */
-    bool cut;          /* and not because it was stopped: later events were left out, or lost */
+    bool cut;          /* they end early because later events were left out, or lost */
     const char *doubt; /* why no verdict can cover the whole run, such as a missing file; or NULL */
     /* These three are for a recorded program. */
     bool unordered;      /* the doubt is a call that may have ordered ranks, unseen */

@@ -21,7 +21,8 @@ typedef struct {
     LMX_ARRAY(uint32_t) flights; /* by channel, and then oldest first */
     uint32_t drops, crashes;     /* so far */
     lmx_stamp last_entry;        /* if order is promised */
-    bool noticed; /* somebody has started since the beginning, or has seen to the last crash */
+    /* No start is overdue: somebody has started or, after a crash, has started in answer. */
+    bool noticed;
 } system_state;
 
 typedef struct {
@@ -29,7 +30,7 @@ typedef struct {
     int rank;       /* for a message, its receiver */
     uint32_t value; /* as in a stimulus, like the next two */
     uint32_t jump, fuse;
-    bool sure; /* it is progress, which must come in the end: no fault, and no free choice */
+    bool sure; /* it must happen in the end, like a delivery; a fault or a request need not */
     bool trying;
 } move;
 
@@ -39,7 +40,7 @@ typedef struct {
     model_rules rules;
     int size;
     step_table steps;
-    bool keep_order; /* of sending, even where it cannot matter */
+    bool keep_order; /* keep messages in the order sent, even if they may overtake */
 } model;
 
 /* A set of properties. */
@@ -62,7 +63,7 @@ static inline const local *state_local(const model *m, const system_state *state
 /* ---- initial_states.c: the proposals, votes and traitors that a run can start with ---- */
 
 double model_initial_state_count(const model *m);
-/* The first is from before any process has been set up. */
+/* Initial state number `which`: "blank" before any `init` handler has run, and "initial" after. */
 void model_blank_state(model *m, uint64_t which, system_state *state);
 void model_initial_state(model *m, uint64_t which, system_state *state);
 
@@ -87,8 +88,9 @@ bool moves_can_progress(const move_list *moves);
 
 /* Returns the properties that this move breaks. */
 unsigned model_apply(model *m, system_state *state, move chosen);
-/* Whether a run may end here: no live process waits for a lock, or else all has come to rest.
- * Progress alone must always be able to get there, or model_liveness is broken. */
+/* Whether a run may end here: for a lock, if no live process waits; for any other family, if no
+ * `sure` move is left. If `sure` moves alone cannot reach such a state, the property that
+ * model_liveness names is broken. */
 bool model_may_end(const model *m, const system_state *state, const move_list *moves);
 property model_liveness(const model *m);
 /* The properties that a run breaks by ending here. */

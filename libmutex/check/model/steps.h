@@ -67,16 +67,17 @@ size_t steps_memory(const step_table *table);
 uint32_t steps_blank(step_table *table, local start);
 response steps_respond(step_table *table, stimulus input);
 
-/* The same, with so many ticks less on its timer. */
+/* The number of the local state that is like `number`, but has `ticks` less on its timer. */
 uint32_t steps_older_local(step_table *table, uint32_t number, int ticks);
 uint32_t steps_list_number(step_table *table, const int *values, int count);
 /* Valid until the next list is added. */
 lmx_group steps_list(const step_table *table, uint32_t number);
-/* The same, without any clock value that is no request's timestamp. */
+/* The number of the same local state or message with its clock set to 0, so that states which
+ * differ only in a clock that cannot matter become one. */
 uint32_t steps_timeless_local(step_table *table, uint32_t number);
 uint32_t steps_timeless_message(step_table *table, uint32_t number);
 
-/* Takes every step again, in another order, and reports one that has changed its mind. */
+/* Takes every step again, in another order, and reports any that gives a different result. */
 void steps_repeat_all(step_table *table);
 
 #endif

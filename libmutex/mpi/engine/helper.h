@@ -10,7 +10,8 @@ void lmx_helper_release(void);
 /* Ends it for good, whoever wants it. */
 void lmx_helper_dismiss(void);
 
-/* A thread in a long wait does the helper's work, so the helper can sleep until any call ends. */
+/* Parking puts the helper to sleep while a thread in a long wait polls in its place. The end of any
+ * wait or library call unparks it. */
 void lmx_helper_park(void);
 void lmx_helper_unpark(void);
 

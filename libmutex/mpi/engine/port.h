@@ -30,7 +30,7 @@ typedef struct {
     size_t tail_bytes;
 } lmx_packet;
 
-/* For `pauses`: a message that is no reason for its receiver to expect more. */
+/* A value of `pauses` that marks background traffic: the receiver need not poll faster for it. */
 #define LMX_BACKGROUND UINT32_MAX
 
 typedef struct lmx_port lmx_port;
@@ -64,7 +64,7 @@ struct lmx_comm {
 
     LMX_ARRAY(lmx_port *) ports; /* by number; NULL where one was closed */
     LMX_ARRAY(uint32_t) vacancies;
-    lmx_heap timers; /* of port numbers; an entry counts only if the port agrees */
+    lmx_heap timers; /* of port numbers; an entry is stale unless it matches timer_due */
     struct early_message *early, **early_end; /* from an epoch that this rank has yet to reach */
 
     lmx_position placed[LMX_PLACED_KINDS]; /* by hardware; zeros until a lock needs one */

@@ -4,8 +4,8 @@
 
 #include "mpi/transport/clock.h"
 
-/* sched_yield, unless that has been feeding a computing thread of this same process. Needs no
- * mutex. */
+/* Calls sched_yield, unless a recent yield gave the core to a busy thread of this same process and
+ * not to another rank. Needs no mutex. */
 void lmx_yield_to_other_ranks(void);
 
 #endif

@@ -5,8 +5,8 @@
 #include "mpi/lock/call.h"
 
 /* `terms` says what this rank is doing, as in "frees lock 3". The call fails on every rank, with
- * one message, if it has failed on any or if the terms differ. If `any` is not NULL, it becomes
- * true on every rank if it is on one. */
+ * one message, if it has failed on any or if the terms differ. If `any` is not NULL, *any
+ * becomes the logical OR of all the ranks' *any. */
 bool lmx_agree(lmx_call *call, lmx_comm *comm, const char *terms, bool *any);
 
 #endif

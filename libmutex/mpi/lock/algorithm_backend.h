@@ -9,7 +9,7 @@ typedef struct lmx_algorithm_backend {
     lmx_backend backend; /* first, so that either can be found from the other */
     lmx_node node;
     bool by_collective;
-    uint32_t pauses; /* of the token, as of the last message */
+    uint32_t pauses; /* how often the idle token has rested; see lmx_packet */
 
     /* An observer may put itself in place of lmx_node_step. */
     void (*step)(struct lmx_algorithm_backend *self, const lmx_input *input);

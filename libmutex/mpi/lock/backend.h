@@ -30,7 +30,7 @@ struct lmx_backend {
     lmx_port *port;
     size_t state_size;
     bool is_hub; /* many ranks need answers from this one */
-    /* A rider's words, which go with each of its messages; NULL for none. */
+    /* A few bytes, set by a rider, that go with every message of this back end; NULL for none. */
     const void *piggyback;
     size_t piggyback_bytes;
 

@@ -22,8 +22,8 @@ typedef struct lmx_blocked {
 void lmx_blocked_begin(lmx_blocked *blocked, lmx_blockage why, const lmx_comm *comm);
 void lmx_blocked_end(lmx_blocked *blocked);
 
-/* 0 if this rank may yet use the lock without any help from the lock's other ranks. Otherwise a
- * number that stays the same for just as long as it is blocked. */
+/* If this rank cannot use the lock again until the lock's other ranks act, returns the serial
+ * number of the wait that it is in. Each new wait has a new number. Otherwise returns 0. */
 uint64_t lmx_blocked_serial(const lmx_lock *lock);
 
 #endif

@@ -22,11 +22,11 @@ struct lmx_call {
 lmx_call lmx_call_begin(const char *name);
 int lmx_call_end(lmx_call *call);
 
-/* Each fails the call if not. */
+/* Checks. One that does not pass puts the error in `call`, and returns false or NULL. */
 bool lmx_call_has_mpi(lmx_call *call);
 /* Whether MPI's thread level lets this thread call MPI. */
 bool lmx_call_has_thread(lmx_call *call);
-/* For a communicator that the program passes. From then on, that decides about errors. */
+/* For a communicator that the program passes. Later errors go to its error handler. */
 bool lmx_call_has_communicator(lmx_call *call, MPI_Comm comm);
 bool lmx_call_has_pointer(lmx_call *call, const void *pointer, const char *what);
 bool lmx_call_has_handle_to_spare(lmx_call *call);

@@ -4,8 +4,8 @@
 
 #include "mpi/lock/lock.h"
 
-/* Collective, also for a call that has already failed. `units` is LMX_UNSET for a family that
- * counts none. Returns the public handle, or NULL. */
+/* Collective: a rank must call it even if `call` has already failed. `units` is LMX_UNSET for a
+ * lock without units, such as a mutex. Returns the public handle, or NULL. */
 void *lmx_lock_create(lmx_call *call, MPI_Comm original, const char *spec,
                       const lmx_handle_kind *kind, lmx_family family, int units);
 

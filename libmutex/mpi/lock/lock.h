@@ -65,7 +65,7 @@ void lmx_lock_update(lmx_lock *lock);
 
 /* ---- For the calls of the program. Each fails the call if the thread may not do this. ---- */
 
-/* From then on, the lock's communicator decides about errors. */
+/* Later errors of the call go to the error handler of the lock's communicator. */
 lmx_lock *lmx_call_lock(lmx_call *call, const void *handle, const lmx_handle_kind *kind);
 bool lmx_call_may_use(lmx_call *call, lmx_lock *lock);
 

@@ -18,9 +18,11 @@ typedef struct {
     void (*free)(lmx_rider *self);
     /* What another rank's rider had set as its back end's `piggyback`. */
     void (*overhear)(lmx_rider *self, const void *piggyback);
-    /* The rank has the grant. Returns whether a thread may be let in, and otherwise sees to it. */
+    /* The rank has the grant. Returns whether a thread may be let in. If not, it starts what is
+     * missing, such as a fetch, and calls lmx_lock_update when that is done. */
     bool (*prepare)(lmx_rider *self);
-    /* Completes "has waited 5 s for", up to the lock's name, if it is not ready. */
+    /* For a stall report. If this rider is delaying the entry, adds the words between "has waited
+     * 5 s for" and the lock's name, and returns true. */
     bool (*tell_delay)(const lmx_rider *self, lmx_text *text);
     void (*enter)(lmx_rider *self);
     void (*leave)(lmx_rider *self);

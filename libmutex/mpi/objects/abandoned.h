@@ -1,8 +1,9 @@
 /* Notices when nobody is left who could signal a condition.
  *
  * A thread that has slept for a while asks the mutex's ranks, one after another, whether they are
- * blocked too. It stays with a rank until that says yes. If two whole rounds, some time apart, find
- * every rank in the very same wait, then all were blocked at once, and none can wake another.
+ * blocked too. It keeps asking the same rank until the answer is yes. If two whole rounds, some
+ * time apart, find every rank in the very same wait, then all were blocked at once, and none can
+ * wake another.
  */
 #ifndef LMX_ABANDONED_H
 #define LMX_ABANDONED_H
@@ -14,7 +15,7 @@ enum { LMX_FIRST_PROBE_TYPE = 1 };
 
 /* Starts as zeros. */
 typedef struct {
-    bool asking, stale; /* an answer is on its way; it is one for an earlier sleep */
+    bool asking, stale; /* an answer is awaited; it belongs to an earlier sleep */
     bool hurry;         /* the last rank asked is blocked, so the next is asked at once */
     int next;
     uint64_t sum,

@@ -15,7 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Polling slows down with a communicator for each root. */
+/* The most ranks for MPI_Ibcast. Each root needs its own communicator, and each slows polling. */
 enum { LMX_MOST_COLLECTIVE_RANKS = 64 };
 /* The channel's own tags are below this. */
 enum { LMX_FIRST_FREE_TAG = 3 };

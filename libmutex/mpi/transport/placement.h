@@ -10,9 +10,9 @@
  * with MPI's code in *failure. A node is numbered by its lowest rank. */
 lmx_place *lmx_places_gather(MPI_Comm comm, int *failure);
 
-/* Deals ranks round-robin over copies of a machine, and there over its packages, a core each. The
- * machine is an hwloc synthetic description, or NULL for this one. A *size of 0 fills every core.
- * Returns places as above, or NULL. */
+/* Makes up places on `nodes` identical machines. Ranks go round-robin to the nodes, and within a
+ * node to its CPU packages, one core for each rank. The machine is an hwloc synthetic description,
+ * or NULL for this one. A *size of 0 fills every core. Returns places as above, or NULL. */
 lmx_place *lmx_places_imagine(const char *synthetic, int nodes, int *size, lmx_error *error);
 
 /* The processors that this rank may run on, such as "0-3", or "not bound". */
