@@ -121,6 +121,12 @@ int lmx_mutex_test(lmx_mutex *mutex, int *held);
  * fetched. Each rank keeps a private snapshot of the same size. */
 int lmx_mutex_guard(lmx_mutex *mutex, void *data, size_t bytes);
 
+/* Takes all of these mutexes, each named once. Ranks may list them in any order, and never deadlock
+ * with each other. After LMX_TIMED_OUT or an error, the thread holds none of them. */
+int lmx_mutex_lock_all(int count, lmx_mutex *const *mutexes);
+int lmx_mutex_timedlock_all(int count, lmx_mutex *const *mutexes, double seconds);
+int lmx_mutex_unlock_all(int count, lmx_mutex *const *mutexes);
+
 /* ---- Condition variables ----
  * As in Mesa and POSIX, a woken thread competes for the mutex, so test the condition in a loop.
  * Waiting, signalling and broadcasting all need the mutex held. */
@@ -168,6 +174,50 @@ int lmx_sem_timedacquire(lmx_sem *sem, int units, double seconds);
 /* Gives back some or all of the units held. */
 int lmx_sem_release(lmx_sem *sem, int units);
 
+/* ---- Readers and writers, rooms and pools ----
+ * Creating and freeing are collective, as for a mutex. Requests are served in turn, so nobody
+ * starves. Several threads of a rank may be inside together. Each holds one grant at a time, and
+ * gives it back itself. A timed call gives LMX_TIMED_OUT after `seconds`, and its request then
+ * blocks nobody.
+ */
+
+/* Any number of readers, or one writer. Reading again costs no message until somebody writes. */
+typedef struct lmx_rwlock lmx_rwlock;
+
+int lmx_rwlock_create(MPI_Comm comm, const char *spec, lmx_rwlock **rwlock);
+int lmx_rwlock_free(lmx_rwlock **rwlock);
+int lmx_rwlock_rdlock(lmx_rwlock *rwlock);
+int lmx_rwlock_wrlock(lmx_rwlock *rwlock);
+int lmx_rwlock_timedrdlock(lmx_rwlock *rwlock, double seconds);
+int lmx_rwlock_timedwrlock(lmx_rwlock *rwlock, double seconds);
+int lmx_rwlock_unlock(lmx_rwlock *rwlock);
+
+/* As lmx_mutex_guard. Readers find what the last writer left, and only a writer may change it. */
+int lmx_rwlock_guard(lmx_rwlock *rwlock, void *data, size_t bytes);
+
+/* One group is inside at a time, with at most `seats` of its members; 0 is no limit. A group is any
+ * number from 0. */
+typedef struct lmx_room lmx_room;
+
+int lmx_room_create(MPI_Comm comm, int seats, const char *spec, lmx_room **room);
+int lmx_room_free(lmx_room **room);
+int lmx_room_enter(lmx_room *room, int group);
+int lmx_room_timedenter(lmx_room *room, int group, double seconds);
+int lmx_room_leave(lmx_room *room);
+
+/* Like a semaphore, but it says which of the items 0 to `items` - 1 you have. At most 65,536. */
+typedef struct lmx_pool lmx_pool;
+
+int lmx_pool_create(MPI_Comm comm, int items, const char *spec, lmx_pool **pool);
+int lmx_pool_free(lmx_pool **pool);
+
+/* Takes `count` items at once, and puts their numbers in `ids`, from the lowest up. */
+int lmx_pool_take(lmx_pool *pool, int count, int *ids);
+int lmx_pool_timedtake(lmx_pool *pool, int count, int *ids, double seconds);
+
+/* Gives back some or all of the thread's items, in any order. */
+int lmx_pool_give(lmx_pool *pool, int count, const int *ids);
+
 /* ---- Statistics ---- */
 
 /* For this rank, since the lock was created. Messages are the algorithm's own. */
@@ -183,6 +233,9 @@ typedef enum {
 /* Each gives -1 on an error. */
 double lmx_mutex_stat(const lmx_mutex *mutex, lmx_stat which);
 double lmx_sem_stat(const lmx_sem *sem, lmx_stat which);
+double lmx_rwlock_stat(const lmx_rwlock *rwlock, lmx_stat which);
+double lmx_room_stat(const lmx_room *room, lmx_stat which);
+double lmx_pool_stat(const lmx_pool *pool, lmx_stat which);
 
 /* ---- The program's own events ---- */
 

@@ -16,11 +16,13 @@
 
 #include <chrono>
 #include <exception>
+#include <initializer_list>
 #include <mutex>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace lmx
 {
@@ -69,6 +71,19 @@ inline bool is_unwinding()
     return std::uncaught_exception();
 #endif
 }
+
+template <class Data> size_t guarded_size()
+{
+    static_assert(std::is_trivially_copyable<Data>::value && !std::is_pointer<Data>::value,
+                  "guarded data is copied between ranks as bytes");
+    return sizeof(Data);
+}
+
+struct scoped {
+    scoped() = default;
+    scoped(const scoped &) = delete;
+    scoped &operator=(const scoped &) = delete;
+};
 
 template <class Handle, int (*Free)(Handle **)> class owner
 {
@@ -157,9 +172,7 @@ public:
 
     template <class Data> void guard(Data &data)
     {
-        static_assert(std::is_trivially_copyable<Data>::value && !std::is_pointer<Data>::value,
-                      "guarded data is copied between ranks as bytes");
-        guard(&data, sizeof data);
+        guard(&data, detail::guarded_size<Data>());
     }
 
     void guard(void *data, size_t bytes)
@@ -258,15 +271,13 @@ public:
 };
 
 /* Holds some units until the end of its scope. */
-class units_guard
+class units_guard : detail::scoped
 {
 public:
     units_guard(semaphore &of, int units) : of_(of), units_(units)
     {
         of.acquire(units);
     }
-    units_guard(const units_guard &) = delete;
-    units_guard &operator=(const units_guard &) = delete;
     ~units_guard()
     {
         lmx_sem_release(of_.native_handle(), units_);
@@ -275,6 +286,191 @@ public:
 private:
     semaphore &of_;
     int units_;
+};
+
+/* Works with std::shared_lock, and with the guards of a mutex. */
+class shared_mutex : public detail::owner<lmx_rwlock, lmx_rwlock_free>
+{
+public:
+    explicit shared_mutex(MPI_Comm comm = MPI_COMM_WORLD, const std::string &spec = "")
+    {
+        detail::check(lmx_rwlock_create(comm, spec.c_str(), &handle_));
+    }
+
+    void lock()
+    {
+        detail::check(lmx_rwlock_wrlock(handle_));
+    }
+    void lock_shared()
+    {
+        detail::check(lmx_rwlock_rdlock(handle_));
+    }
+    void unlock()
+    {
+        detail::check(lmx_rwlock_unlock(handle_));
+    }
+    void unlock_shared()
+    {
+        unlock();
+    }
+
+    /* Even a free lock can take a round of messages, so these two wait up to 20 ms. */
+    bool try_lock()
+    {
+        return try_lock_for(std::chrono::milliseconds(20));
+    }
+    bool try_lock_shared()
+    {
+        return try_lock_shared_for(std::chrono::milliseconds(20));
+    }
+
+    bool try_lock_for(std::chrono::duration<double> time)
+    {
+        return detail::check(lmx_rwlock_timedwrlock(handle_, detail::seconds(time)));
+    }
+    bool try_lock_shared_for(std::chrono::duration<double> time)
+    {
+        return detail::check(lmx_rwlock_timedrdlock(handle_, detail::seconds(time)));
+    }
+    template <class TimePoint> bool try_lock_until(const TimePoint &deadline)
+    {
+        return try_lock_for(detail::time_until(deadline));
+    }
+    template <class TimePoint> bool try_lock_shared_until(const TimePoint &deadline)
+    {
+        return try_lock_shared_for(detail::time_until(deadline));
+    }
+
+    template <class Data> void guard(Data &data)
+    {
+        guard(&data, detail::guarded_size<Data>());
+    }
+    void guard(void *data, size_t bytes)
+    {
+        detail::check(lmx_rwlock_guard(handle_, data, bytes));
+    }
+
+    double stat(lmx_stat which) const
+    {
+        return lmx_rwlock_stat(handle_, which);
+    }
+};
+
+using rwlock = shared_mutex;
+
+class room : public detail::owner<lmx_room, lmx_room_free>
+{
+public:
+    explicit room(MPI_Comm comm = MPI_COMM_WORLD, int seats = 0, const std::string &spec = "")
+    {
+        detail::check(lmx_room_create(comm, seats, spec.c_str(), &handle_));
+    }
+
+    void enter(int group)
+    {
+        detail::check(lmx_room_enter(handle_, group));
+    }
+    bool try_enter_for(std::chrono::duration<double> time, int group)
+    {
+        return detail::check(lmx_room_timedenter(handle_, group, detail::seconds(time)));
+    }
+    void leave()
+    {
+        detail::check(lmx_room_leave(handle_));
+    }
+
+    double stat(lmx_stat which) const
+    {
+        return lmx_room_stat(handle_, which);
+    }
+};
+
+/* Stays in the room until the end of its scope. */
+class room_guard : detail::scoped
+{
+public:
+    room_guard(room &of, int group) : of_(of)
+    {
+        of.enter(group);
+    }
+    ~room_guard()
+    {
+        lmx_room_leave(of_.native_handle());
+    }
+
+private:
+    room &of_;
+};
+
+class pool : public detail::owner<lmx_pool, lmx_pool_free>
+{
+public:
+    pool(MPI_Comm comm, int items, const std::string &spec = "")
+    {
+        detail::check(lmx_pool_create(comm, items, spec.c_str(), &handle_));
+    }
+
+    std::vector<int> take(int count = 1)
+    {
+        std::vector<int> ids(count > 0 ? count : 1);
+        detail::check(lmx_pool_take(handle_, count, ids.data()));
+        return ids;
+    }
+    /* Empty if the time ran out. */
+    std::vector<int> try_take_for(std::chrono::duration<double> time, int count = 1)
+    {
+        std::vector<int> ids(count > 0 ? count : 1);
+        if (!detail::check(lmx_pool_timedtake(handle_, count, ids.data(), detail::seconds(time))))
+            ids.clear();
+        return ids;
+    }
+    void give(const std::vector<int> &ids)
+    {
+        detail::check(lmx_pool_give(handle_, static_cast<int>(ids.size()), ids.data()));
+    }
+
+    double stat(lmx_stat which) const
+    {
+        return lmx_pool_stat(handle_, which);
+    }
+};
+
+/* Holds some items until the end of its scope. */
+class items_guard : detail::scoped
+{
+public:
+    explicit items_guard(pool &of, int count = 1) : of_(of), ids_(of.take(count)) {}
+    ~items_guard()
+    {
+        lmx_pool_give(of_.native_handle(), static_cast<int>(ids_.size()), ids_.data());
+    }
+    const std::vector<int> &ids() const noexcept
+    {
+        return ids_;
+    }
+
+private:
+    pool &of_;
+    std::vector<int> ids_;
+};
+
+/* Holds several mutexes until the end of its scope, as in `lmx::all_guard both{&from, &to}`. */
+class all_guard : detail::scoped
+{
+public:
+    all_guard(std::initializer_list<mutex *> mutexes)
+    {
+        for (mutex *each : mutexes)
+            handles_.push_back(each->native_handle());
+        detail::check(lmx_mutex_lock_all(static_cast<int>(handles_.size()), handles_.data()));
+    }
+    ~all_guard()
+    {
+        lmx_mutex_unlock_all(static_cast<int>(handles_.size()), handles_.data());
+    }
+
+private:
+    std::vector<lmx_mutex *> handles_;
 };
 
 } // namespace lmx

@@ -54,6 +54,7 @@ launch() {
 on_ranks() {
     local said
     echo "on ranks: $*"
+    rm -f witness
     said=$(launch "$1" "$BUILD/tests/mpi/$2" "${@:3}") || return
     contains "$said" "passed"
 }
@@ -140,4 +141,22 @@ records() {
 # The last record of a stored run, however it was judged.
 summary() {
     { lmx show "$@" --format jsonl || true; } | tail -n 1
+}
+
+# stop_when SIGNAL CONDITION RANKS PROGRAM...: runs a job that never ends, until the condition holds.
+stop_when() {
+    timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "${@:3}" </dev/null >job.txt 2>&1 3>&- &
+    local job=$!
+    until "$2"; do
+        kill -0 "$job"
+        sleep 0.1
+    done
+    kill "-$1" "$job"
+    wait "$job" || true
+}
+
+# on_ranks, with the helper thread and without.
+both_modes() {
+    on_ranks "$@"
+    LMX_PROGRESS=manual on_ranks "$@"
 }

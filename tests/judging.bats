@@ -24,7 +24,7 @@ HABITS=$BUILD/tests/plain/habits
 @test "shaking finds a tie and keeps that run, and raises no false alarm" {
     records 1 3 --shake --runs 200 "$PLAIN/tie" 5
     contains "$output" "Its seed is"
-    same "$(ls trace | xargs)" "rank-0.calls rank-1.calls rank-2.calls"
+    same "$(cd trace && echo *)" "rank-0.calls rank-1.calls rank-2.calls"
     run -1 lmx show trace
     records 0 3 --shake --runs 6 "$PLAIN/correct"
     contains "$output" "No failure in 6 runs"
@@ -32,6 +32,7 @@ HABITS=$BUILD/tests/plain/habits
 
 @test "a leave line just after the releases is right, and one after more work is not" {
     records 0 2 "$HABITS" late_line
+    contains "$output" "1 of the leave lines came just after a message"
     records 0 2 "$HABITS" late_line other-thread
     records 1 2 "$HABITS" late_line sleeps
     records 1 2 "$HABITS" late_line computes
@@ -77,6 +78,7 @@ judged() {
     refused "--leave needs --enter" lmx record -n 2 --leave a true
     refused "such as 1=REQUEST" lmx record -n 2 --tags REQUEST true
     refused "how many ranks" lmx record true
+    refused "leave out mpirun" lmx record mpirun -n 2 true
     refused "name the program" lmx record -n 2
     refused "cannot run ./missing" lmx record -n 2 ./missing
     [ ! -e trace ]
@@ -157,4 +159,11 @@ judged() {
     LMX_RECORD=trace launch 2 ./linked with_library
     summary trace --enter entering --leave leaving | jq -e '.ok and .entries == 4'
     records 0 2 ./linked with_library
+}
+
+@test "a long first section is no hang, and a hang inside it counts the entry" {
+    records 2 2 --time 1.5 "$HABITS" long_section
+    contains "$output" "--leave 'leaving' matched no line"
+    records 1 2 "$HABITS" long_section blocks
+    contains "$output" "P0, which is inside, waits in MPI_Recv"
 }

@@ -2,11 +2,6 @@
 # The API beyond lock and unlock, for every algorithm.
 load helpers
 
-both_modes() {
-    on_ranks "$@"
-    LMX_PROGRESS=manual on_ranks "$@"
-}
-
 @test "1,000 locks share one communicator and one thread, and nest" {
     on_ranks 3 library many_locks "${MUTEXES[@]}"
 }

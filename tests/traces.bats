@@ -2,18 +2,6 @@
 # LMX_TRACE, LMX_STALL and lmx show.
 load helpers
 
-# stop_when SIGNAL CONDITION RANKS PROGRAM...: runs a job that never ends, until the condition holds.
-stop_when() {
-    timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "${@:3}" </dev/null >job.txt 2>&1 3>&- &
-    local job=$!
-    until "$2"; do
-        kill -0 "$job"
-        sleep 0.1
-    done
-    kill "-$1" "$job"
-    wait "$job" || true
-}
-
 @test "a program's trace is verified and explained, for every algorithm" {
     for spec in "${MUTEXES[@]}" "suzuki-kasami broadcast=collective"; do
         LMX_ALGORITHM=$spec LMX_TRACE="traces/$spec" launch 3 "$BUILD/examples/bank"
@@ -179,4 +167,30 @@ END
     passes --load old.so -n 3 --entries 2
     refused "can neither cancel nor refuse" lmx check --load old.so -n 3 --cancels
     contains "$(lmx run --load old.so -n 3)" "exclusion    held"
+}
+
+@test "a long trace gives its verdicts and a hint, and any part of it can be chosen" {
+    LMX_TRACE=trace launch 9 "$BUILD/examples/hotel" >/dev/null
+    run -0 lmx show trace
+    contains "$output" "Show a part with --only notes"
+    [ "${#lines[@]}" -lt 20 ]
+    verdicts=$(grep -E '^(messages|exclusion|service)' <<<"$output")
+    same "$(lmx show trace --only notes --width 200 | grep -cE '^[|#:* ]+ [0-9]+  ')" 45
+    run -0 lmx show trace --only sections --ranks 1,P3-4 --lock hotel
+    same "$(grep -o 'P[0-9] ENTERS' <<<"$output" | sort | uniq -c | xargs)" "5 P1 ENTERS 5 P3 ENTERS 5 P4 ENTERS"
+    lacks "$output" " gets "
+    same "$(grep -E '^(messages|exclusion|service)' <<<"$output")" "$verdicts"
+    same "$(lmx show trace --all | grep -c ' gets ')" "$(summary trace | jq .messages)"
+    lmx show trace --only messages -o some.jsonl
+    refused "only some of the events" lmx show some.jsonl
+    refused 'it has "hotel"' lmx show trace --lock motel
+    refused "ranks from 0 to 8" lmx show trace --ranks 9
+    refused "leave out --only" lmx show trace --only notes --format shiviz
+}
+
+@test "the set-up steps of a trace are folded into one line" {
+    LMX_TRACE=trace launch 3 "$BUILD/examples/hello"
+    contains "$(lmx show trace)" "3 steps that only set locks up"
+    lacks "$(lmx show trace)" " starts"
+    contains "$(lmx show trace --all)" "P0 starts"
 }

@@ -90,6 +90,15 @@ static void describe(lmx_process *self, void *memory)
     lmx_show_role(self, LMX_HOLDS_TOKEN, s->has_token);
 }
 
+/* Optional: what `lmx check` should find true after every step. */
+static const char *invariant(const lmx_process *const *processes, const void *const *states)
+{
+    int tokens = 0;
+    for (int rank = 0; rank < processes[0]->size; rank++)
+        tokens += ((const state *)states[rank])->has_token;
+    return tokens > 1 ? "two processes have the token" : NULL;
+}
+
 static const lmx_message_type messages[] = {
     [REQUEST] = {"REQUEST", "asks the clerk for a place"},
     [FORWARD] = {"FORWARD", "says who comes after the receiver"},
@@ -109,6 +118,7 @@ const lmx_algorithm my_algorithm = {
     .exit = leave,
     .receive = receive,
     .describe = describe,
+    .invariant = invariant,
 };
 
 LMX_PLUGIN(my_algorithm);

@@ -89,15 +89,75 @@ void phrase_message(lmx_text *out, const lmx_run *run, size_t index)
     lmx_arena_free(&memory);
 }
 
+/* Whether its units are worth telling. */
+static bool is_counted(const lmx_lock_info *lock, const lmx_event *event)
+{
+    lmx_family family = lmx_family_named(lock->family);
+    return lock->capacity > 1 && !lmx_families[family].has_groups &&
+           (!lock->recorded || event->units > 1 || event->partial);
+}
+
+static void phrase_request(lmx_text *out, const lmx_lock_info *lock, const lmx_event *event)
+{
+    const lmx_family_facts *family = &lmx_families[lmx_family_named(lock->family)];
+    if (event->mode)
+        lmx_text_printf(out, " wants to %s", lmx_mode_names[event->mode]);
+    else if (is_counted(lock, event))
+        lmx_text_printf(out, " wants %d %s%s", event->units, family->has_items ? "item" : "unit",
+                        lmx_plural((size_t)event->units));
+    else
+        lmx_text_add(out, " wants in");
+    if (family->has_groups)
+        lmx_text_printf(out, " with group %d", event->group);
+    lmx_text_add(out, event->partial ? ", for another thread" : "");
+    lmx_text_add(out, event->trying ? ", but will not wait" : "");
+}
+
+static void phrase_numbers(lmx_text *out, const lmx_group *numbers)
+{
+    for (int i = 0; i < numbers->count && i < LONG_LIST; i++)
+        lmx_text_printf(out, " %d", numbers->ranks[i]);
+    if (numbers->count > LONG_LIST)
+        lmx_text_printf(out, " and %d more", numbers->count - LONG_LIST);
+}
+
+/* An entry or an exit. */
+static void phrase_passage(lmx_text *out, const lmx_lock_info *lock, const lmx_event *event)
+{
+    const lmx_family_facts *family = &lmx_families[lmx_family_named(lock->family)];
+    bool enters = event->kind == LMX_EVENT_ENTER;
+    const lmx_group *numbers = enters ? event->numbers : event->items;
+    const char *verb = enters ? family->enters : family->exits,
+               *with = enters ? "ENTERS with" : "gives back";
+    if (family->has_items && numbers) {
+        lmx_text_printf(out, " %s item%s", with, lmx_plural((size_t)numbers->count));
+        phrase_numbers(out, numbers);
+        return;
+    }
+    if (is_counted(lock, event))
+        lmx_text_printf(out, " %s %d unit%s", with, event->units, lmx_plural((size_t)event->units));
+    else
+        lmx_text_printf(out, " %s",
+                        !enters && event->partial ? "LEAVES with one thread"
+                        : verb                    ? verb
+                        : enters                  ? "ENTERS"
+                                                  : "LEAVES");
+    if (enters && event->mode)
+        lmx_text_printf(out, " to %s", lmx_mode_names[event->mode]);
+    if (enters && family->has_groups)
+        lmx_text_printf(out, " with group %d", event->group);
+    if (numbers) {
+        lmx_text_add(out, ", and is given");
+        phrase_numbers(out, numbers);
+    }
+}
+
 void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
 {
     const lmx_event *event = &run->log.events.at[index];
     const lmx_lock_info *lock = run_lock(run, event->lock);
     const char *name = event->rank == LMX_NOBODY ? "" : run->names[event->rank];
-    bool counted =
-        lock && lock->capacity > 1 && (!lock->recorded || event->units > 1 || event->partial);
     const lmx_family_facts *family = &lmx_families[lmx_family_named(lock ? lock->family : "")];
-    const char *plural = lmx_plural((size_t)event->units);
     if (lock && run->locks.count > 1 && (lock->name[0] || !lock->recorded)) {
         lmx_text_add(out, "[");
         run_name_lock(out, run, lock);
@@ -107,28 +167,12 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
         lmx_text_add(out, name);
     switch (event->kind) {
     case LMX_EVENT_INIT: lmx_text_add(out, family->starts ? " is set up" : " starts"); break;
-    case LMX_EVENT_REQUEST:
-        lmx_text_printf(out, counted ? " wants %d unit%s" : " wants in", event->units, plural);
-        lmx_text_add(out, event->trying ? ", but will not wait" : "");
-        break;
+    case LMX_EVENT_REQUEST: phrase_request(out, lock, event); break;
     case LMX_EVENT_CANCEL: lmx_text_add(out, " CANCELS its request"); break;
     case LMX_EVENT_REFUSE: lmx_text_add(out, " is REFUSED"); break;
     case LMX_EVENT_RESUME: lmx_text_add(out, " goes on"); break;
     case LMX_EVENT_ENTER:
-    case LMX_EVENT_EXIT:
-        if (counted)
-            lmx_text_printf(out, " %s %d unit%s",
-                            event->kind == LMX_EVENT_EXIT ? "gives back" : "ENTERS with",
-                            event->units, plural);
-        else
-            lmx_text_printf(out, " %s",
-                            event->kind == LMX_EVENT_EXIT ? family->exits ? family->exits : "LEAVES"
-                            : family->enters              ? family->enters
-                                                          : "ENTERS");
-        for (int i = 0;
-             event->kind == LMX_EVENT_ENTER && event->numbers && i < event->numbers->count; i++)
-            lmx_text_printf(out, "%s %d", i ? "" : ", and is given", event->numbers->ranks[i]);
-        break;
+    case LMX_EVENT_EXIT: phrase_passage(out, lock, event); break;
     case LMX_EVENT_START:
         lmx_text_printf(out, " %s", family->starts ? family->starts : "begins");
         break;
@@ -195,7 +239,7 @@ void phrase_sends(lmx_text *out, const lmx_run *run, size_t index)
     size_t end = lmx_log_step_end(&run->log, index), start = out->count;
     for (size_t first = index + 1, past; first < end; first = past) {
         past = first + 1;
-        if (events[first].kind != LMX_EVENT_SEND)
+        if (events[first].kind != LMX_EVENT_SEND || events[first].hidden)
             continue;
         while (past < end && same_message(&events[first], &events[past]))
             past++;

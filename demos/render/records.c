@@ -98,6 +98,8 @@ void records_write(FILE *out, const lmx_run *run, const run_verdict *verdict)
     lmx_text line = {0};
     run_write_begin(run, &line);
     for (size_t i = 0; i < run->log.events.count; i++) {
+        if (run->log.events.at[i].hidden)
+            continue;
         fputs(line.at, out);
         lmx_text_clear(&line);
         lmx_write_event(&line, &run->log.events.at[i]);

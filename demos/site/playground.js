@@ -103,7 +103,7 @@ class Playground {
 
   finish() {
     const wishes = this.times.value.replace(/\s*@\s*/g, "@").split(/[\s,;]+/).filter(Boolean).map((word) => /^(.+)@(\d+)$/.exec(word));
-    const input = ["mutex", "semaphore"].includes(this.viewer.run.locks[0].family) ? "request" : "start";
+    const input = ["mutex", "semaphore", "rwlock", "room", "pool"].includes(this.viewer.run.locks[0].family) ? "request" : "start";
     if (wishes.includes(null)) this.problem.textContent = "Write each time as a process, @ and a tick, as in P0@0 P2@3.";
     else if (this.finished && !wishes.length) this.play(this.played, true);
     else this.play(this.branch(...wishes.map((wish) => `at ${wish?.[2]} ${input} ${wish?.[1]}`)), true);

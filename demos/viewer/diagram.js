@@ -7,6 +7,7 @@ import { causalCone, lockName } from "./run.js";
  * @property {import("./run.js").Run} run @property {number} at @property {number} selected 0 for none
  * @property {number} row @property {number} column their sizes in pixels
  * @property {number} left @property {number} right the pixels in view
+ * @property {boolean[]} shown by step, from 0
  * @property {boolean} clocks @property {(step: number) => void} select
  */
 /** @typedef {import("./dom.js").Point} DiagramPoint */
@@ -74,6 +75,7 @@ function labelPlace(view, from, to, taken) {
 function drawMessages(view) {
   const shown = view.run.messages
     .filter(({ send, sent, ended }) => sent <= view.at && send.column * view.column < view.right && stepX(view, ended) > view.left)
+    .filter(({ sent, ended }) => view.shown[(ended < Infinity ? ended : sent) - 1])
     .slice(-MOST_ARROWS);
   /** @type {DiagramPoint[]} */
   const taken = [];
@@ -102,7 +104,7 @@ function drawMessages(view) {
 function drawSteps(view) {
   return view.run.steps.flatMap(({ head, rest }, index) => {
     const [number, x] = [index + 1, stepX(view, index + 1)];
-    if (x < view.left || x > view.right || head.rank === undefined || ["drop", "duplicate"].includes(head.event)) return [];
+    if (!view.shown[index] || x < view.left || x > view.right || head.rank === undefined || ["drop", "duplicate"].includes(head.event)) return [];
     const [y, done] = [laneY(view, head.rank), number <= view.at];
     const look = !done ? "ahead" : number === view.at ? "current" : "";
     const decides = rest.some((event) => event.event === "decide");

@@ -2,7 +2,7 @@
 import { phaseAfter } from "./run.js";
 
 /** @typedef {{value: import("./run.js").Value, served: string[], changed: number}} Variable */
-/** @typedef {{phase: string, variables: Map<string, Variable>, decision?: string}} Part */
+/** @typedef {{phase: string, variables: Map<string, Variable>, decision?: string, wish?: string}} Part */
 /** @typedef {{token: Map<string, Variable>, parts: Part[]}} LockFrame */
 /** @typedef {{at: number, locks: Map<number | undefined, LockFrame>, lock?: number, narration?: number}} Frame */
 
@@ -31,10 +31,17 @@ function assign(variables, name, value, at) {
   variables.set(name, { value, served, changed: at });
 }
 
-/** @param {LockFrame} lock @param {import("./run.js").RunEvent} event @param {number} at @param {string} family */
+/** What it asks for or holds, where that is more than the lock. @param {import("./run.js").RunEvent} event @param {string | undefined} family */
+function wishOf({ mode, group, value }, family) {
+  if (family === "room") return `group ${group ?? 0}`;
+  return Array.isArray(value) ? `items ${value.join(" ")}` : mode;
+}
+
+/** @param {LockFrame} lock @param {import("./run.js").RunEvent} event @param {number} at @param {string | undefined} family */
 function applyEvent(lock, event, at, family) {
   const part = lock.parts[event.rank ?? 0];
   part.phase = phaseAfter(event) ?? part.phase;
+  if (["request", "enter"].includes(event.event)) part.wish = wishOf(event, family);
   if (event.event === "crash" && family === "election") part.decision = undefined;
   if (event.event === "decide") part.decision = event.words.slice(event.words.lastIndexOf("DECIDES ") + "DECIDES ".length);
   for (const [name, value] of Object.entries({ ...event.state, ...event.payload })) {
@@ -53,7 +60,7 @@ export function frameAt(run, frame, at) {
     if (head.event === "say") next.narration = next.at;
         for (const event of [head, ...rest].filter(({ lock }) => lock !== undefined)) {
       next.lock = event.lock;
-      applyEvent(lockFrame(run, next, event.lock), event, next.at, run.locks[0].family);
+      applyEvent(lockFrame(run, next, event.lock), event, next.at, run.locks.find(({ id }) => id === event.lock)?.family);
     }
 }
   return next;

@@ -7,6 +7,7 @@
  * @property {number} [peer] @property {string} [type] @property {number} [id] @property {number} [units]
  * @property {number[]} [vector] @property {boolean} [partial] @property {string} [text] @property {Value} [value]
  * @property {Record<string, Value>} [state] @property {Record<string, Value>} [payload]
+ * @property {string} [mode] @property {number} [group]
  * @property {number[]} [takes] @property {number[]} [gives]
  * @property {number} column @property {string} words @property {string} [sends]
  */
@@ -85,7 +86,7 @@ function linkMessages(run) {
 
 /** The phase that an event starts, or undefined if it changes none. @param {RunEvent} event */
 export function phaseAfter(event) {
-  if (event.partial && event.event === "exit") return undefined;
+  if (event.partial && event.event !== "crash") return undefined;
   return { request: "waiting", enter: "inside", exit: "idle", cancel: "idle", refuse: "idle", crash: "crashed", recover: "idle" }[event.event];
 }
 

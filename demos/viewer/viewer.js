@@ -5,6 +5,7 @@ import { emptyFrame, frameAt, lockFrame } from "./frame.js";
 import { drawNetwork } from "./network.js";
 import { card, legend, story, summaryOf, variableList } from "./panels.js";
 import { lockName, readRun } from "./run.js";
+import { Selector } from "./selection.js";
 
 const STEP_MILLISECONDS = 1400;
 const SPEEDS = ["0.5", "1", "2", "4", "16"];
@@ -18,6 +19,8 @@ export class Viewer {
   frame = emptyFrame();
   /** @type {number | undefined} */
   chosen = undefined;
+  /** @type {boolean[]} */
+  shown = [];
   /** The playground hooks in here. */
   hooks = {
     moved: () => {},
@@ -26,8 +29,8 @@ export class Viewer {
   };
 
   header = html("header", { class: "bar" });
-  back = html("button", { id: "back", click: () => this.move(this.at - 1) }, "← Back");
-  next = html("button", { id: "next", click: () => this.move(this.at + 1) }, "Next →");
+  back = html("button", { id: "back", click: () => this.move(this.beside(-1)) }, "← Back");
+  next = html("button", { id: "next", click: () => this.move(this.beside(1)) }, "Next →");
   play = html("button", { id: "play", click: () => this.toggle() }, "Play");
   speed = menu("Speed", SPEEDS.map((speed) => [speed, `${speed}×`]), () => {});
   slider = html("input", { type: "range", "aria-label": "Step", input: () => this.move(Number(this.slider.value)) });
@@ -36,7 +39,8 @@ export class Viewer {
   cards = html("div", { class: "cards" });
   diagram = svg("svg", { class: "diagram", role: "img", "aria-label": "Space-time diagram" });
   rows = html("div", { class: "rows", scroll: () => this.paintDiagram() }, this.cards, this.diagram);
-  lockMenu = html("select", { "aria-label": "Lock", change: () => this.paint(0) });
+  lockMenu = html("select", { "aria-label": "Lock", change: () => this.select() });
+  selector = new Selector(() => this.select());
   network = svg("svg", { class: "network", role: "img", "aria-label": "Network" });
   token = html("div", { class: "token" });
   summary = html("div", { class: "summary" });
@@ -56,15 +60,31 @@ export class Viewer {
   /** @param {import("./run.js").Run} run @param {number} at */
   load(run, at) {
     Object.assign(this, { run, selected: 0, chosen: undefined, frame: emptyFrame() });
+    const lock = this.lockMenu.value;
     const where = run.mode === "sim" ? "simulated processes" : "MPI ranks";
     const subject = run.locks.length === 1 ? run.locks[0].algorithm : `${run.locks.length} locks`;
-    fill(this.header, [html("h1", {}, run.title), html("span", { class: "soft" }, `${subject}, ${run.names.length} ${where}`)]);
+    fill(this.header, [html("h1", {}, run.title), html("span", { class: "soft" }, `${subject}, ${run.names.length} ${where}`),
+      run.mode === "trace" && this.selector.only, run.mode === "trace" && this.selector.ranks]);
     fill(this.lockMenu, [html("option", { value: "" }, "The lock of each step"),
       ...run.locks.map((lock) => html("option", { value: lock.id }, lockName(run, lock)))]).hidden = run.locks.length < 2;
     Object.assign(this.slider, { min: run.start, max: run.steps.length });
     fill(this.legend, legend(run, run.locks[0]));
+    this.lockMenu.value = lock;
+    this.shown = this.selector.shown(run, this.lockMenu.value ? Number(lock) : undefined);
     this.fitRows();
     this.move(at);
+  }
+
+  select() {
+    this.shown = this.selector.shown(this.run, this.lockMenu.value ? Number(this.lockMenu.value) : undefined);
+    this.move(this.at);
+  }
+
+  /** The next step that is shown, in this direction; or else that end of the run. @param {number} direction */
+  beside(direction) {
+    let at = this.at + direction;
+    while (this.shown[at - 1] === false) at += direction;
+    return at;
   }
 
   /** Tall enough for the variables in the middle and at the end, so that lanes never jump. */
@@ -90,7 +110,7 @@ export class Viewer {
     this.frame = frameAt(this.run, this.frame, at);
     clearTimeout(this.timer);
     const pause = STEP_MILLISECONDS / Number(this.speed.value);
-    this.timer = playing && at < this.run.steps.length ? setTimeout(() => this.move(at + 1, true), pause) : 0;
+    this.timer = playing && at < this.run.steps.length ? setTimeout(() => this.move(this.beside(1), true), pause) : 0;
     this.paint(moves ? pause / 2 : 0);
     this.reveal();
     this.hooks.moved();
@@ -98,13 +118,13 @@ export class Viewer {
 
   toggle() {
     if (this.timer) this.move(this.at);
-    else this.move(this.at === this.run.steps.length ? 0 : this.at + 1, true);
+    else this.move(this.at === this.run.steps.length ? 0 : this.beside(1), true);
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
     const typing = event.target instanceof Element && event.target.matches("input, select, textarea");
-    const target = { ArrowRight: this.at + 1, ArrowLeft: this.at - 1, Home: 0, End: Infinity }[event.key];
+    const target = { ArrowRight: this.beside(1), ArrowLeft: this.beside(-1), Home: 0, End: Infinity }[event.key];
     if (typing || event.altKey || event.ctrlKey || event.metaKey) return;
     if (target !== undefined) this.move(target);
     else if (event.key === " " && event.target === document.body) this.toggle();
@@ -129,14 +149,14 @@ export class Viewer {
 
   /** @returns {import("./diagram.js").DiagramView} */
   diagramView() {
-    const { run, at, selected, row, clocks, rows } = this;
+    const { run, at, selected, row, clocks, rows, shown } = this;
     const room = rows.clientWidth - this.cards.offsetWidth;
     const column = Math.max(36, 14 * (run.steps[0]?.head.vector?.length ?? 0) + 16, Math.min(90, (room - 12) / ((run.steps.at(-1)?.head.column ?? 0) + 1.2)));
     const select = (/** @type {number} */ step) => {
       this.selected = step === selected ? 0 : step;
       this.paintDiagram();
     };
-    return { run, at, selected, row, clocks, column, select, left: rows.scrollLeft - 100, right: rows.scrollLeft + room + 100 };
+    return { run, at, selected, row, clocks, shown, column, select, left: rows.scrollLeft - 100, right: rows.scrollLeft + room + 100 };
   }
 
   paintDiagram() {
@@ -180,14 +200,17 @@ export class Viewer {
 
 /** The page of one run, whose address names the step. */
 export function startPage() {
-  const { clocks, records } = pageData();
+  const { clocks, records, ...chosen } = pageData();
   const run = readRun(records);
   const viewer = new Viewer(byId("viewer"), run);
   const linked = () => run.start + Number(/step=(\d+)/.exec(location.hash)?.[1] ?? 0);
   let pending = 0;
   document.title = run.title;
   viewer.clocks = clocks;
+  viewer.selector.choose(chosen);
   viewer.load(run, linked());
+  viewer.lockMenu.value = String(run.locks.find((lock) => lockName(run, lock).toLowerCase() === chosen.lock?.toLowerCase())?.id ?? "");
+  viewer.select();
   // Browsers limit how often the address may change.
   viewer.hooks.moved = () => {
     clearTimeout(pending);

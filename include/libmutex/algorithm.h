@@ -58,7 +58,9 @@ typedef struct lmx_process {
     /* The rest of its request. Two processes of different groups are never inside together. */
     lmx_mode mode;
     int group;
-    bool trying; /* it would rather be refused than wait for a holder; see lmx_refuse */
+    bool trying;     /* it would rather be refused than wait for a holder; see lmx_refuse */
+    int held;        /* the units that it has been granted, and has not given back */
+    lmx_group items; /* in a pool, which those are, from the lowest up */
 } lmx_process;
 
 typedef struct {
@@ -335,6 +337,9 @@ typedef enum {
     LMX_AGREEMENT,
     LMX_COMMIT,
     LMX_CLOCKS, /* plain messages, with nothing to verify */
+    LMX_RWLOCK, /* each request has the mode LMX_READ or LMX_WRITE */
+    LMX_ROOM,   /* each has a group; `capacity` is the number of seats, or 0 for no limit */
+    LMX_POOL,   /* each is granted with lmx_enter_with, and so many items from 0 to capacity - 1 */
 } lmx_family;
 typedef enum { LMX_NO_LINKS, LMX_QUORUMS, LMX_TREE, LMX_RING } lmx_shape;
 
@@ -353,6 +358,9 @@ enum {
     LMX_MAY_LIE = 512,     /* it sends values through lmx_tell, so there can be traitors */
     LMX_OBEYS_FIRST = 1024, /* the value to agree on is that of `first`, and not just anybody's */
     LMX_MAY_REFUSE = 2048,  /* it answers a request that is `trying` with lmx_enter or lmx_refuse */
+    /* A process may ask again while it is inside, for another of its threads, in the same mode and
+     * group. It is then WAITING, with `held` above 0, and may exit while it waits. */
+    LMX_MANY_HOLDERS = 4096,
 };
 
 typedef struct {
@@ -411,6 +419,10 @@ typedef struct lmx_algorithm {
     /* A waiting process gives up, and is idle again; self->units is still what it asked for.
      * Without this handler, a request that has timed out waits for its turn and leaves at once. */
     void (*cancel)(lmx_process *self, void *state);
+    /* What must always be true of all the processes together; both arrays are by rank. Returns
+     * NULL, or a sentence that says what is wrong. The simulator and `lmx check` call it after each
+     * step. */
+    const char *(*invariant)(const lmx_process *const *processes, const void *const *states);
 } lmx_algorithm;
 
 /* Makes a descriptor the one that `lmx --load` finds in this file. Later releases only add to the

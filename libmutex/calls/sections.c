@@ -150,6 +150,7 @@ static void leave(marker *m, const section_line *line)
                              : line->index;
         insert_exit(m, release, s, units);
         m->added.at[m->added.count - 1].before += release == line->index;
+        m->added.at[m->added.count - 1].event.since = release == line->index ? 0 : note->since;
         left -= units;
         s->note = release == line->index ? release : release - 1;
         if (!(s->units -= units))
@@ -251,19 +252,28 @@ static void rebuild(marker *m)
     run_link(m->run);
 }
 
+static bool enters_twice(const marker *m, const section_lines *found)
+{
+    int *entries = lmx_allocate((size_t)m->run->size, sizeof *entries);
+    bool twice = false;
+    for (size_t i = 0; i < found->lines.count; i++)
+        twice |= found->lines.at[i].kind == SAYS_ENTER &&
+                 entries[m->run->log.events.at[found->lines.at[i].index].rank]++;
+    free(entries);
+    return twice;
+}
+
 static bool walk(marker *m, const section_lines *found, lmx_error *error)
 {
-    bool judged = found->matched[SAYS_ENTER] &&
-                  (found->matched[SAYS_LEAVE] || !m->rules->patterns[SAYS_LEAVE].source);
+    bool judged = found->matched[SAYS_LEAVE] || !m->rules->patterns[SAYS_LEAVE].source ||
+                  !enters_twice(m, found);
     size_t next = 0;
     for (size_t i = 0; i < m->run->log.events.count; i++) {
         int rank = m->run->log.events.at[i].rank;
         if (rank != LMX_NOBODY)
             LMX_PUSH(m->ranks[rank].events, i);
         for (; next < found->lines.count && found->lines.at[next].index == i; next++)
-            if ((judged ||
-                 (!found->matched[SAYS_ENTER] && found->lines.at[next].kind == SAYS_REQUEST)) &&
-                !follow(m, &found->lines.at[next], error))
+            if (judged && !follow(m, &found->lines.at[next], error))
                 return false;
     }
     for (int rank = 0; m->run->interrupted && m->run->seconds > 0 && rank < m->run->size; rank++)

@@ -4,8 +4,8 @@
 
 #include "calls/rules.h"
 
-/* Adds the events and their locks, and links the run again. If --enter or --leave matched nothing,
- * only the requests are added. */
+/* Adds the events and their locks, and links the run again. If --leave matched nothing although a
+ * rank has entered twice, it is surely wrong, and none are added. */
 bool sections_mark(lmx_run *run, const section_rules *rules, const section_lines *found,
                    lmx_error *error);
 

@@ -100,6 +100,8 @@ static bool tell_wait(const conversion *c, int rank, const calls_thread *thread,
     }
     lmx_text_printf(text, "in %s%.*s", thread->activity == CALLS_POLLING ? "a loop of " : "",
                     CALLS_NAME_BYTES, thread->call);
+    lmx_text_add(
+        text, strncmp(thread->call, "MPI_Mprobe", CALLS_NAME_BYTES) == 0 ? " (mpi4py's recv)" : "");
     if (thread->awaited.kind == CALLS_JOIN)
         return tell_absent(c, thread, text);
     tell_message(c, thread, text);

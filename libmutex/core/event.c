@@ -32,7 +32,7 @@ void lmx_follow_phase(const lmx_event *event, int *requests, int *sections, bool
 {
     *requests += (event->kind == LMX_EVENT_REQUEST) - (lmx_ends_request(event) && *requests);
     *sections +=
-        (event->kind == LMX_EVENT_ENTER) - (event->kind == LMX_EVENT_EXIT && !event->partial);
+        event->partial ? 0 : (event->kind == LMX_EVENT_ENTER) - (event->kind == LMX_EVENT_EXIT);
     *crashed = event->kind == LMX_EVENT_CRASH || (*crashed && event->kind != LMX_EVENT_RECOVER);
 }
 

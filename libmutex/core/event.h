@@ -84,7 +84,10 @@ typedef struct {
     int units, group;
     uint8_t mode; /* an lmx_mode */
     bool trying;
-    bool partial; /* an exit that keeps some units, or a crash that cut the last step short */
+    /* An exit that keeps some units; a request, entry, cancel or refusal at a rank that holds some
+     * already; or a crash that cut the last step short. */
+    bool partial;
+    bool hidden;  /* left out of what is shown, though not out of any verdict */
     bool relayed; /* a receive that ends unrecorded hops, and has the id of the send before them */
     int64_t lock;
     uint64_t clock;
@@ -100,6 +103,7 @@ typedef struct {
         const lmx_wait_info *wait;
     };
     const lmx_sync *sync;
+    const lmx_group *items; /* that an exit gives back to a pool */
 } lmx_event;
 
 typedef struct {

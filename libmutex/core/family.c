@@ -11,7 +11,7 @@ static const char *const termination_results[] = {[LMX_TERMINATED] = "terminated
 
 const lmx_family_facts lmx_families[LMX_FAMILIES + 1] = {
     [LMX_MUTEX] = {"mutex", LOCK, .exclusive = true},
-    [LMX_SEMAPHORE] = {"semaphore", LOCK, .counts_units = true},
+    [LMX_SEMAPHORE] = {"semaphore", LOCK, .counts_units = true, .units = "units"},
     [LMX_ELECTION] = {"election", .starts = "calls an election", .marks = DECIDING_MARKS},
     [LMX_TERMINATION] = {"termination", .works = true, .starts = "starts computing",
                          .enters = "becomes ACTIVE", .exits = "becomes PASSIVE",
@@ -22,6 +22,9 @@ const lmx_family_facts lmx_families[LMX_FAMILIES + 1] = {
     [LMX_COMMIT] = {"commit", .starts = "begins", .results = commit_results, .values = "vote",
                     .marks = DECIDING_MARKS},
     [LMX_CLOCKS] = {"clocks", .works = true, .marks = "* acts"},
+    [LMX_RWLOCK] = {"rwlock", LOCK, .has_modes = true},
+    [LMX_ROOM] = {"room", LOCK, .counts_units = true, .has_groups = true, .units = "seats"},
+    [LMX_POOL] = {"pool", LOCK, .counts_units = true, .has_items = true, .units = "items"},
     [LMX_UNKNOWN_FAMILY] = {"unknown", .marks = "* acts"},
 };
 
@@ -58,4 +61,11 @@ lmx_admission lmx_admit(lmx_family family, int capacity, const lmx_request *insi
     }
     return lmx_families[family].counts_units && capacity && units > capacity ? LMX_OVERFULL
                                                                              : LMX_ADMITTED;
+}
+
+/* Requests that do not conflict with the first do not conflict with each other either. */
+bool lmx_all_fit(lmx_family family, int capacity, const lmx_request *requests, size_t count)
+{
+    return !count ||
+           lmx_admit(family, capacity, requests + 1, count - 1, requests[0]) == LMX_ADMITTED;
 }

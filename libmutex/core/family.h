@@ -4,7 +4,7 @@
 
 #include "core/request.h"
 
-enum { LMX_FAMILIES = LMX_CLOCKS + 1 };
+enum { LMX_FAMILIES = LMX_POOL + 1 };
 /* That of a trace from a newer libmutex. Its messages can be shown, but nothing can be verified. */
 #define LMX_UNKNOWN_FAMILY ((lmx_family)LMX_FAMILIES)
 
@@ -13,7 +13,10 @@ typedef struct {
     bool is_lock;
     bool exclusive;    /* any two of its requests conflict */
     bool counts_units; /* its holders share a capacity */
-    bool works;        /* its processes send when a scenario says so */
+    bool has_modes, has_groups, has_items;
+    const char
+        *units; /* its word for them, and the spec's option for how many there are; or NULL */
+    bool works; /* its processes send when a scenario says so */
     /* Each completes "P1 ...", and is NULL if that never happens. A family that starts also
      * decides. */
     const char *starts, *enters, *exits;
@@ -35,8 +38,17 @@ bool lmx_conflict(lmx_family family, lmx_request a, lmx_request b);
 
 typedef enum { LMX_ADMITTED, LMX_CONFLICTS, LMX_OVERFULL } lmx_admission;
 
+/* Whether its holders can ever be inside together. */
+static inline bool lmx_is_shared(lmx_family family, int capacity)
+{
+    return lmx_families[family].is_lock && capacity != 1;
+}
+
 /* Whether `newcomer` may join those that are inside. A capacity of 0 is no limit. */
 lmx_admission lmx_admit(lmx_family family, int capacity, const lmx_request *inside, size_t count,
                         lmx_request newcomer);
+
+/* Whether all of them may be inside together. */
+bool lmx_all_fit(lmx_family family, int capacity, const lmx_request *requests, size_t count);
 
 #endif

@@ -101,6 +101,22 @@ static void send(lmx_process *self, int to, int type, const void *body, size_t b
         transmit(node, to, &message);
 }
 
+static void take_items(lmx_node *node, lmx_group items)
+{
+    lmx_process *self = &node->self;
+    if (items.count != self->units)
+        FAULT(node, "it enters with %d items, but has asked for %d; use lmx_enter_with",
+              items.count, self->units);
+    for (int i = 0; i < items.count; i++)
+        if (items.ranks[i] < 0 || items.ranks[i] >= self->capacity)
+            FAULT(node, "it enters with item %d, but the items are 0 to %d", items.ranks[i],
+                  self->capacity - 1);
+    if (!lmx_ids_add(&node->result, items) ||
+        !lmx_ids_add(&node->items, lmx_ids_group(&node->result)))
+        FAULT(node, "it takes one item twice");
+    self->items = lmx_ids_group(&node->items);
+}
+
 static void enter_with(lmx_process *self, const int *values, int count)
 {
     lmx_node *node = (lmx_node *)self;
@@ -116,10 +132,15 @@ static void enter_with(lmx_process *self, const int *values, int count)
     self->phase = LMX_INSIDE;
     self->units = needs_no_asking ? 1 : self->units;
     self->trying = false;
-    for (node->result.count = 0; node->result.count < (size_t)count;)
+    node->result.count = 0;
+    if (lmx_families[node->algorithm->family].has_items)
+        take_items(node, (lmx_group){count, values});
+    while (node->result.count < (size_t)count)
         LMX_PUSH(node->result, values[node->result.count]);
     if (self->explaining)
         lmx_record_entry(node);
+    node->granted = self->units;
+    self->units = self->held += self->units;
 }
 
 static void enter(lmx_process *self)
@@ -142,9 +163,9 @@ static void refuse(lmx_process *self)
         FAULT(node, "it refuses, but only a waiting request that is `trying` may be refused");
     if (node->fuse.cut)
         return;
-    self->phase = LMX_IDLE;
+    self->phase = self->held ? LMX_INSIDE : LMX_IDLE;
     if (self->explaining)
-        lmx_record(node, LMX_EVENT_REFUSE);
+        lmx_record(node, LMX_EVENT_REFUSE)->partial = self->held;
 }
 
 static void decide(lmx_process *self, const int *values, bool is_vector)
@@ -221,6 +242,20 @@ static void start(lmx_node *node)
     node->algorithm->start(&node->self, node->state);
 }
 
+static void give_back(lmx_node *node, const lmx_input *input)
+{
+    lmx_process *self = &node->self;
+    self->held -= input->request.units;
+    if (node->items.count) {
+        lmx_ids_remove(&node->items, lmx_items_given(node, input));
+        self->items = lmx_ids_group(&node->items);
+    }
+    if (self->phase == LMX_WAITING)
+        return;
+    self->units = self->held;
+    self->phase = self->held ? LMX_INSIDE : LMX_IDLE;
+}
+
 static void handle(lmx_node *node, const lmx_input *input)
 {
     lmx_process *self = &node->self;
@@ -232,12 +267,11 @@ static void handle(lmx_node *node, const lmx_input *input)
         algorithm->request(self, node->state);
         break;
     case LMX_EVENT_CANCEL:
-        self->phase = LMX_IDLE;
+        self->phase = self->held ? LMX_INSIDE : LMX_IDLE;
         algorithm->cancel(self, node->state);
         break;
     case LMX_EVENT_EXIT:
-        self->units -= input->request.units;
-        self->phase = self->units ? LMX_INSIDE : LMX_IDLE;
+        give_back(node, input);
         (algorithm->exit)(self, node->state, input->request.units); /* SMPI makes `exit` a macro */
         break;
     case LMX_EVENT_RECEIVE:
@@ -275,6 +309,7 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     node->input = input;
     node->sends = node->digest = 0;
     node->timer_was_set = false;
+    node->granted = 0;
 
     if (node->self.explaining)
         lmx_record_step_start(node, input);
@@ -283,9 +318,20 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
         receive_from_self(node);
     if (node->self.phase == LMX_IDLE)
         take_request(&node->self, (lmx_request){0});
+    if (node->self.phase == LMX_INSIDE) {
+        node->self.units = node->self.held;
+        node->self.trying = false;
+    }
     node->input = NULL;
     if (node->self.explaining)
         lmx_record_step_end(node);
+}
+
+void lmx_node_set_items(lmx_node *node, lmx_group items)
+{
+    node->items.count = 0;
+    lmx_ids_add(&node->items, items);
+    node->self.items = lmx_ids_group(&node->items);
 }
 
 void lmx_node_crash(lmx_node *node)
@@ -309,7 +355,7 @@ void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position)
                  .first = position.first,
                  .links = {links.count, own_links},
                  .linked_from = position.linked_from,
-                 .capacity = spec->units == LMX_UNSET ? 1 : spec->units,
+                 .capacity = lmx_spec_capacity(spec),
                  .delay = 1},
         .algorithm = spec->algorithm,
         .type_count = lmx_message_type_count(spec->algorithm),
@@ -326,5 +372,6 @@ void lmx_node_close(lmx_node *node)
 {
     free((void *)node->self.links.ranks);
     free(node->result.at);
+    free(node->items.at);
     free(node->to_self.at);
 }

@@ -2,7 +2,9 @@
 #ifndef LMX_NODE_H
 #define LMX_NODE_H
 
+#include "base/ids.h"
 #include "core/event.h"
+#include "core/family.h"
 #include "core/spec.h"
 
 enum { LMX_LARGEST_BODY = 1 << 20 };
@@ -40,7 +42,9 @@ struct lmx_node {
     int timer_ticks;
     bool timer_was_set; /* by the last step */
     bool started;
-    LMX_ARRAY(int) result; /* of its latest entry */
+    int granted;    /* the units that the last step entered with */
+    lmx_ids result; /* of its latest entry; in order, if they are items */
+    lmx_ids items;  /* that it holds of a pool; lmx_process.items shows them */
     uint64_t
         false_clocks[2]; /* what a step and its message show a handler that declares no clock */
 
@@ -53,6 +57,7 @@ struct lmx_node {
 typedef struct lmx_input {
     lmx_event_kind kind; /* from INIT to RECOVER */
     lmx_request request; /* of EXIT, only the units */
+    lmx_group items;     /* of EXIT from a pool, in order; if none are named, its lowest go */
     int peer;            /* of WORK */
     lmx_message message;
     uint64_t id;
@@ -63,6 +68,8 @@ typedef struct lmx_input {
 /* Then the driver sets its fields. The first step must be LMX_EVENT_INIT. */
 void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position);
 void lmx_node_step(lmx_node *node, const lmx_input *input);
+/* For a driver that puts a saved state back. */
+void lmx_node_set_items(lmx_node *node, lmx_group items);
 /* Stops its timer, and wipes all of its state but the log. */
 void lmx_node_crash(lmx_node *node);
 void lmx_node_close(lmx_node *node);
@@ -77,6 +84,21 @@ static inline bool lmx_node_owes_start(const lmx_node *node)
 static inline bool lmx_node_can_work(const lmx_node *node)
 {
     return node->algorithm->work && (!node->algorithm->exit || node->self.phase == LMX_INSIDE);
+}
+
+/* Before the step of an exit. */
+static inline lmx_group lmx_items_given(const lmx_node *node, const lmx_input *exit)
+{
+    return exit->items.count || !node->items.count
+               ? exit->items
+               : (lmx_group){exit->request.units, node->items.at};
+}
+
+/* Whether it may make this request although it is inside. */
+static inline bool lmx_node_can_add(const lmx_node *node, lmx_request request)
+{
+    return node->self.phase == LMX_INSIDE && node->algorithm->traits & LMX_MANY_HOLDERS &&
+           !lmx_conflict(node->algorithm->family, lmx_request_of(&node->self), request);
 }
 
 /* Each copy of a broadcast has an id of its own. */

@@ -239,6 +239,13 @@ void lmx_record_arrival(lmx_node *node, lmx_event_kind kind, const lmx_message *
     event->id = id;
 }
 
+static const lmx_group *keep_group(lmx_recorder *recorder, lmx_group numbers)
+{
+    lmx_arena *memory = &recorder->journal->log->strings;
+    numbers.ranks = lmx_arena_duplicate(memory, numbers.ranks, (size_t)numbers.count, sizeof(int));
+    return lmx_arena_duplicate(memory, &numbers, 1, sizeof numbers);
+}
+
 void lmx_record_step_start(lmx_node *node, const lmx_input *input)
 {
     lmx_recorder *recorder = node->recorder;
@@ -253,7 +260,12 @@ void lmx_record_step_start(lmx_node *node, const lmx_input *input)
     lmx_event *event = lmx_record(node, input->kind);
     lmx_event_set_request(event, input->request);
     event->peer = input->kind == LMX_EVENT_WORK ? run_rank(recorder, input->peer) : LMX_NOBODY;
-    event->partial = input->kind == LMX_EVENT_EXIT && input->request.units < node->self.units;
+    if (input->kind == LMX_EVENT_REQUEST || input->kind == LMX_EVENT_CANCEL ||
+        input->kind == LMX_EVENT_EXIT)
+        event->partial =
+            node->self.held > (input->kind == LMX_EVENT_EXIT ? input->request.units : 0);
+    if (input->kind == LMX_EVENT_EXIT && node->items.count)
+        event->items = keep_group(recorder, lmx_items_given(node, input));
 }
 
 uint64_t lmx_record_send(lmx_node *node, int to, const lmx_message *message)
@@ -276,21 +288,20 @@ uint64_t lmx_record_send(lmx_node *node, int to, const lmx_message *message)
 
 static void set_numbers(lmx_recorder *recorder, lmx_event *event, lmx_group numbers, bool as_list)
 {
-    lmx_arena *memory = &recorder->journal->log->strings;
     lmx_text *json = &recorder->scratch;
     lmx_text_clear(json);
     for (int i = 0; i < numbers.count; i++)
         lmx_text_printf(json, "%s%d", i ? "," : as_list ? "[" : "", numbers.ranks[i]);
     lmx_text_add(json, as_list ? "]" : "");
     event->value = keep(recorder, json);
-    numbers.ranks = lmx_arena_duplicate(memory, numbers.ranks, (size_t)numbers.count, sizeof(int));
-    event->numbers = lmx_arena_duplicate(memory, &numbers, 1, sizeof numbers);
+    event->numbers = keep_group(recorder, numbers);
 }
 
 void lmx_record_entry(lmx_node *node)
 {
     lmx_event *event = lmx_record(node, LMX_EVENT_ENTER);
     lmx_event_set_request(event, lmx_request_of(&node->self));
+    event->partial = node->self.held;
     if (node->result.count)
         set_numbers(node->recorder, event, (lmx_group){(int)node->result.count, node->result.at},
                     true);

@@ -18,6 +18,9 @@ enum { MOST_ALGORITHMS = 128, MOST_MESSAGE_TYPES = 256, LONGEST_WORD = 64 };
     X(token_ring)                                                                                  \
     X(weighted_lamport)                                                                            \
     X(raymond_k)                                                                                   \
+    X(rw_permissions)                                                                              \
+    X(group_lamport)                                                                               \
+    X(ricart_pool)                                                                                 \
     X(lamport_clocks)                                                                              \
     X(bully)                                                                                       \
     X(ring_election)                                                                               \
@@ -86,6 +89,10 @@ static bool is_sound(const lmx_algorithm *algorithm, lmx_error *error)
         return lmx_fail(error, "the %s family has no .recover", family->name);
     if ((algorithm->cancel || algorithm->traits & LMX_MAY_REFUSE) && !family->is_lock)
         return lmx_fail(error, "the %s family has no requests to cancel or refuse", family->name);
+    if (algorithm->traits & LMX_MANY_HOLDERS && (!family->is_lock || family->exclusive))
+        return lmx_fail(error,
+                        "in the %s family, no two are inside together; leave out LMX_MANY_HOLDERS",
+                        family->name);
     if (algorithm->traits & LMX_ALL_START && !algorithm->start)
         return lmx_fail(error, "LMX_ALL_START needs .start");
     bool stamps = algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS);

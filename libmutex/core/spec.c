@@ -1,8 +1,10 @@
 #include "core/spec.h"
 
+#include "core/family.h"
 #include "core/registry.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #define SEPARATORS " \t\r\n,"
 
@@ -91,8 +93,11 @@ static bool set_broadcast(lmx_spec *spec, const spec_word *word, lmx_error *erro
 static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
 {
     const lmx_algorithm *algorithm = spec->algorithm;
+    const lmx_family_facts *family = &lmx_families[algorithm->family];
+    bool by_own_word = family->units && strcasecmp(word->key, "units") != 0;
     const char *keys[COMMON_OPTIONS + LMX_MAX_OPTIONS + 1] = {
-        "name", "units", "progress", "broadcast", "layout", "quorums", "tree"};
+        "name", by_own_word ? family->units : "units", "progress", "broadcast", "layout", "quorums",
+        "tree"};
     for (int i = 0; i < LMX_MAX_OPTIONS; i++)
         keys[COMMON_OPTIONS + i] = algorithm->options[i].name;
     int key = lmx_choose("option", word->key, keys, error);
@@ -102,13 +107,13 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
     }
     if (!word->has_value || !word->value[0])
         return lmx_fail(error, "the option %s needs a value, as in %s=VALUE", keys[key], keys[key]);
-    if ((key == UNITS && algorithm->family != LMX_SEMAPHORE) ||
-        (key == QUORUMS && algorithm->shape != LMX_QUORUMS) ||
+    if ((key == UNITS && !family->units) || (key == QUORUMS && algorithm->shape != LMX_QUORUMS) ||
         (key == TREE && algorithm->shape != LMX_TREE))
         return lmx_fail(error, "%s has no %s; leave out %s=", algorithm->name, keys[key],
                         keys[key]);
 
     int64_t units;
+    int most = family->has_items ? LMX_MOST_ITEMS : LMX_MOST_UNITS;
     switch (key) {
     case NAME:
         if (strlen(word->value) > LMX_LONGEST_NAME)
@@ -116,9 +121,9 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
         memcpy(spec->name, word->value, strlen(word->value) + 1);
         return true;
     case UNITS:
-        if (!lmx_parse_number(word->value, 1, LMX_MOST_UNITS, &units))
-            return lmx_fail(error, "units= takes a number from 1 to %d, not \"%.64s\"",
-                            LMX_MOST_UNITS, word->value);
+        if (!lmx_parse_number(word->value, !family->has_groups, most, &units))
+            return lmx_fail(error, "%s= takes a number from %d to %d, not \"%.64s\"", keys[key],
+                            !family->has_groups, most, word->value);
         spec->units = (int)units;
         return true;
     case PROGRESS: return set_choice(&spec->progress, word, lmx_progress_names, error);
@@ -178,7 +183,7 @@ void lmx_spec_format(const lmx_spec *spec, lmx_text *text)
             lmx_text_printf(text, " %s=%d", option->name, spec->options[i]);
     }
     if (spec->units != LMX_UNSET)
-        lmx_text_printf(text, " units=%d", spec->units);
+        lmx_text_printf(text, " %s=%d", lmx_families[spec->algorithm->family].units, spec->units);
     if (spec->quorums)
         lmx_text_printf(text, " quorums=%s", lmx_quorum_names[spec->quorums]);
     if (spec->tree)
@@ -198,8 +203,8 @@ static void list_option(lmx_text *text, const char *name, const char *const *cho
 
 void lmx_spec_list_options(const lmx_algorithm *algorithm, lmx_text *text)
 {
-    if (algorithm->family == LMX_SEMAPHORE)
-        lmx_text_add(text, "units=N");
+    if (lmx_families[algorithm->family].units)
+        list_option(text, lmx_families[algorithm->family].units, NULL);
     if (algorithm->shape == LMX_QUORUMS)
         list_option(text, "quorums", lmx_quorum_names);
     if (algorithm->shape == LMX_TREE)
@@ -208,4 +213,17 @@ void lmx_spec_list_options(const lmx_algorithm *algorithm, lmx_text *text)
         list_option(text, "broadcast", broadcast_names);
     for (int i = 0; i < LMX_MAX_OPTIONS && algorithm->options[i].name; i++)
         list_option(text, algorithm->options[i].name, algorithm->options[i].choices);
+}
+
+int lmx_spec_capacity(const lmx_spec *spec)
+{
+    const lmx_family_facts *family = &lmx_families[spec->algorithm->family];
+    return spec->units != LMX_UNSET ? spec->units : !family->has_modes && !family->has_groups;
+}
+
+int lmx_spec_largest_request(const lmx_spec *spec)
+{
+    bool weighted = spec->units != LMX_UNSET && !lmx_families[spec->algorithm->family].has_groups &&
+                    !(spec->algorithm->traits & LMX_SINGLE_UNITS);
+    return weighted ? spec->units : 1;
 }

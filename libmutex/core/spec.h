@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "layout/layout.h"
 
+enum { LMX_MOST_ITEMS = 65536 };
 enum { LMX_LONGEST_NAME = 64, LMX_LONGEST_SPEC = 1000, LMX_MOST_UNITS = 1000000000 };
 
 enum { LMX_UNSET = -1 };
@@ -31,6 +32,11 @@ void lmx_spec_format(const lmx_spec *spec, lmx_text *text);
 
 /* The options that only some algorithms have, as in "tree=binary|line|star". */
 void lmx_spec_list_options(const lmx_algorithm *algorithm, lmx_text *text);
+
+/* What lmx_process.capacity is. */
+int lmx_spec_capacity(const lmx_spec *spec);
+/* The most units that one request may ask for. */
+int lmx_spec_largest_request(const lmx_spec *spec);
 
 /* Which kind of its shape: LMX_GRID, LMX_LINE and so on. */
 static inline int lmx_spec_kind(const lmx_spec *spec)

@@ -10,8 +10,9 @@ enum { MOST_PARTITIONS = 1000 };
 static bool parse_units(parser *p)
 {
     const lmx_spec *spec = &p->scenario->spec;
-    int most =
-        spec->units == LMX_UNSET || spec->algorithm->traits & LMX_SINGLE_UNITS ? 1 : spec->units;
+    int most = p->step.verb == DO_EXIT && spec->algorithm->traits & LMX_MANY_HOLDERS
+                   ? LMX_MOST_UNITS
+                   : lmx_spec_largest_request(spec);
     if (!words_int(&p->words, "the number of units", 1, LMX_MOST_UNITS, &p->step.units, p->error))
         return false;
     return p->step.units <= most || lmx_fail(p->error, "%s allows at most %d unit%s a request here",
@@ -118,13 +119,46 @@ static bool parse_try(parser *p)
            lmx_fail(p->error, "%s never refuses a request; leave out \"try\"", algorithm->name);
 }
 
+static bool parse_mode(parser *p, lmx_mode mode)
+{
+    p->step.mode = mode;
+    return scenario_family(p->scenario)->has_modes ||
+           lmx_fail(p->error, "%s has no readers and writers; leave out \"%s\"",
+                    p->scenario->spec.algorithm->name, lmx_mode_names[mode]);
+}
+
+static bool parse_group(parser *p)
+{
+    return (scenario_family(p->scenario)->has_groups ||
+            lmx_fail(p->error, "%s has no groups; leave out \"group\"",
+                     p->scenario->spec.algorithm->name)) &&
+           words_int(&p->words, "the group", 0, INT32_MAX, &p->step.group, p->error);
+}
+
+static bool parse_more(parser *p)
+{
+    const lmx_algorithm *algorithm = p->scenario->spec.algorithm;
+    p->step.more = true;
+    return algorithm->traits & LMX_MANY_HOLDERS ||
+           lmx_fail(p->error, "in %s a process holds one grant at a time; leave out \"more\"",
+                    algorithm->name);
+}
+
 bool parse_request(parser *p)
 {
     bool valid =
         is_offered(p, p->scenario->spec.algorithm->request, "request") && parse_process_step(p);
     while (valid && words_remain(&p->words)) {
-        if (words_accept(&p->words, "units"))
+        if (words_accept(&p->words, "units") || words_accept(&p->words, "items"))
             valid = parse_units(p);
+        else if (words_accept(&p->words, "read"))
+            valid = parse_mode(p, LMX_READ);
+        else if (words_accept(&p->words, "write"))
+            valid = parse_mode(p, LMX_WRITE);
+        else if (words_accept(&p->words, "group"))
+            valid = parse_group(p);
+        else if (words_accept(&p->words, "more"))
+            valid = parse_more(p);
         else if (words_accept(&p->words, "try"))
             valid = parse_try(p);
         else if (words_accept(&p->words, "hold"))
@@ -133,16 +167,20 @@ bool parse_request(parser *p)
         else
             valid = lmx_fail(p->error,
                              "unexpected \"%.64s\"; a request names one process, and may add "
-                             "\"hold TICKS\", \"units N\" or \"try\"",
+                             "\"hold TICKS\", \"units N\", \"read\", \"write\", \"group N\", "
+                             "\"more\" or \"try\"",
                              words_next(&p->words));
     }
+    if (scenario_family(p->scenario)->has_modes && !p->step.mode)
+        p->step.mode = LMX_WRITE;
     return valid;
 }
 
 bool parse_exit(parser *p)
 {
     return is_offered(p, p->scenario->spec.algorithm->exit, "exit") && parse_process_step(p) &&
-           (!words_accept(&p->words, "units") || parse_units(p));
+           (!(words_accept(&p->words, "units") || words_accept(&p->words, "items")) ||
+            parse_units(p));
 }
 
 bool parse_clock(parser *p)

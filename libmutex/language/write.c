@@ -81,6 +81,11 @@ void scenario_write_step(lmx_text *out, const scenario *s, const scenario_step *
         lmx_text_printf(out, " %d", step->nth);
     if (step->units != LMX_UNSET)
         lmx_text_printf(out, " units %d", step->units);
+    if (step->mode)
+        lmx_text_printf(out, " %s", lmx_mode_names[step->mode]);
+    if (step->verb == DO_REQUEST && scenario_family(s)->has_groups)
+        lmx_text_printf(out, " group %d", step->group);
+    lmx_text_add(out, step->more ? " more" : "");
     if (step->hold != LMX_UNSET)
         lmx_text_printf(out, " hold %d", step->hold);
     lmx_text_add(out, step->trying ? " try" : "");

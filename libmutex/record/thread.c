@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 /* So much CPU time between two calls is work, and not just the way from one to the next. */
-#define WORK (5 * LMX_MILLISECOND)
+#define WORK LMX_MILLISECOND
 /* Reading the CPU time is a system call, so it may be this much out of date. */
-#define CPU_SLACK LMX_MILLISECOND
+#define CPU_SLACK (100 * LMX_MICROSECOND)
+/* What it may take to get from the end of the work to the next call. */
+#define AFTER_WORK (700 * LMX_MICROSECOND)
 #define EAGER_TIME (500 * LMX_MICROSECOND)
 #define LAST_MESSAGES (20 * LMX_MILLISECOND)
 #define LONGEST_BREATH LMX_MILLISECOND
@@ -73,7 +75,8 @@ static void notice_work(void)
 {
     if (self.now - self.left < WORK)
         return;
-    lmx_nanoseconds used = lmx_read_clock(CLOCK_THREAD_CPUTIME_ID) - self.cpu - CPU_SLACK;
+    lmx_nanoseconds used =
+        lmx_read_clock(CLOCK_THREAD_CPUTIME_ID) - self.cpu - CPU_SLACK - AFTER_WORK;
     if (used >= WORK && self.left + used > self.paused_until)
         self.paused_until = self.left + used;
 }
@@ -159,7 +162,7 @@ void call_polled(bool for_message)
     }
     self.polled = self.now;
     self.polls += self.polls < MANY_POLLS;
-    if (for_message && self.polls == MANY_POLLS && self.now - self.first_poll >= WORK)
+    if (for_message && self.polls == MANY_POLLS && self.now - self.first_poll >= 5 * WORK)
         self.paused_until = self.now;
 }
 

@@ -22,6 +22,7 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
     lmx_input input = {.kind = step_event_kind(what->verb)};
     node->digest = 0;
     node->timer_was_set = false;
+    node->granted = 0;
     switch (what->verb) {
     case DO_DROP:
     case DO_DUPLICATE: lmx_record_arrival(node, input.kind, message, id); break;
@@ -46,8 +47,8 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
         break;
     default:
         a->crashed = false;
+        input.request = what->request;
         *(what->verb == DO_WORK ? &input.peer : &input.request.units) = (int)what->value;
-        input.request.trying = what->trying;
         checked_step(node, &input, a->journal.names);
     }
 }

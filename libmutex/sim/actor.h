@@ -10,9 +10,9 @@ typedef struct {
     step_verb verb;
     int rank;
     int64_t tick;
-    int64_t value;   /* units, a clock, a peer, a message's id, or else the index of its step */
-    uint64_t digest; /* of what the simulator saw it send */
-    bool trying;     /* of a request */
+    int64_t value;       /* units, a clock, a peer, a message's id, or else the index of its step */
+    uint64_t digest;     /* of what the simulator saw it send */
+    lmx_request request; /* of a request; its units are in `value` */
 } action;
 
 static inline bool concerns_message(step_verb verb)
@@ -42,6 +42,16 @@ void actor_close(actor *a);
 static inline bool actor_can_start(const actor *a)
 {
     return !a->crashed && !(a->node.started && a->node.algorithm->traits & LMX_ALL_START);
+}
+
+/* For a request or a send that has been put off. */
+static inline bool actor_is_ready_for(const actor *a, const scenario_step *step)
+{
+    const lmx_node *node = &a->node;
+    return !a->crashed &&
+           (node->algorithm->work ? lmx_node_can_work(node)
+                                  : node->self.phase == LMX_IDLE ||
+                                        (step->more && lmx_node_can_add(node, step_request(step))));
 }
 
 /* The value of the action for a step, units aside. */

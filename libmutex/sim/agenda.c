@@ -52,7 +52,7 @@ void agenda_follow_up(world *w, const action *what, bool entered, size_t first_f
         LMX_PUSH(w->freed, what->rank);
     if (what->verb == DO_EXIT)
         process->exit_due = 0;
-    if (entered || (what->verb == DO_EXIT && process->actor.node.self.phase == LMX_INSIDE))
+    if (entered || (what->verb == DO_EXIT && process->actor.node.self.held))
         agenda_add_exit(w, what->rank);
     if (entered || what->verb == DO_REQUEST || what->verb == DO_EXIT) {
         w->fruitless_pauses = 0;
@@ -91,7 +91,7 @@ void agenda_open(world *w)
         if (!w->processes[rank].starts_itself)
             schedule(w, STARTS, start, rank);
     for (int rank = 0; rank < s->size; rank++) {
-        if (w->processes[rank].actor.node.self.phase == LMX_INSIDE)
+        if (w->processes[rank].actor.node.self.held)
             agenda_add_exit(w, rank);
         schedule_timer(w, rank);
     }

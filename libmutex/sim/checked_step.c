@@ -31,6 +31,8 @@ static uint64_t rehearse(const lmx_node *node, const lmx_input *input, uint64_t 
     copy.false_clocks[1] = message_clock;
     memset(&copy.to_self, 0, sizeof copy.to_self);
     memset(&copy.result, 0, sizeof copy.result);
+    memset(&copy.items, 0, sizeof copy.items);
+    lmx_node_set_items(&copy, node->self.items);
     lmx_node_step(&copy, input);
     for (size_t i = 0; i < FENCE_BYTES; i++)
         if (state[node->state_size + i] != FENCE_PATTERN)
@@ -39,6 +41,7 @@ static uint64_t rehearse(const lmx_node *node, const lmx_input *input, uint64_t 
              ((uint64_t)copy.timer_ticks << 8);
     free(copy.to_self.at);
     free(copy.result.at);
+    free(copy.items.at);
     free(state);
     return digest;
 }

@@ -5,6 +5,17 @@ static void offer(choice_list *list, step_verb verb, int rank)
     LMX_PUSH(*list, (choice){scenario_step_of(verb, rank)});
 }
 
+static void offer_requests(choice_list *list, const lmx_family_facts *family, int rank)
+{
+    for (int kind = 0; kind <= (family->has_modes || family->has_groups); kind++) {
+        offer(list, DO_REQUEST, rank);
+        list->at[list->count - 1].step.mode = !family->has_modes ? LMX_PLAIN
+                                              : kind             ? LMX_WRITE
+                                                                 : LMX_READ;
+        list->at[list->count - 1].step.group = family->has_groups ? kind : 0;
+    }
+}
+
 static void offer_inputs(choice_list *list, const actor *a, int rank)
 {
     const lmx_node *node = &a->node;
@@ -12,10 +23,10 @@ static void offer_inputs(choice_list *list, const actor *a, int rank)
         offer(list, DO_RECOVER, rank);
     if (a->crashed)
         return;
-    if (node->self.phase == LMX_INSIDE)
+    if (node->self.held)
         offer(list, DO_EXIT, rank);
     if (node->self.phase == LMX_IDLE && node->algorithm->request)
-        offer(list, DO_REQUEST, rank);
+        offer_requests(list, &lmx_families[node->algorithm->family], rank);
     if (node->self.phase == LMX_WAITING && node->algorithm->cancel)
         offer(list, DO_CANCEL, rank);
     if (node->timer)

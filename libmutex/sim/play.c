@@ -14,7 +14,7 @@ static bool timed_step(world *w, size_t index, lmx_error *error)
     if (!step->maybe || w->steps != before)
         return scenario_blame(w->scenario, step->line, error);
     /* Somebody that was to leave by this line must still leave. */
-    if (step->verb == DO_EXIT && w->processes[step->rank].actor.node.self.phase == LMX_INSIDE)
+    if (step->verb == DO_EXIT && w->processes[step->rank].actor.node.self.held)
         agenda_add_exit(w, step->rank);
     return true;
 }
@@ -22,10 +22,11 @@ static bool timed_step(world *w, size_t index, lmx_error *error)
 static bool catch_up(world *w, int rank, lmx_error *error)
 {
     world_process *process = &w->processes[rank];
-    const lmx_node *node = &process->actor.node;
-    bool able = node->algorithm->work ? lmx_node_can_work(node) : node->self.phase == LMX_IDLE;
-    return !able || process->actor.crashed || process->next_postponed == process->postponed.count ||
-           timed_step(w, process->postponed.at[process->next_postponed++], error);
+    if (process->next_postponed == process->postponed.count ||
+        !actor_is_ready_for(&process->actor,
+                            &w->scenario->steps.at[process->postponed.at[process->next_postponed]]))
+        return true;
+    return timed_step(w, process->postponed.at[process->next_postponed++], error);
 }
 
 static bool timed_line(world *w, size_t index, lmx_error *error)
@@ -68,7 +69,7 @@ static bool attend(world *w, lmx_due due, lmx_error *error)
     if (class == TIMERS)
         return timer_ends(w, rank, error);
     return world_act(
-        w, (action){.verb = DO_EXIT, .rank = rank, .value = process->actor.node.self.units}, error);
+        w, (action){.verb = DO_EXIT, .rank = rank, .value = process->actor.node.self.held}, error);
 }
 
 /* At most one action, with the losses and the crash that it brings about. */

@@ -32,7 +32,8 @@ bool scenario_set_spec(scenario *s, const char *text, lmx_error *error)
 {
     if (!lmx_spec_parse(&s->spec, text, NULL, error))
         return false;
-    if (s->spec.algorithm->family == LMX_SEMAPHORE && s->spec.units == LMX_UNSET)
+    if (scenario_family(s)->counts_units && !scenario_family(s)->has_groups &&
+        s->spec.units == LMX_UNSET)
         s->spec.units = USUAL_UNITS;
     return true;
 }

@@ -39,9 +39,12 @@ typedef struct {
     int rank, peer; /* for a message, its sender and its receiver */
     int type, nth;
     int units, hold; /* LMX_UNSET if not given */
-    bool trying;     /* a request that may be refused */
-    bool maybe;      /* it is skipped if it is impossible */
-    int64_t value;   /* a clock, a number of sends or steps, or the index of an expectation */
+    lmx_mode mode;
+    int group;
+    bool more;     /* a request for another thread, while the process is inside */
+    bool trying;   /* a request that may be refused */
+    bool maybe;    /* it is skipped if it is impossible */
+    int64_t value; /* a clock, a number of sends or steps, or the index of an expectation */
     const char *text;
     const int *sides;   /* of a partition, by rank */
     const char *source; /* the line as written; NULL for its further steps */
@@ -51,6 +54,12 @@ typedef struct {
 scenario_step scenario_step_of(step_verb verb, int rank);
 /* For the verbs that reach a plan. */
 lmx_event_kind step_event_kind(step_verb verb);
+
+static inline lmx_request step_request(const scenario_step *step)
+{
+    return (lmx_request){step->units == LMX_UNSET ? 1 : step->units, step->mode, step->group,
+                         step->trying};
+}
 
 static inline bool step_is_fault(step_verb verb)
 {

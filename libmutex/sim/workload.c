@@ -4,11 +4,14 @@
 #include "layout/generate.h"
 
 enum { LONGEST_HOLD = 4, JITTER = 2, FEWEST_EVENTS_AN_ENTRY = 3, DIGITS = 10 };
+enum { READS_A_WRITE = 3, GROUPS = 2 };
 
 static void add_requests(scenario *s, int entries)
 {
     const lmx_spec *spec = &s->spec;
-    bool weighted = spec->units != LMX_UNSET && !(spec->algorithm->traits & LMX_SINGLE_UNITS);
+    const lmx_family_facts *family = scenario_family(s);
+    bool weighted = family->counts_units && !family->has_groups &&
+                    !(spec->algorithm->traits & LMX_SINGLE_UNITS);
     /* About what it takes to serve everyone once, so that some requests meet and some do not. */
     int round = 2 * LONGEST_HOLD * s->size;
     for (int entry = 0; entry < entries; entry++) {
@@ -17,6 +20,10 @@ static void add_requests(scenario *s, int entries)
             step.tick = entry * round + lmx_random(&s->seed, round);
             step.hold = 1 + lmx_random(&s->seed, LONGEST_HOLD);
             step.units = weighted ? 1 + lmx_random(&s->seed, spec->units) : LMX_UNSET;
+            if (family->has_modes)
+                step.mode = lmx_random(&s->seed, READS_A_WRITE + 1) ? LMX_READ : LMX_WRITE;
+            if (family->has_groups)
+                step.group = lmx_random(&s->seed, GROUPS);
             LMX_PUSH(s->steps, step);
         }
     }

@@ -92,12 +92,28 @@ static bool comes_to_rest(world *w, const action *what, const lmx_message *messa
                     w->idle_deliveries);
 }
 
+static void test_invariant(world *w)
+{
+    const scenario *s = w->scenario;
+    lmx_run *run = w->run;
+    if (!s->spec.algorithm->invariant || run->invariant.broken)
+        return;
+    const lmx_process *processes[s->size];
+    const void *states[s->size];
+    for (int rank = 0; rank < s->size; rank++) {
+        processes[rank] = &w->processes[rank].actor.node.self;
+        states[rank] = w->processes[rank].actor.node.state;
+    }
+    const char *broken = s->spec.algorithm->invariant(processes, states);
+    run->invariant = (run_invariant){true, lmx_arena_string(&run->log.strings, broken),
+                                     broken ? run->log.events.count : 0};
+}
+
 static bool act(world *w, action what, const lmx_message *message, lmx_error *error)
 {
-    const lmx_process *self = &w->processes[what.rank].actor.node.self;
-    bool was_inside = self->phase == LMX_INSIDE;
     size_t first_flight = w->net.flights.count;
     perform(w, what, message);
+    bool entered = w->processes[what.rank].actor.node.granted;
     if (w->processes[what.rank].actor.node.fuse.blown)
         perform(w, (action){.verb = DO_CRASH, .rank = what.rank}, NULL);
     for (size_t i = first_flight; i < w->net.flights.count; i++)
@@ -105,7 +121,9 @@ static bool act(world *w, action what, const lmx_message *message, lmx_error *er
             network_loses(&w->net, w->net.flights.at[i]))
             drop(w, w->net.flights.at[i]);
     if (w->automatic)
-        agenda_follow_up(w, &what, !was_inside && self->phase == LMX_INSIDE, first_flight);
+        agenda_follow_up(w, &what, entered, first_flight);
+    if (what.verb != DO_INIT || what.rank + 1 == w->scenario->size)
+        test_invariant(w);
     if (!comes_to_rest(w, &what, message, error))
         return false;
     return w->run->log.events.count <= RUN_MOST_EVENTS ||
@@ -190,28 +208,33 @@ static bool process_step(world *w, size_t index, lmx_error *error)
         return lmx_fail(
             error, "%s is passive; it becomes active by \"start\", or when work arrives", name);
     if (step->verb == DO_REQUEST) {
-        if (node->self.phase != LMX_IDLE)
+        what.request = step_request(step);
+        if (step->more && node->self.phase == LMX_INSIDE && !lmx_node_can_add(node, what.request))
+            return lmx_fail(error,
+                            "%s can ask for more only in the mode and group that it is inside "
+                            "with, and never as a writer",
+                            name);
+        if (node->self.phase != LMX_IDLE && !(step->more && node->self.phase == LMX_INSIDE))
             return lmx_fail(
                 error,
                 "%s cannot ask again: it %s (\"at TICK request %s\" would wait for its exit)", name,
                 phases[node->self.phase], name);
-        what.value = step->units == LMX_UNSET ? 1 : step->units;
-        what.trying = step->trying;
+        what.value = what.request.units;
         process->hold = step->hold;
     } else if (step->verb == DO_CANCEL && node->self.phase != LMX_WAITING) {
         return lmx_fail(error, "%s has no request to cancel: it %s", name,
                         phases[node->self.phase]);
     } else if (step->verb == DO_EXIT) {
-        if (node->self.phase != LMX_INSIDE) {
+        if (!node->self.held) {
             lmx_error_set(error, "%s cannot exit: it %s; ", name,
                           node->self.phase ? phases[node->self.phase] : "is not inside");
             network_list(&w->net, error);
             return false;
         }
-        what.value = step->units == LMX_UNSET ? node->self.units : step->units;
-        if (what.value > node->self.units)
-            return lmx_fail(error, "%s holds only %d unit%s", name, node->self.units,
-                            lmx_plural((size_t)node->self.units));
+        what.value = step->units == LMX_UNSET ? node->self.held : step->units;
+        if (what.value > node->self.held)
+            return lmx_fail(error, "%s holds only %d unit%s", name, node->self.held,
+                            lmx_plural((size_t)node->self.held));
     } else if (step->verb == DO_TIMER && node->timer == LMX_TIMER_OFF) {
         return lmx_fail(error, "%s has no timer running", name);
     } else if (step->verb == DO_CLOCK && (uint64_t)step->value < process->actor.clock) {

@@ -120,6 +120,15 @@ int lmx_trace_folder_open(const char *path, int rank, const char *ending, const 
     return file;
 }
 
+bool lmx_trace_folder_is_in_use(const char *path)
+{
+    DIR *folder = opendir(path);
+    bool in_use = folder && state_of(folder) == IN_USE;
+    if (folder)
+        closedir(folder);
+    return in_use;
+}
+
 bool lmx_trace_folder_clear(const char *path, lmx_error *error)
 {
     return lmx_trace_folder_open(path, 0, NULL, "nobody", error) == 0;

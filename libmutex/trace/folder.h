@@ -14,6 +14,9 @@ bool lmx_is_calls_name(const char *file_name);
 int lmx_trace_folder_open(const char *folder, int rank, const char *ending, const char *job,
                           lmx_error *error);
 
+/* Whether a living process writes there. */
+bool lmx_trace_folder_is_in_use(const char *folder);
+
 /* Makes the folder, and sets aside any run that is in it. */
 bool lmx_trace_folder_clear(const char *folder, lmx_error *error);
 

@@ -60,6 +60,15 @@ static bool read_begin(file_state *file, const json *record, lmx_error *error)
     run->unordered = run->doubt && json_flag(record, "unordered");
     run->warning = lmx_arena_string(&run->log.strings, json_string(record, "warning"));
     run->seconds = json_seconds(record, "seconds");
+    const json *invariant = json_typed(record, "invariant", JSON_OBJECT);
+    int64_t events = 0;
+    json_integer(json_member(invariant, "events"), 0, RUN_MOST_EVENTS, &events);
+    run->invariant = (run_invariant){
+        invariant, lmx_arena_string(&run->log.strings, json_string(invariant, "broken")),
+        (size_t)events};
+    if (json_flag(record, "selected"))
+        return lmx_fail(error, "this file has only some of the events, so it cannot be judged; "
+                               "show the trace that it came from");
     if (json_string(record, "title"))
         run->title = lmx_arena_string(&run->log.strings, json_string(record, "title"));
     if (file->rank != LMX_NOBODY)

@@ -93,11 +93,15 @@ static const lmx_wait_info *read_wait(lmx_run *run, const json *record)
     *wait = (lmx_wait_info){kind < 0 ? LMX_FOR_SIGNAL : (lmx_wait_kind)kind,
                             kind >= 0 && json_flag(record, "alone"), 0, held};
     JSON_EACH (item, list) {
-        int64_t id, units;
+        int64_t id, units, group = 0;
+        int mode = json_string(item, "mode")
+                       ? lmx_choice_index(json_string(item, "mode"), lmx_mode_names)
+                       : LMX_PLAIN;
+        json_integer(json_member(item, "group"), 0, INT_MAX, &group);
         if (json_integer(json_member(item, "lock"), 0, JSON_LARGEST_EXACT, &id) &&
             json_integer(json_member(item, "units"), 1, LMX_MOST_UNITS, &units) &&
-            run_lock(run, id))
-            held[wait->held_count++] = (lmx_holding){id, {(int)units}};
+            run_lock(run, id) && mode >= 0)
+            held[wait->held_count++] = (lmx_holding){id, {(int)units, (lmx_mode)mode, (int)group}};
     }
     return wait;
 }
@@ -130,6 +134,8 @@ static void read_details(lmx_run *run, const lmx_lock_info *lock, const json *re
                          lmx_event *event)
 {
     const json *value = json_member(record, "value");
+    if (event->kind == LMX_EVENT_EXIT)
+        event->items = read_numbers(run, json_typed(record, "items", JSON_LIST));
     if (lmx_is_input(event))
         event->roles = read_roles(run, json_typed(record, "state", JSON_OBJECT));
     else if (event->kind == LMX_EVENT_ENTER)

@@ -46,7 +46,7 @@ lmx_lock_info *run_add_recorded_lock(lmx_run *run, const char *name)
     const lmx_lock_info *last = run->locks.count ? &run->locks.at[run->locks.count - 1] : NULL;
     lmx_lock_info lock = {last ? last->id + 1 : 0,
                           lmx_arena_string(&run->log.strings, name),
-                          "the program's own",
+                          *name ? "a resource" : "the program's own",
                           lmx_families[LMX_CLOCKS].name,
                           .summary = "A program's own MPI messages and printed lines.",
                           .capacity = 1,
@@ -78,6 +78,12 @@ void run_write_begin(const lmx_run *run, lmx_text *out)
     lmx_text_add(out, run->cut ? ",\"cut\":true" : "");
     lmx_write_string(out, "doubt", run->doubt);
     lmx_text_add(out, run->unordered ? ",\"unordered\":true" : "");
+    lmx_text_add(out, run->selected ? ",\"selected\":true" : "");
+    if (run->invariant.checked) {
+        lmx_text_printf(out, ",\"invariant\":{\"events\":%zu", run->invariant.events);
+        lmx_write_string(out, "broken", run->invariant.broken);
+        lmx_text_add(out, "}");
+    }
     lmx_write_string(out, "warning", run->warning);
     if (run->seconds > 0)
         lmx_write_decimal(out, "seconds", run->seconds);

@@ -10,6 +10,13 @@ enum { RUN_MOST_PROCESSES = 2048, RUN_MOST_EVENTS = 5000000 };
 
 typedef enum { RUN_SIM, RUN_PACED, RUN_FREE, RUN_TRACE } run_mode;
 
+/* What the simulator has found about an algorithm's own invariant. */
+typedef struct {
+    bool checked;
+    const char *broken; /* the algorithm's words, or NULL */
+    size_t events;      /* after so many */
+} run_invariant;
+
 typedef struct {
     const char *title;
     run_mode mode;
@@ -20,6 +27,8 @@ typedef struct {
     bool unordered;      /* the doubt is a call that may have ordered ranks, unseen */
     const char *warning; /* about the program, or NULL */
     double seconds;      /* for which all its ranks ran */
+    run_invariant invariant;
+    bool selected; /* some events are hidden */
     int size;
     const char *const *names;
     LMX_ARRAY(lmx_lock_info) locks; /* by id */

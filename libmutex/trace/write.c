@@ -130,14 +130,27 @@ void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
     lmx_text_add(out, "}");
 }
 
+static void write_request(lmx_text *out, lmx_request request)
+{
+    if (request.units)
+        lmx_text_printf(out, ",\"units\":%d", request.units);
+    if (request.mode)
+        lmx_write_string(out, "mode", lmx_mode_names[request.mode]);
+    if (request.group)
+        lmx_text_printf(out, ",\"group\":%d", request.group);
+    write_json(out, "trying", request.trying ? "true" : NULL);
+}
+
 static void write_wait(lmx_text *out, const lmx_wait_info *wait)
 {
     lmx_write_string(out, "for", lmx_wait_names[wait->kind]);
     write_json(out, "alone", wait->alone ? "true" : NULL);
     lmx_text_add(out, ",\"value\":[");
-    for (int i = 0; i < wait->held_count; i++)
-        lmx_text_printf(out, "%s{\"lock\":%lld,\"units\":%d}", i ? "," : "",
-                        (long long)wait->held[i].lock, wait->held[i].request.units);
+    for (int i = 0; i < wait->held_count; i++) {
+        lmx_text_printf(out, "%s{\"lock\":%lld", i ? "," : "", (long long)wait->held[i].lock);
+        write_request(out, wait->held[i].request);
+        lmx_text_add(out, "}");
+    }
     lmx_text_add(out, "]");
 }
 
@@ -168,13 +181,9 @@ void lmx_write_event(lmx_text *out, const lmx_event *event)
     lmx_write_string(out, "type", event->type);
     if (event->id)
         lmx_text_printf(out, ",\"id\":%llu", (unsigned long long)event->id);
-    if (event->units)
-        lmx_text_printf(out, ",\"units\":%d", event->units);
-    if (event->mode)
-        lmx_write_string(out, "mode", lmx_mode_names[event->mode]);
-    if (event->group)
-        lmx_text_printf(out, ",\"group\":%d", event->group);
-    write_json(out, "trying", event->trying ? "true" : NULL);
+    write_request(out, lmx_event_request(event));
+    if (event->items)
+        lmx_write_ranks(out, "items", *event->items);
     if (event->thread)
         lmx_text_printf(out, ",\"thread\":%d", event->thread);
     if (event->kind == LMX_EVENT_WAIT)

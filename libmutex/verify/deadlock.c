@@ -79,6 +79,17 @@ static waiter *holder_in_the_way(wait_graph *g, const waiter *w)
                : first;
 }
 
+/* Requests go in turn, so a reader also waits behind a writer that a stuck reader keeps out. */
+static waiter *holder_or_rival(wait_graph *g, const waiter *w)
+{
+    waiter *holder = holder_in_the_way(g, w);
+    for (waiter *other = g->all.at; !holder && other < g->all.at + g->all.count; other++)
+        if (other != w && other->stuck && other->lock == w->lock &&
+            other->event->wait->kind == LMX_FOR_LOCK && holder_in_the_way(g, other))
+            return other;
+    return holder;
+}
+
 /* Any one member could signal, so all must be stuck. */
 static waiter *stuck_signaller(wait_graph *g, const waiter *w)
 {
@@ -107,10 +118,18 @@ static waiter *missing_member(wait_graph *g, const waiter *w)
 static waiter *blocker_of(wait_graph *g, const waiter *w)
 {
     static waiter *(*const by_kind[])(wait_graph *,
-                                      const waiter *) = {[LMX_FOR_LOCK] = holder_in_the_way,
+                                      const waiter *) = {[LMX_FOR_LOCK] = holder_or_rival,
                                                          [LMX_FOR_SIGNAL] = stuck_signaller,
                                                          [LMX_FOR_RANKS] = missing_member};
     return by_kind[w->event->wait->kind](g, w);
+}
+
+static bool holds(const waiter *w, const lmx_lock_info *lock)
+{
+    for (int i = 0; i < w->event->wait->held_count; i++)
+        if (w->event->wait->held[i].lock == lock->id)
+            return true;
+    return false;
 }
 
 static void tell_wait(const wait_graph *g, const waiter *w, const waiter *blocker, lmx_text *text)
@@ -125,8 +144,9 @@ static void tell_wait(const wait_graph *g, const waiter *w, const waiter *blocke
     lmx_text_add(text, kind == LMX_FOR_LOCK ? "for " : "on a condition of ");
     run_name_lock(text, g->run, w->lock);
     lmx_text_printf(text,
-                    kind == LMX_FOR_LOCK ? ", which %s holds"
-                                         : ", which neither %s nor any other rank can signal",
+                    kind == LMX_FOR_LOCK && !holds(blocker, w->lock) ? ", behind %s"
+                    : kind == LMX_FOR_LOCK                           ? ", which %s holds"
+                                           : ", which neither %s nor any other rank can signal",
                     other);
 }
 

@@ -64,7 +64,7 @@ static void on_entry(const lock_history *history, batches *b, const known_exits 
     if (!occupant_of(&b->current, event->rank))
         LMX_PUSH(b->current, (occupant){event->rank});
     occupant *own = occupant_of(&b->current, event->rank);
-    own->sections++;
+    own->sections += !event->partial || !own->sections;
     own->entry = index;
 }
 
@@ -85,7 +85,7 @@ static bool applies(const lock_history *history)
             lmx_conflict(history->family, lmx_event_request(event), (lmx_request){0}))
             return true;
     }
-    return lmx_families[history->family].exclusive;
+    return property_applies(PROPERTY_EXCLUSION, history->family);
 }
 
 /* Until an entry shows otherwise. Returns whether there is any to look at. */
@@ -100,6 +100,8 @@ static bool presume_held(const lock_history *history)
     }
     found->verdict = HELD;
     found->text = history->verdict->order.count == 1 ? "there was only one entry"
+                  : lmx_families[history->family].has_items
+                      ? "each item was given back before it was taken again"
                   : lmx_families[history->family].exclusive
                       ? "each exit happened before the next entry"
                       : "each exit happened before the next entry that conflicts with it";

@@ -37,7 +37,8 @@ static void follow(program_end *end, const lmx_event *event)
         own->has_asked = false;
         own->left = event->time;
     }
-    if (event->kind == LMX_EVENT_SEND && own->step && own->step->since > own->left)
+    if (event->kind == LMX_EVENT_SEND && own->step && own->step->kind != LMX_EVENT_EXIT &&
+        own->step->since > own->left)
         own->has_asked = true;
     if (event->kind == LMX_EVENT_NOTE || event->kind == LMX_EVENT_WAIT ||
         event->time < end->last_active)

@@ -15,6 +15,15 @@ static void tell_section(const lock_history *history, int entry, lmx_text *text)
                     events[line].text ? events[line].text : "");
 }
 
+static size_t late_lines(const lock_history *history)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < history->indices.count; i++)
+        count += history_event(history, i)->kind == LMX_EVENT_EXIT &&
+                 history_event(history, i)->since > 0;
+    return count;
+}
+
 void verify_printed_sections(const lock_history *history)
 {
     for (int which = PROPERTY_EXCLUSION; which <= PROPERTY_CAPACITY; which++) {
@@ -31,6 +40,13 @@ void verify_printed_sections(const lock_history *history)
                 if (history->run->log.events.at[found->witnesses.ranks[i]].kind == LMX_EVENT_ENTER)
                     tell_section(history, found->witnesses.ranks[i], &text);
             verdict_set(history->all, found, VIOLATED, &text, found->witnesses);
+        } else if (late_lines(history)) {
+            lmx_text_printf(&text,
+                            "%s\n%zu of the leave lines came just after a message to another rank, "
+                            "and count as before it. That could hide a bug in a section of under 2 "
+                            "ms: to be sure, sleep inside the section",
+                            found->text, late_lines(history));
+            verdict_set(history->all, found, HELD, &text, (lmx_group){0});
         } else if (history->lock->entries_only) {
             found->text = "messages order the entries well enough. Without --leave, whether the "
                           "sections overlap is not checked";

@@ -31,6 +31,9 @@ static inline lock_history *history_of(const lmx_run *run, lock_history *histori
 void verify_exclusion(const lmx_run *run, lock_history *histories);
 void verify_capacity(const lmx_run *run, lock_history *histories);
 
+void verify_items(const lmx_run *run, lock_history *histories);
+
+void verify_concurrency(const lock_history *history);
 void verify_service(const lock_history *history);
 void verify_fairness(const lock_history *history);
 /* All the properties of a family that decides. */

@@ -1,14 +1,18 @@
 #include "verify/verdict.h"
 
-const char *const property_names[] = {"exclusion", "capacity",    "agreement", "validity",
-                                      "service",   "termination", "fairness",  NULL};
+const char *const property_names[] = {"exclusion",   "capacity", "agreement",   "validity",
+                                      "invariant",   "service",  "termination", "fairness",
+                                      "concurrency", NULL};
 
 const char *const verdict_names[] = {"not judged", "held", "violated", "incomplete"};
 
 bool property_applies(property which, lmx_family family)
 {
     switch (which) {
-    case PROPERTY_EXCLUSION: return lmx_families[family].exclusive;
+    case PROPERTY_EXCLUSION: return lmx_families[family].is_lock && family != LMX_SEMAPHORE;
+    case PROPERTY_INVARIANT: return false;
+    case PROPERTY_CONCURRENCY:
+        return lmx_families[family].is_lock && !lmx_families[family].exclusive;
     case PROPERTY_CAPACITY: return lmx_families[family].counts_units;
     case PROPERTY_AGREEMENT: return lmx_families[family].starts && family != LMX_TERMINATION;
     case PROPERTY_VALIDITY:

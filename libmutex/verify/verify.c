@@ -21,6 +21,18 @@ static void tally(const lock_history *history)
     verdict->entries = verdict->order.count;
 }
 
+static void report_invariant(const lock_history *history)
+{
+    run_invariant found = history->run->invariant;
+    lmx_text text = {0};
+    lmx_text_add(&text, found.broken ? found.broken : "the algorithm's own, after every step");
+    verdict_set(
+        history->all, &history->verdict->findings[PROPERTY_INVARIANT],
+        found.broken ? VIOLATED : HELD, &text,
+        (lmx_group){found.broken && found.events && found.events <= history->run->log.events.count,
+                    &(int){(int)found.events - 1}});
+}
+
 static void verify_lock(const lock_history *history)
 {
     if (history->lock->recorded && history->lock == run_program_lock(history->run)) {
@@ -36,7 +48,10 @@ static void verify_lock(const lock_history *history)
     if (lmx_families[history->family].is_lock) {
         verify_service(history);
         verify_fairness(history);
+        verify_concurrency(history);
     }
+    if (history->run->invariant.checked)
+        report_invariant(history);
     if (history->family == LMX_UNKNOWN_FAMILY) {
         lmx_error doubt;
         lmx_error_set(&doubt,
@@ -65,6 +80,7 @@ void verify_run(const lmx_run *run, run_verdict *verdict)
     for (size_t i = 0; i < count; i++)
         tally(&histories[i]);
     verify_exclusion(run, histories);
+    verify_items(run, histories);
     verify_capacity(run, histories);
     for (size_t i = 0; i < count; i++) {
         verify_lock(&histories[i]);

@@ -138,3 +138,18 @@ test("a recorded program shows who is inside, and its verdict", async () => {
     assert.match(await page.textContent(".side"), /exclusion held/);
   });
 });
+
+test("a trace's page stops only at the chosen kinds of step and ranks", async () => {
+  lmx("record", "-n", "3", "-o", "chosen", `${build}/examples/hotel`);
+  lmx("show", "chosen", "--only", "sections", "--ranks", "1", "--lock", "hotel", "-o", "chosen.html");
+  await withPage(`${scratch}/chosen.html`, async (page) => {
+    for (const words of [/P1 wants in with group/, /P1 ENTERS with group/, /P1 LEAVES/]) {
+      await page.click("#next");
+      assert.match(await page.textContent(".step"), words);
+    }
+    await page.selectOption("[aria-label=Show]", "notes");
+    await page.fill("[aria-label=Ranks]", "P2");
+    await page.click("#next");
+    assert.match(await page.textContent(".step"), /^P2: .*checks in/);
+  });
+});

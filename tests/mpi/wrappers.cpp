@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <libmutex.hpp>
+#include <shared_mutex>
 #include <vector>
 
 using namespace std::chrono_literals;
@@ -73,6 +74,29 @@ static void unwinding(int rank)
     }
 }
 
+static void sharing(int rank, int size)
+{
+    int count = 0;
+    lmx::shared_mutex table;
+    lmx::room hotel;
+    lmx::pool docks(MPI_COMM_WORLD, 2 * size);
+    lmx::mutex from, to;
+    table.guard(count);
+    {
+        std::unique_lock<lmx::shared_mutex> writing(table);
+        lmx::all_guard both{rank ? &from : &to, rank ? &to : &from};
+        count++;
+    }
+    lmx_barrier(MPI_COMM_WORLD);
+    std::shared_lock<lmx::shared_mutex> reading(table, 60s);
+    lmx::room_guard stay(hotel, 3);
+    lmx::items_guard two(docks, 2);
+    int sum = two.ids()[0] + two.ids()[1];
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    CHECK_EQUAL(sum, size * (2 * size - 1));
+    CHECK_EQUAL(count, size);
+}
+
 int main(int argc, char **argv)
 {
     int provided, rank, size;
@@ -83,6 +107,7 @@ int main(int argc, char **argv)
     lmx::mutex outlives_mpi;
     exercise(rank, size);
     moves_and_extremes(rank);
+    sharing(rank, size);
     unwinding(rank);
     moves_and_extremes(rank);
     MPI_Finalize();

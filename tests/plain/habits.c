@@ -114,6 +114,19 @@ static void still(void)
     }
 }
 
+/* Rank 0 is inside for ever, and the others wait for it. */
+static void long_section(void)
+{
+    rank ? send_empty(0, 1) : receive_empty(1, 1);
+    if (rank == 1)
+        receive_empty(0, 2);
+    printf("entering\n");
+    if (is("blocks"))
+        receive_empty(1, 3);
+    for (;; nap(100000))
+        printf("working\n");
+}
+
 static void mismatch(void)
 {
     if (rank == 0)
@@ -166,8 +179,15 @@ static void with_library(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {CASE(late_line), CASE(script),       CASE(careless_threads),
-                                      CASE(still),     CASE(mismatch),     CASE(dies),
-                                      CASE(floods),    CASE(with_library), {0}};
+    static const test_case cases[] = {CASE(late_line),
+                                      CASE(script),
+                                      CASE(careless_threads),
+                                      CASE(still),
+                                      CASE(long_section),
+                                      CASE(mismatch),
+                                      CASE(dies),
+                                      CASE(floods),
+                                      CASE(with_library),
+                                      {0}};
     return run_case(argc, argv, cases);
 }

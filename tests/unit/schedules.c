@@ -28,7 +28,7 @@ static void random_step(world *w, int *left, uint64_t *seed)
     if (w->net.in_flight && lmx_random(seed, 4)) {
         CHECK(world_deliver(w, random_flight(w, seed), &error), "%s", error.text);
     } else if (node->self.phase == LMX_INSIDE) {
-        what = (action){DO_EXIT, rank, 0, node->self.units};
+        what = (action){DO_EXIT, rank, 0, node->self.held};
     } else if (node->self.phase == LMX_IDLE && left[rank]) {
         bool weighted = !(node->algorithm->traits & LMX_SINGLE_UNITS);
         what =

@@ -89,6 +89,16 @@ bool stored_run_is_stuck(const stored_run *s)
     return false;
 }
 
+static void withdraw_verdicts(stored_run *s)
+{
+    lmx_error_append(&s->unmatched, "\nThe program may just not have got so far.");
+    for (size_t i = 0; i < s->verdict.lock_count; i++)
+        for (int which = PROPERTY_EXCLUSION; which <= PROPERTY_CAPACITY; which++)
+            if (s->run.locks.at[i].recorded && s->verdict.locks[i].findings[which].verdict)
+                verdict_set_untested(&s->verdict, &s->verdict.locks[i].findings[which],
+                                     "a pattern matched no line");
+}
+
 bool stored_run_open(stored_run *s, const char *path, const options *given, size_t most_events,
                      lmx_error *error)
 {
@@ -106,11 +116,13 @@ bool stored_run_open(stored_run *s, const char *path, const options *given, size
         verify_run(&s->run, &s->verdict);
     if (s->unmatched.text[0])
         lmx_error_prepend(&s->unmatched, "lmx: ");
-    /* A hang explains why a line never came, and is the greater news. */
-    if (valid && s->unmatched.text[0] && !stored_run_is_stuck(s)) {
-        valid = lmx_fail(error, "%s%s%s", s->unmatched.text, s->run.doubt ? "\n" : "",
-                         s->run.doubt ? s->run.doubt : "");
+    /* A hang or a crash explains why a line never came, and is the greater news. */
+    if (valid && s->unmatched.text[0] && !stored_run_is_stuck(s) &&
+        (!s->run.doubt || s->run.unordered)) {
+        valid = lmx_fail(error, "%s", s->unmatched.text);
         verdict_free(&s->verdict);
+    } else if (valid && s->unmatched.text[0]) {
+        withdraw_verdicts(s);
     }
     if (!valid)
         run_free(&s->run);

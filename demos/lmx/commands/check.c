@@ -81,6 +81,9 @@ static bool read_rules(check_job *job, lmx_error *error)
     if (option_text(o, "cancels") && !algorithm->cancel && !(algorithm->traits & LMX_MAY_REFUSE))
         return lmx_fail(error, "%s can neither cancel nor refuse a request; leave out --cancels",
                         algorithm->name);
+    if (option_text(o, "threads") && !(algorithm->traits & LMX_MANY_HOLDERS))
+        return lmx_fail(error, "in %s a process holds one grant at a time; leave out --threads",
+                        algorithm->name);
     bool has_clock = algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS);
     job->model.size = s->size;
     job->model.rules = (model_rules){
@@ -94,6 +97,7 @@ static bool read_rules(check_job *job, lmx_error *error)
         .recoveries = option_text(o, "recover"),
         .early_timeouts = option_text(o, "early-timeouts"),
         .cancels = option_text(o, "cancels"),
+        .threads = option_text(o, "threads"),
         .sampling = job->runs,
     };
     return job->runs || model_initial_state_count(&job->model) <= MOST_STARTS ||
@@ -167,10 +171,24 @@ static void write_counterexample(check_job *job)
     lmx_text_printf(text, "title A %s way to break %s\n", job->runs ? "random" : "shortest",
                     property_names[which]);
     write_path(job, &job->search.witness);
-    lmx_text_printf(text, "\nexpect %s%s\n", usual_words[which] ? "" : "violation ",
-                    usual_words[which] ? usual_words[which] : property_names[which]);
-    if (!replay(job, text, which, &error))
-        lmx_text_add(&job->explanation, error.text);
+    /* "overlap" means capacity only for a semaphore, and exclusion for the rest. */
+    const char *word =
+        which == PROPERTY_CAPACITY && job->scenario.spec.algorithm->family != LMX_SEMAPHORE
+            ? NULL
+            : usual_words[which];
+    lmx_text_add(text, which == PROPERTY_CONCURRENCY ? "settle\n" : "");
+    size_t steps_end = text->count;
+    lmx_text_printf(text, "\nexpect %s%s\n", word ? "" : "violation ",
+                    word ? word : property_names[which]);
+    if (replay(job, text, which, &error))
+        return;
+    /* One run cannot show that no timer would ever have let the waiter in. */
+    if (which == PROPERTY_CONCURRENCY)
+        text->at[text->count = steps_end] = '\0';
+    lmx_text_add(&job->explanation, which == PROPERTY_CONCURRENCY
+                                        ? "all who want in could be inside together, but some are "
+                                          "kept waiting until another leaves"
+                                        : error.text);
 }
 
 static int conclude(check_job *job)
@@ -290,6 +308,7 @@ static const option own_options[] = {
      "how often each process may ask or send work; 0 for no election (default: 1)"},
     {"unordered", NULL, "messages may overtake each other"},
     {"cancels", NULL, "a waiter may give up, or ask only to try"},
+    {"threads", NULL, "a process that is inside may ask for more, as its threads would"},
     {"drops", "K", "up to K messages are lost"},
     {"crashes", "K", "up to K processes crash, also partway through sending"},
     {"recover", NULL, "every crashed process comes back"},

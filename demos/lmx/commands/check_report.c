@@ -19,6 +19,8 @@ static const question questions[] = {
     {PROPERTY_AGREEMENT, "agreement", "all who decide, decide the same", "decisions can differ"},
     {PROPERTY_VALIDITY, "validity", "only what is right is decided",
      "something wrong can be decided"},
+    {PROPERTY_INVARIANT, "invariant", "the algorithm's own always holds",
+     "the algorithm's own can be broken"},
     {PROPERTY_TERMINATION, "termination", "every run ends with its decisions",
      "some can be blocked for ever"},
     {DEAD_END, "deadlock", "while anyone waits, something can move",
@@ -27,6 +29,8 @@ static const question questions[] = {
      "a request can be left unserved for ever"},
     {PROPERTY_FAIRNESS, "fairness", "entries follow (timestamp, rank) order",
      "a later request can enter before an earlier one"},
+    {PROPERTY_CONCURRENCY, "concurrency", "those who may be inside together can be",
+     "one can be kept out although all would fit"},
 };
 
 static bool applies(const check_job *job, const question *q)
@@ -34,6 +38,13 @@ static bool applies(const check_job *job, const question *q)
     const lmx_algorithm *algorithm = job->scenario.spec.algorithm;
     if (q->which == PROPERTY_FAIRNESS)
         return algorithm->traits & LMX_PROMISES_ORDER;
+    int capacity = lmx_spec_capacity(&job->scenario.spec);
+    if (q->which == PROPERTY_INVARIANT)
+        return algorithm->invariant;
+    if (q->which == PROPERTY_CONCURRENCY)
+        return lmx_is_shared(algorithm->family, capacity) && job->model.size > 1;
+    if (q->which == PROPERTY_CAPACITY && !capacity)
+        return false;
     return property_applies(q->which == DEAD_END ? PROPERTY_SERVICE : (property)q->which,
                             algorithm->family);
 }
@@ -93,6 +104,10 @@ static void write_rules(terminal *f, const check_job *job)
                      rules->early_timeouts ? "; time-outs at any moment" : "; accurate time-outs");
     if (rules->cancels)
         terminal_add(f, PLAIN, "; any waiter may give up");
+    if (family->has_groups)
+        terminal_add(f, PLAIN, "; two groups");
+    if (rules->threads)
+        terminal_add(f, PLAIN, "; a holder may ask for more");
     if (rules->skew)
         terminal_printf(f, PLAIN, "; clocks may jump by %d", rules->skew);
     if (scenario_has_faults(s) && !rules->crashes && !rules->drops)
@@ -163,7 +178,12 @@ static void report_text(const check_job *job, const char *subject)
                      result == FAILS       ? "VIOLATED"
                      : result == NOT_FOUND ? "no failure found"
                                            : outcome_names[result]);
-        if (result == HOLDS || result == FAILS)
+        if (q->which == PROPERTY_EXCLUSION && !scenario_family(&job->scenario)->exclusive &&
+            result <= FAILS)
+            terminal_add(&f, PLAIN,
+                         result == HOLDS ? ": never two inside that conflict"
+                                         : ": two that conflict can be inside at once");
+        else if (result == HOLDS || result == FAILS)
             terminal_printf(&f, PLAIN, ": %s", result == HOLDS ? q->holds : q->fails);
         terminal_end(&f);
     }

@@ -46,6 +46,8 @@ static const option own_options[] = {
 static bool choose(record_job *job, const options *o, lmx_error *error)
 {
     judging j;
+    if (option_text(o, "processes") && strcmp(option_text(o, "processes"), "p") == 0)
+        return lmx_fail(error, "write -n, and not -np");
     bool valid = judging_choose(&j, o, NULL, error);
     judging_free(&j);
     *job = (record_job){o, option_text(o, "output") ? option_text(o, "output") : "trace", .runs = 1,
@@ -58,6 +60,14 @@ static bool choose(record_job *job, const options *o, lmx_error *error)
         return false;
     if (!o->operands[0])
         return lmx_fail(error, "name the program, as in: lmx record -n 4 -- ./program");
+    const char *name =
+        strrchr(o->operands[0], '/') ? strrchr(o->operands[0], '/') + 1 : o->operands[0];
+    if (strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
+        strncmp(name, "mpiexec", strlen("mpiexec")) == 0 || strcmp(name, "srun") == 0)
+        return lmx_fail(
+            error,
+            "leave out %.64s: lmx starts the ranks itself, as in lmx record -n 4 -- ./program",
+            name);
     if (!*job->folder || strcmp(job->folder, "-") == 0)
         return lmx_fail(error, "-o needs the name of a folder");
     if (option_text(o, "seed") && !option_text(o, "shake"))
@@ -185,6 +195,10 @@ static int run_ranks(const record_job *job, lmx_error *error)
     if (cause)
         child_stop();
     int status = child_wait();
+    /* A launcher that is stopped may end before its ranks do. */
+    for (lmx_nanoseconds end = lmx_now() + PATIENCE;
+         lmx_trace_folder_is_in_use(job->folder) && lmx_now() < end;)
+        lmx_sleep(GLANCE);
     if (cause)
         fprintf(stderr, "lmx: the program has been stopped: %s\n", cause);
     return cause ? 0 : status;
@@ -213,7 +227,7 @@ static void conclude(const record_job *job, int run, int status)
                (long long)job->seed, (long long)job->seed);
     if (!option_text(job->o, "enter"))
         printf("\nTo check mutual exclusion, give --enter and --leave, here or to lmx show.");
-    printf("\nThe whole timeline: lmx show %s%s%s\n", strchr(job->folder, ' ') ? "'" : "",
+    printf("\nThe whole timeline: lmx show %s%s%s --all\n", strchr(job->folder, ' ') ? "'" : "",
            job->folder, strchr(job->folder, ' ') ? "'" : "");
 }
 

@@ -49,8 +49,13 @@ static bool simulate(job *j)
     w.expected_at = NULL;
     world_close(&w);
     if (j->mode != RUN_SIM) {
-        run_free(&j->run);
+        /* A paced run takes the same steps, and only the simulator sees all the states at once. */
+        lmx_run planned = j->run;
         run_open(&j->run, &j->scenario, j->mode);
+        if (j->mode == RUN_PACED)
+            j->run.invariant = planned.invariant;
+        j->run.invariant.broken = lmx_arena_string(&j->scenario.memory, j->run.invariant.broken);
+        run_free(&planned);
     }
     return simulated;
 }

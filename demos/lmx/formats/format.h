@@ -2,6 +2,7 @@
 #ifndef LMX_FORMATS_FORMAT_H
 #define LMX_FORMATS_FORMAT_H
 
+#include "render/selection.h"
 #include "verify/verify.h"
 
 #include <stdio.h>
@@ -16,6 +17,8 @@ typedef struct {
     bool by_rank, coloured, vector_clocks;
     int width;
     size_t most_events;
+    selection selection;
+    bool folds_setup;  /* into one line */
     bool verdict_only; /* of the text format: no timeline */
 } output;
 
@@ -31,6 +34,7 @@ typedef struct output_format {
     const char *name;
     const char *endings[3]; /* of the files that get this format; ended by NULL */
     bool (*render)(const rendering *r, lmx_error *error);
+    bool selects; /* it leaves hidden events out */
 } output_format;
 
 /* If not, the error says how to select a part. */

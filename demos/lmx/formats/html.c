@@ -16,10 +16,13 @@ static bool render(const rendering *r, lmx_error *error)
     lmx_text data = {0};
     page_data_add(&data, r->run, r->how->hidden & HIDE_SUMMARY ? NULL : r->verdict);
     fwrite(page, 1, (size_t)(mark - page), r->out);
+    lmx_write_string(&data, "only", r->how->selection.only);
+    lmx_write_string(&data, "lock", r->how->selection.lock);
+    lmx_write_string(&data, "ranks", r->how->selection.ranks);
     fprintf(r->out, "{\"clocks\":%s,\"records\":%s}%s",
             r->how->hidden & HIDE_CLOCKS ? "false" : "true", data.at, mark + strlen(DATA_MARK));
     lmx_text_free(&data);
     return true;
 }
 
-const output_format html_format = {"html", {".html", ".htm"}, render};
+const output_format html_format = {"html", {".html", ".htm"}, render, .selects = true};

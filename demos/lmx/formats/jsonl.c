@@ -8,4 +8,4 @@ static bool render(const rendering *r, lmx_error *error)
     return true;
 }
 
-const output_format jsonl_format = {"jsonl", {".jsonl", ".ndjson"}, render};
+const output_format jsonl_format = {"jsonl", {".jsonl", ".ndjson"}, render, .selects = true};

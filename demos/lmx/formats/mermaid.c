@@ -41,7 +41,7 @@ static void add_event(lmx_text *out, const lmx_run *run, size_t index, int *acti
     }
     end_line(out, lmx_text_string(&words));
     lmx_text_free(&words);
-    if (event->kind == LMX_EVENT_ENTER) {
+    if (event->kind == LMX_EVENT_ENTER && !event->partial) {
         lmx_text_printf(out, "    activate p%d\n", event->rank);
         active[event->rank]++;
     } else if (event->kind == LMX_EVENT_EXIT && !event->partial && active[event->rank]) {
@@ -64,7 +64,7 @@ static bool render(const rendering *r, lmx_error *error)
     end_line(&out, run->title);
     size_t taken = 0;
     for (; taken < run->log.events.count && out.count <= MOST_CHARACTERS; taken++)
-        if (run->log.events.at[taken].kind != LMX_EVENT_SEND &&
+        if (!run->log.events.at[taken].hidden && run->log.events.at[taken].kind != LMX_EVENT_SEND &&
             run->log.events.at[taken].kind != LMX_EVENT_INIT)
             add_event(&out, run, taken, active);
     bool fits = out.count <= MOST_CHARACTERS ||
@@ -79,4 +79,4 @@ static bool render(const rendering *r, lmx_error *error)
     return fits;
 }
 
-const output_format mermaid_format = {"mermaid", {".mmd", ".mermaid"}, render};
+const output_format mermaid_format = {"mermaid", {".mmd", ".mermaid"}, render, .selects = true};

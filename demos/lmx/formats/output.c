@@ -49,6 +49,9 @@ const option rendering_options[] = {
     {"hide", "WHAT", "any of clocks,reasons,state,summary: an exercise sheet",
      .implied = "clocks,reasons,state,summary"},
     {"vector-clocks", NULL, "show each step's vector clock too"},
+    {"only", "KINDS", "any of notes,sections,messages"},
+    {"lock", "NAME", "only the steps of this lock, and the program's notes"},
+    {"ranks", "LIST", "only the steps of these, as in 0,2-3"},
     {"first", "N", "only the first N events"},
     {"format", "FORMAT", "one of:" FORMATS(LISTED)},
     {"output", "FILE", "write there; its ending chooses the format", 'o'},
@@ -164,6 +167,8 @@ bool output_choose(output *o, const options *given, lmx_error *error)
                  choose_hidden(o, option_text(given, "hide"), error) &&
                  option_number(given, "first", 1, RUN_MOST_EVENTS, &first, error);
     o->most_events = (size_t)first;
+    o->selection = (selection){option_text(given, "only"), option_text(given, "lock"),
+                               option_text(given, "ranks")};
     o->by_rank = option_text(given, "by-rank");
     o->vector_clocks = option_text(given, "vector-clocks");
     return valid;
@@ -178,7 +183,14 @@ int output_present(const output *o, lmx_run *run, run_verdict *verdict)
         run->cut = true;
     }
     hide_answers(run, o->hidden);
+    if (selection_is_given(o->selection) && !o->format->selects)
+        lmx_error_set(&error,
+                      "lmx: %s shows every event; leave out --only, --lock and --ranks, or use "
+                      "text, html, jsonl or mermaid",
+                      o->format->name);
     bool written =
+        (!selection_is_given(o->selection) ||
+         (o->format->selects && selection_apply(o->selection, run, &error))) &&
         (!o->vector_clocks || run_add_vectors(run, &error)) &&
         output_file_open(&file, o->path, &error) &&
         output_file_close(

@@ -99,10 +99,13 @@ static void emit_event(exporter *e, size_t index)
     }
     if (event->kind == LMX_EVENT_RECEIVE && e->run->graph.send_of[index] != NO_EVENT)
         emit_flow(e, index);
-    if (event->kind == LMX_EVENT_REQUEST || event->kind == LMX_EVENT_ENTER)
+    if ((event->kind == LMX_EVENT_REQUEST || event->kind == LMX_EVENT_ENTER) && !event->partial)
         change_track(e, track_of(e, event), event->kind == LMX_EVENT_ENTER ? "inside" : "waiting",
                      time);
-    if (event->kind == LMX_EVENT_CRASH || (event->kind == LMX_EVENT_EXIT && !event->partial))
+    if (event->kind == LMX_EVENT_CRASH ||
+        ((event->kind == LMX_EVENT_EXIT || event->kind == LMX_EVENT_CANCEL ||
+          event->kind == LMX_EVENT_REFUSE) &&
+         !event->partial))
         change_track(e, track_of(e, event), NULL, time);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     const lmx_run *run;
     terminal screen;
     lane_set lanes;
-    int clock_width;
+    int clock_width, steps_shown; /* the second since the last heading */
     lmx_text words, margin;
 } timeline;
 
@@ -45,6 +45,18 @@ static void write_title(timeline *t)
         terminal_printf(f, FAINT, "%s   o receives   x lost   → sends", lmx_families[family].marks);
         terminal_end(f);
     }
+}
+
+static void write_folded(timeline *t)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < t->run->log.events.count; i++)
+        count += t->run->log.events.at[i].kind == LMX_EVENT_INIT;
+    if (!count || t->run->selected)
+        return;
+    terminal_printf(&t->screen, FAINT,
+                    "%zu steps that only set locks up are left out; --all shows them", count);
+    terminal_end(&t->screen);
 }
 
 static void write_heading(timeline *t)
@@ -146,6 +158,8 @@ static void write_event(timeline *t, size_t index)
 static bool is_silent(timeline *t, size_t index)
 {
     const lmx_event *event = &t->run->log.events.at[index];
+    if (event->kind == LMX_EVENT_INIT && t->r->how->folds_setup)
+        return true;
     if (event->kind != LMX_EVENT_INIT || event->text ||
         lmx_log_step_end(&t->run->log, index) > index + 1)
         return false;
@@ -154,21 +168,31 @@ static bool is_silent(timeline *t, size_t index)
     return !t->words.count;
 }
 
-static bool write_step(timeline *t, size_t index)
+static void write_step(timeline *t, size_t index)
 {
     const lmx_event *events = t->run->log.events.at;
     if (is_silent(t, index))
-        return false;
+        return;
     t->screen.lock = events[index].lock == LMX_NO_LOCK && t->run->locks.count == 1
                          ? t->run->locks.at
                          : run_lock(t->run, events[index].lock);
-    if (events[index].kind == LMX_EVENT_SAY)
-        write_narration(t, &events[index]);
-    else
-        for (size_t i = index, end = lmx_log_step_end(&t->run->log, index); i < end; i++)
-            if (events[i].kind != LMX_EVENT_SEND)
-                write_event(t, i);
-    return true;
+    bool written = false;
+    for (size_t i = index, end = lmx_log_step_end(&t->run->log, index); i < end; i++) {
+        if (events[i].hidden || events[i].kind == LMX_EVENT_SEND) {
+            lanes_apply(&t->lanes, &events[i]);
+            continue;
+        }
+        if (t->steps_shown == STEPS_BETWEEN_HEADINGS && !written && t->lanes.step) {
+            write_heading(t);
+            t->steps_shown = 0;
+        }
+        if (events[i].kind == LMX_EVENT_SAY)
+            write_narration(t, &events[i]);
+        else
+            write_event(t, i);
+        written = true;
+    }
+    t->steps_shown += written;
 }
 
 static void write_lanes(timeline *t)
@@ -179,13 +203,8 @@ static void write_lanes(timeline *t)
         lanes_apply(&t->lanes, &log->events.at[i]);
     if (first < log->events.count)
         write_heading(t);
-    for (size_t i = first, steps = 0; i < log->events.count; i = lmx_log_step_end(log, i)) {
-        if (steps == STEPS_BETWEEN_HEADINGS && t->lanes.step) {
-            write_heading(t);
-            steps = 0;
-        }
-        steps += write_step(t, i);
-    }
+    for (size_t i = first; i < log->events.count; i = lmx_log_step_end(log, i))
+        write_step(t, i);
 }
 
 static void write_sections(timeline *t)
@@ -212,19 +231,22 @@ static void write_excerpt(timeline *t)
 {
     const lmx_log *log = &t->run->log;
     bool *shown = excerpt_choose(t->run, t->r->verdict);
-    if (!shown)
+    if (!shown || t->run->selected) {
+        free(shown);
         return;
+    }
     terminal_end(&t->screen);
     terminal_add(&t->screen, BOLD, "The steps that led to it, with all others left out:");
     terminal_end(&t->screen);
     lanes_close(&t->lanes);
     lanes_open(&t->lanes, t->run, t->r->how->width);
     write_heading(t);
+    t->steps_shown = 0;
     for (size_t i = 0, end; i < log->events.count; i = end) {
         end = lmx_log_step_end(log, i);
-        if (shown[i] && write_step(t, i))
-            continue;
-        for (size_t skipped = i; skipped < end; skipped++)
+        if (shown[i])
+            write_step(t, i);
+        for (size_t skipped = i; !shown[i] && skipped < end; skipped++)
             lanes_apply(&t->lanes, &log->events.at[skipped]);
     }
     free(shown);
@@ -240,6 +262,8 @@ static bool render(const rendering *r, lmx_error *error)
     lanes_open(&t.lanes, r->run, r->how->by_rank ? 0 : r->how->width);
     if (!r->first_event && !r->how->verdict_only)
         write_title(&t);
+    if (r->how->folds_setup && !r->how->verdict_only)
+        write_folded(&t);
     if (r->how->by_rank)
         write_sections(&t);
     else if (!r->how->verdict_only)
@@ -255,4 +279,4 @@ static bool render(const rendering *r, lmx_error *error)
     return true;
 }
 
-const output_format text_format = {"text", {".txt"}, render};
+const output_format text_format = {"text", {".txt"}, render, .selects = true};

@@ -24,7 +24,7 @@ typedef struct {
     postponed; /* requests that wait for it to be idle, or sends for it to be active */
     size_t next_postponed;
     int hold, fruitless_pauses;
-    bool trying;
+    lmx_request request; /* that it is about to make */
     int64_t steps, entries;
     int64_t last_wave[TALLIES];
 } free_rank;
@@ -40,15 +40,16 @@ static void perform(free_rank *r, step_verb verb, int64_t value, const lmx_messa
 {
     actor *a = &r->process.actor;
     lmx_nanoseconds now = lmx_now();
-    bool was_inside = a->node.self.phase == LMX_INSIDE;
     a->node.timer_was_set = false;
-    actor_perform(
-        a, &(action){.verb = verb, .value = value, .trying = verb == DO_REQUEST && r->trying},
-        (double)(now - r->start) / LMX_SECOND, message);
+    actor_perform(a,
+                  &(action){.verb = verb,
+                            .value = value,
+                            .request = verb == DO_REQUEST ? r->request : (lmx_request){0}},
+                  (double)(now - r->start) / LMX_SECOND, message);
     r->steps++;
     if (a->node.timer_was_set)
         r->timer_due = now + a->node.timer_ticks * r->tick;
-    if (!was_inside && a->node.self.phase == LMX_INSIDE) {
+    if (a->node.granted) {
         r->entries++;
         r->exit_due = now + r->hold * r->tick;
     }
@@ -63,9 +64,9 @@ static bool is_paused(const free_rank *r)
 
 static bool can_catch_up(const free_rank *r)
 {
-    const actor *a = &r->process.actor;
-    return !a->crashed && r->next_postponed < r->postponed.count &&
-           (a->node.algorithm->work ? lmx_node_can_work(&a->node) : a->node.self.phase == LMX_IDLE);
+    return r->next_postponed < r->postponed.count &&
+           actor_is_ready_for(&r->process.actor,
+                              &r->process.scenario->steps.at[r->postponed.at[r->next_postponed]]);
 }
 
 static void catch_up(free_rank *r)
@@ -74,12 +75,8 @@ static void catch_up(free_rank *r)
         const scenario_step *step =
             &r->process.scenario->steps.at[r->postponed.at[r->next_postponed++]];
         r->hold = step->hold == LMX_UNSET ? USUAL_HOLD : step->hold;
-        r->trying = step->trying;
-        perform(r, step->verb,
-                step->verb == DO_WORK      ? step->peer
-                : step->units == LMX_UNSET ? 1
-                                           : step->units,
-                NULL);
+        r->request = step_request(step);
+        perform(r, step->verb, step->verb == DO_WORK ? step->peer : r->request.units, NULL);
     }
 }
 
@@ -114,8 +111,8 @@ static void do_what_is_due(free_rank *r)
     }
     if (a->crashed)
         return;
-    if (a->node.self.phase == LMX_INSIDE && now >= r->exit_due)
-        perform(r, DO_EXIT, a->node.self.units, NULL);
+    if (a->node.self.held && now >= r->exit_due)
+        perform(r, DO_EXIT, a->node.self.held, NULL);
     catch_up(r);
     /* An idle token rests while nobody waits, so that it neither floods nor prolongs the run. */
     if (now >= r->timer_due &&
@@ -132,7 +129,7 @@ static void take_tally(const free_rank *r, int64_t *tally)
     tally[IN_FLIGHT] = r->process.port.unreceived;
     tally[STEPS] = r->steps;
     tally[BUSY] = a->crashed ? a->node.algorithm->recover && r->script.count
-                             : r->script.count || phase == LMX_INSIDE ||
+                             : r->script.count || a->node.self.held ||
                                    a->node.timer == LMX_TIMER_TIMEOUT || can_catch_up(r);
     tally[WAITING] = !a->crashed && phase == LMX_WAITING;
     tally[PAUSED] = is_paused(r);

@@ -7,6 +7,9 @@
  * A request that is cancelled or refused leaves the queues as if its units had been given back. Its
  * replies may still be on the way during the next request, so a process counts what each peer owes.
  *
+ * A process that is inside may ask again, for another of its threads. What it has been granted
+ * before then counts as ahead of every request.
+ *
  * Assumes: FIFO channels and no failures. Costs 3(N-1) messages an entry, and N-1 for each further
  * part. After Leslie Lamport, 1978.
  */
@@ -16,7 +19,7 @@ enum { REQUEST, REPLY, RELEASE };
 
 typedef struct {
     int length;
-    lmx_stamp queue[]; /* N slots, with the units in `extra`; then the replies that each owes */
+    lmx_stamp queue[]; /* N slots, with the units in `extra`; then two counts for each rank */
 } state;
 
 static int *owed(const lmx_process *self, state *s)
@@ -24,22 +27,39 @@ static int *owed(const lmx_process *self, state *s)
     return (int *)(s->queue + self->size);
 }
 
-static size_t state_size(const lmx_process *self)
+/* The units that each holds from requests before its latest. */
+static int *kept(const lmx_process *self, state *s)
 {
-    return sizeof(state) + (size_t)self->size * (sizeof(lmx_stamp) + sizeof(int));
+    return owed(self, s) + self->size;
 }
 
-static void take_off(state *s, int rank, int units)
+static size_t state_size(const lmx_process *self)
 {
-    int place = lmx_find_stamp(s->queue, s->length, rank);
-    if (place >= 0 && (s->queue[place].extra -= units) <= 0)
+    return sizeof(state) + (size_t)self->size * (sizeof(lmx_stamp) + 2 * sizeof(int));
+}
+
+static void add_request(const lmx_process *self, state *s, lmx_stamp stamp)
+{
+    int place = lmx_find_stamp(s->queue, s->length, stamp.rank);
+    kept(self, s)[stamp.rank] += place >= 0 ? s->queue[place].extra : 0;
+    lmx_insert_stamp(s->queue, &s->length, stamp);
+}
+
+/* A negative number takes back the latest request. */
+static void take_off(const lmx_process *self, state *s, int rank, int units)
+{
+    int place = lmx_find_stamp(s->queue, s->length, rank), *older = &kept(self, s)[rank];
+    int of_older = units < 0 ? 0 : units < *older ? units : *older;
+    *older -= of_older;
+    if (place >= 0 && (units < 0 || (s->queue[place].extra -= units - of_older) <= 0))
         lmx_remove_stamp(s->queue, &s->length, rank);
 }
 
 static void withdraw(lmx_process *self, state *s)
 {
-    lmx_remove_stamp(s->queue, &s->length, self->rank);
-    lmx_send_body(self, LMX_EVERYONE_ELSE, RELEASE, &self->units, sizeof self->units);
+    int units = -self->units;
+    take_off(self, s, self->rank, units);
+    lmx_send_body(self, LMX_EVERYONE_ELSE, RELEASE, &units, sizeof units);
 }
 
 static void try_to_enter(lmx_process *self, state *s)
@@ -55,6 +75,8 @@ static void try_to_enter(lmx_process *self, state *s)
     long long ahead = 0;
     for (int i = 0; s->queue[i].rank != self->rank; i++)
         ahead += s->queue[i].extra;
+    for (int other = 0; other < self->size; other++)
+        ahead += kept(self, s)[other];
     bool fits = ahead + self->units <= self->capacity;
     lmx_explain(self, "earlier requests need %lld of %d units, so its own %d %s", ahead,
                 self->capacity, self->units,
@@ -74,7 +96,7 @@ static void request(lmx_process *self, void *memory)
     state *s = memory;
     lmx_stamp mine = {self->clock, self->rank, self->units};
     lmx_explain(self, "it queues " LMX_STAMP " and tells everyone", LMX_STAMP_OF(self, mine));
-    lmx_insert_stamp(s->queue, &s->length, mine);
+    add_request(self, s, mine);
     for (int other = 0; other < self->size; other++)
         owed(self, s)[other] += other != self->rank;
     lmx_send_body(self, LMX_EVERYONE_ELSE, REQUEST, &self->units, sizeof self->units);
@@ -84,9 +106,10 @@ static void request(lmx_process *self, void *memory)
 
 static void leave(lmx_process *self, void *memory, int units)
 {
-    lmx_explain(self, "it keeps %d, and tells everyone", self->units);
-    take_off(memory, self->rank, units);
+    lmx_explain(self, "it keeps %d, and tells everyone", self->held);
+    take_off(self, memory, self->rank, units);
     lmx_send_body(self, LMX_EVERYONE_ELSE, RELEASE, &units, sizeof units);
+    try_to_enter(self, memory);
 }
 
 static void cancel(lmx_process *self, void *memory)
@@ -97,7 +120,8 @@ static void cancel(lmx_process *self, void *memory)
 
 static int units_of(const lmx_message *message)
 {
-    return *(const int *)message->body;
+    int units = *(const int *)message->body;
+    return units < 0 ? -units : units;
 }
 
 static void receive(lmx_process *self, void *memory, const lmx_message *message)
@@ -109,7 +133,7 @@ static void receive(lmx_process *self, void *memory, const lmx_message *message)
         theirs.extra = units_of(message);
         lmx_explain(self, "it queues " LMX_STAMP ", and always replies",
                     LMX_STAMP_OF(self, theirs));
-        lmx_insert_stamp(s->queue, &s->length, theirs);
+        add_request(self, s, theirs);
         lmx_send(self, message->from, REPLY);
         return;
     case REPLY:
@@ -120,7 +144,7 @@ static void receive(lmx_process *self, void *memory, const lmx_message *message)
     case RELEASE:
         lmx_explain(self, "it takes %d off the request of %s", units_of(message),
                     lmx_name(self, message->from));
-        take_off(s, message->from, units_of(message));
+        take_off(self, s, message->from, *(const int *)message->body);
         break;
     }
     try_to_enter(self, s);
@@ -130,6 +154,9 @@ static void describe(lmx_process *self, void *memory)
 {
     state *s = memory;
     lmx_show_list(self, "queue");
+    for (int other = 0; other < self->size; other++)
+        if (kept(self, s)[other])
+            lmx_show_item(self, "%s×%d", lmx_name(self, other), kept(self, s)[other]);
     for (int i = 0; i < s->length; i++)
         lmx_show_item(self, LMX_STAMP "×%d", LMX_STAMP_OF(self, s->queue[i]), s->queue[i].extra);
     lmx_show_list(self, "awaiting");
@@ -138,7 +165,8 @@ static void describe(lmx_process *self, void *memory)
             lmx_show_item(self, "%s", lmx_name(self, other));
     int place = lmx_find_stamp(s->queue, s->length, self->rank);
     for (int other = 0; self->phase == LMX_WAITING && other < self->size; other++)
-        if (owed(self, s)[other] || lmx_find_stamp(s->queue, place, other) >= 0)
+        if (owed(self, s)[other] || kept(self, s)[other] ||
+            lmx_find_stamp(s->queue, place, other) >= 0)
             lmx_show_role(self, LMX_WAITS_FOR, other);
 }
 
@@ -168,7 +196,8 @@ const lmx_algorithm lmx_weighted_lamport = {
     .name = "weighted-lamport",
     .summary = "Lamport's queue with units: enter when yours fit beside all earlier requests.",
     .family = LMX_SEMAPHORE,
-    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_BROADCASTS | LMX_MAY_REFUSE,
+    .traits =
+        LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_BROADCASTS | LMX_MAY_REFUSE | LMX_MANY_HOLDERS,
     .messages = messages,
     .theory = "3(N-1)",
     .state_size = state_size,

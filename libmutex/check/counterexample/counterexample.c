@@ -27,11 +27,14 @@ static void add_move(scenario *out, const model *m, const system_state *state, m
     }
     step.verb = chosen.verb;
     step.trying = chosen.trying;
+    step.mode = (lmx_mode)chosen.mode;
+    step.group = chosen.group;
+    step.more = chosen.verb == DO_REQUEST && process->held;
     step.peer = chosen.verb == DO_WORK ? (int)chosen.value : LMX_NOBODY;
     if (chosen.verb == DO_DELIVER || chosen.verb == DO_DROP)
         step = message_step(m, state, chosen);
     if ((chosen.verb == DO_REQUEST && chosen.value > 1) ||
-        (chosen.verb == DO_EXIT && (int)chosen.value < process->units))
+        (chosen.verb == DO_EXIT && (int)chosen.value < process->held))
         step.units = (int)chosen.value;
     LMX_PUSH(out->steps, step);
 }

@@ -63,20 +63,39 @@ static void tidy(model *m, system_state *state, bool spent)
         state->locals[rank] = steps_timeless_local(&m->steps, state->locals[rank]);
 }
 
+static lmx_request request_of(const local *process, int units)
+{
+    return (lmx_request){units, (lmx_mode)process->mode, process->group};
+}
+
+static bool share_an_item(const model *m, const local *a, const local *b)
+{
+    lmx_group first = steps_list(&m->steps, a->items), second = steps_list(&m->steps, b->items);
+    for (int i = 0; i < first.count; i++)
+        if (lmx_ids_find(second, first.ranks[i]) >= 0)
+            return true;
+    return false;
+}
+
 static unsigned check_entry(const model *m, system_state *state, lmx_stamp entry)
 {
     const lmx_algorithm *algorithm = m->rules.scenario->spec.algorithm;
+    const local *newcomer = state_local(m, state, entry.rank);
     lmx_request inside[m->size];
     size_t count = 0;
-    for (int rank = 0; rank < m->size; rank++)
-        if (rank != entry.rank && state_local(m, state, rank)->phase == LMX_INSIDE)
-            inside[count++] = (lmx_request){state_local(m, state, rank)->units};
-    lmx_admission admission =
-        lmx_admit(algorithm->family, m->steps.nodes[0].self.capacity, inside, count,
-                  (lmx_request){state_local(m, state, entry.rank)->units});
-    unsigned broken = admission == LMX_CONFLICTS  ? BROKEN(PROPERTY_EXCLUSION)
-                      : admission == LMX_OVERFULL ? BROKEN(PROPERTY_CAPACITY)
-                                                  : 0;
+    unsigned broken = 0;
+    for (int rank = 0; rank < m->size; rank++) {
+        const local *other = state_local(m, state, rank);
+        if (rank == entry.rank || !other->held)
+            continue;
+        inside[count++] = request_of(other, other->held);
+        broken |= share_an_item(m, newcomer, other) ? BROKEN(PROPERTY_EXCLUSION) : 0;
+    }
+    lmx_admission admission = lmx_admit(algorithm->family, m->steps.nodes[0].self.capacity, inside,
+                                        count, request_of(newcomer, newcomer->held));
+    broken |= admission == LMX_CONFLICTS  ? BROKEN(PROPERTY_EXCLUSION)
+              : admission == LMX_OVERFULL ? BROKEN(PROPERTY_CAPACITY)
+                                          : 0;
     if (algorithm->traits & LMX_PROMISES_ORDER) {
         broken |= lmx_precedes(entry, state->last_entry) ? BROKEN(PROPERTY_FAIRNESS) : 0;
         state->last_entry = entry;
@@ -129,9 +148,33 @@ unsigned model_apply(model *m, system_state *state, move chosen)
     bool spent = clocks_are_spent(m, state);
     if (spent || crashes)
         tidy(m, state, spent);
+    unsigned broken = m->rules.scenario->spec.algorithm->invariant &&
+                              !steps_keep_invariant(&m->steps, state->locals)
+                          ? BROKEN(PROPERTY_INVARIANT)
+                          : 0;
     if (family == LMX_TERMINATION)
-        return is_premature(m, state) ? BROKEN(PROPERTY_VALIDITY) : 0;
-    return result.entered ? check_entry(m, state, (lmx_stamp){result.asked_at, chosen.rank}) : 0;
+        return broken | (is_premature(m, state) ? BROKEN(PROPERTY_VALIDITY) : 0);
+    return broken |
+           (result.entered ? check_entry(m, state, (lmx_stamp){result.asked_at, chosen.rank}) : 0);
+}
+
+bool model_keeps_out(const model *m, const system_state *state)
+{
+    lmx_family family = m->rules.scenario->spec.algorithm->family;
+    int capacity = m->steps.nodes[0].self.capacity;
+    if (!lmx_is_shared(family, capacity) || state->crashes || state->drops)
+        return false;
+    lmx_request all[2 * m->size];
+    size_t count = 0, waiting = 0;
+    for (int rank = 0; rank < m->size; rank++) {
+        const local *process = state_local(m, state, rank);
+        if (process->held)
+            all[count++] = request_of(process, process->held);
+        if (process->phase == LMX_WAITING)
+            all[count++] = request_of(process, process->units);
+        waiting += process->phase == LMX_WAITING;
+    }
+    return waiting && waiting < count && lmx_all_fit(family, capacity, all, count);
 }
 
 bool model_may_end(const model *m, const system_state *state, const move_list *moves)

@@ -13,6 +13,7 @@ typedef struct {
     bool recoveries;     /* every crashed process comes back */
     bool early_timeouts; /* a timer may run out at any moment */
     bool cancels;        /* a waiter may give up, or ask only to try, where the algorithm allows */
+    bool threads;        /* a process that is inside may ask for more, where the algorithm allows */
     bool sampling; /* an initial state's number is a seed, since there may be too many to count */
 } model_rules;
 
@@ -31,7 +32,7 @@ typedef struct {
     uint32_t value; /* as in a stimulus, like the next two */
     uint32_t jump, fuse;
     bool sure; /* it must happen in the end, like a delivery; a fault or a request need not */
-    bool trying;
+    uint8_t trying, mode, group;
 } move;
 
 typedef LMX_ARRAY(move) move_list;
@@ -76,7 +77,9 @@ static inline stimulus stimulus_of(const system_state *state, move chosen)
                       chosen.value,
                       chosen.jump,
                       chosen.fuse,
-                      chosen.trying};
+                      chosen.trying,
+                      chosen.mode,
+                      chosen.group};
 }
 
 /* The move that a handler was last run for. */
@@ -92,6 +95,9 @@ unsigned model_apply(model *m, system_state *state, move chosen);
  * `sure` move is left. If `sure` moves alone cannot reach such a state, the property that
  * model_liveness names is broken. */
 bool model_may_end(const model *m, const system_state *state, const move_list *moves);
+/* Whether some are inside and some wait, although all of them would fit together. Progress without
+ * an exit must always be able to end that, or concurrency is broken. */
+bool model_keeps_out(const model *m, const system_state *state);
 property model_liveness(const model *m);
 /* The properties that a run breaks by ending here. */
 unsigned model_broken_at_end(const model *m, const system_state *state);

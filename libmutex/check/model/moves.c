@@ -24,19 +24,36 @@ bool moves_can_progress(const move_list *moves)
     return false;
 }
 
-static void add_requests(const model *m, int rank, move_list *moves)
+static void add_request(const model *m, move request, move_list *moves)
 {
-    uint32_t capacity = (uint32_t)m->steps.nodes[rank].self.capacity;
-    uint32_t most = algorithm_of(m)->traits & LMX_SINGLE_UNITS ? 1 : capacity;
+    LMX_PUSH(*moves, request);
+    request.trying = true;
+    if (m->rules.cancels && algorithm_of(m)->traits & LMX_MAY_REFUSE)
+        LMX_PUSH(*moves, request);
+    request.trying = false;
+    request.jump = (uint32_t)m->rules.skew;
+    if (m->rules.skew)
+        LMX_PUSH(*moves, request);
+}
+
+/* A room has two groups here. A process that is inside asks only for more of the same. */
+static void add_requests(const model *m, const local *process, move_list *moves)
+{
+    const lmx_family_facts *family = scenario_family(m->rules.scenario);
+    uint32_t most = (uint32_t)lmx_spec_largest_request(&m->rules.scenario->spec);
     uint32_t choices[MOST_UNIT_CHOICES] = {1, most / 2 + 1, most};
-    for (int i = 0; i < MOST_UNIT_CHOICES; i++) {
-        if (i > 0 && choices[i] == choices[i - 1])
+    for (uint8_t kind = 0; kind <= (family->has_modes || family->has_groups); kind++) {
+        move request = {DO_REQUEST, process->rank,
+                        .mode = family->has_modes ? LMX_READ + kind : LMX_PLAIN,
+                        .group = family->has_groups ? kind : 0};
+        if (process->held && (request.mode == LMX_WRITE || request.mode != process->mode ||
+                              request.group != process->group))
             continue;
-        LMX_PUSH(*moves, (move){DO_REQUEST, rank, choices[i]});
-        if (m->rules.cancels && algorithm_of(m)->traits & LMX_MAY_REFUSE)
-            LMX_PUSH(*moves, (move){DO_REQUEST, rank, choices[i], .trying = true});
-        if (m->rules.skew)
-            LMX_PUSH(*moves, (move){DO_REQUEST, rank, choices[i], (uint32_t)m->rules.skew});
+        for (int i = 0; i < MOST_UNIT_CHOICES; i++) {
+            request.value = choices[i];
+            if (i == 0 || choices[i] != choices[i - 1])
+                add_request(m, request, moves);
+        }
     }
 }
 
@@ -50,17 +67,18 @@ static void add_inputs(const model *m, const local *process, move_list *moves)
 {
     const lmx_algorithm *algorithm = algorithm_of(m);
     int rank = process->rank;
-    if (algorithm->request && process->phase == LMX_IDLE && process->left)
-        add_requests(m, rank, moves);
+    if (algorithm->request && process->left &&
+        (process->phase == LMX_IDLE || (m->rules.threads && process->phase == LMX_INSIDE)))
+        add_requests(m, process, moves);
     if (m->rules.cancels && algorithm->cancel && process->phase == LMX_WAITING)
         LMX_PUSH(*moves, (move){DO_CANCEL, rank});
     if (may_start(m, rank) && !process->started &&
         (process->left || algorithm->family != LMX_ELECTION))
         LMX_PUSH(*moves, (move){DO_START, rank, .sure = algorithm->traits & LMX_ALL_START});
-    if (process->phase == LMX_INSIDE)
-        add_sure(moves, DO_EXIT, rank, (uint32_t)process->units);
-    if (process->phase == LMX_INSIDE && process->units > 1)
-        add_sure(moves, DO_EXIT, rank, (uint32_t)process->units / 2);
+    if (process->held)
+        add_sure(moves, DO_EXIT, rank, (uint32_t)process->held);
+    if (process->held > 1)
+        add_sure(moves, DO_EXIT, rank, (uint32_t)process->held / 2);
     for (int peer = 0;
          algorithm->work && process->phase == LMX_INSIDE && process->left && peer < m->size; peer++)
         if (peer != rank)
@@ -176,7 +194,9 @@ move model_latest_move(const model *m)
                   given.value,
                   given.jump,
                   given.fuse,
-                  .trying = given.trying};
+                  .trying = given.trying,
+                  given.mode,
+                  (uint8_t)given.group};
 }
 
 void model_moves(model *m, const system_state *state, move_list *moves)

@@ -121,6 +121,10 @@ static lmx_node *restore(step_table *table, uint32_t number)
     node->self.phase = (lmx_phase)head.phase;
     node->self.units = head.units;
     node->self.trying = head.trying;
+    node->self.held = head.held;
+    node->self.mode = (lmx_mode)head.mode;
+    node->self.group = head.group;
+    lmx_node_set_items(node, steps_list(table, head.items));
     node->timer = (lmx_timer)head.timer;
     node->timer_ticks = head.timer_ticks;
     node->started = head.started;
@@ -137,7 +141,8 @@ static lmx_input input_for(step_table *table, stimulus given)
     lmx_input input = {.kind = step_event_kind((step_verb)given.verb)};
     if (given.verb != DO_DELIVER) {
         *(given.verb == DO_WORK ? &input.peer : &input.request.units) = (int)given.value;
-        input.request.trying = given.trying;
+        input.request =
+            (lmx_request){input.request.units, (lmx_mode)given.mode, given.group, given.trying};
         return input;
     }
     size_t length;
@@ -181,7 +186,7 @@ static response take_step(step_table *table, stimulus given)
     head.left -= given.verb == DO_REQUEST || given.verb == DO_WORK;
     if (given.verb == DO_REQUEST)
         head.asked_at = node->algorithm->traits & LMX_PROMISES_ORDER ? table->clock : 0;
-    result.entered = head.phase != LMX_INSIDE && node->self.phase == LMX_INSIDE;
+    result.entered = node->granted;
     result.asked_at = head.asked_at;
 
     head.asked_at = node->self.phase == LMX_WAITING ? head.asked_at : 0;
@@ -189,6 +194,12 @@ static response take_step(step_table *table, stimulus given)
     head.clock = visible_clock(node);
     head.phase = (int)node->self.phase;
     head.units = node->self.units;
+    head.held = node->self.held;
+    head.mode = (uint16_t)node->self.mode;
+    head.group = (uint16_t)node->self.group;
+    head.items = node->items.count
+                     ? steps_list_number(table, node->items.at, (int)node->items.count)
+                     : NO_LIST;
     head.timer = (int)node->timer;
     head.timer_ticks = node->timer_ticks;
     head.started = node->started;
@@ -207,6 +218,19 @@ response steps_respond(step_table *table, stimulus input)
         LMX_PUSH(table->responses, result);
     }
     return table->responses.at[number];
+}
+
+bool steps_keep_invariant(step_table *table, const uint32_t *locals)
+{
+    int size = table->scenario->size;
+    const lmx_process *processes[size];
+    const void *states[size];
+    for (int rank = 0; rank < size; rank++) {
+        const lmx_node *node = restore(table, locals[rank]);
+        processes[rank] = &node->self;
+        states[rank] = node->state;
+    }
+    return !table->scenario->spec.algorithm->invariant(processes, states);
 }
 
 void steps_repeat_all(step_table *table)

@@ -20,7 +20,10 @@ typedef struct {
     int crashed, started;
     int value;
     uint32_t lies, decision; /* numbers of lists, or NO_LIST */
-    int wavered, trying, unused;
+    int wavered, trying;
+    int held;
+    uint16_t mode, group;
+    uint32_t items; /* the number of a list */
 } local;
 
 typedef struct {
@@ -34,7 +37,8 @@ typedef struct {
     uint32_t value; /* units, a peer, or a message's number */
     uint32_t jump;  /* ticks that the clock skips first */
     uint32_t fuse;  /* if not 0, it crashes at the send of this number */
-    uint32_t trying;
+    uint8_t trying, mode;
+    uint16_t group;
 } stimulus;
 
 typedef struct {
@@ -76,6 +80,9 @@ lmx_group steps_list(const step_table *table, uint32_t number);
  * differ only in a clock that cannot matter become one. */
 uint32_t steps_timeless_local(step_table *table, uint32_t number);
 uint32_t steps_timeless_message(step_table *table, uint32_t number);
+
+/* The algorithm's own, of the processes in these states. */
+bool steps_keep_invariant(step_table *table, const uint32_t *locals);
 
 /* Takes every step again, in another order, and reports any that gives a different result. */
 void steps_repeat_all(step_table *table);

@@ -8,6 +8,11 @@ enum { STATES_BETWEEN_TICKS = 1024, STATES_AFTER_THE_WORST = 2000000, MOST_STATE
 
 #define UNSAFE (BROKEN(PROPERTY_SERVICE) - 1)
 
+/* The goals: a state where a run may end; and, with no exit, one where nobody is kept out. */
+enum { MAY_END = 1, LETS_IN = 2, BOTH_GOALS = MAY_END | LETS_IN };
+/* A mark on an edge's target. */
+#define BY_EXIT 0x80000000U
+
 /* A failure: a state, or a move from it. */
 typedef struct {
     uint32_t state;
@@ -19,7 +24,7 @@ typedef struct {
     model *model;
     intern_set states;
     LMX_ARRAY(uint32_t) parents, initial_states; /* an initial state has no parent */
-    LMX_ARRAY(bool) hopeful; /* progress can lead from it to a state where a run may end */
+    LMX_ARRAY(unsigned char) hopeful; /* for each state, the goals that progress can lead to */
     /* Progress from each state that was not known to be hopeful when it was expanded: the targets,
      * then how many they are, then the state. */
     LMX_ARRAY(uint32_t) edges;
@@ -40,7 +45,8 @@ static uint32_t add_state(explorer *e, const system_state *state, uint32_t paren
     uint32_t number = intern(&e->states, e->packed.at, e->packed.count);
     if (number >= e->parents.count) {
         LMX_PUSH(e->parents, parent);
-        LMX_PUSH(e->hopeful, true); /* nothing is held against a state that is never expanded */
+        LMX_PUSH(e->hopeful,
+                 BOTH_GOALS); /* nothing is held against a state that is never expanded */
     }
     return number;
 }
@@ -76,10 +82,12 @@ static void expand(explorer *e)
             sight(e, broken, (sighting){e->current, chosen});
         uint32_t target = add_state(e, &e->next, e->current);
         if (chosen.sure)
-            LMX_PUSH(e->edges, target);
+            LMX_PUSH(e->edges, target | (chosen.verb == DO_EXIT ? BY_EXIT : 0));
     }
     e->search->progress.steps += e->moves.count;
-    e->hopeful.at[e->current] = hopeful;
+    e->hopeful.at[e->current] = hopeful                               ? BOTH_GOALS
+                                : model_keeps_out(e->model, &e->here) ? 0
+                                                                      : LETS_IN;
     uint32_t count = (uint32_t)(e->edges.count - first_edge);
     if (hopeful) {
         e->edges.count = first_edge;
@@ -96,16 +104,22 @@ static void spread_hope(explorer *e)
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t end = e->edges.count; end > 0;) {
-            bool *hopeful = &e->hopeful.at[e->edges.at[end - 1]];
+            unsigned char *goals = &e->hopeful.at[e->edges.at[end - 1]], before = *goals;
             uint32_t count = e->edges.at[end - 2];
             end -= 2 + count;
-            for (uint32_t i = 0; i < count && !*hopeful; i++)
-                changed |= *hopeful = e->hopeful.at[e->edges.at[end + i]];
+            for (uint32_t i = 0; i < count && *goals != BOTH_GOALS; i++) {
+                uint32_t edge = e->edges.at[end + i];
+                *goals |= e->hopeful.at[edge & ~BY_EXIT] & (edge & BY_EXIT ? MAY_END : BOTH_GOALS);
+            }
+            changed |= *goals != before;
         }
     }
-    const bool *doomed = memchr(e->hopeful.at, false, e->hopeful.count);
-    if (doomed)
-        sight(e, BROKEN(model_liveness(e->model)), (sighting){(uint32_t)(doomed - e->hopeful.at)});
+    for (uint32_t state = 0; state < e->hopeful.count; state++)
+        if (e->hopeful.at[state] != BOTH_GOALS)
+            sight(e,
+                  (e->hopeful.at[state] & MAY_END ? 0 : BROKEN(model_liveness(e->model))) |
+                      (e->hopeful.at[state] & LETS_IN ? 0 : BROKEN(PROPERTY_CONCURRENCY)),
+                  (sighting){state});
 }
 
 static move move_between(explorer *e, uint32_t parent, uint32_t child)
@@ -179,7 +193,7 @@ static void recover_memory(explorer *e)
 {
     e->edges.count = e->first_edge;
     if (e->current < e->hopeful.count)
-        e->hopeful.at[e->current] = true;
+        e->hopeful.at[e->current] = BOTH_GOALS;
     free(e->states.slots);
     e->states.slots = NULL;
 }

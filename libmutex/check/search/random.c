@@ -37,6 +37,14 @@ static bool tick(search *s)
     return s->tick(&s->progress, s->argument);
 }
 
+static bool only_exits_can_help(const move_list *moves)
+{
+    for (size_t i = 0; i < moves->count; i++)
+        if (moves->at[i].sure && moves->at[i].verb != DO_EXIT)
+            return false;
+    return true;
+}
+
 /* A token may circle for ever, so a walk also ends when nobody has come or gone for long. */
 static unsigned walk(walker *w)
 {
@@ -53,6 +61,8 @@ static unsigned walk(walker *w)
             return model_broken_at_end(m, &w->state);
         if (!may_end && !moves_can_progress(&w->moves))
             return BROKEN(PROPERTY_SERVICE) | BROKEN(DEAD_END);
+        if (only_exits_can_help(&w->moves) && model_keeps_out(m, &w->state))
+            return BROKEN(PROPERTY_CONCURRENCY);
         if (!w->moves.count || quiet++ > patience)
             return may_end ? 0 : BROKEN(model_liveness(m));
         move chosen = pick(w);

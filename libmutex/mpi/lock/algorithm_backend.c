@@ -40,7 +40,7 @@ static void step(lmx_algorithm_backend *self, const lmx_input *input)
     else
         lmx_node_step(node, input);
     self->backend.phase = node->self.phase;
-    self->backend.request = lmx_request_of(&node->self);
+    self->backend.held = node->self.held;
     self->backend.result = (lmx_group){(int)node->result.count, node->result.at};
     if (node->timer_was_set)
         lmx_port_set_timer(self->backend.port,
@@ -66,11 +66,11 @@ static void cancel(lmx_backend *backend)
         step(self, &(lmx_input){.kind = LMX_EVENT_CANCEL});
 }
 
-static void release(lmx_backend *backend, int units)
+static void release(lmx_backend *backend, int units, lmx_group items)
 {
     lmx_algorithm_backend *self = (lmx_algorithm_backend *)backend;
     self->pauses = 0;
-    step(self, &(lmx_input){LMX_EVENT_EXIT, {units}});
+    step(self, &(lmx_input){LMX_EVENT_EXIT, {units}, items});
 }
 
 static void message(lmx_backend *backend, const lmx_packet *packet)
@@ -112,7 +112,9 @@ lmx_backend *lmx_algorithm_backend_new(lmx_port *port, const lmx_spec *spec, lmx
     self->node.transmit = transmit;
     self->node.driver = self;
     self->by_collective = spec->broadcast == LMX_BROADCAST_COLLECTIVE;
-    self->backend = (lmx_backend){&table, port, self->node.state_size, position.links.count > 1};
+    self->backend =
+        (lmx_backend){&table, port, self->node.state_size,
+                      spec->algorithm->traits & LMX_MANY_HOLDERS, position.links.count > 1};
     return &self->backend;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     /* When waiting. A back end that cannot take a request back does nothing. */
     void (*cancel)(lmx_backend *self);
     /* When inside. */
-    void (*release)(lmx_backend *self, int units);
+    void (*release)(lmx_backend *self, int units, lmx_group items);
     void (*message)(lmx_backend *self, const lmx_packet *packet);
     void (*timer)(lmx_backend *self);
     void (*free)(lmx_backend *self);
@@ -29,15 +29,17 @@ struct lmx_backend {
     const lmx_backend_table *table;
     lmx_port *port;
     size_t state_size;
-    bool is_hub; /* many ranks need answers from this one */
+    bool many_holders; /* it takes a request while it is inside, as with LMX_MANY_HOLDERS */
+    bool is_hub;       /* many ranks need answers from this one */
     /* A few bytes, set by a rider, that go with every message of this back end; NULL for none. */
     const void *piggyback;
     size_t piggyback_bytes;
 
     /* What the front end reads after each call above. */
     lmx_phase phase;
-    lmx_request request; /* that it waits with, or what is left of the one that it holds */
-    lmx_group result;    /* of the grant */
+
+    int held;         /* the units that have been granted and not released */
+    lmx_group result; /* of the grant */
     int64_t sent, received;
 };
 

@@ -91,8 +91,8 @@ static bool check_spec(lmx_spec *spec, lmx_family family, int units, int size, l
                             option->name, option->choices[spec->options[i]]);
     }
     if (spec->units != LMX_UNSET && spec->units != units)
-        return lmx_fail(error, "the spec says units=%d, but the argument is %d", spec->units,
-                        units);
+        return lmx_fail(error, "the spec says %s=%d, but the argument is %d",
+                        lmx_families[family].units, spec->units, units);
     spec->units = units;
     if (spec->broadcast == LMX_BROADCAST_COLLECTIVE && size > LMX_MOST_COLLECTIVE_RANKS)
         return lmx_fail(error, "broadcast=collective is for at most %d ranks; leave it out",

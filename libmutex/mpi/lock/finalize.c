@@ -15,10 +15,10 @@ static int by_id(const void *a, const void *b)
 
 static void let_go(lmx_lock *lock)
 {
-    if (lock->taken) {
+    if (lock->holding)
         lmx_warn("MPI_Finalize: this rank still holds %s, and now releases it", lock->label);
-        lmx_lock_release(lock, lock->backend->request.units);
-    }
+    while (lock->holding)
+        lmx_lock_release_at(lock, 0, lmx_lock_units_at(lock, 0), (lmx_group){0});
     lock->closing = true;
     lock->queue.count = 0;
     lmx_lock_update(lock);

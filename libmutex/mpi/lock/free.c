@@ -33,7 +33,7 @@ void lmx_lock_destroy(lmx_lock *lock)
 
 static bool is_unused(lmx_call *call, const lmx_lock *lock)
 {
-    if (lock->taken)
+    if (lock->holding)
         return lmx_call_fail(call, LMX_ERR_HELD, "this rank still holds %s; release it first",
                              lock->label);
     bool wanted = lock->queue.count > (lmx_lock_place(lock) >= 0);

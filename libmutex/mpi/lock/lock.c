@@ -14,21 +14,38 @@ enum { MOST_IN_ONE_LOOK = 1024, EXITS_BETWEEN_DRAINS = 4, MEDIAN_STEP_SHARE = 8,
 
 /* ---- The back end's side ---- */
 
+static bool has_items(const lmx_lock *lock)
+{
+    return lmx_families[lock->spec.algorithm->family].has_items;
+}
+
+static bool may_ask(const lmx_lock *lock, lmx_request request)
+{
+    return !lock->holding ||
+           (lock->backend->many_holders &&
+            !lmx_conflict(lock->spec.algorithm->family, lock->queue.at[0].request, request));
+}
+
+/* A grant that has come, and that no thread has taken yet. */
+static int unclaimed(const lmx_lock *lock)
+{
+    return lock->backend->held - lock->claimed;
+}
+
 void lmx_lock_update(lmx_lock *lock)
 {
     lmx_backend *backend = lock->backend;
-    const lmx_request *wanted = lock->queue.count ? &lock->queue.at[0].request : NULL;
-    if (lock->taken)
-        return;
-    if (backend->phase != LMX_IDLE && !(wanted && lmx_same_request(*wanted, backend->request))) {
-        if (backend->phase == LMX_WAITING)
-            backend->table->cancel(backend);
-        else
-            backend->table->release(backend, backend->request.units);
-    }
-    if (backend->phase == LMX_IDLE && wanted)
-        backend->table->request(backend, *wanted);
-    lock->ready = backend->phase == LMX_INSIDE;
+    const lmx_request *wanted =
+        lock->queue.count > (size_t)lock->holding ? &lock->queue.at[lock->holding].request : NULL;
+    bool in_vain = !wanted || !lmx_same_request(*wanted, lock->asked);
+    if (in_vain && backend->phase == LMX_WAITING)
+        backend->table->cancel(backend);
+    if (in_vain && unclaimed(lock))
+        backend->table->release(backend, unclaimed(lock),
+                                has_items(lock) ? backend->result : (lmx_group){0});
+    if (wanted && backend->phase != LMX_WAITING && !unclaimed(lock) && may_ask(lock, *wanted))
+        backend->table->request(backend, lock->asked = *wanted);
+    lock->ready = unclaimed(lock);
     EACH_RIDER (rider, lock, prepare)
         lock->ready = lock->ready && rider->table->prepare(rider);
 }
@@ -126,6 +143,7 @@ int lmx_lock_place(const lmx_lock *lock)
 
 static void leave_queue(lmx_lock *lock, int place)
 {
+    free(lock->queue.at[place].items.at);
     lock->queue.count--;
     for (size_t i = (size_t)place; i < lock->queue.count; i++)
         lock->queue.at[i] = lock->queue.at[i + 1];
@@ -133,7 +151,14 @@ static void leave_queue(lmx_lock *lock, int place)
 
 bool lmx_lock_is_mine(const lmx_lock *lock)
 {
-    return lock->taken && lmx_lock_place(lock) == 0;
+    return lock->holding && (unsigned)lmx_lock_place(lock) < (unsigned)lock->holding;
+}
+
+int lmx_lock_units_at(const lmx_lock *lock, int place)
+{
+    return place < 0 || place > lock->holding ? 0
+           : place < lock->holding            ? lock->queue.at[place].request.units
+                                              : unclaimed(lock);
 }
 
 bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock)
@@ -142,8 +167,8 @@ bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock)
         return true;
     return lmx_call_fail(
         call, LMX_ERR_NOT_HELD,
-        lock->taken ? "another thread of this rank holds %s, and only that one may make this call"
-                    : "this rank does not hold %s; take it first",
+        lock->holding ? "another thread of this rank holds %s, and only that one may make this call"
+                      : "this rank does not hold %s; take it first",
         lock->label);
 }
 
@@ -168,24 +193,35 @@ bool lmx_lock_request(lmx_call *call, lmx_lock *lock, lmx_request request)
 
 static bool is_granted(const lmx_lock *lock)
 {
-    return lock->ready && lmx_lock_place(lock) == 0;
+    return lock->ready && lmx_lock_place(lock) == lock->holding;
 }
 
-static void take(lmx_lock *lock, bool waited)
+static void note_wait(lmx_lock *lock, lmx_thread_request *own)
 {
-    EACH_RIDER (rider, lock, enter)
-        rider->table->enter(rider);
-    lock->taken = true;
-    lock->taken_at = waited ? lmx_now() : lock->queue.at[0].since;
-    lock->counts[LMX_STAT_ENTRIES]++;
-    if (!waited)
-        return;
-    lmx_nanoseconds wait = lock->taken_at - lock->queue.at[0].since;
+    lock->looked_at = lmx_now();
+    lmx_nanoseconds wait = lock->looked_at - own->since;
+    own->since = lock->looked_at;
     lock->counts[LMX_STAT_SECONDS_WAITING] += wait;
     /* A running median, which one long wait cannot move far. */
     lock->usual_wait += (wait > lock->usual_wait ? 1 : -1) *
                         (lock->usual_wait / MEDIAN_STEP_SHARE + LMX_MICROSECOND);
-    lock->looked_at = lock->taken_at;
+}
+
+static void take(lmx_lock *lock, bool waited)
+{
+    lmx_thread_request *own = &lock->queue.at[lock->holding];
+    EACH_RIDER (rider, lock, enter)
+        rider->table->enter(rider, own->request);
+    if (has_items(lock))
+        lmx_ids_add(&own->items, lock->backend->result);
+    lock->holding++;
+    lock->claimed += own->request.units;
+    lock->ready = false;
+    lock->counts[LMX_STAT_ENTRIES]++;
+    if (waited)
+        note_wait(lock, own);
+    if (lock->queue.count > (size_t)lock->holding)
+        lmx_lock_update(lock);
 }
 
 bool lmx_lock_test(lmx_call *call, lmx_lock *lock)
@@ -195,7 +231,7 @@ bool lmx_lock_test(lmx_call *call, lmx_lock *lock)
                              "this thread has not asked for %s; call lmx_mutex_request first",
                              lock->label);
     lmx_engine_drain();
-    if (!lock->taken && is_granted(lock))
+    if (is_granted(lock))
         take(lock, true);
     return lmx_lock_is_mine(lock);
 }
@@ -262,50 +298,42 @@ static void look_after_exit(lmx_lock *lock, int64_t sent_before, lmx_nanoseconds
             return;
 }
 
-void lmx_lock_release(lmx_lock *lock, int units)
+void lmx_lock_release_at(lmx_lock *lock, int place, int units, lmx_group items)
 {
     lmx_backend *backend = lock->backend;
-    bool whole = units == backend->request.units;
-    if (whole) {
-        lock->taken = lock->ready = false;
-        leave_queue(lock, 0);
-        EACH_RIDER (rider, lock, leave)
-            rider->table->leave(rider);
-    }
-    int64_t sent = backend->sent;
-    backend->table->release(backend, units);
-    lmx_nanoseconds now = lmx_now();
+    lmx_thread_request *own = &lock->queue.at[place];
+    bool whole = units == own->request.units;
     if (whole)
-        lock->counts[LMX_STAT_SECONDS_HOLDING] += now - lock->taken_at;
+        EACH_RIDER (rider, lock, leave)
+            rider->table->leave(rider, own->request);
+    if (own->items.count && !items.count)
+        items = (lmx_group){units, own->items.at};
+    int64_t sent = backend->sent;
+    backend->table->release(backend, units, items);
+    lock->claimed -= units;
+    own->request.units -= units;
+    lmx_ids_remove(&own->items, items);
+    lmx_nanoseconds now = lmx_now();
+    if (whole) {
+        lock->counts[LMX_STAT_SECONDS_HOLDING] += now - own->since;
+        lock->holding--;
+        leave_queue(lock, place);
+    }
     look_after_exit(lock, sent, now);
-    if (lock->queue.count)
+    if (lock->queue.count || backend->phase != LMX_IDLE)
         lmx_lock_update(lock);
+}
+
+void lmx_lock_release(lmx_lock *lock, int units)
+{
+    lmx_lock_release_at(lock, lock->holding == 1 ? 0 : lmx_lock_place(lock), units, (lmx_group){0});
 }
 
 void lmx_lock_let_go(void *object)
 {
     lmx_lock *lock = object;
     if (lmx_lock_is_mine(lock))
-        lmx_lock_release(lock, lock->backend->request.units);
+        lmx_lock_release(lock, lmx_lock_units_at(lock, lmx_lock_place(lock)));
     else if (lmx_lock_place(lock) >= 0)
         give_up(lock);
-}
-
-double lmx_lock_stat(const char *name, const void *handle, const lmx_handle_kind *kind,
-                     lmx_stat which)
-{
-    lmx_call call = lmx_call_begin(name);
-    const lmx_lock *lock = lmx_call_object(&call, handle, kind);
-    double value = -1;
-    call.comm = lock ? lock->port.comm : NULL;
-    if (lock && (unsigned)which >= LMX_STAT_COUNT)
-        lmx_call_fail(&call, LMX_ERR_ARGUMENT, "%d is no LMX_STAT_ value", (int)which);
-    else if (lock)
-        value = (double)(which == LMX_STAT_MESSAGES_SENT       ? lock->backend->sent
-                         : which == LMX_STAT_MESSAGES_RECEIVED ? lock->backend->received
-                                                               : lock->counts[which]);
-    if (lock && (which == LMX_STAT_SECONDS_WAITING || which == LMX_STAT_SECONDS_HOLDING))
-        value /= LMX_SECOND;
-    lmx_call_end(&call);
-    return value;
 }

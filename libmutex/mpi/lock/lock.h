@@ -1,12 +1,15 @@
 /* A lock's front end: what all kinds of lock do for the threads of one rank.
  *
- * The threads queue here in the order that they asked, and the back end gets one request at a time,
- * for the first of them. If that thread gives up, the request is cancelled. Where the back end
- * cannot cancel, the grant is given back as soon as it comes.
+ * The threads queue here in the order that they asked, and those that hold the lock stay at the
+ * front. The back end gets one request at a time, for the first thread that waits. If that thread
+ * gives up, the request is cancelled. Where the back end cannot cancel, the grant is given back as
+ * soon as it comes.
  */
 #ifndef LMX_LOCK_H
 #define LMX_LOCK_H
 
+#include "base/ids.h"
+#include "core/family.h"
 #include "core/spec.h"
 #include "mpi/lock/backend.h"
 #include "mpi/lock/call.h"
@@ -18,8 +21,9 @@ enum { LMX_LABEL_BYTES = LMX_LONGEST_NAME + 32, LMX_STAT_COUNT = LMX_STAT_BYTES_
 
 typedef struct {
     pthread_t thread;
-    lmx_request request;
-    lmx_nanoseconds since;
+    lmx_request request;   /* once it is inside, with the units that it still has */
+    lmx_nanoseconds since; /* when it asked, or went in */
+    lmx_ids items;         /* that it has of a pool */
 } lmx_thread_request;
 
 typedef struct lmx_lock {
@@ -29,9 +33,11 @@ typedef struct lmx_lock {
     bool started, closing;
 
     LMX_ARRAY(lmx_thread_request) queue;
-    bool ready;                          /* the first thread may go in */
-    bool taken;                          /* and has */
-    lmx_nanoseconds taken_at, looked_at; /* the second is when it last read the inbox */
+    int holding;               /* so many threads at its front are inside */
+    int claimed;               /* the units that they have */
+    lmx_request asked;         /* of the back end, most recently */
+    bool ready;                /* the first thread that waits may go in */
+    lmx_nanoseconds looked_at; /* when it last read the inbox */
     lmx_nanoseconds usual_wait;
     pthread_t creator;
     bool shared_by_threads; /* another thread than its creator has asked for it */
@@ -83,11 +89,11 @@ bool lmx_lock_is_mine(const lmx_lock *lock);
 int lmx_lock_place(const lmx_lock *lock);
 /* For the thread that holds it. */
 void lmx_lock_release(lmx_lock *lock, int units);
+/* For the holder at this place. `items` are in order, and with none the thread's lowest go. */
+void lmx_lock_release_at(lmx_lock *lock, int place, int units, lmx_group items);
+/* What is kept for the thread at this place: it is inside, or its grant has come. Or else 0. */
+int lmx_lock_units_at(const lmx_lock *lock, int place);
 /* Gives up whatever the calling thread holds, or has asked for. */
 void lmx_lock_let_go(void *lock);
-
-/* A whole public call. */
-double lmx_lock_stat(const char *name, const void *handle, const lmx_handle_kind *kind,
-                     lmx_stat which);
 
 #endif

@@ -4,6 +4,7 @@
 #define LMX_RIDER_H
 
 #include "base/text.h"
+#include "core/request.h"
 #include "mpi/engine/port.h"
 
 /* A rider's number is its own choice, from 1 to this, and goes in its packets as their `part`. */
@@ -24,8 +25,8 @@ typedef struct {
     /* For a stall report. If this rider is delaying the entry, adds the words between "has waited
      * 5 s for" and the lock's name, and returns true. */
     bool (*tell_delay)(const lmx_rider *self, lmx_text *text);
-    void (*enter)(lmx_rider *self);
-    void (*leave)(lmx_rider *self);
+    void (*enter)(lmx_rider *self, lmx_request request);
+    void (*leave)(lmx_rider *self, lmx_request request);
     /* Whether a thread of this rank still needs the lock, although it has not asked for it. */
     bool (*is_in_use)(const lmx_rider *self);
 } lmx_rider_table;

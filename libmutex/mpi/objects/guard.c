@@ -3,11 +3,10 @@
 #include "mpi/engine/collective.h"
 #include "mpi/lock/deferred.h"
 #include "mpi/lock/free.h"
-#include "mpi/objects/mutex.h"
 
 #include <stdio.h>
 
-enum { RIDER_NUMBER = 1, MOST_GUARDED_BYTES = 1 << 30 };
+enum { RIDER_NUMBER = 1, MOST_GUARDED_BYTES = 1 << 30, ALWAYS_COPIED = 1 << 20 };
 enum { FETCH, COPY };
 
 typedef struct {
@@ -28,6 +27,7 @@ typedef struct {
     /* This rank's copy. The data has a version of its own, so that it moves only when it changes.
      */
     uint64_t version, data_version;
+    uint64_t shown; /* 1 + the version that was last put in the buffer */
     lmx_text attachment;
     void *snapshot, *buffer; /* the second is the program's */
     size_t bytes;
@@ -116,17 +116,24 @@ static void receive(lmx_rider *rider, const lmx_packet *packet)
         on_copy((guard *)rider, packet->message.body);
 }
 
-static void enter(lmx_rider *rider)
+/* Another thread may be reading the buffer already. Large data that a reader has had is still
+ * there.
+ */
+static void enter(lmx_rider *rider, lmx_request request)
 {
     guard *g = (guard *)rider;
-    if (g->bytes)
+    bool is_there =
+        request.mode == LMX_READ && g->bytes > ALWAYS_COPIED && g->shown == g->data_version + 1;
+    if (g->bytes && !rider->lock->holding && !is_there)
         memcpy(g->buffer, g->snapshot, g->bytes);
+    g->shown = g->data_version + 1;
 }
 
-static void leave(lmx_rider *rider)
+static void leave(lmx_rider *rider, lmx_request request)
 {
     guard *g = (guard *)rider;
-    bool written = g->bytes && memcmp(g->snapshot, g->buffer, g->bytes) != 0;
+    bool written =
+        g->bytes && request.mode != LMX_READ && memcmp(g->snapshot, g->buffer, g->bytes) != 0;
     if (!written && !g->attachment_changed)
         return;
     g->attachment_changed = false;
@@ -204,10 +211,11 @@ static void attach(lmx_call *call, lmx_lock *lock, void *data, size_t bytes)
     g->bytes = bytes;
 }
 
-int lmx_mutex_guard(lmx_mutex *mutex, void *data, size_t bytes)
+int lmx_guard_call(const char *name, void *handle, const lmx_handle_kind *kind, void *data,
+                   size_t bytes)
 {
-    lmx_call call = lmx_call_begin_collective(__func__);
-    lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
+    lmx_call call = lmx_call_begin_collective(name);
+    lmx_lock *lock = lmx_call_lock(&call, handle, kind);
     if (lock && lock->queue.count)
         lmx_call_fail(&call, LMX_ERR_HELD,
                       "this rank holds or wants %s; guard the data before taking it", lock->label);

@@ -17,4 +17,8 @@ void lmx_guard_add(lmx_lock *lock);
 lmx_text *lmx_guard_attachment(lmx_lock *lock);
 void lmx_guard_attachment_changed(lmx_lock *lock);
 
+/* A whole public call. */
+int lmx_guard_call(const char *name, void *handle, const lmx_handle_kind *kind, void *data,
+                   size_t bytes);
+
 #endif

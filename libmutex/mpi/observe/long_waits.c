@@ -34,10 +34,11 @@ static void record(const lmx_waiter *waiter, lmx_lock *wanted)
     bool alone = true;
     LMX_EACH_LOCK (lock) {
         alone &= !lock->shared_by_threads && pthread_equal(lock->creator, pthread_self());
-        if (!lock->trace || lock->backend->phase != LMX_INSIDE || lmx_lock_place(lock) != 0 ||
+        int place = lmx_lock_place(lock);
+        if (!lock->trace || !lmx_lock_units_at(lock, place) ||
             (lock == wanted && waiter->kind == LMX_FOR_LOCK))
             continue;
-        LMX_PUSH(held, (lmx_holding){lock->id, lock->backend->request});
+        LMX_PUSH(held, (lmx_holding){lock->id, lock->queue.at[place].request});
         lmx_text_printf(&labels, "%s%s", labels.count ? ", " : "it holds ", lock->label);
     }
     lmx_wait_info info = {waiter->kind, alone, (int)held.count, held.at};
@@ -66,8 +67,7 @@ static void lasts(lmx_waiter *waiter)
     if (!lock || !lock->trace)
         return;
     int place = lmx_lock_place(lock);
-    if (waiter->kind != LMX_FOR_LOCK || place > 0 ||
-        (place == 0 && lock->backend->phase != LMX_INSIDE))
+    if (waiter->kind != LMX_FOR_LOCK || (place >= 0 && !lmx_lock_units_at(lock, place)))
         record(waiter, lock);
 }
 

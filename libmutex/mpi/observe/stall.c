@@ -28,7 +28,8 @@ static void tell_wanted(const lmx_waiter *waiter, lmx_text *text)
                                              : "other ranks, in a collective call or lmx_wait");
         return;
     }
-    bool told = lmx_lock_place(lock) > 0 && lock->ready;
+    bool told = lock->holding && lock->backend->phase != LMX_WAITING &&
+                !lmx_lock_units_at(lock, lmx_lock_place(lock));
     lmx_text_add(text, told ? "another thread of this rank to release " : "");
     for (int i = 0; !told && i < LMX_MOST_RIDERS; i++)
         told = lock->riders[i] && lock->riders[i]->table->tell_delay &&
@@ -39,14 +40,14 @@ static void tell_wanted(const lmx_waiter *waiter, lmx_text *text)
 static void tell_held(const lmx_waiter *waiter, lmx_text *text)
 {
     LMX_EACH_LOCK (lock) {
-        if (lock->backend->phase != LMX_INSIDE ||
-            (waiter->kind == LMX_FOR_LOCK && &lock->port == waiter->port))
+        if (!lock->backend->held || (waiter->kind == LMX_FOR_LOCK && &lock->port == waiter->port &&
+                                     lock->backend->phase != LMX_WAITING))
             continue;
         lmx_text_separate(text, ", ");
         if (lock->spec.units > 1)
-            lmx_text_printf(text, "%d of ", lock->backend->request.units);
+            lmx_text_printf(text, "%d of ", lock->backend->held);
         lmx_text_printf(text, "%s%s", lock->label,
-                        lock->taken ? "" : " (requested, and kept for it)");
+                        lock->holding ? "" : " (requested, and kept for it)");
     }
 }
 

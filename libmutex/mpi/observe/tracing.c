@@ -44,8 +44,7 @@ static void traced_step(lmx_algorithm_backend *self, const lmx_input *given)
     lmx_node_step(&self->node, &input);
     if (input.kind == LMX_EVENT_TIMER)
         self->relayed_id = 0;
-    lmx_traced_changes +=
-        (self->node.self.phase == LMX_INSIDE) != (self->backend.phase == LMX_INSIDE);
+    lmx_traced_changes += self->node.self.held != self->backend.held;
     lmx_trace_flush(lock->label);
 }
 

@@ -1,0 +1,52 @@
+/* The public room calls. */
+#include "mpi/lock/calls.h"
+#include "mpi/lock/deferred.h"
+#include "mpi/lock/free.h"
+
+static const lmx_handle_kind room_kind = {"room", lmx_lock_free, lmx_lock_let_go};
+
+int lmx_room_create(MPI_Comm comm, int seats, const char *spec, lmx_room **room)
+{
+    lmx_call call = lmx_call_begin_collective(__func__);
+    if (seats < 0 || seats > LMX_MOST_UNITS)
+        lmx_call_fail(&call, LMX_ERR_ARGUMENT,
+                      "a room has up to %d seats, or 0 for no limit, and not %d", LMX_MOST_UNITS,
+                      seats);
+    return lmx_create_call(&call, comm, spec, room, &room_kind, LMX_ROOM, seats);
+}
+
+static int enter(const char *name, lmx_room *room, int group, const double *seconds)
+{
+    lmx_call call = lmx_call_begin(name);
+    lmx_lock *lock = lmx_call_lock(&call, room, &room_kind);
+    if (lock && group < 0)
+        lmx_call_fail(&call, LMX_ERR_ARGUMENT, "a group is a number from 0, not %d", group);
+    else if (lock)
+        lmx_acquire_within(&call, lock, (lmx_request){1, .group = group}, seconds);
+    return lmx_call_end(&call);
+}
+
+int lmx_room_enter(lmx_room *room, int group)
+{
+    return enter(__func__, room, group, NULL);
+}
+
+int lmx_room_timedenter(lmx_room *room, int group, double seconds)
+{
+    return enter(__func__, room, group, &seconds);
+}
+
+int lmx_room_leave(lmx_room *room)
+{
+    return lmx_release_call(__func__, room, &room_kind);
+}
+
+int lmx_room_free(lmx_room **room)
+{
+    return lmx_free_handle(__func__, room, &room_kind);
+}
+
+double lmx_room_stat(const lmx_room *room, lmx_stat which)
+{
+    return lmx_lock_stat(__func__, room, &room_kind, which);
+}
