@@ -62,6 +62,7 @@ enum {
     LMX_ERR_NOT_HELD = 9,   /* the caller does not have the lock, or the units */
     LMX_ERR_ABANDONED = 10, /* no rank is left that could signal */
     LMX_ERR_MEMORY = 11,    /* no room for guarded data, or for a message */
+    LMX_BUSY = 12,          /* a result, and never fatal */
 };
 
 /* 1 for an error; 0 for LMX_OK and for a result such as LMX_TIMED_OUT, which is never fatal. */
@@ -88,6 +89,13 @@ int lmx_mutex_create(MPI_Comm comm, const char *spec, lmx_mutex **mutex);
  * callbacks on MPI_COMM_SELF have run. */
 int lmx_mutex_free(lmx_mutex **mutex);
 
+/* Each is one collective call for `count` mutexes, such as one for each bucket of a table. Unless
+ * the spec says first=RANK, mutex i starts at rank i modulo the number of ranks. With name=bucket
+ * they are named bucket[0], bucket[1] and so on. Any mutexes of one communicator can be freed
+ * together. */
+int lmx_mutex_create_many(MPI_Comm comm, int count, const char *spec, lmx_mutex **mutexes);
+int lmx_mutex_free_many(int count, lmx_mutex **mutexes);
+
 /* Frees a lock or a condition without waiting for the other ranks, for a rank that is bailing out.
  * What the thread holds is released. The free goes on in the background if MPI allows threads, and
  * otherwise in this rank's next collective call to the library. The handle must not be used again.
@@ -104,6 +112,10 @@ int lmx_mutex_unlock(lmx_mutex *mutex);
  * when its turn comes, the rank releases the mutex at once, unless a thread has asked again
  * meanwhile. Even a free lock can need a round of messages, so 0 seconds seldom succeeds. */
 int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds);
+
+/* Takes the mutex if it is free, and otherwise gives LMX_BUSY. It waits for messages, but never for
+ * a holder: unless the mutex is at hand, it asks for it and sends a question to each other rank. */
+int lmx_mutex_trylock(lmx_mutex *mutex);
 
 /* Asks now, and returns at once. The same thread finishes with lmx_mutex_test, lock or timedlock.
  * From the grant until then, the mutex is kept for it. */
@@ -155,8 +167,9 @@ int lmx_cond_signal(lmx_cond *cond);
 int lmx_cond_broadcast(lmx_cond *cond);
 
 /* ---- Semaphores ----
- * A pool of units. Once a thread has acquired some, its rank gets no more until that same thread
- * has given them all back. For producers and consumers, use a condition variable. */
+ * A pool of units. Each thread holds one grant at a time, and gives it back itself. With the
+ * default algorithm, several threads of a rank may hold units together. For producers and
+ * consumers, use a condition variable. */
 
 typedef struct lmx_sem lmx_sem;
 

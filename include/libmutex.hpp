@@ -142,10 +142,9 @@ public:
         detail::check(lmx_mutex_unlock(handle_));
     }
 
-    /* Even a free lock takes a round of messages, so this waits up to 20 ms. */
     bool try_lock()
     {
-        return try_lock_for(std::chrono::milliseconds(20));
+        return detail::check(lmx_mutex_trylock(handle_));
     }
 
     bool try_lock_for(std::chrono::duration<double> time)

@@ -40,7 +40,7 @@ ranks_running() {
         timeout "$LIMIT" bash -c "$(declare -f ranks_running)"'; until [ "$(ranks_running)" -ge 3 ]; do sleep 0.1; done'
         kill "-$signal" $!
         wait $! || true
-        for _ in $(seq 100); do [ "$(ranks_running)" = 0 ] || sleep 0.1; done
+        for _ in $(seq 100); do [ "$(ranks_running)" != 0 ] || break; sleep 0.1; done
         same "$(ranks_running)" 0
         same "$(ls -A)" never.so
     done

@@ -3,31 +3,31 @@
 load helpers
 
 @test "1,000 locks share one communicator and one thread, and nest" {
-    on_ranks 3 library many_locks "${MUTEXES[@]}"
+    on_ranks 3 library many_locks "${LOCKS[@]}"
 }
 
 @test "100 cycles of creating and freeing leave nothing behind" {
-    on_ranks 3 library cycles "${MUTEXES[@]}" "suzuki-kasami broadcast=collective"
+    on_ranks 3 library cycles "${LOCKS[@]}" "suzuki-kasami broadcast=collective"
 }
 
 @test "locks work on overlapping communicators" {
-    both_modes 4 library overlapping "${MUTEXES[@]}"
+    both_modes 4 library overlapping "${LOCKS[@]}"
 }
 
 @test "the threads of a rank take turns" {
-    both_modes 3 library threads "${MUTEXES[@]}"
+    both_modes 3 library threads "${LOCKS[@]}"
 }
 
 @test "a request that timed out blocks nobody and fetches nothing" {
-    both_modes 3 library timeouts "${MUTEXES[@]}"
+    both_modes 3 library timeouts "${LOCKS[@]}"
 }
 
 @test "guarded data of 1 byte to 64 MiB reaches each holder, and moves only when stale" {
-    both_modes 3 library guarded "${MUTEXES[@]}" "ricart-agrawala broadcast=collective"
+    both_modes 3 library guarded "${LOCKS[@]}" "ricart-agrawala broadcast=collective"
 }
 
 @test "conditions lose no wake-up, and signal the longest waiter" {
-    both_modes 4 library conditions "${MUTEXES[@]}"
+    both_modes 4 library conditions "${LOCKS[@]}"
 }
 
 @test "semaphores fill their capacity and never pass it" {
@@ -40,7 +40,7 @@ load helpers
 
 # bats test_tags=many-launches
 @test "32 ranks with random sleeps and time-outs, in both progress modes" {
-    both_modes 32 library stress "${MUTEXES[@]}"
+    both_modes 32 library stress "${LOCKS[@]}"
 }
 
 @test "MPI_Finalize ends cleanly with locks held, unfreed or without their communicator" {
@@ -75,7 +75,7 @@ load helpers
 }
 
 @test "waits that block in MPI serve every algorithm" {
-    NO_THREADS=1 LMX_PROGRESS=manual LMX_WAIT=block on_ranks 2 locking exclusion "${MUTEXES[@]}" "suzuki-kasami broadcast=collective"
+    NO_THREADS=1 LMX_PROGRESS=manual LMX_WAIT=block on_ranks 2 locking exclusion "${LOCKS[@]}" "suzuki-kasami broadcast=collective"
 }
 
 @test "creating a lock after a wrong launch names the fix, and lmx doctor tries one" {

@@ -80,7 +80,7 @@ rightly_matched() {
         run -3 lmx record -n 2 "$HABITS" dies "${ending%%:*}"
         contains "$output" "${ending#*:}"
         { lmx show trace --format jsonl || true; } | jq -se 'map(select(.event == "receive")) | length == 1000'
-        contains "$(lmx show trace)" "P1: last words"
+        contains "$(lmx show trace --all)" "P1: last words"
     done
 }
 

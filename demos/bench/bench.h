@@ -11,6 +11,7 @@
 enum { MOST_ROUNDS = 99, MOST_CONTENDERS = 64, MOST_SAMPLES = 200000 };
 enum { TURN_TAG = 1 };
 enum { LATENCY = 1, LOAD = 2, BUSY = 4, CPU = 8, WAITING_RANK = 16, BUSY_THREAD = 32 };
+enum { GUARDED = 64, TABLE = 128, SHARING = 256, CREATE = 512 };
 
 typedef enum {
     UNCONTENDED,
@@ -29,6 +30,15 @@ typedef enum {
     WAITING_ANSWER,
     WITHOUT_THREAD,
     BESIDE_THREAD,
+    GUARDED_HANDOFFS,
+    TABLE_UNIFORM,
+    TABLE_SKEWED,
+    CREATE_IN_LOOP,
+    CREATE_AT_ONCE,
+    MOSTLY_READS,
+    REREAD_MESSAGES,
+    ROOM_MESSAGES,
+    POOL_MESSAGES,
     /* These belong to the launch, not to a lock. */
     ONE_WAY,
     RING_HOP,
@@ -86,6 +96,9 @@ extern const char usage[];
 /* ---- locks.c ---- */
 
 extern const lock_kind ours;
+/* Collective: from now on `ours` guards 64 bytes, and each holder changes them. */
+void ours_guard(void);
+extern const lock_kind *const window_locks;
 /* Ended by an entry with no name. */
 extern const lock_kind peers[];
 extern const lock_kind no_lock;
@@ -144,6 +157,13 @@ void measure_lock(const bench *b, contender *c, bool first_round);
 void measure_busy_holder(contender *c);
 void measure_waiting_rank(contender *c);
 void measure_busy_thread(const bench *b, contender *c);
+
+/* ---- workloads.c: for `ours`, and all but the last for `window_locks`. All are collective. ----
+ */
+
+void measure_table(const bench *b, contender *c, const char *spec);
+void measure_sharing(const bench *b, contender *c);
+void measure_creation(contender *c, const char *spec);
 
 /* ---- report.c ---- */
 

@@ -10,6 +10,7 @@ enum { HOME = 0, NOBODY = -1, UNUSED_TAG = 99 };
 /* ---- libmutex ---- */
 
 static lmx_mutex *mutex;
+static int64_t guarded[8];
 
 static void our_open(const char *spec)
 {
@@ -28,7 +29,13 @@ static void our_lock(void)
 
 static void our_unlock(void)
 {
+    guarded[0]++;
     lmx_mutex_unlock(mutex);
+}
+
+void ours_guard(void)
+{
+    lmx_mutex_guard(mutex, guarded, sizeof guarded);
 }
 
 static void our_wait(MPI_Request *request)
@@ -188,6 +195,8 @@ const lock_kind peers[] = {
 #endif
     {0},
 };
+
+const lock_kind *const window_locks = &peers[0];
 
 /* ---- None, to show that the referee notices ---- */
 

@@ -182,6 +182,14 @@ static void measure_load(const bench *b, contender *c)
         contend(c, (duration){10 * doubt}, (duration){0}, b->window, NULL);
 }
 
+static void measure_guarded(const bench *b, contender *c)
+{
+    results found = {0};
+    ours_guard();
+    contend(c, b->section, b->think, 3 * b->window, &found);
+    record(&c->found, GUARDED_HANDOFFS, found.values[HANDOFFS][0]);
+}
+
 static void measure_cpu(const bench *b, contender *c)
 {
     if (rank == 0)
@@ -226,6 +234,14 @@ void measure_lock(const bench *b, contender *c, bool first_round)
         measure_busy_thread(b, c);
     if (b->measures & CPU && first_round)
         measure_cpu(b, c);
+    if (b->measures & GUARDED && c->kind == &ours)
+        measure_guarded(b, c);
     meet(c->kind);
     c->kind->close();
+    if (b->measures & TABLE && (c->kind == &ours || c->kind == window_locks))
+        measure_table(b, c, spec);
+    if (b->measures & SHARING && (c->kind == &ours || c->kind == window_locks))
+        measure_sharing(b, c);
+    if (b->measures & CREATE && c->kind == &ours)
+        measure_creation(c, spec);
 }

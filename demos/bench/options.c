@@ -12,8 +12,8 @@ const char usage[] =
     "all\n"
     "                        of libmutex's; default; or none, for no lock (default: peers,ours)\n"
     "  --progress MODE       manual (the default), thread or both; for libmutex's locks\n"
-    "  --measure A,B,...     any of latency, load, cpu, busy, waiting-rank and busy-thread\n"
-    "                        (default: latency,load,cpu)\n"
+    "  --measure A,B,...     any of latency, load, cpu, busy, waiting-rank, busy-thread, guarded,\n"
+    "                        table, sharing and create (default: latency,load,cpu)\n"
     "  --section US          microseconds inside (default: 5); exp:US is exponential with that "
     "mean\n"
     "  --think US            the same, between an exit and the next request (default: 0)\n"
@@ -21,6 +21,8 @@ const char usage[] =
     "  --window SECONDS      of one measurement; three times that under load (default: 0.04)\n"
     "  --long-wait SECONDS   over which CPU use is measured (default: 0.3)\n"
     "  --csv                 print CSV, not a table\n";
+
+#define COHORT "cohort"
 
 static char message[256];
 
@@ -47,8 +49,9 @@ static bool read_duration(const char *text, duration *d)
 
 static bool read_measures(char *list, unsigned *measures)
 {
-    static const char *const names[] = {"latency", "load",         "busy",
-                                        "cpu",     "waiting-rank", "busy-thread"};
+    static const char *const names[] = {"latency",      "load",        "busy",    "cpu",
+                                        "waiting-rank", "busy-thread", "guarded", "table",
+                                        "sharing",      "create"};
     *measures = 0;
     for (const char *word = strtok(list, ", "); word; word = strtok(NULL, ", ")) {
         int which = sizeof names / sizeof *names - 1;
@@ -71,6 +74,14 @@ static void add(bench *b, const lock_kind *kind, const char *name, const char *p
     snprintf(c->name, sizeof c->name, "%s", name);
 }
 
+static void add_ours(bench *b, const char *spec, const char *progress, const char *theory)
+{
+    if (strcmp(progress, "thread") != 0)
+        add(b, &ours, spec, "manual", theory);
+    if (strcmp(progress, "manual") != 0)
+        add(b, &ours, spec, "thread", theory);
+}
+
 static void add_named(bench *b, const char *word, const char *progress)
 {
     for (const lock_kind *peer = peers; peer->name; peer++)
@@ -78,6 +89,9 @@ static void add_named(bench *b, const char *word, const char *progress)
             add(b, peer, peer->name, "", "");
     if (strcmp(word, no_lock.name) == 0)
         add(b, &no_lock, word, "", "");
+    if (strcmp(word, "ours") == 0 ||
+        (strncasecmp(word, COHORT, strlen(COHORT)) == 0 && strchr(" ", word[strlen(COHORT)])))
+        add_ours(b, strcmp(word, "ours") == 0 ? COHORT : word, progress, "0 within a node");
     const lmx_algorithm *algorithm;
     for (int i = 0; (algorithm = lmx_algorithm_at(i)); i++) {
         size_t length = strlen(algorithm->name);
@@ -85,10 +99,7 @@ static void add_named(bench *b, const char *word, const char *progress)
         if (algorithm->family != LMX_MUTEX ||
             !(named || strcmp(word, "ours") == 0 || (i == 0 && strcmp(word, "default") == 0)))
             continue;
-        if (strcmp(progress, "thread") != 0)
-            add(b, &ours, named ? word : algorithm->name, "manual", algorithm->theory);
-        if (strcmp(progress, "manual") != 0)
-            add(b, &ours, named ? word : algorithm->name, "thread", algorithm->theory);
+        add_ours(b, named ? word : algorithm->name, progress, algorithm->theory);
     }
 }
 
@@ -126,9 +137,10 @@ static const char *read_option(bench *b, int letter, char *value)
                    : complain(letter == 'w' ? "--window" : "--long-wait",
                               "from 0.001 to 600 seconds", value);
     case 'm':
-        return read_measures(value, &b->measures) ? NULL
-                                                  : "--measure takes any of latency, load, cpu, "
-                                                    "busy, waiting-rank and busy-thread";
+        return read_measures(value, &b->measures)
+                   ? NULL
+                   : "--measure takes any of latency, load, cpu, "
+                     "busy, waiting-rank, busy-thread, guarded, table, sharing and create";
     case 'r':
         if (!read_number(value, 1, MOST_ROUNDS, &rounds))
             return complain("--rounds", "a number from 1 to 99", value);

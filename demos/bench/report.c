@@ -23,6 +23,15 @@ static const struct {
     [WAITING_ANSWER] = {"waiting_rank_us", "others", "wait us"},
     [WITHOUT_THREAD] = {"no_thread_us", "no", "thread us"},
     [BESIDE_THREAD] = {"busy_thread_us", "busy", "thread us"},
+    [GUARDED_HANDOFFS] = {"guarded_handoffs_per_s", "guarded", "hand-offs"},
+    [TABLE_UNIFORM] = {"table_uniform_per_s", "uniform", "keys/s"},
+    [TABLE_SKEWED] = {"table_skewed_per_s", "skewed", "keys/s"},
+    [CREATE_IN_LOOP] = {"create_loop_ms", "create in", "a loop ms"},
+    [CREATE_AT_ONCE] = {"create_many_ms", "create", "many ms"},
+    [MOSTLY_READS] = {"mostly_reads_per_s", "95% reads", "a second"},
+    [REREAD_MESSAGES] = {"reread_messages", "re-read", "messages"},
+    [ROOM_MESSAGES] = {"room_messages", "room", "messages"},
+    [POOL_MESSAGES] = {"pool_messages", "pool", "messages"},
     [ONE_WAY] = {"one_way_us"},
     [RING_HOP] = {"ring_hop_us"},
     [RECEIVE_CPU] = {"receive_cpu_percent"},
@@ -131,5 +140,6 @@ void report(bench *b)
            median_of(&b->limit, RECEIVE_CPU));
     print_table(b, UNCONTENDED, MESSAGES);
     print_table(b, MESSAGES, POLLING_ANSWER);
-    print_table(b, POLLING_ANSWER, ONE_WAY);
+    print_table(b, POLLING_ANSWER, GUARDED_HANDOFFS);
+    print_table(b, GUARDED_HANDOFFS, ONE_WAY);
 }

@@ -12,7 +12,8 @@ const char *const lmx_progress_names[] = {"thread", "manual", NULL};
 static const char *const broadcast_names[] = {"sends", "collective", NULL};
 static const char *const layout_names[] = {"hardware", "rank", NULL};
 
-enum { NAME, UNITS, PROGRESS, BROADCAST, LAYOUT, QUORUMS, TREE, COMMON_OPTIONS };
+enum { NAME, UNITS, PROGRESS, BROADCAST, LAYOUT, QUORUMS, TREE, FIRST, BATCH, COMMON_OPTIONS };
+enum { USUAL_BATCH = 16 };
 
 typedef struct {
     char key[LMX_LONGEST_SPEC + 1], value[LMX_LONGEST_SPEC + 1];
@@ -96,8 +97,11 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
     const lmx_family_facts *family = &lmx_families[algorithm->family];
     bool by_own_word = family->units && strcasecmp(word->key, "units") != 0;
     const char *keys[COMMON_OPTIONS + LMX_MAX_OPTIONS + 1] = {
-        "name", by_own_word ? family->units : "units", "progress", "broadcast", "layout", "quorums",
-        "tree"};
+        "name",     by_own_word ? family->units : "units",
+        "progress", "broadcast",
+        "layout",   "quorums",
+        "tree",     "first",
+        "batch"};
     for (int i = 0; i < LMX_MAX_OPTIONS; i++)
         keys[COMMON_OPTIONS + i] = algorithm->options[i].name;
     int key = lmx_choose("option", word->key, keys, error);
@@ -111,6 +115,10 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
         (key == TREE && algorithm->shape != LMX_TREE))
         return lmx_fail(error, "%s has no %s; leave out %s=", algorithm->name, keys[key],
                         keys[key]);
+
+    if (key == BATCH && !spec->batch)
+        return lmx_fail(error,
+                        "batch= is an option of " LMX_COHORT ", as in \"" LMX_COHORT " batch=8\"");
 
     int64_t units;
     int most = family->has_items ? LMX_MOST_ITEMS : LMX_MOST_UNITS;
@@ -126,6 +134,13 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
                             !family->has_groups, most, word->value);
         spec->units = (int)units;
         return true;
+    case FIRST:
+        return set_own_option(&spec->first, word, &(lmx_option){"first", .most = INT32_MAX}, error);
+    case BATCH:
+        if (!lmx_parse_number(word->value, 1, INT32_MAX, &units))
+            return lmx_fail(error, "batch= takes a number from 1, not \"%.64s\"", word->value);
+        spec->batch = (int)units;
+        return true;
     case PROGRESS: return set_choice(&spec->progress, word, lmx_progress_names, error);
     case BROADCAST: return set_broadcast(spec, word, error);
     case LAYOUT: return set_choice(&spec->layout, word, layout_names, error);
@@ -137,17 +152,27 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
     }
 }
 
+static bool set_algorithm(lmx_spec *spec, const lmx_algorithm *algorithm)
+{
+    spec->algorithm = algorithm;
+    for (int i = 0; algorithm && i < LMX_MAX_OPTIONS; i++)
+        spec->options[i] = usual_value(&algorithm->options[i]);
+    return algorithm;
+}
+
 /* Applies `text`, which may start with an algorithm's name. */
 static bool apply(lmx_spec *spec, const char *text, lmx_error *error)
 {
     spec_word word;
     for (bool first = true; (text = next_word(text, &word)); first = false) {
+        if (first && !word.has_value && strcasecmp(word.key, LMX_COHORT) == 0 && !spec->batch) {
+            spec->batch = USUAL_BATCH;
+            set_algorithm(spec, lmx_registry_default(LMX_MUTEX));
+            return apply(spec, text, error);
+        }
         if (first && !word.has_value) {
-            spec->algorithm = lmx_registry_find(word.key, error);
-            if (!spec->algorithm)
+            if (!set_algorithm(spec, lmx_registry_find(word.key, error)))
                 return false;
-            for (int i = 0; i < LMX_MAX_OPTIONS; i++)
-                spec->options[i] = usual_value(&spec->algorithm->options[i]);
         } else if (!spec->algorithm) {
             break;
         } else if (!set_option(spec, &word, error)) {
@@ -160,7 +185,8 @@ static bool apply(lmx_spec *spec, const char *text, lmx_error *error)
 
 bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_error *error)
 {
-    *spec = (lmx_spec){.units = LMX_UNSET, .progress = LMX_UNSET, .layout = LMX_UNSET};
+    *spec = (lmx_spec){
+        .units = LMX_UNSET, .progress = LMX_UNSET, .layout = LMX_UNSET, .first = LMX_UNSET};
     if (strlen(text) > LMX_LONGEST_SPEC || (fallback && strlen(fallback) > LMX_LONGEST_SPEC))
         return lmx_fail(error, "a spec has at most %d bytes", LMX_LONGEST_SPEC);
     spec_word first;
@@ -172,7 +198,11 @@ bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_
 
 void lmx_spec_format(const lmx_spec *spec, lmx_text *text)
 {
-    lmx_text_add(text, spec->algorithm->name);
+    lmx_text_printf(text, "%s%s", spec->batch ? LMX_COHORT " " : "", spec->algorithm->name);
+    if (spec->batch && spec->batch != USUAL_BATCH)
+        lmx_text_printf(text, " batch=%d", spec->batch);
+    if (spec->first != LMX_UNSET)
+        lmx_text_printf(text, " first=%d", spec->first);
     for (int i = 0; i < LMX_MAX_OPTIONS; i++) {
         const lmx_option *option = &spec->algorithm->options[i];
         if (spec->options[i] == usual_value(option))

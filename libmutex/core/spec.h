@@ -18,11 +18,16 @@ typedef struct {
     const lmx_algorithm *algorithm;
     char name[LMX_LONGEST_NAME + 1];
     int units, progress, layout; /* LMX_UNSET if not given, since the default is the caller's */
+    int first;                   /* the first holder or the coordinator, or LMX_UNSET */
+    int batch; /* 0 unless the algorithm runs between nodes, whose ranks take turns in shared memory
+                */
     int broadcast, quorums, tree;
     int options[LMX_MAX_OPTIONS];
 } lmx_spec;
 
 extern const char *const lmx_progress_names[];
+/* The word that may stand before the algorithm, or in its place. */
+#define LMX_COHORT "cohort"
 
 /* If `text` names no algorithm, it continues `fallback`, which may be NULL. */
 bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_error *error);

@@ -32,6 +32,13 @@ bool scenario_set_spec(scenario *s, const char *text, lmx_error *error)
 {
     if (!lmx_spec_parse(&s->spec, text, NULL, error))
         return false;
+    if (s->spec.batch)
+        return lmx_fail(error, LMX_COHORT " needs real shared memory, so only programs can use it; "
+                                          "here, name its algorithm alone");
+    if (s->spec.first != LMX_UNSET)
+        return lmx_fail(error,
+                        "first= is for programs; in a scenario, write a line such as \"token P%d\"",
+                        s->spec.first);
     if (scenario_family(s)->counts_units && !scenario_family(s)->has_groups &&
         s->spec.units == LMX_UNSET)
         s->spec.units = USUAL_UNITS;

@@ -32,6 +32,7 @@ static void exercise(int rank, int size)
     lmx_barrier(MPI_COMM_WORLD);
     CHECK(rank == 0 || !other.try_lock_until(std::chrono::steady_clock::now() + 1ms),
           "two holders");
+    CHECK(rank == 0 || !other.try_lock(), "two holders");
     lmx_barrier(MPI_COMM_WORLD);
     int code = LMX_OK;
     try {

@@ -81,6 +81,10 @@ static int run_list(const options *o)
     for (int i = 0; lmx_algorithm_at(i); i++)
         if (!only || only == lmx_algorithm_at(i))
             (as_records ? print_record : list_algorithm)(lmx_algorithm_at(i));
+    if (!as_records && !only)
+        puts(LMX_COHORT " (for lmx_mutex_create)\n  The ranks of a node take turns through shared "
+                        "memory, and the nodes run a mutex algorithm.\n  Options: batch=N, and the "
+                        "algorithm, as in \"" LMX_COHORT " raymond batch=8\"\n");
     if (!as_records)
         puts("Each scenario is shown with its number of processes. Run one with \"lmx run NAME\".");
     return EXIT_HELD;

@@ -90,6 +90,7 @@ void lmx_comm_close_if_unused(lmx_comm *comm)
     lmx_engine_after_blocking();
     lmx_comm_free_ports(comm);
     lmx_view_free(&comm->view);
+    lmx_nodes_free(&comm->nodes);
     for (int kind = 0; kind < LMX_PLACED_KINDS; kind++)
         free((void *)comm->placed[kind].links.ranks);
     free(comm);
@@ -121,5 +122,15 @@ int lmx_comm_place(lmx_comm *comm, lmx_shape shape, int kind, lmx_position *posi
         free(places);
     }
     *position = *known;
+    return failure;
+}
+
+int lmx_comm_find_nodes(lmx_comm *comm)
+{
+    if (comm->nodes.count)
+        return MPI_SUCCESS;
+    lmx_engine_before_blocking();
+    int failure = lmx_nodes_find(&comm->nodes, comm->duplicate);
+    lmx_engine_after_blocking();
     return failure;
 }

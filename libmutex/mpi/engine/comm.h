@@ -12,8 +12,9 @@ lmx_comm *lmx_comm_find(MPI_Comm original);
 int lmx_comm_open(MPI_Comm original, lmx_comm **comm);
 void lmx_comm_close_if_unused(lmx_comm *comm);
 
-/* These two block, so every rank must be known to have arrived. */
+/* These three block, so every rank must be known to have arrived. */
 int lmx_comm_allow_broadcasts(lmx_comm *comm);
+int lmx_comm_find_nodes(lmx_comm *comm);
 /* This rank's position in a layout that follows the hardware. */
 int lmx_comm_place(lmx_comm *comm, lmx_shape shape, int kind, lmx_position *position);
 

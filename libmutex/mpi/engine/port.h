@@ -10,6 +10,7 @@
 #include "layout/places.h"
 #include "mpi/transport/channel.h"
 #include "mpi/transport/clock.h"
+#include "mpi/transport/nodes.h"
 #include "mpi/transport/view.h"
 
 enum {
@@ -68,6 +69,7 @@ struct lmx_comm {
     struct early_message *early, **early_end; /* from an epoch that this rank has yet to reach */
 
     lmx_position placed[LMX_PLACED_KINDS]; /* by hardware; zeros until a lock needs one */
+    lmx_nodes nodes;                       /* likewise */
     int64_t next_lock_id; /* the same on every rank, and unique in the job; -1 at first */
 };
 

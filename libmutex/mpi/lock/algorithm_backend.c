@@ -103,18 +103,24 @@ static void abort_on_fault(const lmx_node *node, const char *what)
     lmx_abort_job(lmx_engine.comms->duplicate);
 }
 
+void lmx_abort_on_faults(void)
+{
+    lmx_on_fault = abort_on_fault;
+}
+
 lmx_backend *lmx_algorithm_backend_new(lmx_port *port, const lmx_spec *spec, lmx_position position)
 {
     lmx_algorithm_backend *self = lmx_allocate(1, sizeof *self);
-    lmx_on_fault = abort_on_fault;
+    lmx_abort_on_faults();
     lmx_node_open(&self->node, spec, position);
     self->node.clock = &lmx_engine.clock;
     self->node.transmit = transmit;
     self->node.driver = self;
     self->by_collective = spec->broadcast == LMX_BROADCAST_COLLECTIVE;
-    self->backend =
-        (lmx_backend){&table, port, self->node.state_size,
-                      spec->algorithm->traits & LMX_MANY_HOLDERS, position.links.count > 1};
+    self->backend = (lmx_backend){&table, port, self->node.state_size,
+                                  spec->algorithm->traits & LMX_MANY_HOLDERS,
+                                  .is_hub = position.links.count > 1};
+    self->backend.refuses = self->backend.decides = spec->algorithm->traits & LMX_MAY_REFUSE;
     return &self->backend;
 }
 

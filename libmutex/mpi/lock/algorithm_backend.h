@@ -16,6 +16,9 @@ typedef struct lmx_algorithm_backend {
     uint64_t relayed_id; /* for the observer to set: what an unrecorded send carries as its id */
 } lmx_algorithm_backend;
 
+/* A handler that breaks the rules then ends the job. */
+void lmx_abort_on_faults(void);
+
 lmx_backend *lmx_algorithm_backend_new(lmx_port *port, const lmx_spec *spec, lmx_position position);
 /* NULL if it is of another kind. */
 lmx_algorithm_backend *lmx_as_algorithm_backend(lmx_backend *backend);

@@ -8,6 +8,9 @@
 #include "core/request.h"
 #include "mpi/engine/port.h"
 
+/* A piggyback starts with a uint64_t, and of two the one with the larger is the later. */
+enum { LMX_LARGEST_PIGGYBACK = 416 };
+
 typedef struct lmx_backend lmx_backend;
 
 typedef struct {
@@ -23,6 +26,9 @@ typedef struct {
     void (*message)(lmx_backend *self, const lmx_packet *packet);
     void (*timer)(lmx_backend *self);
     void (*free)(lmx_backend *self);
+    /* NULL unless a grant can come without a message. `eager` is for a thread that waits for it.
+     * With no such thread, a call to `timer` has the port's timer go on looking. */
+    void (*poll)(lmx_backend *self, bool eager);
 } lmx_backend_table;
 
 struct lmx_backend {
@@ -30,10 +36,14 @@ struct lmx_backend {
     lmx_port *port;
     size_t state_size;
     bool many_holders; /* it takes a request while it is inside, as with LMX_MANY_HOLDERS */
-    bool is_hub;       /* many ranks need answers from this one */
+    bool refuses,
+        decides;   /* a request that is `trying` may be refused; and is never left waiting */
+    bool is_local; /* it sends no message */
+    bool is_hub;   /* many ranks need answers from this one */
     /* A few bytes, set by a rider, that go with every message of this back end; NULL for none. */
     const void *piggyback;
     size_t piggyback_bytes;
+    const void *overheard; /* such words that have come with a grant and no message, or NULL */
 
     /* What the front end reads after each call above. */
     lmx_phase phase;

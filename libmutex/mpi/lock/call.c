@@ -136,9 +136,9 @@ bool lmx_call_has_pointer(lmx_call *call, const void *pointer, const char *what)
                                     "`%s` is NULL; pass the address of a variable", what);
 }
 
-bool lmx_call_has_handle_to_spare(lmx_call *call)
+bool lmx_call_has_handles_to_spare(lmx_call *call, int count)
 {
-    return lmx_handle_count() < LMX_MOST_HANDLES ||
+    return lmx_handle_count() + count <= LMX_MOST_HANDLES ||
            lmx_call_fail(call, LMX_ERR_ARGUMENT,
                          "a rank has at most %d locks and conditions; free some", LMX_MOST_HANDLES);
 }

@@ -29,7 +29,7 @@ bool lmx_call_has_thread(lmx_call *call);
 /* For a communicator that the program passes. Later errors go to its error handler. */
 bool lmx_call_has_communicator(lmx_call *call, MPI_Comm comm);
 bool lmx_call_has_pointer(lmx_call *call, const void *pointer, const char *what);
-bool lmx_call_has_handle_to_spare(lmx_call *call);
+bool lmx_call_has_handles_to_spare(lmx_call *call, int count);
 bool lmx_call_deadline(lmx_call *call, double seconds, lmx_nanoseconds *deadline);
 void *lmx_call_object(lmx_call *call, const void *handle, const lmx_handle_kind *kind);
 /* Whether this result of MPI's is a success. `doing` is such as "making a communicator". */

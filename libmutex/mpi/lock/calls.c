@@ -6,9 +6,8 @@ int lmx_create_call(lmx_call *call, MPI_Comm comm, const char *spec, void *handl
                     const lmx_handle_kind *kind, lmx_family family, int units)
 {
     lmx_call_has_pointer(call, handle, kind->name);
-    void *created = lmx_lock_create(call, comm, spec, kind, family, units);
-    if (handle)
-        memcpy(handle, &created, sizeof created);
+    lmx_locks_create(call, comm, spec,
+                     (lmx_lock_order){kind, family, units, handle != NULL, handle});
     return lmx_call_end(call);
 }
 

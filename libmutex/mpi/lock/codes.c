@@ -20,6 +20,7 @@ static const struct {
     [LMX_ERR_NOT_HELD] = {"the lock is not held"},
     [LMX_ERR_ABANDONED] = {"no rank is left to signal"},
     [LMX_ERR_MEMORY] = {"out of memory"},
+    [LMX_BUSY] = {"the lock is taken", true},
 };
 
 static bool is_known(int code)

@@ -1,16 +1,16 @@
 #include "mpi/lock/create.h"
 
-#include "core/registry.h"
-#include "layout/quorums.h"
 #include "mpi/engine/collective.h"
 #include "mpi/engine/comm.h"
 #include "mpi/engine/helper.h"
 #include "mpi/engine/wait.h"
 #include "mpi/lock/agree.h"
 #include "mpi/lock/algorithm_backend.h"
+#include "mpi/lock/cohort_backend.h"
 #include "mpi/lock/finalize.h"
 #include "mpi/lock/free.h"
 #include "mpi/lock/observer.h"
+#include "mpi/lock/settings.h"
 #include "mpi/transport/job.h"
 #include "mpi/transport/launch.h"
 
@@ -56,50 +56,6 @@ static lmx_comm *open_comm(lmx_call *call, MPI_Comm original)
                : NULL;
 }
 
-static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_error *error)
-{
-    const char *preferred = family == LMX_MUTEX ? lmx_environment("LMX_ALGORITHM") : NULL;
-    if (!lmx_spec_parse(spec, text, preferred ? preferred : lmx_registry_default(family)->name,
-                        error)) {
-        lmx_error ignored;
-        if (preferred && lmx_spec_parse(spec, text, lmx_registry_default(family)->name, &ignored))
-            lmx_error_prepend(error, "LMX_ALGORITHM: ");
-        return false;
-    }
-    const char *progress = lmx_environment("LMX_PROGRESS");
-    if (spec->progress == LMX_UNSET)
-        spec->progress = progress
-                             ? lmx_choose("LMX_PROGRESS value", progress, lmx_progress_names, error)
-                             : LMX_PROGRESS_THREAD;
-    if (spec->layout == LMX_UNSET)
-        spec->layout = LMX_LAYOUT_HARDWARE;
-    return spec->progress != LMX_UNSET;
-}
-
-static bool check_spec(lmx_spec *spec, lmx_family family, int units, int size, lmx_error *error)
-{
-    const lmx_algorithm *algorithm = spec->algorithm;
-    if (algorithm->family != family)
-        return lmx_fail(error, "%s is no %s algorithm; \"lmx list\" names those", algorithm->name,
-                        lmx_families[family].name);
-    for (int i = 0; i < LMX_MAX_OPTIONS; i++) {
-        const lmx_option *option = &algorithm->options[i];
-        if (option->flawed && spec->options[i])
-            return lmx_fail(error,
-                            "%s=%s is flawed on purpose, for teaching; run it with lmx, or leave "
-                            "the option out",
-                            option->name, option->choices[spec->options[i]]);
-    }
-    if (spec->units != LMX_UNSET && spec->units != units)
-        return lmx_fail(error, "the spec says %s=%d, but the argument is %d",
-                        lmx_families[family].units, spec->units, units);
-    spec->units = units;
-    if (spec->broadcast == LMX_BROADCAST_COLLECTIVE && size > LMX_MOST_COLLECTIVE_RANKS)
-        return lmx_fail(error, "broadcast=collective is for at most %d ranks; leave it out",
-                        LMX_MOST_COLLECTIVE_RANKS);
-    return lmx_quorums_fit(spec->quorums, size, error);
-}
-
 static bool retain_helper(lmx_call *call)
 {
     if (lmx_engine.thread_level < MPI_THREAD_MULTIPLE)
@@ -126,23 +82,23 @@ static bool configure_observers(lmx_error *error)
 
 /* This rank's own checks. If they pass, the helper thread has been retained if the spec wants it.
  */
-static bool prepare(lmx_call *call, lmx_spec *spec, const char *text, lmx_family family, int units,
+static bool prepare(lmx_call *call, lmx_spec *spec, const char *text, lmx_lock_order order,
                     int size)
 {
     lmx_error error;
     if (call->code)
         return false;
-    if (!parse_spec(spec, text ? text : "", family, &error) ||
-        !check_spec(spec, family, units, size, &error) || !configure_observers(&error))
+    if (!lmx_settle_spec(spec, text, order.family, order.units, size, &error) ||
+        !configure_observers(&error))
         return lmx_call_fail(call, LMX_ERR_SPEC, "%s", error.text);
-    return lmx_call_has_handle_to_spare(call) &&
+    return lmx_call_has_handles_to_spare(call, order.count) &&
            (spec->progress == LMX_PROGRESS_MANUAL || retain_helper(call));
 }
 
-static bool agree_on_spec(lmx_call *call, lmx_comm *comm, const lmx_spec *spec)
+static bool agree_on_spec(lmx_call *call, lmx_comm *comm, const lmx_spec *spec, int count)
 {
     lmx_text terms = {0};
-    lmx_text_add(&terms, "creates \"");
+    lmx_text_printf(&terms, count > 1 ? "creates %d of \"" : "creates \"", count);
     if (!call->code) {
         lmx_spec_format(spec, &terms);
         lmx_text_printf(&terms, "%s%s%s\"", spec->layout == LMX_LAYOUT_RANK ? " layout=rank" : "",
@@ -153,26 +109,32 @@ static bool agree_on_spec(lmx_call *call, lmx_comm *comm, const lmx_spec *spec)
     return agreed;
 }
 
+/* Where this rank stands in the algorithm; or for a cohort, its node. */
+typedef struct {
+    lmx_position position;
+    bool owns_links;
+} standpoint;
+
 /* Collective. It may block, since the ranks have just agreed, and so are all here. */
-static lmx_backend *new_backend(lmx_call *call, lmx_comm *comm, lmx_port *port,
-                                const lmx_spec *spec)
+static bool find_standpoint(lmx_call *call, lmx_comm *comm, const lmx_spec *spec, standpoint *found)
 {
     lmx_shape shape = spec->algorithm->shape;
     int kind = lmx_spec_kind(spec);
-    lmx_position position;
     if (spec->broadcast == LMX_BROADCAST_COLLECTIVE &&
         !lmx_call_check_mpi(call, lmx_comm_allow_broadcasts(comm),
                             "making a communicator for each rank's broadcasts"))
-        return NULL;
-    if (spec->layout == LMX_LAYOUT_HARDWARE && lmx_places_matter(shape, kind))
-        return lmx_call_check_mpi(call, lmx_comm_place(comm, shape, kind, &position),
-                                  "finding each rank's node (try layout=rank)")
-                   ? lmx_algorithm_backend_new(port, spec, position)
-                   : NULL;
-    position = lmx_position_of(comm->view.self, comm->view.size, shape, kind, NULL);
-    lmx_backend *backend = lmx_algorithm_backend_new(port, spec, position);
-    free((void *)position.links.ranks);
-    return backend;
+        return false;
+    if (spec->batch &&
+        !lmx_call_check_mpi(call, lmx_comm_find_nodes(comm), "finding each rank's node"))
+        return false;
+    if (!spec->batch && spec->layout == LMX_LAYOUT_HARDWARE && lmx_places_matter(shape, kind))
+        return lmx_call_check_mpi(call, lmx_comm_place(comm, shape, kind, &found->position),
+                                  "finding each rank's node (try layout=rank)");
+    *found = (standpoint){
+        spec->batch ? lmx_position_of(comm->nodes.own, comm->nodes.count, shape, kind, NULL)
+                    : lmx_position_of(comm->view.self, comm->view.size, shape, kind, NULL),
+        true};
+    return true;
 }
 
 /* Collective. A communicator's ids come from the world rank of its rank 0, and a count kept there.
@@ -188,42 +150,86 @@ static int64_t next_id(lmx_comm *comm)
     return comm->next_lock_id++;
 }
 
-static void open_lock(lmx_lock *lock, lmx_comm *comm, const lmx_handle_kind *kind)
+/* Of many locks, each has its number in its name, and the next rank as its first holder. */
+static lmx_lock *open_lock(lmx_comm *comm, const lmx_spec *spec, lmx_position position,
+                           lmx_lock_order order, int index)
 {
     static int unnamed;
+    lmx_lock *lock = lmx_allocate(1, sizeof *lock);
+    int first = spec->first == LMX_UNSET && order.count > 1 ? index % comm->view.size : spec->first;
+    if (first != LMX_UNSET)
+        position.first = spec->batch ? comm->nodes.of_rank[first] : first;
+    lock->spec = *spec;
+    if (order.count > 1 && spec->name[0])
+        snprintf(lock->spec.name, sizeof lock->spec.name, "%.50s[%d]", spec->name, index);
+    lock->backend = spec->batch ? lmx_cohort_backend_new(&lock->port, &comm->nodes, spec, position)
+                                : lmx_algorithm_backend_new(&lock->port, spec, position);
     lock->id = next_id(comm);
-    lock->handle = lmx_handle_new(lock, kind);
+    lock->handle = lmx_handle_new(lock, order.kind);
     if (lock->spec.name[0])
-        snprintf(lock->label, sizeof lock->label, "%s \"%s\"", kind->name, lock->spec.name);
+        snprintf(lock->label, sizeof lock->label, "%s \"%s\"", order.kind->name, lock->spec.name);
     else
-        snprintf(lock->label, sizeof lock->label, "%s #%d", kind->name, ++unnamed);
+        snprintf(lock->label, sizeof lock->label, "%s #%d", order.kind->name, ++unnamed);
     lmx_lock_open(lock, comm);
-    LMX_TELL_OBSERVERS(created, (lock));
+    if (spec->progress == LMX_PROGRESS_THREAD)
+        lmx_helper_retain();
+    return lock;
 }
 
-void *lmx_lock_create(lmx_call *call, MPI_Comm original, const char *spec,
-                      const lmx_handle_kind *kind, lmx_family family, int units)
+static bool give_pages(lmx_call *call, lmx_comm *comm, lmx_lock *const *locks, int count)
 {
+    lmx_error error;
+    size_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += lmx_cohort_page_size(locks[i]->backend);
+    lmx_engine_before_blocking();
+    lmx_shared_memory *memory = lmx_shared_memory_new(&comm->nodes, comm->duplicate, bytes, &error);
+    lmx_engine_after_blocking();
+    if (!memory)
+        return lmx_call_fail(call, LMX_ERR_MEMORY, "%s", error.text);
+    for (int i = count; i-- > 0;)
+        lmx_cohort_set_page(locks[i]->backend, memory,
+                            bytes -= lmx_cohort_page_size(locks[i]->backend));
+    lmx_shared_memory_release(memory);
+    return true;
+}
+
+static void open_locks(lmx_call *call, lmx_comm *comm, const lmx_spec *spec, lmx_position position,
+                       lmx_lock_order order)
+{
+    lmx_lock **locks = lmx_allocate((size_t)order.count, sizeof(lmx_lock *));
+    for (int i = 0; i < order.count; i++)
+        locks[i] = open_lock(comm, spec, position, order, i);
+    bool works = !spec->batch || give_pages(call, comm, locks, order.count);
+    for (int i = 0; works && i < order.count; i++)
+        LMX_TELL_OBSERVERS(created, (locks[i]));
+    lmx_comm_barrier(comm); /* no message may be sent before every rank can take it */
+    works = works && lmx_call_comm_works(call, comm);
+    for (int i = 0; i < order.count; i++) {
+        void *handle = works ? lmx_public_handle(locks[i]->handle) : NULL;
+        memcpy((void **)order.handles + i, &handle, sizeof handle);
+        (works ? lmx_lock_start : lmx_lock_destroy)(locks[i]);
+    }
+    free(locks);
+}
+
+void lmx_locks_create(lmx_call *call, MPI_Comm original, const char *text, lmx_lock_order order)
+{
+    lmx_spec spec = {0};
+    standpoint own = {0};
+    if (order.count)
+        memset(order.handles, 0, (size_t)order.count * sizeof(void *));
     lmx_comm *comm = open_comm(call, original);
     if (!comm)
-        return NULL;
-    lmx_lock *lock = lmx_allocate(1, sizeof *lock);
-    bool prepared = prepare(call, &lock->spec, spec, family, units, comm->view.size);
-    if (agree_on_spec(call, comm, &lock->spec) && prepared)
-        lock->backend = new_backend(call, comm, &lock->port, &lock->spec);
-    if (!lock->backend) {
-        if (prepared && lock->spec.progress == LMX_PROGRESS_THREAD)
-            lmx_helper_release();
-        free(lock);
+        return;
+    bool prepared = prepare(call, &spec, text, order, comm->view.size);
+    if (agree_on_spec(call, comm, &spec, order.count) && prepared &&
+        find_standpoint(call, comm, &spec, &own))
+        open_locks(call, comm, &spec, own.position, order);
+    else
         lmx_comm_close_if_unused(comm);
-        return NULL;
-    }
-    open_lock(lock, comm, kind);
-    lmx_comm_barrier(comm); /* no message may be sent before every rank can take it */
-    if (!lmx_call_comm_works(call, comm)) {
-        lmx_lock_destroy(lock);
-        return NULL;
-    }
-    lmx_lock_start(lock);
-    return lmx_public_handle(lock->handle);
+    if (prepared && spec.progress == LMX_PROGRESS_THREAD)
+        lmx_helper_release();
+    if (own.owns_links)
+        free((void *)own.position.links.ranks);
 }

@@ -1,5 +1,6 @@
 #include "mpi/lock/free.h"
 
+#include "base/random.h"
 #include "mpi/engine/collective.h"
 #include "mpi/engine/comm.h"
 #include "mpi/engine/helper.h"
@@ -8,6 +9,8 @@
 #include "mpi/lock/blocked.h"
 #include "mpi/lock/deferred.h"
 #include "mpi/lock/observer.h"
+
+#include <stdio.h>
 
 bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, bool *any)
 {
@@ -47,51 +50,87 @@ static bool is_unused(lmx_call *call, const lmx_lock *lock)
 
 /* A request of the freeing thread must not keep the lock from ranks that have yet to finish. So it
  * is given up now, and made again if the ranks turn out to disagree. */
-static bool agree_to_free(lmx_call *call, lmx_lock *lock, bool *any_waits)
+static bool agree_to_free(lmx_call *call, lmx_lock *const *locks, int count, bool *any_waits)
 {
-    lmx_request pending = lock->queue.count ? lock->queue.at[0].request : (lmx_request){0};
+    lmx_request *pending = lmx_allocate((size_t)count, sizeof *pending);
     lmx_blocked blocked;
-    lmx_lock_let_go(lock);
-    lock->closing = true;
-    *any_waits = lock->backend->phase != LMX_IDLE;
-    lmx_blocked_begin(&blocked, LMX_FREEING, lock->port.comm);
-    lock->closing = lmx_lock_agree(call, lock, "frees", any_waits);
+    uint64_t which = 0;
+    *any_waits = false;
+    for (int i = 0; i < count; i++) {
+        pending[i] = locks[i]->queue.count ? locks[i]->queue.at[0].request : (lmx_request){0};
+        lmx_lock_let_go(locks[i]);
+        locks[i]->closing = true;
+        *any_waits |= locks[i]->backend->phase != LMX_IDLE;
+        which = lmx_scramble(which + (uint64_t)locks[i]->id);
+    }
+    char action[96] = "frees";
+    if (count > 1)
+        snprintf(action, sizeof action, "frees %d locks (checksum %04x), starting with", count,
+                 (unsigned)(which & 0xffff));
+    lmx_blocked_begin(&blocked, LMX_FREEING, locks[0]->port.comm);
+    bool agreed = lmx_lock_agree(call, locks[0], action, any_waits);
     lmx_blocked_end(&blocked);
-    if (!lock->closing && pending.units)
-        lmx_lock_request(call, lock, pending);
-    return lock->closing;
+    for (int i = 0; !agreed && i < count; i++) {
+        locks[i]->closing = false;
+        if (pending[i].units)
+            lmx_lock_request(call, locks[i], pending[i]);
+    }
+    free(pending);
+    return agreed;
 }
 
 /* Requests that could not be cancelled still get their turn, so that the trace shows them served.
  */
-static void serve_last_requests(lmx_lock *lock)
+static void serve_last_request(lmx_lock *lock)
 {
     lmx_waiter waiter = {LMX_NEVER, lock->port.comm, LMX_FOR_LOCK, &lock->port};
     while (lock->backend->phase != LMX_IDLE && lmx_wait_turn(&waiter))
         continue;
     lmx_wait_end(&waiter);
-    lmx_comm_barrier(lock->port.comm);
 }
 
-bool lmx_lock_free(lmx_call *call, void *object)
+static int64_t unreceived(lmx_lock *const *locks, int count)
 {
-    lmx_lock *lock = object;
-    lmx_comm *comm = lock->port.comm;
+    int64_t sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += locks[i]->port.unreceived;
+    return sum;
+}
+
+bool lmx_locks_free(lmx_call *call, lmx_lock *const *locks, int count)
+{
+    lmx_comm *comm = locks[0]->port.comm;
     bool any_waits;
-    if (!lmx_call_may_use(call, lock) || !is_unused(call, lock) ||
-        !agree_to_free(call, lock, &any_waits))
+    for (int i = 0; i < count; i++) {
+        if (!lmx_call_may_use(call, locks[i]) || !is_unused(call, locks[i]))
+            return false;
+        if (locks[i]->port.comm != comm)
+            return lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                                 "%s and %s are on different communicators; free them apart",
+                                 locks[0]->label, locks[i]->label);
+    }
+    if (!agree_to_free(call, locks, count, &any_waits))
         return false;
+    for (int i = 0; any_waits && i < count; i++)
+        serve_last_request(locks[i]);
     if (any_waits)
-        serve_last_requests(lock);
+        lmx_comm_barrier(comm);
     /* Once the handlers stop nothing more is sent, so a sum of zero means that all has arrived. */
-    lock->port.stopped = true;
-    while (lmx_sum(comm, lock->port.unreceived) != 0 && !comm->failure)
+    for (int i = 0; i < count; i++)
+        locks[i]->port.stopped = true;
+    while (lmx_sum(comm, unreceived(locks, count)) != 0 && !comm->failure)
         lmx_engine_drain();
     if (!lmx_call_comm_works(call, comm))
         return false;
     call->comm = NULL;
-    lmx_lock_destroy(lock);
+    for (int i = 0; i < count; i++)
+        lmx_lock_destroy(locks[i]);
     return true;
+}
+
+bool lmx_lock_free(lmx_call *call, void *lock)
+{
+    return lmx_locks_free(call, &(lmx_lock *){lock}, 1);
 }
 
 int lmx_free_handle(const char *name, void *address, const lmx_handle_kind *kind)

@@ -9,6 +9,8 @@ enum { LMX_LOCK_IDS_A_COMM = 1 << 24 };
 /* lmx_agree for a call on a lock. `action` is such as "frees". */
 bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, bool *any);
 
+/* They must be of one communicator, and in the same order on every rank. */
+bool lmx_locks_free(lmx_call *call, lmx_lock *const *locks, int count);
 /* For lmx_handle_kind. */
 bool lmx_lock_free(lmx_call *call, void *lock);
 /* Frees this rank's part alone, for when MPI has failed. */

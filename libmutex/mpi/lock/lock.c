@@ -4,6 +4,8 @@
 
 /* An inbox that was read this recently is not read again. */
 #define FRESH_LOOK (LMX_MICROSECOND / 2)
+/* The same, for a lock that needs no message itself. */
+#define IDLE_LOOK (100 * LMX_MICROSECOND)
 enum { MOST_IN_ONE_LOOK = 1024, EXITS_BETWEEN_DRAINS = 4, MEDIAN_STEP_SHARE = 8, FEW_MESSAGES = 4 };
 
 /* Each rider of a lock that has this function in its table. */
@@ -37,15 +39,24 @@ void lmx_lock_update(lmx_lock *lock)
     lmx_backend *backend = lock->backend;
     const lmx_request *wanted =
         lock->queue.count > (size_t)lock->holding ? &lock->queue.at[lock->holding].request : NULL;
+    if (backend->phase == LMX_WAITING && backend->table->poll)
+        backend->table->poll(backend, false);
     bool in_vain = !wanted || !lmx_same_request(*wanted, lock->asked);
     if (in_vain && backend->phase == LMX_WAITING)
         backend->table->cancel(backend);
     if (in_vain && unclaimed(lock))
         backend->table->release(backend, unclaimed(lock),
                                 has_items(lock) ? backend->result : (lmx_group){0});
-    if (wanted && backend->phase != LMX_WAITING && !unclaimed(lock) && may_ask(lock, *wanted))
+    /* A request that is only a try is made once, by lmx_lock_try. */
+    if (wanted && !wanted->trying && backend->phase != LMX_WAITING && !unclaimed(lock) &&
+        may_ask(lock, *wanted))
         backend->table->request(backend, lock->asked = *wanted);
     lock->ready = unclaimed(lock);
+    if (lock->attempts.watchers && backend->held)
+        lmx_attempt_answer(&lock->attempts, &lock->port);
+    if (lock->ready && backend->overheard)
+        EACH_RIDER (rider, lock, overhear)
+            rider->table->overhear(rider, backend->overheard);
     EACH_RIDER (rider, lock, prepare)
         lock->ready = lock->ready && rider->table->prepare(rider);
 }
@@ -67,7 +78,9 @@ static void receive(lmx_port *port, const lmx_packet *packet)
     if (packet->piggyback)
         EACH_RIDER (rider, lock, overhear)
             rider->table->overhear(rider, packet->piggyback);
-    if (packet->part) {
+    if (packet->part == LMX_ATTEMPT_PART) {
+        lmx_attempt_receive(&lock->attempts, port, packet);
+    } else if (packet->part) {
         lmx_engine.clock =
             packet->message.clock > lmx_engine.clock ? packet->message.clock : lmx_engine.clock;
         lock->riders[packet->part - 1]->table->receive(lock->riders[packet->part - 1], packet);
@@ -99,6 +112,7 @@ void lmx_lock_close(lmx_lock *lock)
     lmx_port_close(&lock->port);
     free(lock->state);
     free(lock->queue.at);
+    free(lock->attempts.watched);
 }
 
 void lmx_lock_add_rider(lmx_lock *lock, lmx_rider *rider)
@@ -231,6 +245,7 @@ bool lmx_lock_test(lmx_call *call, lmx_lock *lock)
                              "this thread has not asked for %s; call lmx_mutex_request first",
                              lock->label);
     lmx_engine_drain();
+    lmx_lock_update(lock);
     if (is_granted(lock))
         take(lock, true);
     return lmx_lock_is_mine(lock);
@@ -251,7 +266,20 @@ static bool is_a_hub(const lmx_lock *lock)
            lock->backend->received >= FEW_MESSAGES * lock->counts[LMX_STAT_ENTRIES];
 }
 
-static bool await_grant(lmx_lock *lock, lmx_nanoseconds deadline)
+/* Whether the thread need wait no longer. */
+static bool has_answer(lmx_lock *lock, bool trying)
+{
+    lmx_backend *backend = lock->backend;
+    if (backend->table->poll && backend->phase == LMX_WAITING) {
+        backend->table->poll(backend, true);
+        if (backend->phase != LMX_WAITING)
+            lmx_lock_update(lock);
+    }
+    return is_granted(lock) ||
+           (trying && !backend->held && (backend->phase == LMX_IDLE || lock->attempts.is_taken));
+}
+
+static bool await_grant(lmx_lock *lock, lmx_nanoseconds deadline, bool trying)
 {
     lmx_waiter waiter = {deadline,
                          lock->port.comm,
@@ -259,8 +287,9 @@ static bool await_grant(lmx_lock *lock, lmx_nanoseconds deadline)
                          &lock->port,
                          .usual = is_a_hub(lock) ? 0 : lock->usual_wait,
                          .behind_a_thread = lock->queue.count > 1,
-                         .untimed = deadline == LMX_NEVER && !lock->trace};
-    while (lmx_wait_turn(&waiter) && !is_granted(lock))
+                         .untimed =
+                             deadline == LMX_NEVER && !lock->trace && !lock->backend->table->poll};
+    while (!has_answer(lock, trying) && lmx_wait_turn(&waiter))
         continue;
     lmx_wait_end(&waiter);
     return is_granted(lock);
@@ -273,7 +302,7 @@ void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request, lmx_n
         return;
     if (is_granted(lock)) {
         take(lock, asked_before);
-    } else if (await_grant(lock, deadline)) {
+    } else if (await_grant(lock, deadline, false)) {
         take(lock, true);
     } else {
         give_up(lock);
@@ -282,13 +311,42 @@ void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request, lmx_n
     }
 }
 
+void lmx_lock_try(lmx_call *call, lmx_lock *lock, lmx_request request)
+{
+    lmx_backend *backend = lock->backend;
+    if (lock->queue.count && lmx_lock_place(lock) != 0) {
+        call->code = LMX_BUSY;
+        return;
+    }
+    /* Otherwise a request is under way already, and this one takes it up. */
+    request.trying = backend->refuses && backend->phase == LMX_IDLE;
+    if (!lmx_lock_request(call, lock, request))
+        return;
+    if (request.trying) {
+        backend->table->request(backend, lock->asked = request);
+        lmx_lock_update(lock);
+    }
+    lock->attempts.is_taken = false;
+    if (backend->phase == LMX_WAITING && !(request.trying && backend->decides))
+        lmx_attempt_begin(&lock->attempts, &lock->port);
+    else
+        lock->attempts.serial++;
+    if (is_granted(lock) || await_grant(lock, LMX_NEVER, true)) {
+        take(lock, true);
+        return;
+    }
+    give_up(lock);
+    if (lmx_call_comm_works(call, lock->port.comm))
+        call->code = LMX_BUSY;
+}
+
 /* After an exit, the holder reads its inbox. Otherwise it would not see that others have asked, and
  * could take its own idle token again and again. It stops once it has sent something, since further
  * polls only delay it. But now and then it reads everything: if it always asked again before it had
  * passed on the requests of others, it would get more than its share. */
 static void look_after_exit(lmx_lock *lock, int64_t sent_before, lmx_nanoseconds now)
 {
-    if (now - lock->looked_at < FRESH_LOOK)
+    if (now - lock->looked_at < (lock->backend->is_local ? IDLE_LOOK : FRESH_LOOK))
         return;
     lock->looked_at = now;
     bool thorough = lock->port.comm->view.size > 2 &&

@@ -11,6 +11,7 @@
 #include "base/ids.h"
 #include "core/family.h"
 #include "core/spec.h"
+#include "mpi/lock/attempt.h"
 #include "mpi/lock/backend.h"
 #include "mpi/lock/call.h"
 #include "mpi/lock/rider.h"
@@ -42,6 +43,7 @@ typedef struct lmx_lock {
     pthread_t creator;
     bool shared_by_threads; /* another thread than its creator has asked for it */
 
+    lmx_attempts attempts;
     bool has_riders;
     lmx_rider *riders[LMX_MOST_RIDERS];
     int64_t counts[LMX_STAT_COUNT]; /* times are in nanoseconds; the back end counts the messages */
@@ -82,6 +84,8 @@ bool lmx_lock_test(lmx_call *call, lmx_lock *lock);
 /* Requests and waits. At the deadline it leaves the queue, and the call has timed out. */
 void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request,
                       lmx_nanoseconds deadline);
+/* Takes the lock if nobody has it. Otherwise the call's result is LMX_BUSY. */
+void lmx_lock_try(lmx_call *call, lmx_lock *lock, lmx_request request);
 bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock);
 
 bool lmx_lock_is_mine(const lmx_lock *lock);

@@ -152,7 +152,7 @@ int lmx_cond_create(lmx_mutex *mutex, lmx_cond **cond)
     if (!lock)
         return lmx_call_end(&call);
     if (lmx_call_has_pointer(&call, cond, "cond"))
-        lmx_call_has_handle_to_spare(&call);
+        lmx_call_has_handles_to_spare(&call, 1);
     add_riders(lock);
     if (lmx_lock_agree(&call, lock, "creates a condition on", NULL) && cond)
         *cond = new_condition(lock);

@@ -9,19 +9,22 @@
 enum { RIDER_NUMBER = 1, MOST_GUARDED_BYTES = 1 << 30, ALWAYS_COPIED = 1 << 20 };
 enum { FETCH, COPY };
 
+/* A copy: the attachment follows it, and then the data if the receiver may need it. */
 typedef struct {
-    uint64_t number;
-    int64_t writer;
-} version;
-
-/* The attachment follows it, and then the data if the receiver's is stale. */
-typedef struct {
-    uint64_t version, data_version, attachment_bytes, data_bytes;
+    uint64_t version, data_version;
+    uint32_t attachment_bytes, data_bytes;
+    int32_t writer;
+    int32_t is_whole; /* or else nothing follows, and the writer must be asked */
 } copy_header;
+
+typedef union {
+    copy_header header;
+    char bytes[LMX_LARGEST_PIGGYBACK];
+} piggyback;
 
 typedef struct {
     lmx_rider rider;
-    version latest; /* that this rank has heard of */
+    piggyback latest; /* that this rank has heard of */
     bool fetching, attachment_changed;
 
     /* This rank's copy. The data has a version of its own, so that it moves only when it changes.
@@ -38,29 +41,52 @@ static guard *guard_of(const lmx_lock *lock)
     return (guard *)lock->riders[RIDER_NUMBER - 1];
 }
 
-static void set_latest(guard *g, version latest)
+static size_t size_of(const copy_header *header)
 {
-    g->latest = latest;
-    g->rider.lock->backend->piggyback = &g->latest;
-    g->rider.lock->backend->piggyback_bytes = sizeof g->latest;
+    return sizeof *header + (header->attachment_bytes + header->data_bytes + 7) / 8 * 8;
 }
 
-static void overhear(lmx_rider *rider, const void *piggyback)
+static void send_along(guard *g)
 {
-    const version *theirs = piggyback;
-    if (theirs->number > ((guard *)rider)->latest.number)
-        set_latest((guard *)rider, *theirs);
+    g->rider.lock->backend->piggyback = &g->latest;
+    g->rider.lock->backend->piggyback_bytes = size_of(&g->latest.header);
+}
+
+static void overhear(lmx_rider *rider, const void *words)
+{
+    guard *g = (guard *)rider;
+    const copy_header *theirs = words;
+    if (theirs->version <= g->latest.header.version)
+        return;
+    memcpy(&g->latest, theirs, size_of(theirs));
+    send_along(g);
+}
+
+static void take_copy(guard *g, const copy_header *header)
+{
+    const char *attachment = (const char *)(header + 1);
+    g->version = header->version;
+    g->attachment.count = 0;
+    if (header->attachment_bytes)
+        lmx_text_add_bytes(&g->attachment, attachment, header->attachment_bytes);
+    if (header->data_bytes && header->data_version > g->data_version) {
+        memcpy(g->snapshot, attachment + header->attachment_bytes, g->bytes);
+        g->rider.lock->counts[LMX_STAT_BYTES_FETCHED] += header->data_bytes;
+    }
+    g->data_version = header->data_version;
 }
 
 static bool prepare(lmx_rider *rider)
 {
     guard *g = (guard *)rider;
-    if (g->version >= g->latest.number)
+    if (g->version < g->latest.header.version && g->latest.header.is_whole)
+        take_copy(g, &g->latest.header);
+    if (g->version >= g->latest.header.version)
         return true;
     lmx_packet fetch = {{.type = FETCH, lmx_engine.clock, sizeof g->data_version, &g->data_version},
                         RIDER_NUMBER};
     if (!g->fetching)
-        lmx_port_send(&rider->lock->port, (int)g->latest.writer, &fetch);
+        lmx_port_send(&rider->lock->port, g->latest.header.writer, &fetch);
     g->fetching = true;
     return false;
 }
@@ -70,14 +96,14 @@ static bool tell_delay(const lmx_rider *rider, lmx_text *text)
     const guard *g = (const guard *)rider;
     if (g->fetching)
         lmx_text_printf(text, "rank %d of the communicator to send the %s of ",
-                        (int)g->latest.writer, g->bytes ? "guarded data" : "condition queue");
+                        g->latest.header.writer, g->bytes ? "guarded data" : "condition queue");
     return g->fetching;
 }
 
 static void on_fetch(guard *g, int from, uint64_t their_data_version)
 {
-    copy_header header = {g->version, g->data_version, g->attachment.count,
-                          their_data_version < g->data_version ? g->bytes : 0};
+    copy_header header = {g->version, g->data_version, (uint32_t)g->attachment.count,
+                          their_data_version < g->data_version ? (uint32_t)g->bytes : 0};
     lmx_text front = {0};
     if (g->attachment.count) {
         lmx_text_add_bytes(&front, &header, sizeof header);
@@ -96,16 +122,9 @@ static void on_fetch(guard *g, int from, uint64_t their_data_version)
 
 static void on_copy(guard *g, const copy_header *header)
 {
-    const char *attachment = (const char *)(header + 1);
     g->fetching = false;
-    g->version = header->version;
-    g->data_version = header->data_version;
-    g->attachment.count = 0;
-    if (header->attachment_bytes)
-        lmx_text_add_bytes(&g->attachment, attachment, header->attachment_bytes);
-    if (header->data_bytes)
-        memcpy(g->snapshot, attachment + header->attachment_bytes, g->bytes);
-    g->rider.lock->counts[LMX_STAT_BYTES_FETCHED] += (int64_t)header->data_bytes;
+    if (header->version > g->version)
+        take_copy(g, header);
 }
 
 static void receive(lmx_rider *rider, const lmx_packet *packet)
@@ -129,6 +148,19 @@ static void enter(lmx_rider *rider, lmx_request request)
     g->shown = g->data_version + 1;
 }
 
+static void announce(guard *g)
+{
+    copy_header *header = &g->latest.header;
+    *header = (copy_header){
+        g->version, g->data_version, .writer = g->rider.lock->port.comm->view.self,
+        .is_whole = sizeof *header + g->attachment.count + g->bytes <= sizeof g->latest};
+    if (header->is_whole && (header->attachment_bytes = (uint32_t)g->attachment.count))
+        memcpy(g->latest.bytes + sizeof *header, g->attachment.at, g->attachment.count);
+    if (header->is_whole && (header->data_bytes = (uint32_t)g->bytes))
+        memcpy(g->latest.bytes + sizeof *header + g->attachment.count, g->snapshot, g->bytes);
+    send_along(g);
+}
+
 static void leave(lmx_rider *rider, lmx_request request)
 {
     guard *g = (guard *)rider;
@@ -137,11 +169,12 @@ static void leave(lmx_rider *rider, lmx_request request)
     if (!written && !g->attachment_changed)
         return;
     g->attachment_changed = false;
-    set_latest(g, (version){++g->version, rider->lock->port.comm->view.self});
+    g->version++;
     if (written) {
         memcpy(g->snapshot, g->buffer, g->bytes);
         g->data_version = g->version;
     }
+    announce(g);
 }
 
 static void destroy(lmx_rider *rider)

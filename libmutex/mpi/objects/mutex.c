@@ -2,6 +2,7 @@
 #include "mpi/objects/mutex.h"
 
 #include "mpi/lock/calls.h"
+#include "mpi/lock/create.h"
 #include "mpi/lock/deferred.h"
 #include "mpi/lock/free.h"
 #include "mpi/objects/guard.h"
@@ -9,6 +10,33 @@
 const lmx_handle_kind lmx_mutex_kind = {"mutex", lmx_lock_free, lmx_lock_let_go};
 
 static const lmx_request one = {1};
+
+static int by_id(const void *a, const void *b)
+{
+    int64_t first = (*(lmx_lock *const *)a)->id, second = (*(lmx_lock *const *)b)->id;
+    return (first > second) - (first < second);
+}
+
+lmx_lock **lmx_mutexes_in_order(lmx_call *call, int count, lmx_mutex *const *mutexes)
+{
+    if (count < 0 || count > LMX_MOST_HANDLES)
+        lmx_call_fail(call, LMX_ERR_ARGUMENT, "the number of mutexes is from 0 to %d, not %d",
+                      LMX_MOST_HANDLES, count);
+    if (call->code || (count && !lmx_call_has_pointer(call, mutexes, "mutexes")))
+        return NULL;
+    lmx_lock **locks = lmx_allocate((size_t)count, sizeof(lmx_lock *));
+    for (int i = 0; i < count && !call->code; i++)
+        locks[i] = lmx_call_lock(call, mutexes[i], &lmx_mutex_kind);
+    if (!call->code)
+        qsort(locks, (size_t)count, sizeof(lmx_lock *), by_id);
+    for (int i = 1; i < count && !call->code; i++)
+        if (locks[i] == locks[i - 1])
+            lmx_call_fail(call, LMX_ERR_ARGUMENT, "%s is in the list twice", locks[i]->label);
+    if (!call->code)
+        return locks;
+    free(locks);
+    return NULL;
+}
 
 int lmx_mutex_create(MPI_Comm comm, const char *spec, lmx_mutex **mutex)
 {
@@ -21,6 +49,30 @@ int lmx_mutex_free(lmx_mutex **mutex)
     return lmx_free_handle(__func__, mutex, &lmx_mutex_kind);
 }
 
+int lmx_mutex_create_many(MPI_Comm comm, int count, const char *spec, lmx_mutex **mutexes)
+{
+    lmx_call call = lmx_call_begin_collective(__func__);
+    if (count < 1 || count > LMX_MOST_HANDLES)
+        lmx_call_fail(&call, LMX_ERR_ARGUMENT, "the number of mutexes is from 1 to %d, not %d",
+                      LMX_MOST_HANDLES, count);
+    else
+        lmx_call_has_pointer(&call, mutexes, "mutexes");
+    lmx_locks_create(
+        &call, comm, spec,
+        (lmx_lock_order){&lmx_mutex_kind, LMX_MUTEX, LMX_UNSET, call.code ? 0 : count, mutexes});
+    return lmx_call_end(&call);
+}
+
+int lmx_mutex_free_many(int count, lmx_mutex **mutexes)
+{
+    lmx_call call = lmx_call_begin_collective(__func__);
+    lmx_lock **locks = lmx_mutexes_in_order(&call, count, mutexes);
+    if (locks && count && lmx_locks_free(&call, locks, count))
+        memset((void *)mutexes, 0, (size_t)count * sizeof(lmx_mutex *));
+    free(locks);
+    return lmx_call_end(&call);
+}
+
 int lmx_mutex_lock(lmx_mutex *mutex)
 {
     return lmx_acquire_call(__func__, mutex, &lmx_mutex_kind, one, NULL);
@@ -31,12 +83,22 @@ int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds)
     return lmx_acquire_call(__func__, mutex, &lmx_mutex_kind, one, &seconds);
 }
 
+int lmx_mutex_trylock(lmx_mutex *mutex)
+{
+    lmx_call call = lmx_call_begin(__func__);
+    lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
+    if (lock)
+        lmx_lock_try(&call, lock, one);
+    return lmx_call_end(&call);
+}
+
 int lmx_mutex_request(lmx_mutex *mutex)
 {
     lmx_call call = lmx_call_begin(__func__);
     lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
-    if (lock && lmx_lock_request(&call, lock, one))
-        lmx_call_comm_works(&call, lock->port.comm);
+    if (lock && lmx_lock_request(&call, lock, one) && lmx_call_comm_works(&call, lock->port.comm) &&
+        lock->backend->table->poll)
+        lock->backend->table->timer(lock->backend);
     return lmx_call_end(&call);
 }
 

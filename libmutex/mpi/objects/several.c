@@ -3,38 +3,10 @@
 #include "mpi/lock/calls.h"
 #include "mpi/objects/mutex.h"
 
-static int by_id(const void *a, const void *b)
-{
-    int64_t first = (*(lmx_lock *const *)a)->id, second = (*(lmx_lock *const *)b)->id;
-    return (first > second) - (first < second);
-}
-
-/* The caller frees them. NULL if the call has failed. */
-static lmx_lock **in_order(lmx_call *call, int count, lmx_mutex *const *mutexes)
-{
-    if (count < 0 || count > LMX_MOST_HANDLES)
-        lmx_call_fail(call, LMX_ERR_ARGUMENT, "the number of mutexes is from 0 to %d, not %d",
-                      LMX_MOST_HANDLES, count);
-    if (call->code || (count && !lmx_call_has_pointer(call, mutexes, "mutexes")))
-        return NULL;
-    lmx_lock **locks = lmx_allocate((size_t)count, sizeof(lmx_lock *));
-    for (int i = 0; i < count && !call->code; i++)
-        locks[i] = lmx_call_lock(call, mutexes[i], &lmx_mutex_kind);
-    if (!call->code)
-        qsort(locks, (size_t)count, sizeof(lmx_lock *), by_id);
-    for (int i = 1; i < count && !call->code; i++)
-        if (locks[i] == locks[i - 1])
-            lmx_call_fail(call, LMX_ERR_ARGUMENT, "%s is in the list twice", locks[i]->label);
-    if (!call->code)
-        return locks;
-    free(locks);
-    return NULL;
-}
-
 static int lock_all(const char *name, int count, lmx_mutex *const *mutexes, const double *seconds)
 {
     lmx_call call = lmx_call_begin(name);
-    lmx_lock **locks = in_order(&call, count, mutexes);
+    lmx_lock **locks = lmx_mutexes_in_order(&call, count, mutexes);
     lmx_nanoseconds deadline = LMX_NEVER;
     if (locks && seconds)
         lmx_call_deadline(&call, *seconds, &deadline);
@@ -66,7 +38,7 @@ int lmx_mutex_timedlock_all(int count, lmx_mutex *const *mutexes, double seconds
 int lmx_mutex_unlock_all(int count, lmx_mutex *const *mutexes)
 {
     lmx_call call = lmx_call_begin(__func__);
-    lmx_lock **locks = in_order(&call, count, mutexes);
+    lmx_lock **locks = lmx_mutexes_in_order(&call, count, mutexes);
     for (int i = 0; locks && i < count && !call.code; i++)
         lmx_lock_check_mine(&call, locks[i]);
     for (int i = locks && !call.code ? count : 0; i-- > 0;) {

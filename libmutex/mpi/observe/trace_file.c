@@ -20,6 +20,8 @@ static struct {
     lmx_arena memory;
 } trace = {.file = -1};
 
+uint64_t lmx_traced_changes;
+
 static void write_lines(void)
 {
     if (trace.sink && trace.lines.count)

@@ -14,4 +14,7 @@ void lmx_trace_flush(const char *label);
 void lmx_trace_declare(const lmx_lock_info *lock);
 void lmx_trace_end(void);
 
+/* How often this rank has entered or left any traced lock. */
+extern uint64_t lmx_traced_changes;
+
 #endif

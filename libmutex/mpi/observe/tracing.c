@@ -4,15 +4,14 @@
 #include "mpi/lock/algorithm_backend.h"
 #include "mpi/lock/finalize.h"
 #include "mpi/lock/observer.h"
+#include "mpi/observe/cohort_tracing.h"
 #include "mpi/observe/trace_file.h"
 #include "mpi/transport/job.h"
 
 typedef struct {
-    lmx_recorder recorder;
+    lmx_recorder recorder; /* first, so that either can be found from the other */
     lmx_input skipped; /* a receive that has been left out, while the back end has a relayed_id */
 } lock_trace;
-
-uint64_t lmx_traced_changes;
 
 /* After a lap in which nobody used it, a token's steps go unrecorded. It carries the id of its last
  * recorded send along, and its next recorded receive bridges the gap. */
@@ -73,7 +72,7 @@ static void created(lmx_lock *lock)
 {
     lmx_algorithm_backend *backend = lmx_as_algorithm_backend(lock->backend);
     lmx_journal *journal = start_tracing();
-    if (!journal || !backend)
+    if (!journal)
         return;
     int *members = lmx_world_ranks(lock->port.comm->duplicate);
     if (lmx_find(members, lock->port.comm->view.size, MPI_UNDEFINED) >= 0) {
@@ -83,10 +82,14 @@ static void created(lmx_lock *lock)
     }
     lock_trace *trace = lock->trace = lmx_allocate(1, sizeof *trace);
     trace->recorder = (lmx_recorder){journal, lock->id, members};
-    backend->node.recorder = &trace->recorder;
-    backend->step = traced_step;
+    if (backend) {
+        backend->node.recorder = &trace->recorder;
+        backend->step = traced_step;
+    }
     lmx_lock_info info =
-        lmx_lock_info_of(&backend->node, &lock->spec, members, &journal->log->strings);
+        backend ? lmx_lock_info_of(&backend->node, &lock->spec, members, &journal->log->strings)
+                : lmx_trace_cohort(lmx_as_cohort_backend(lock->backend), members,
+                                   &journal->log->strings);
     info.id = lock->id;
     lmx_trace_declare(&info);
 }

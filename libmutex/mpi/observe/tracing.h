@@ -9,7 +9,4 @@
  */
 lmx_event *lmx_trace_event(lmx_lock *lock, lmx_event_kind kind);
 
-/* How often this rank has entered or left any traced lock. */
-extern uint64_t lmx_traced_changes;
-
 #endif

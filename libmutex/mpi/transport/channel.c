@@ -8,7 +8,7 @@
 /* The stream carries only small messages. A larger payload follows its envelope on a second tag,
  * where a sender that is slow to push it out holds up nobody else. */
 enum { TAG_STREAM = 1, TAG_PAYLOAD = 2 };
-enum { SMALL = 256, SMALL_PAYLOAD = SMALL - sizeof(lmx_envelope), BROADCAST_BYTES = 64 };
+enum { SMALL = 512, SMALL_PAYLOAD = SMALL - sizeof(lmx_envelope), BROADCAST_BYTES = 64 };
 
 typedef union {
     lmx_envelope envelope;
