@@ -18,6 +18,7 @@ typedef struct cohort_page {
     uint8_t phase;    /* of the node, in the algorithm */
     atomic_int owner; /* whose turn it is */
     atomic_int next;  /* whose will be, with no message needed */
+    atomic_int awake; /* the latest owner to have noticed its turn */
     int waiting;      /* in the queue */
     int entries;      /* since the algorithm let the node in */
     uint32_t piggyback_bytes;
@@ -115,6 +116,7 @@ static inline void enter(lmx_cohort_backend *self)
     size_t bytes = self->page->piggyback_bytes;
     self->backend.phase = LMX_INSIDE;
     self->backend.held = 1;
+    atomic_store_explicit(&self->page->awake, self->rank + 1, memory_order_relaxed);
     self->backend.overheard = bytes ? page_piggyback(self) : NULL;
     tell(self, (lmx_cohort_event){LMX_EVENT_ENTER});
 }
@@ -250,6 +252,7 @@ static void release(lmx_backend *backend, int units, lmx_group items)
     backend->phase = LMX_IDLE;
     backend->held = 0;
     pass_turn(self, true);
+    backend->needs_no_look = backend->is_local || self->page->waiting || atomic_load_explicit(&self->page->owner, memory_order_relaxed);
     close_step(self);
 }
 
@@ -274,11 +277,14 @@ static void message(lmx_backend *backend, const lmx_packet *packet)
     close_step(self);
 }
 
-/* The rank that is next keeps its core for a moment, since its turn is about to come. */
+/* The rank that is next keeps its core for a moment, since its turn is about to come. But an owner
+ * that has not woken yet may need that very core. */
 static void poll(lmx_backend *backend, bool eager)
 {
     lmx_cohort_backend *self = (lmx_cohort_backend *)backend;
     cohort_page *page = self->page;
+    eager = eager && atomic_load_explicit(&page->awake, memory_order_relaxed) ==
+                         atomic_load_explicit(&page->owner, memory_order_relaxed);
     for (int spins = 0; eager && spins < EAGER_SPINS &&
                         atomic_load_explicit(&page->next, memory_order_relaxed) == self->rank + 1;
          spins++)

@@ -212,9 +212,10 @@ static bool is_granted(const lmx_lock *lock)
 
 static void note_wait(lmx_lock *lock, lmx_thread_request *own)
 {
-    lock->looked_at = lmx_now();
-    lmx_nanoseconds wait = lock->looked_at - own->since;
-    own->since = lock->looked_at;
+    lmx_nanoseconds wait = lmx_now() - own->since;
+    own->since += wait;
+    if (lock->polled)
+        lock->looked_at = own->since;
     lock->counts[LMX_STAT_SECONDS_WAITING] += wait;
     /* A running median, which one long wait cannot move far. */
     lock->usual_wait += (wait > lock->usual_wait ? 1 : -1) *
@@ -292,6 +293,7 @@ static bool await_grant(lmx_lock *lock, lmx_nanoseconds deadline, bool trying)
     while (!has_answer(lock, trying) && lmx_wait_turn(&waiter))
         continue;
     lmx_wait_end(&waiter);
+    lock->polled = waiter.polls;
     return is_granted(lock);
 }
 
@@ -346,7 +348,7 @@ void lmx_lock_try(lmx_call *call, lmx_lock *lock, lmx_request request)
  * passed on the requests of others, it would get more than its share. */
 static void look_after_exit(lmx_lock *lock, int64_t sent_before, lmx_nanoseconds now)
 {
-    if (now - lock->looked_at < (lock->backend->is_local ? IDLE_LOOK : FRESH_LOOK))
+    if (now - lock->looked_at < (lock->backend->needs_no_look ? IDLE_LOOK : FRESH_LOOK))
         return;
     lock->looked_at = now;
     bool thorough = lock->port.comm->view.size > 2 &&
