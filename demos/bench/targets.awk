@@ -10,6 +10,8 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
 
 {
     who = get("progress") == "" ? "peer" : get("progress")
+    if ($1 == "cohort" && who != "peer" && get("lock") != "cohort")
+        next
     key = ($1 == "armci" ? "targets" : $1) " " $2 " " get("ranks") " " who
     keep_most(key " handoffs", get("handoffs_per_s"))
     keep_least(key " alone", get("uncontended_us"))
@@ -23,6 +25,13 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
     keep(key " waiting", get("waiting_rank_us"))
     keep(key " no-thread", get("no_thread_us"))
     keep(key " thread", get("busy_thread_us"))
+    keep(key " guarded", get("guarded_handoffs_per_s"))
+    keep(key " loop", get("create_loop_ms"))
+    keep(key " many", get("create_many_ms"))
+    keep_least(key " reads", get("mostly_reads_per_s"))
+    keep_most(key " re-read", get("reread_messages"))
+    keep_most(key " room", get("room_messages"))
+    keep_most(key " pool", get("pool_messages"))
     keep(key " call", get("recorded_call_us"))
     keep(key " show", get("show_million_s"))
     keep(key " states", get("states_per_s"))
@@ -60,6 +69,11 @@ function waits(transport,    key) {
     judge(transport ", a lock beside a computing thread / alone", key " thread", key " no-thread", "<=", 20)
 }
 
+function cohort(name, key, target) {
+    judge("cohort, " name ": hand-offs / the best peer's", key " manual handoffs", key " peer handoffs", ">=", target)
+    judge("cohort, " name ": fairness", key " manual fairness", "", ">=", 0.9)
+}
+
 END {
     against_peers("tcp", 2, 1.8)
     against_peers("tcp", 8, 2.5)
@@ -69,6 +83,17 @@ END {
     waits("tcp")
     waits("shm")
     judge("tcp, taking it from a computing rank: speed-up over the peers", "busy-peers tcp 2 peer busy", "busy tcp 2 thread busy", ">=", 100)
+    judge("cohort, uncontended: speed-up over the best peer", "cohort shm 2 peer alone", "cohort shm 2 manual alone", ">=", 1.2)
+    cohort("2 ranks", "cohort shm 2", 1)
+    cohort("8 ranks", "cohort shm 8", 1)
+    cohort("2 nodes of 4 ranks", "cohort nodes 8", 5)
+    judge("tcp, hand-offs with 64 guarded bytes / with none", "guarded tcp 2 manual guarded", "guarded tcp 2 manual handoffs", ">=", 0.9)
+    judge("tcp, 10,000 locks: one call's speed-up over a loop", "create tcp 2 manual loop", "create tcp 2 manual many", ">=", 20)
+    judge("shm, 10,000 locks: one call's speed-up over a loop", "create shm 2 manual loop", "create shm 2 manual many", ">=", 20)
+    judge("tcp, 4 ranks, 95% reads: speed-up over MPI_Win_lock", "work tcp 4 manual reads", "work tcp 4 peer reads", ">=", 3)
+    judge("messages to read again", "work tcp 4 manual re-read", "", "<=", 0)
+    judge("messages of a room visit, 4 ranks", "work tcp 4 manual room", "", "<=", 9)
+    judge("messages of a pool take, 4 ranks", "work tcp 4 manual pool", "", "<=", 9)
     judge("the checker: states a second", "checker none 1 peer states", "", ">=", 500000)
     judge("the checker: bytes a state", "checker none 1 peer bytes", "", "<=", 150)
     judge("lmx record: microseconds added to a call", "recording none 1 peer call", "", "<=", 2)

@@ -13,7 +13,7 @@ static const char *const broadcast_names[] = {"sends", "collective", NULL};
 static const char *const layout_names[] = {"hardware", "rank", NULL};
 
 enum { NAME, UNITS, PROGRESS, BROADCAST, LAYOUT, QUORUMS, TREE, FIRST, BATCH, COMMON_OPTIONS };
-enum { USUAL_BATCH = 16 };
+enum { USUAL_BATCH = 32 };
 
 typedef struct {
     char key[LMX_LONGEST_SPEC + 1], value[LMX_LONGEST_SPEC + 1];

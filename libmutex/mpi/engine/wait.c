@@ -9,7 +9,7 @@
 /* A waiter polls, and yields now and then since not every MPI does. Once no message has come for
  * POLLING_TIME, it sleeps for a share of that quiet time. Sleeping any sooner would hold up the
  * rank behind it, which would then fall asleep too. */
-enum { POLLS_BETWEEN_YIELDS = 64, SLEEP_SHARE = 8 };
+enum { POLLS_BETWEEN_YIELDS = 64, SLEEP_SHARE = 8, LAZY_TURNS = 8 };
 #define POLLING_TIME (5 * LMX_MILLISECOND)
 #define LONGEST_SLEEP (8 * LMX_MILLISECOND)
 
@@ -140,6 +140,14 @@ bool lmx_wait_turn(lmx_waiter *waiter)
     else if (contended || (!found && early))
         step_aside(0, early ? EARLY_YIELDS : 1, contended || waiter->behind_a_thread);
     return now < waiter->deadline;
+}
+
+bool lmx_wait_lazy_turn(lmx_waiter *waiter)
+{
+    if (waiter->sleepy || waiter->deadline != LMX_NEVER || ++waiter->lazy_turns % LAZY_TURNS == 0)
+        return lmx_wait_turn(waiter);
+    step_aside(0, 1, waiter->behind_a_thread);
+    return true;
 }
 
 void lmx_wait_end(lmx_waiter *waiter)

@@ -19,7 +19,7 @@ typedef struct {
     lmx_nanoseconds since, waited; /* give or take the first few polls */
     lmx_nanoseconds last_work;
     uint64_t work_seen;
-    unsigned polls;
+    unsigned polls, lazy_turns;
     bool sleepy;
     MPI_Request *request; /* that it waits for, if any; NULL again once blocking has completed it */
     MPI_Status *status;
@@ -33,6 +33,8 @@ typedef struct {
 /* One turn of a wait, as in `while (!ready && lmx_wait_turn(&waiter))`, and then lmx_wait_end. It
  * may let go of the mutex to yield or sleep, and returns false at the deadline or on a failure. */
 bool lmx_wait_turn(lmx_waiter *waiter);
+/* The same, for what will come without a message: it mostly yields, and seldom polls. */
+bool lmx_wait_lazy_turn(lmx_waiter *waiter);
 void lmx_wait_end(lmx_waiter *waiter);
 
 /* MPI_Wait. `comm` is that of a collective call which the request is part of, or NULL. */

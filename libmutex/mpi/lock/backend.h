@@ -47,9 +47,9 @@ struct lmx_backend {
 
     /* What the front end reads after each call above. */
     lmx_phase phase;
-    bool needs_no_look; /* after a release: no message is due, or other ranks will read it */
-    int held;         /* the units that have been granted and not released */
-    lmx_group result; /* of the grant */
+    bool needs_no_look; /* after a release or a poll: the next turn needs no message */
+    int held;           /* the units that have been granted and not released */
+    lmx_group result;   /* of the grant */
     int64_t sent, received;
 };
 

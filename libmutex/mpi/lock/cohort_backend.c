@@ -5,7 +5,7 @@
 
 #include <sched.h>
 
-enum { CACHE_LINE = 64, SPINS_BETWEEN_YIELDS = 200, EAGER_SPINS = 300 };
+enum { CACHE_LINE = 64, SPINS_BETWEEN_YIELDS = 200, EAGER_SPINS = 1000 };
 
 /* For a rank that has asked, and has gone on with other work. */
 #define LOOK_AGAIN LMX_MILLISECOND
@@ -252,7 +252,8 @@ static void release(lmx_backend *backend, int units, lmx_group items)
     backend->phase = LMX_IDLE;
     backend->held = 0;
     pass_turn(self, true);
-    backend->needs_no_look = backend->is_local || self->page->waiting || atomic_load_explicit(&self->page->owner, memory_order_relaxed);
+    backend->needs_no_look = backend->is_local || self->page->waiting ||
+                             atomic_load_explicit(&self->page->owner, memory_order_relaxed);
     close_step(self);
 }
 
@@ -293,6 +294,7 @@ static void poll(lmx_backend *backend, bool eager)
     /* While the queue moves, a waiter must not fall asleep. */
     lmx_engine.work += owner != self->last_owner;
     self->last_owner = owner;
+    backend->needs_no_look = owner;
     if (owner == self->rank + 1)
         notice_turn(self);
 }

@@ -5,7 +5,7 @@
 /* An inbox that was read this recently is not read again. */
 #define FRESH_LOOK (LMX_MICROSECOND / 2)
 /* The same, for a lock that needs no message itself. */
-#define IDLE_LOOK (100 * LMX_MICROSECOND)
+#define IDLE_LOOK (400 * LMX_MICROSECOND)
 enum { MOST_IN_ONE_LOOK = 1024, EXITS_BETWEEN_DRAINS = 4, MEDIAN_STEP_SHARE = 8, FEW_MESSAGES = 4 };
 
 /* Each rider of a lock that has this function in its table. */
@@ -214,7 +214,7 @@ static void note_wait(lmx_lock *lock, lmx_thread_request *own)
 {
     lmx_nanoseconds wait = lmx_now() - own->since;
     own->since += wait;
-    if (lock->polled)
+    if (!lock->backend->table->poll)
         lock->looked_at = own->since;
     lock->counts[LMX_STAT_SECONDS_WAITING] += wait;
     /* A running median, which one long wait cannot move far. */
@@ -290,10 +290,17 @@ static bool await_grant(lmx_lock *lock, lmx_nanoseconds deadline, bool trying)
                          .behind_a_thread = lock->queue.count > 1,
                          .untimed =
                              deadline == LMX_NEVER && !lock->trace && !lock->backend->table->poll};
-    while (!has_answer(lock, trying) && lmx_wait_turn(&waiter))
+    lmx_nanoseconds asked_at = lock->queue.at[lock->queue.count - 1].since;
+    /* Its turn may come without a poll. Here one costs no place in the queue, even if MPI yields.
+     */
+    if (lock->backend->table->poll && asked_at - lock->looked_at >= IDLE_LOOK / 4) {
+        lock->looked_at = asked_at;
+        lmx_engine_poll();
+    }
+    while (!has_answer(lock, trying) &&
+           (lock->backend->needs_no_look ? lmx_wait_lazy_turn : lmx_wait_turn)(&waiter))
         continue;
     lmx_wait_end(&waiter);
-    lock->polled = waiter.polls;
     return is_granted(lock);
 }
 

@@ -39,7 +39,6 @@ typedef struct lmx_lock {
     lmx_request asked;         /* of the back end, most recently */
     bool ready;                /* the first thread that waits may go in */
     lmx_nanoseconds looked_at; /* when it last read the inbox */
-    bool polled; /* whether the latest wait read it */
     lmx_nanoseconds usual_wait;
     pthread_t creator;
     bool shared_by_threads; /* another thread than its creator has asked for it */
