@@ -130,7 +130,8 @@ int lmx_mutex_test(lmx_mutex *mutex, int *held);
  *
  * `bytes` is from 1 to 1 GiB, and the same on every rank. The data is copied as bytes, so it must
  * hold no pointers. Only a call that takes the mutex writes to it, and only a stale copy is
- * fetched. Up to 384 bytes come with the grant, and cost no message. Each rank keeps a private snapshot of the same size. */
+ * fetched. Up to 384 bytes come with the grant, and cost no message. Each rank keeps a private
+ * snapshot of the same size. */
 int lmx_mutex_guard(lmx_mutex *mutex, void *data, size_t bytes);
 
 /* Takes all of these mutexes, each named once. Ranks may list them in any order, and never deadlock

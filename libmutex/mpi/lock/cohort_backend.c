@@ -17,7 +17,7 @@ typedef struct cohort_page {
     bool started;
     uint8_t phase;    /* of the node, in the algorithm */
     atomic_int owner; /* whose turn it is */
-    atomic_int next;  /* whose will be, with no message needed */
+    atomic_int next;  /* whose will be: with no message needed, or else once the node is let in */
     atomic_int awake; /* the latest owner to have noticed its turn */
     int waiting;      /* in the queue */
     int entries;      /* since the algorithm let the node in */
@@ -187,8 +187,8 @@ static inline void pass_turn(lmx_cohort_backend *self, bool turn_is_over)
         page->granted_in = page->steps;
         page->granted_at = lmx_engine.clock;
     }
-    bool stays = owner && page->waiting && page->entries < self->batch;
-    atomic_store_explicit(&page->next, stays ? page->queue[0] : 0, memory_order_relaxed);
+    bool is_known = page->waiting && (!owner || page->entries < self->batch);
+    atomic_store_explicit(&page->next, is_known ? page->queue[0] : 0, memory_order_relaxed);
     atomic_store_explicit(&page->owner, owner, memory_order_release);
 }
 
@@ -284,17 +284,18 @@ static void poll(lmx_backend *backend, bool eager)
 {
     lmx_cohort_backend *self = (lmx_cohort_backend *)backend;
     cohort_page *page = self->page;
-    eager = eager && atomic_load_explicit(&page->awake, memory_order_relaxed) ==
-                         atomic_load_explicit(&page->owner, memory_order_relaxed);
-    for (int spins = 0; eager && spins < EAGER_SPINS &&
-                        atomic_load_explicit(&page->next, memory_order_relaxed) == self->rank + 1;
-         spins++)
-        relax();
     int owner = atomic_load_explicit(&page->owner, memory_order_acquire);
+    bool is_next = atomic_load_explicit(&page->next, memory_order_relaxed) == self->rank + 1;
+    if (eager && owner && is_next &&
+        atomic_load_explicit(&page->awake, memory_order_relaxed) == owner)
+        for (int before = owner, spins = 0; owner == before && spins < EAGER_SPINS; spins++) {
+            relax();
+            owner = atomic_load_explicit(&page->owner, memory_order_acquire);
+        }
     /* While the queue moves, a waiter must not fall asleep. */
     lmx_engine.work += owner != self->last_owner;
     self->last_owner = owner;
-    backend->needs_no_look = owner;
+    backend->needs_no_look = owner || !is_next;
     if (owner == self->rank + 1)
         notice_turn(self);
 }
