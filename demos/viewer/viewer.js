@@ -66,7 +66,7 @@ export class Viewer {
     fill(this.header, [html("h1", {}, run.title), html("span", { class: "soft" }, `${subject}, ${run.names.length} ${where}`),
       run.mode === "trace" && this.selector.only, run.mode === "trace" && this.selector.ranks]);
     fill(this.lockMenu, [html("option", { value: "" }, "The lock of each step"),
-      ...run.locks.map((lock) => html("option", { value: lock.id }, lockName(run, lock)))]).hidden = run.locks.length < 2;
+      ...run.locks.map((each) => html("option", { value: each.id }, lockName(run, each)))]).hidden = run.locks.length < 2;
     Object.assign(this.slider, { min: run.start, max: run.steps.length });
     fill(this.legend, legend(run, run.locks[0]));
     this.lockMenu.value = lock;

@@ -12,8 +12,8 @@ function expectedFrames([begin, ...events]) {
   for (const event of events.slice(0, -1)) {
     const opens = !["send", "enter", "decide"].includes(event.event);
     flying += { send: 1, duplicate: 1, receive: -1, drop: -1 }[event.event] ?? 0;
-    const phase = { request: "waiting", enter: "inside", exit: "idle", crash: "crashed", recover: "idle" }[event.event];
-    if (phase && !(event.partial && event.event === "exit")) phases[event.rank] = phase;
+    const phase = { request: "waiting", enter: "inside", exit: "idle", cancel: "idle", crash: "crashed", recover: "idle" }[event.event];
+    if (phase && !(event.partial && event.event !== "crash")) phases[event.rank] = phase;
     Object.assign(variables[event.rank] ?? {}, event.state);
     const text = opens ? (event.event === "init" ? "" : (event.text ?? "")) : frames.pop().text;
     if (event.event === "init") frames.length = 0;
