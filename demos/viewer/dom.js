@@ -55,7 +55,7 @@ export function pageData() {
   return JSON.parse(byId("data").textContent ?? "");
 }
 
-/** @param {string} name @param {[string, string][]} options values and words @param {() => void} change */
+/** @param {string} name @param {string[][]} options values and words @param {() => void} change */
 export function menu(name, options, change) {
   return html("select", { "aria-label": name, change }, ...options.map(([value, words]) => html("option", { value }, words)));
 }

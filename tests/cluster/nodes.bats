@@ -31,25 +31,23 @@ dealt() {
 # across RANKS PROGRAM CASE ARGUMENT...: on two nodes.
 across() {
     rm -f witness
-    contains "$(launch "$1" --host node1:8,node2:8 --map-by node -x LMX_PROGRESS -x LMX_TRACE \
-        "$BUILD/tests/mpi/$2" "${@:3}")" passed
+    contains "$(launch "$1" --host node1:8,node2:8 --map-by node \
+        -x "LMX_PROGRESS=${progress:-thread}" -x "LMX_TRACE=${LMX_TRACE:-}" "$BUILD/tests/mpi/$2" "${@:3}")" passed
 }
 
 @test "a cohort works across nodes, with each algorithm that fits" {
     local cohorts=(cohort "cohort batch=1" "cohort raymond" "cohort suzuki-kasami" "cohort ricart-agrawala")
     for progress in thread manual; do
-        export LMX_PROGRESS=$progress LMX_TRACE=
         for case in threads timeouts guarded conditions stress; do
             across 5 library $case "${cohorts[@]}"
         done
         across 4 fast trying "${cohorts[@]}"
         across 4 fast many "${cohorts[@]}"
     done
-    LMX_PROGRESS=thread across 4 locking absent_rank cohort
+    progress=thread across 4 locking absent_rank cohort
 }
 
 @test "a node keeps a cohort for a batch and no longer, and the trace is verified" {
-    export LMX_PROGRESS=thread
     LMX_TRACE=$PWD/batch across 6 fast batch
     summary batch | jq -e '.ok and .verdicts.exclusion and .entries == 63 and .messages > 0'
     LMX_TRACE=$PWD/stress across 6 library stress cohort
