@@ -120,8 +120,8 @@ load helpers
 @test "the program's delete callbacks find their locks, and a tool's MPI_Finalize runs" {
     LMX_PROGRESS=manual run -0 on_ranks 2 rules own_handler
     LMX_PROGRESS=manual run -0 launch 2 "$BUILD/tests/mpi/rules" delete_callback
-    same "$(grep -c 'the callback used its lock' <<<"$output")" 2
-    same "$(grep -c "the tool's MPI_Finalize ran" <<<"$output")" 2
+    same "$(grep -o 'the callback used its lock' <<<"$output" | grep -c .)" 2
+    same "$(grep -o "the tool's MPI_Finalize ran" <<<"$output" | grep -c .)" 2
 }
 
 @test "MPI's failures and thread level are respected" {

@@ -2,6 +2,11 @@
 
 enum { MOST_RECEIVERS_NAMED = 12, LONG_LIST = 13 };
 
+static const lmx_family_facts *facts_of(const lmx_lock_info *lock)
+{
+    return &lmx_families[lmx_family_named(lock ? lock->family : "")];
+}
+
 static bool is_role(const char *key)
 {
     return strcmp(key, "holds_token") == 0 || strcmp(key, "points_to") == 0 ||
@@ -99,7 +104,7 @@ static bool is_counted(const lmx_lock_info *lock, const lmx_event *event)
 
 static void phrase_request(lmx_text *out, const lmx_lock_info *lock, const lmx_event *event)
 {
-    const lmx_family_facts *family = &lmx_families[lmx_family_named(lock->family)];
+    const lmx_family_facts *family = facts_of(lock);
     if (event->mode)
         lmx_text_printf(out, " wants to %s", lmx_mode_names[event->mode]);
     else if (is_counted(lock, event))
@@ -124,7 +129,7 @@ static void phrase_numbers(lmx_text *out, const lmx_group *numbers)
 /* An entry or an exit. */
 static void phrase_passage(lmx_text *out, const lmx_lock_info *lock, const lmx_event *event)
 {
-    const lmx_family_facts *family = &lmx_families[lmx_family_named(lock->family)];
+    const lmx_family_facts *family = facts_of(lock);
     bool enters = event->kind == LMX_EVENT_ENTER;
     const lmx_group *numbers = enters ? event->numbers : event->items;
     const char *verb = enters ? family->enters : family->exits,
@@ -157,7 +162,7 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
     const lmx_event *event = &run->log.events.at[index];
     const lmx_lock_info *lock = run_lock(run, event->lock);
     const char *name = event->rank == LMX_NOBODY ? "" : run->names[event->rank];
-    const lmx_family_facts *family = &lmx_families[lmx_family_named(lock ? lock->family : "")];
+    const lmx_family_facts *family = facts_of(lock);
     if (lock && run->locks.count > 1 && (lock->name[0] || !lock->recorded)) {
         lmx_text_add(out, "[");
         run_name_lock(out, run, lock);

@@ -7,7 +7,7 @@ enum { MOST_NAMED = 8 };
 
 static bool is_untaken_send(const transfer *t)
 {
-    return t->start->kind == CALLS_SEND && !t->cancelled && !t->match;
+    return t && t->start->kind == CALLS_SEND && !t->cancelled && !t->match;
 }
 
 static bool is_open_post(const transfer *t)

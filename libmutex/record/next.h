@@ -4,13 +4,18 @@
 
 #undef _FORTIFY_SOURCE /* which would define the wrapped functions inline */
 #define _GNU_SOURCE    /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
+#include <features.h>
+#undef __USE_EXTERN_INLINES /* likewise */
 #include <dlfcn.h>
 
 /* The definition that the wrapper hides. */
 #define NEXT(function)                                                                             \
     __extension__({                                                                                \
         static void *_Atomic found;                                                                \
-        (__typeof__(&(function)))(found ? found : (found = dlsym(RTLD_NEXT, #function)));          \
+        void *next = found;                                                                        \
+        if (!next)                                                                                 \
+            found = next = dlsym(RTLD_NEXT, #function);                                            \
+        (__typeof__(&(function)))next;                                                             \
     })
 
 #endif

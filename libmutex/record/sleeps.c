@@ -18,7 +18,9 @@ static bool fall_asleep(void)
 
 static void wake(void)
 {
-    self.paused_until = self.woke = log_now();
+    lmx_nanoseconds now = log_now();
+    self.woke = now;
+    self.paused_until = now;
     self.last_nap = self.woke - self.asleep_since;
     self.asleep_since = 0;
     self.naps += self.naps < INT32_MAX;

@@ -188,7 +188,7 @@ void verify_deadlock(const lmx_run *run, run_verdict *verdict)
         }
     }
     finding found = {0};
-    for (size_t i = 0; i < g.all.count; i++) {
+    for (size_t i = 0; g.all.at && i < g.all.count; i++) {
         waiter *w = &g.all.at[i];
         if (!w->stuck || w->event->wait->kind == LMX_FOR_RANKS)
             continue;

@@ -188,7 +188,7 @@ static void between(void)
     const char *name = arguments[0];
     int in[2] = {0}, out[2] = {0}, root = arguments[1] ? arguments[1][0] - '0' : 0;
     MPI_Request request;
-    MPI_Win window;
+    MPI_Win window = MPI_WIN_NULL;
     if (strcmp(name, "window") == 0)
         MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &(void *){NULL}, &window);
     if (rank == 0)

@@ -30,7 +30,7 @@ static void *answer_when_released(void *unused)
 /* Rank 0 lets rank 1 in, and only then prints that it leaves. */
 static void late_line(void)
 {
-    pthread_t thread;
+    pthread_t thread = {0};
     if (rank == 1) {
         receive_empty(0, 0);
         section();

@@ -81,7 +81,7 @@ static unsigned check_entry(const model *m, system_state *state, lmx_stamp entry
 {
     const lmx_algorithm *algorithm = m->rules.scenario->spec.algorithm;
     const local *newcomer = state_local(m, state, entry.rank);
-    lmx_request inside[m->size];
+    lmx_request inside[m->size > 0 ? m->size : 1];
     size_t count = 0;
     unsigned broken = 0;
     for (int rank = 0; rank < m->size; rank++) {
