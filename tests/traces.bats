@@ -180,7 +180,7 @@ END
     same "$(grep -o 'P[0-9] ENTERS' <<<"$output" | sort | uniq -c | xargs)" "5 P1 ENTERS 5 P3 ENTERS 5 P4 ENTERS"
     lacks "$output" " gets "
     same "$(grep -E '^(messages|exclusion|service)' <<<"$output")" "$verdicts"
-    same "$(lmx show trace --all | grep -c ' gets ')" "$(summary trace | jq .messages)"
+    same "$(lmx show trace --all | grep -c ' gets ')" "$(lmx show trace --format jsonl | jq -s 'map(select(.event == "receive")) | length')"
     lmx show trace --only messages -o some.jsonl
     refused "only some of the events" lmx show some.jsonl
     refused 'it has "hotel"' lmx show trace --lock motel
