@@ -14,6 +14,7 @@
 
 #include <libmutex.h>
 
+#include <atomic>
 #include <chrono>
 #include <exception>
 #include <initializer_list>
@@ -136,14 +137,21 @@ public:
     void lock()
     {
         detail::check(lmx_mutex_lock(handle_));
+        last_locked() = number_;
     }
     void unlock()
     {
         detail::check(lmx_mutex_unlock(handle_));
+        if (last_locked() == number_)
+            last_locked() = 0;
     }
 
+    /* Under std::scoped_lock, two ranks could swap two mutexes for ever, each failing to get the
+     * other's. So a thread that has locked an older mutex waits up to 1 ms for this one. */
     bool try_lock()
     {
+        if (last_locked() && last_locked() < number_ && try_lock_for(std::chrono::milliseconds(1)))
+            return true;
         return detail::check(lmx_mutex_trylock(handle_));
     }
 
@@ -182,6 +190,21 @@ public:
     {
         return lmx_mutex_stat(handle_, which);
     }
+
+private:
+    static uint64_t next_number()
+    {
+        static std::atomic<uint64_t> count{0};
+        return ++count;
+    }
+    /* The number of a mutex that this thread holds, or 0. */
+    static uint64_t &last_locked()
+    {
+        static thread_local uint64_t number = 0;
+        return number;
+    }
+
+    uint64_t number_ = next_number();
 };
 
 /* Unlike std::condition_variable, it belongs to one mutex, which notifying needs held too. */

@@ -27,6 +27,16 @@ static void exercise(int rank, int size)
         std::lock_guard<lmx::semaphore> one(pool);
     }
     CHECK_EQUAL(pool.stat(LMX_STAT_ENTRIES), 2);
+    lmx_barrier(MPI_COMM_WORLD);
+    for (int i = 0; i < 200; i++) {
+        std::scoped_lock crosswise(rank % 2 ? mutex : other, rank % 2 ? other : mutex);
+        count++;
+    }
+    lmx_barrier(MPI_COMM_WORLD);
+    {
+        std::lock_guard<lmx::mutex> hold(mutex);
+        CHECK_EQUAL(count, 201 * size);
+    }
     if (rank == 0)
         other.lock();
     lmx_barrier(MPI_COMM_WORLD);
