@@ -28,6 +28,10 @@
  * LMX_STALL stays silent. Open MPI passes a variable to other hosts only if asked, as in `mpirun -x
  * LMX_TRACE`.
  *
+ * Deaths. With survive=yes in its spec, a mutex or a semaphore goes on when ranks are killed. That
+ * needs Open MPI 5 and `mpirun --with-ft ulfm`. Every call that takes such a lock may then give
+ * LMX_OWNER_DIED or LMX_DATA_LOST in place of LMX_OK. docs/survive.md says what is promised.
+ *
  * Limits. A rank has at most 1,048,576 locks and conditions.
  */
 #ifndef LIBMUTEX_H
@@ -63,6 +67,9 @@ enum {
     LMX_ERR_ABANDONED = 10, /* no rank is left that could signal */
     LMX_ERR_MEMORY = 11,    /* no room for guarded data, or for a message */
     LMX_BUSY = 12,          /* a result, and never fatal */
+    /* Two results of a lock with survive=yes. The caller holds the lock, as with LMX_OK. */
+    LMX_OWNER_DIED = 13, /* an earlier holder died inside */
+    LMX_DATA_LOST = 14,  /* several ranks died together, and the guarded data may be out of date */
 };
 
 /* 1 for an error; 0 for LMX_OK and for a result such as LMX_TIMED_OUT, which is never fatal. */
@@ -123,6 +130,11 @@ int lmx_mutex_request(lmx_mutex *mutex);
 
 /* After a request, sets *held to whether the thread now holds the mutex. Never waits. */
 int lmx_mutex_test(lmx_mutex *mutex, int *held);
+
+/* For the thread that holds the mutex: a number larger than that of every earlier entry, by any
+ * rank. Send it with each write to an outside service, which can then refuse a late write from a
+ * holder that has died. It costs no message. Gives 0 on an error. */
+uint64_t lmx_mutex_fence(lmx_mutex *mutex);
 
 /* Collective, once for a mutex, while no thread of the rank uses it. From then on, whoever takes
  * the mutex finds in its own `data` what the last holder left: at first, what rank 0 had at this

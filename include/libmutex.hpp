@@ -44,12 +44,19 @@ private:
 namespace detail
 {
 
+inline int &news()
+{
+    static thread_local int code = LMX_OK;
+    return code;
+}
+
 /* Throws for an error, and returns false for a result such as a time-out. */
 inline bool check(int code)
 {
     if (lmx_is_error(code))
         throw error(code, lmx_last_error());
-    return code == LMX_OK;
+    news() = code == LMX_OWNER_DIED || code == LMX_DATA_LOST ? code : LMX_OK;
+    return code == LMX_OK || news() != LMX_OK;
 }
 
 inline double seconds(std::chrono::duration<double> time)
@@ -125,6 +132,12 @@ protected:
 
 } // namespace detail
 
+/* Right after taking a lock with survive=yes: LMX_OK, LMX_OWNER_DIED or LMX_DATA_LOST. */
+inline int lock_result() noexcept
+{
+    return detail::news();
+}
+
 /* Works with std::lock_guard, std::unique_lock and std::scoped_lock. */
 class mutex : public detail::owner<lmx_mutex, lmx_mutex_free>
 {
@@ -175,6 +188,14 @@ public:
         int held = 0;
         detail::check(lmx_mutex_test(handle_, &held));
         return held != 0;
+    }
+
+    uint64_t fence()
+    {
+        uint64_t number = lmx_mutex_fence(handle_);
+        if (!number)
+            throw error(handle_ ? LMX_ERR_NOT_HELD : LMX_ERR_HANDLE, lmx_last_error());
+        return number;
     }
 
     template <class Data> void guard(Data &data)

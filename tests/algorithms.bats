@@ -56,3 +56,8 @@ unit() {
         [ "$(cat count)" -gt 1000000 ]
     done
 }
+
+@test "the recovery protocol keeps its promises in every state, with two of three ranks dying" {
+    contains "$(timeout "$LIMIT" "$BUILD/tests/unit/recovery" 3 2 2)" passed
+    refused "survive=yes is for programs" lmx run -a "lamport survive=yes" -n 2
+}

@@ -129,6 +129,10 @@ load helpers
     NO_THREADS=1 on_ranks 2 rules forbidden_thread
 }
 
-@test "a change of members drops old messages and keeps early ones" {
-    contains "$(launch 3 "$BUILD/tests/unit/members")" passed
+@test "fences grow from entry to entry, with every algorithm, and cost no message" {
+    on_ranks 3 survive fences "${LOCKS[@]}"
+}
+
+@test "survive=yes is refused without fault tolerance, with the launch line that works" {
+    on_ranks 2 survive refusals
 }

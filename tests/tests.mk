@@ -9,7 +9,7 @@ TESTS ?= $(wildcard tests/*.bats)
 FUZZ_SECONDS ?= 20
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN)'
 
-.PHONY: test test-browser test-cluster test-stubs test-programs bless lint format fuzz
+.PHONY: test test-browser test-cluster test-kills test-stubs test-programs bless lint format fuzz
 
 test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting
 
@@ -29,6 +29,11 @@ test-browser: site test-programs tests/node_modules ## the pages in Chromium, an
 
 test-cluster: test-programs ## on a private cluster of three nodes (needs root, iproute2 and Slurm)
 	@$(TEST_ENVIRONMENT) tests/cluster/inside tests/run $(wildcard tests/cluster/*.bats)
+
+KILL_RUNS ?= 1000
+
+test-kills: $(BUILD)/tests/mpi/chaos ## KILL_RUNS seeded runs with random kills (needs Open MPI 5)
+	@$(TEST_ENVIRONMENT) tests/ulfm/chaos 1 $(KILL_RUNS)
 
 bless: $(BUILD)/lmx ## rewrite the expected timelines, to review as a diff
 	@rm -rf tests/expected

@@ -11,7 +11,7 @@
 enum { MOST_ROUNDS = 99, MOST_CONTENDERS = 64, MOST_SAMPLES = 200000 };
 enum { TURN_TAG = 1 };
 enum { LATENCY = 1, LOAD = 2, BUSY = 4, CPU = 8, WAITING_RANK = 16, BUSY_THREAD = 32 };
-enum { GUARDED = 64, TABLE = 128, SHARING = 256, CREATE = 512 };
+enum { GUARDED = 64, TABLE = 128, SHARING = 256, CREATE = 512, KILL = 1024 };
 
 typedef enum {
     UNCONTENDED,
@@ -39,6 +39,7 @@ typedef enum {
     REREAD_MESSAGES,
     ROOM_MESSAGES,
     POOL_MESSAGES,
+    AFTER_KILL,
     /* These belong to the launch, not to a lock. */
     ONE_WAY,
     RING_HOP,
@@ -157,6 +158,8 @@ void measure_lock(const bench *b, contender *c, bool first_round);
 void measure_busy_holder(contender *c);
 void measure_waiting_rank(contender *c);
 void measure_busy_thread(const bench *b, contender *c);
+/* Kills a rank in each round, so nothing else may follow. */
+void measure_kills(const bench *b, contender *c);
 
 /* ---- workloads.c: for `ours`, and all but the last for `window_locks`. All are collective. ----
  */

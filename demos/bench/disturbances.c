@@ -2,7 +2,9 @@
 #include "bench.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { BUSY_TRIES = 3, SPACED_ENTRIES = 200 };
@@ -96,4 +98,31 @@ void measure_busy_thread(const bench *b, contender *c)
     time_entries(b, c, BESIDE_THREAD);
     done = true;
     pthread_join(thread, NULL);
+}
+
+/* The holder is killed once the others have fallen asleep, which is the slowest case. */
+void measure_kills(const bench *b, contender *c)
+{
+    const double asleep = 0.2;
+    char spec[sizeof c->name + 48];
+    lmx_mutex *mutex;
+    snprintf(spec, sizeof spec, "%s survive=yes progress=%s", c->name, c->progress);
+    lmx_mutex_create(WORLD, spec, &mutex);
+    for (int victim = size - 1; victim > 0 && victim >= size - b->rounds; victim--) {
+        if (rank == victim)
+            lmx_mutex_lock(mutex);
+        lmx_barrier(WORLD);
+        double death = now() + asleep;
+        if (rank == victim) {
+            sleep_for(asleep);
+            raise(SIGKILL);
+        }
+        if (rank == 0) {
+            lmx_mutex_lock(mutex);
+            record(&c->found, AFTER_KILL, 1e3 * (now() - death));
+            lmx_mutex_unlock(mutex);
+        }
+        lmx_barrier(WORLD);
+    }
+    lmx_mutex_free(&mutex);
 }

@@ -19,6 +19,8 @@ static void run_rounds(bench *b)
             measure_lock(b, &b->contenders[(i + round) % b->count], round == 0);
     }
     peers_finish();
+    if (b->measures & KILL)
+        measure_kills(b, b->contenders);
 }
 
 static int conclude(bench *b)

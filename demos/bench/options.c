@@ -13,7 +13,9 @@ const char usage[] =
     "                        of libmutex's; default; or none, for no lock (default: peers,ours)\n"
     "  --progress MODE       manual (the default), thread or both; for libmutex's locks\n"
     "  --measure A,B,...     any of latency, load, cpu, busy, waiting-rank, busy-thread, guarded,\n"
-    "                        table, sharing and create (default: latency,load,cpu)\n"
+    "                        table, sharing, create and kill (default: latency,load,cpu); kill is "
+    "for\n"
+    "                        the first lock, and needs mpirun --with-ft ulfm\n"
     "  --section US          microseconds inside (default: 5); exp:US is exponential with that "
     "mean\n"
     "  --think US            the same, between an exit and the next request (default: 0)\n"
@@ -51,7 +53,7 @@ static bool read_measures(char *list, unsigned *measures)
 {
     static const char *const names[] = {"latency",      "load",        "busy",    "cpu",
                                         "waiting-rank", "busy-thread", "guarded", "table",
-                                        "sharing",      "create"};
+                                        "sharing",      "create",      "kill"};
     *measures = 0;
     for (const char *word = strtok(list, ", "); word; word = strtok(NULL, ", ")) {
         int which = sizeof names / sizeof *names - 1;
@@ -140,7 +142,7 @@ static const char *read_option(bench *b, int letter, char *value)
         return read_measures(value, &b->measures)
                    ? NULL
                    : "--measure takes any of latency, load, cpu, "
-                     "busy, waiting-rank, busy-thread, guarded, table, sharing and create";
+                     "busy, waiting-rank, busy-thread, guarded, table, sharing, create and kill";
     case 'r':
         if (!read_number(value, 1, MOST_ROUNDS, &rounds))
             return complain("--rounds", "a number from 1 to 99", value);
@@ -188,5 +190,8 @@ const char *read_options(bench *b, int argc, char **argv)
         else
             failure = read_option(b, letter, letter != -1 && optarg ? optarg : word);
     }
-    return failure ? failure : read_locks(b, locks, progress);
+    failure = failure ? failure : read_locks(b, locks, progress);
+    return !failure && b->measures & KILL && b->contenders->kind != &ours
+               ? "--measure kill needs one of libmutex's locks first, as in --locks default"
+               : failure;
 }

@@ -32,6 +32,7 @@ static const struct {
     [REREAD_MESSAGES] = {"reread_messages", "re-read", "messages"},
     [ROOM_MESSAGES] = {"room_messages", "room", "messages"},
     [POOL_MESSAGES] = {"pool_messages", "pool", "messages"},
+    [AFTER_KILL] = {"after_kill_ms", "after a", "kill ms"},
     [ONE_WAY] = {"one_way_us"},
     [RING_HOP] = {"ring_hop_us"},
     [RECEIVE_CPU] = {"receive_cpu_percent"},

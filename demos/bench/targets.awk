@@ -12,6 +12,8 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
     who = get("progress") == "" ? "peer" : get("progress")
     if ($1 == "cohort" && who != "peer" && get("lock") != "cohort")
         next
+    if (get("lock") ~ /survive=yes/)
+        who = "surviving"
     key = ($1 == "armci" ? "targets" : $1) " " $2 " " get("ranks") " " who
     keep_most(key " handoffs", get("handoffs_per_s"))
     keep_least(key " alone", get("uncontended_us"))
@@ -32,6 +34,7 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
     keep_most(key " re-read", get("reread_messages"))
     keep_most(key " room", get("room_messages"))
     keep_most(key " pool", get("pool_messages"))
+    keep(key " kill", get("after_kill_ms"))
     keep(key " call", get("recorded_call_us"))
     keep(key " show", get("show_million_s"))
     keep(key " states", get("states_per_s"))
@@ -74,6 +77,14 @@ function cohort(name, key, target) {
     judge("cohort, " name ": fairness", key " manual fairness", "", ">=", 0.9)
 }
 
+function survival(transport,    ranks, key) {
+    judge(transport ", milliseconds from a kill to the next entry", "kill " transport " 8 manual kill", "", "<=", 100)
+    for (ranks = 2; ranks <= 8; ranks += 6) {
+        key = "survive " transport " " ranks
+        judge(transport ", " ranks " ranks: hand-offs with survive=yes / without", key " surviving handoffs", key " manual handoffs", ">=", 0.9)
+    }
+}
+
 END {
     against_peers("tcp", 2, 1.8)
     against_peers("tcp", 8, 2.5)
@@ -98,5 +109,11 @@ END {
     judge("the checker: bytes a state", "checker none 1 peer bytes", "", "<=", 150)
     judge("lmx record: microseconds added to a call", "recording none 1 peer call", "", "<=", 2)
     judge("lmx show: seconds for a million recorded events", "recording none 1 peer show", "", "<=", 5)
+    if (mpi == "open-mpi-5") {
+        survival("tcp")
+        survival("shm")
+    } else if (mpi) {
+        print "The targets of survive=yes are measured only with Open MPI 5."
+    }
     exit failures > 0
 }

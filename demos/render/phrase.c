@@ -191,6 +191,9 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
     case LMX_EVENT_CRASH:
         lmx_text_add(out, event->partial ? " CRASHES partway, with messages unsent" : " CRASHES");
         break;
+    case LMX_EVENT_DEATH:
+        lmx_text_printf(out, " hears that %s has DIED", run->names[event->peer]);
+        break;
     case LMX_EVENT_CLOCK:
         lmx_text_printf(out, "'s clock moves on to %llu", (unsigned long long)event->clock);
         break;

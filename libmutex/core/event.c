@@ -15,7 +15,8 @@ const char *const lmx_event_names[] = {
     [LMX_EVENT_ENTER] = "enter",         [LMX_EVENT_DECIDE] = "decide",
     [LMX_EVENT_CANCEL] = "cancel",       [LMX_EVENT_REFUSE] = "refuse",
     [LMX_EVENT_RESUME] = "resume",       [LMX_EVENT_CALL] = "call",
-    [LMX_EVENT_RETURN] = "return",       [LMX_EVENT_DECIDE + 1] = NULL,
+    [LMX_EVENT_RETURN] = "return",       [LMX_EVENT_DEATH] = "death",
+    [LMX_EVENT_DECIDE + 1] = NULL,
 };
 const char *const lmx_mode_names[] = {"plain", "read", "write", NULL};
 const char *const lmx_wait_names[] = {"lock", "signal", "ranks", "mpi", "thread",

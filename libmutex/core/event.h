@@ -19,6 +19,7 @@ typedef enum {
     LMX_EVENT_DROP,
     LMX_EVENT_DUPLICATE,
     LMX_EVENT_CRASH,
+    LMX_EVENT_DEATH, /* its rank hears that `peer` has died */
     LMX_EVENT_CLOCK,
     LMX_EVENT_NOTE,
     LMX_EVENT_WAIT,
@@ -167,12 +168,12 @@ static inline bool lmx_is_own_step(const lmx_event *event)
 /* Keeps count of a process's requests and sections, over all its locks. */
 void lmx_follow_phase(const lmx_event *event, int *requests, int *sections, bool *crashed);
 
-/* Negative for an exit. */
+/* Negative for an exit, and for a crash whose units the survivors get back. */
 static inline int lmx_units_taken(const lmx_event *event)
 {
-    return event->kind == LMX_EVENT_ENTER  ? event->units
-           : event->kind == LMX_EVENT_EXIT ? -event->units
-                                           : 0;
+    return event->kind == LMX_EVENT_ENTER                                    ? event->units
+           : event->kind == LMX_EVENT_EXIT || event->kind == LMX_EVENT_CRASH ? -event->units
+                                                                             : 0;
 }
 
 /* "P3" */

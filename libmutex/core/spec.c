@@ -11,8 +11,10 @@
 const char *const lmx_progress_names[] = {"thread", "manual", NULL};
 static const char *const broadcast_names[] = {"sends", "collective", NULL};
 static const char *const layout_names[] = {"hardware", "rank", NULL};
+static const char *const no_or_yes[] = {"no", "yes", NULL};
 
-enum { NAME, UNITS, PROGRESS, BROADCAST, LAYOUT, QUORUMS, TREE, FIRST, BATCH, COMMON_OPTIONS };
+enum { NAME, UNITS, PROGRESS, BROADCAST, LAYOUT, QUORUMS, TREE, FIRST, BATCH, SURVIVE };
+enum { COMMON_OPTIONS = SURVIVE + 1 };
 enum { USUAL_BATCH = 32 };
 
 typedef struct {
@@ -101,10 +103,13 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
         "progress", "broadcast",
         "layout",   "quorums",
         "tree",     "first",
-        "batch"};
+        "batch",    "survive"};
     for (int i = 0; i < LMX_MAX_OPTIONS; i++)
         keys[COMMON_OPTIONS + i] = algorithm->options[i].name;
     int key = lmx_choose("option", word->key, keys, error);
+    /* An algorithm's own option may be older than the common one of that name. */
+    for (int own = COMMON_OPTIONS; key >= FIRST && key < COMMON_OPTIONS && keys[own]; own++)
+        key = strcasecmp(keys[own], keys[key]) == 0 ? own : key;
     if (key < 0) {
         lmx_error_prepend(error, "%s has ", algorithm->name);
         return false;
@@ -141,6 +146,7 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
             return lmx_fail(error, "batch= takes a number from 1, not \"%.64s\"", word->value);
         spec->batch = (int)units;
         return true;
+    case SURVIVE: return set_choice(&spec->survive, word, no_or_yes, error);
     case PROGRESS: return set_choice(&spec->progress, word, lmx_progress_names, error);
     case BROADCAST: return set_broadcast(spec, word, error);
     case LAYOUT: return set_choice(&spec->layout, word, layout_names, error);

@@ -21,7 +21,7 @@ typedef struct {
     int first;                   /* the first holder or the coordinator, or LMX_UNSET */
     int batch; /* 0 unless the algorithm runs between nodes, whose ranks take turns in shared memory
                 */
-    int broadcast, quorums, tree;
+    int broadcast, quorums, tree, survive;
     int options[LMX_MAX_OPTIONS];
 } lmx_spec;
 

@@ -35,6 +35,9 @@ bool scenario_set_spec(scenario *s, const char *text, lmx_error *error)
     if (s->spec.batch)
         return lmx_fail(error, LMX_COHORT " needs real shared memory, so only programs can use it; "
                                           "here, name its algorithm alone");
+    if (s->spec.survive)
+        return lmx_fail(error, "survive=yes is for programs; a scenario shows what a crash does to "
+                               "the algorithm alone");
     if (s->spec.first != LMX_UNSET)
         return lmx_fail(error,
                         "first= is for programs; in a scenario, write a line such as \"token P%d\"",

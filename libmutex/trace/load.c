@@ -1,5 +1,6 @@
 #include "trace/load.h"
 
+#include "trace/deaths.h"
 #include "trace/merge.h"
 #include "trace/read.h"
 
@@ -10,7 +11,7 @@
 enum { MOST_NAMED = 8 };
 
 struct rank_file {
-    bool found, ended;
+    bool found, ended, cut_short;
 };
 
 typedef struct {
@@ -138,13 +139,32 @@ bool loader_add(run_loader *loader, FILE *in, const char *name, lmx_error *error
     }
     if (!valid)
         lmx_error_prepend(error, "%s:%zu: ", name, number);
-    run->cut |= cut_short || (file.begun && file.rank == LMX_NOBODY && !file.ended);
-    run->interrupted |= cut_short || !file.ended;
-    if (valid && file.begun && file.rank != LMX_NOBODY)
-        loader->ranks[file.rank] = (struct rank_file){true, file.ended};
+    /* A rank's own file may end early because the rank has died, which only the others can tell. */
+    if (valid && file.begun && file.rank != LMX_NOBODY && feof(in)) {
+        loader->ranks[file.rank] = (struct rank_file){true, file.ended && !cut_short, cut_short};
+    } else {
+        run->cut |= cut_short || (file.begun && file.rank == LMX_NOBODY && !file.ended);
+        run->interrupted |= cut_short || !file.ended;
+        if (valid && file.begun && file.rank != LMX_NOBODY)
+            loader->ranks[file.rank] = (struct rank_file){true, file.ended};
+    }
     free(line);
     lmx_arena_free(&memory);
     return valid;
+}
+
+static void account_for_ends(run_loader *loader)
+{
+    lmx_run *run = loader->run;
+    bool *has_died = lmx_allocate((size_t)run->size, sizeof(bool));
+    run_add_crashes(run, has_died);
+    for (int rank = 0; rank < run->size; rank++) {
+        struct rank_file *file = &loader->ranks[rank];
+        file->ended |= has_died[rank];
+        run->cut |= file->cut_short && !file->ended;
+        run->interrupted |= file->found && !file->ended;
+    }
+    free(has_died);
 }
 
 /* A rank that uses no lock writes no file, but every member of a lock does. */
@@ -179,6 +199,7 @@ bool loader_finish(run_loader *loader, lmx_error *error)
     if (!loader->files)
         return lmx_fail(error, "there are no events");
     if (loader->ranks) {
+        account_for_ends(loader);
         look_for_members(loader);
         free(loader->ranks);
         run->interrupted |= run_merge(run, MERGE_BY_CLOCK) > 0;

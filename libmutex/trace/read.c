@@ -203,10 +203,10 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         return lmx_fail(error, "this \"%s\" names no lock that was declared", name);
     if (rank == LMX_NOBODY)
         event.lock = LMX_NO_LOCK;
-    if ((kind == LMX_EVENT_WORK && peer == LMX_NOBODY) ||
+    if (((kind == LMX_EVENT_WORK || kind == LMX_EVENT_DEATH) && peer == LMX_NOBODY) ||
         (kind == LMX_EVENT_DECIDE && !event.value))
         return lmx_fail(error, "this \"%s\" has no \"%s\"", name,
-                        kind == LMX_EVENT_WORK ? "peer" : "value");
+                        kind == LMX_EVENT_DECIDE ? "value" : "peer");
     if (kind == LMX_EVENT_SEND || lmx_is_arrival(&event)) {
         event.id = (uint64_t)id;
         if (!read_message(info, record, &event, error))

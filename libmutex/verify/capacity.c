@@ -225,7 +225,7 @@ static void follow(const lmx_run *run, lock_history *histories, network *network
             continue;
         network *net = &networks[history - histories];
         int index = add_vertex(net, event->rank, (int)i);
-        if (event->kind == LMX_EVENT_EXIT) {
+        if (lmx_units_taken(event) < 0) {
             net->vertices.at[index].spare = event->units;
             continue;
         }

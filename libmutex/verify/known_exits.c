@@ -65,7 +65,7 @@ void known_exits_visit(known_exits *walk, size_t index)
         if (--walk->takers_left[takes.at[k]] == 0)
             replace(&walk->in_signal[takes.at[k]], NULL);
     }
-    if (event->kind == LMX_EVENT_EXIT)
+    if (event->kind == LMX_EVENT_EXIT || lmx_units_taken(event) < 0)
         writable(own, run->size)[event->rank] = (int)index;
     for (int k = 0; k < gives.count; k++)
         if (walk->takers_left[gives.at[k]])

@@ -1,6 +1,7 @@
 // libmutex.hpp with the standard library's guards.
 #include "check.h"
 
+#include <csignal>
 #include <libmutex.hpp>
 #include <shared_mutex>
 #include <vector>
@@ -108,6 +109,22 @@ static void sharing(int rank, int size)
     CHECK_EQUAL(count, size);
 }
 
+static void surviving(int rank)
+{
+    lmx::mutex mutex(MPI_COMM_WORLD, "survive=yes");
+    if (rank == 0)
+        mutex.lock();
+    lmx_barrier(MPI_COMM_WORLD);
+    if (rank == 0)
+        raise(SIGKILL);
+    std::unique_lock<lmx::mutex> lock(mutex, 60s);
+    CHECK(lock && lmx::lock_result() == LMX_OWNER_DIED, "the result is %d", lmx::lock_result());
+    uint64_t first = mutex.fence();
+    lock.unlock();
+    lock.lock();
+    CHECK(lmx::lock_result() == LMX_OK && mutex.fence() > first, "the second entry is wrong");
+}
+
 int main(int argc, char **argv)
 {
     int provided, rank, size;
@@ -115,6 +132,12 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (argc > 1) {
+        surviving(rank);
+        MPI_Finalize();
+        puts("passed");
+        return 0;
+    }
     lmx::mutex outlives_mpi;
     exercise(rank, size);
     moves_and_extremes(rank);

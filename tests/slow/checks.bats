@@ -12,3 +12,7 @@ load ../helpers
     passes -a maekawa -n 3 --entries 2,2,1 --skew 10
     passes -a "maekawa quorums=grid" -n 3 --entries 1,2,2 --skew 10
 }
+
+@test "the recovery protocol keeps its promises over three entries" {
+    contains "$(timeout "$LIMIT" "$BUILD/tests/unit/recovery" 3 2 3)" passed
+}

@@ -95,9 +95,9 @@ void process_open(mpi_process *p, const scenario *s)
     *p = (mpi_process){.port.receive = receive, .waiter.kind = LMX_FOR_RANKS, .scenario = s};
     lmx_comm *comm;
     lmx_engine_enter();
-    require_success(lmx_comm_open(MPI_COMM_WORLD, &comm));
+    require_success(lmx_comm_open(MPI_COMM_WORLD, false, &comm));
     lmx_port_open(&p->port, comm);
-    p->rank = comm->view.self;
+    p->rank = comm->rank;
     if (s->spec.broadcast == LMX_BROADCAST_COLLECTIVE)
         require_success(lmx_comm_allow_broadcasts(comm));
     actor_open(&p->actor, s, p->rank, &p->log, transmit, p);

@@ -1,17 +1,17 @@
 /* Up and down a binomial tree, since an MPI's own MPI_Iallreduce may take N² messages. */
 #include "mpi/engine/collective.h"
 
+#include "mpi/engine/mailbox.h"
 #include "mpi/engine/wait.h"
 
 typedef enum { SEND, RECEIVE } direction;
 
-static void transfer(lmx_comm *comm, direction way, void *data, size_t bytes, int member)
+static void transfer(lmx_comm *comm, direction way, void *data, size_t bytes, int peer)
 {
     if (comm->failure)
         return;
     MPI_Request request;
-    int peer = lmx_rank_of_member(&comm->view, member),
-        tag = LMX_FIRST_FREE_TAG + comm->view.epoch % 1024;
+    int tag = LMX_FIRST_FREE_TAG;
     int result = way == SEND
                      ? MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag, comm->duplicate, &request)
                      : MPI_Irecv(data, (int)bytes, MPI_BYTE, peer, tag, comm->duplicate, &request);
@@ -27,9 +27,23 @@ static void transfer(lmx_comm *comm, direction way, void *data, size_t bytes, in
     }
 }
 
+/* Returns whether this rank has the root's data. */
+static bool broadcast_to_survivors(lmx_comm *comm, void *data, size_t bytes, int root)
+{
+    if (root != comm->rank)
+        return lmx_mailbox_receive(comm, root, data, bytes);
+    lmx_mailbox_send_to_all(comm, data, bytes);
+    lmx_mailbox_flush(comm);
+    return true;
+}
+
 void lmx_comm_broadcast(lmx_comm *comm, void *data, size_t bytes, int root)
 {
-    int size = comm->view.size, place = (comm->view.self - root + size) % size, bit = 1;
+    if (lmx_comm_survives(comm)) {
+        broadcast_to_survivors(comm, data, bytes, root);
+        return;
+    }
+    int size = comm->size, place = (comm->rank - root + size) % size, bit = 1;
     while (bit < size && !(place & bit))
         bit *= 2;
     if (place != 0)
@@ -39,19 +53,58 @@ void lmx_comm_broadcast(lmx_comm *comm, void *data, size_t bytes, int root)
             transfer(comm, SEND, data, bytes, (place + bit + root) % size);
 }
 
+static bool is_true_of_all_survivors(lmx_comm *comm, int flag)
+{
+    MPI_Request request;
+    int result = lmx_survivors_vote(comm->duplicate, &flag, &request);
+    if (result == MPI_SUCCESS)
+        result = lmx_wait_for_request(&request, MPI_STATUS_IGNORE, comm);
+    if (result != MPI_SUCCESS && !lmx_deaths_explain(&comm->deaths, comm->duplicate, result))
+        comm->failure = result;
+    return flag;
+}
+
+void lmx_comm_share(lmx_comm *comm, void *data, size_t bytes)
+{
+    if (!lmx_comm_survives(comm))
+        lmx_comm_broadcast(comm, data, bytes, 0);
+    for (int root = 0; lmx_comm_survives(comm) && !comm->failure && root < comm->size; root++)
+        if (is_true_of_all_survivors(comm, broadcast_to_survivors(comm, data, bytes, root)))
+            return;
+}
+
+static void combine(int64_t *values, const int64_t *theirs, int count, bool adds)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = adds ? values[i] + theirs[i] : values[i] > theirs[i] ? values[i] : theirs[i];
+}
+
+static void reduce_among_survivors(lmx_comm *comm, int64_t *values, int count, bool adds)
+{
+    size_t bytes = (size_t)count * sizeof *values;
+    lmx_mailbox_send_to_all(comm, values, bytes);
+    for (int rank = 0; rank < comm->size; rank++) {
+        int64_t theirs[LMX_MOST_REDUCED] = {0};
+        if (rank != comm->rank && lmx_mailbox_receive(comm, rank, theirs, bytes))
+            combine(values, theirs, count, adds);
+    }
+    lmx_mailbox_flush(comm);
+}
+
 static void reduce(lmx_comm *comm, int64_t *values, int count, bool adds)
 {
-    int size = comm->view.size, self = comm->view.self, bit = 1;
+    if (lmx_comm_survives(comm)) {
+        reduce_among_survivors(comm, values, count, adds);
+        return;
+    }
+    int size = comm->size, self = comm->rank, bit = 1;
     size_t bytes = (size_t)count * sizeof *values;
     for (; bit < size && !(self & bit); bit *= 2) {
         int64_t theirs[LMX_MOST_REDUCED] = {0};
         if (self + bit >= size)
             continue;
         transfer(comm, RECEIVE, theirs, bytes, self + bit);
-        for (int i = 0; i < count; i++)
-            values[i] = adds                    ? values[i] + theirs[i]
-                        : values[i] > theirs[i] ? values[i]
-                                                : theirs[i];
+        combine(values, theirs, count, adds);
     }
     if (self != 0)
         transfer(comm, SEND, values, bytes, self - bit);

@@ -1,12 +1,14 @@
 #include "mpi/engine/comm.h"
 
+#include "mpi/engine/mailbox.h"
 #include "mpi/engine/wait.h"
 #include "mpi/transport/duplicate.h"
 #include "mpi/transport/job.h"
 #include "mpi/transport/placement.h"
 
-/* An attribute on the program's communicator tells the library when that is freed. */
-static int key = MPI_KEYVAL_INVALID;
+/* An attribute on the program's communicator tells the library when that is freed. Each of
+ * its two sides has a key. */
+static int keys[] = {MPI_KEYVAL_INVALID, MPI_KEYVAL_INVALID};
 
 static int on_original_freed(MPI_Comm original, int unused_key, void *attribute, void *unused)
 {
@@ -16,19 +18,28 @@ static int on_original_freed(MPI_Comm original, int unused_key, void *attribute,
     lmx_engine_enter();
     comm->original = MPI_COMM_NULL;
     MPI_Comm_get_errhandler(original, &comm->last_handler);
+    if (lmx_comm_survives(comm))
+        lmx_comm_close_if_unused(comm);
     lmx_engine_leave();
     return MPI_SUCCESS;
 }
 
-lmx_comm *lmx_comm_find(MPI_Comm original)
+static lmx_comm *find(MPI_Comm original, bool survives)
 {
     lmx_comm *comm = lmx_engine.comms;
-    while (comm && (original == MPI_COMM_NULL || comm->original != original))
+    while (comm && (original == MPI_COMM_NULL || comm->original != original ||
+                    lmx_comm_survives(comm) != survives))
         comm = comm->next;
     return comm;
 }
 
-static int attach(lmx_comm *comm)
+lmx_comm *lmx_comm_find(MPI_Comm original)
+{
+    lmx_comm *surviving = find(original, true);
+    return surviving ? surviving : find(original, false);
+}
+
+static int attach(lmx_comm *comm, int key)
 {
     int failure = lmx_duplicate(comm->original, &comm->duplicate);
     if (failure)
@@ -39,13 +50,14 @@ static int attach(lmx_comm *comm)
     return failure;
 }
 
-int lmx_comm_open(MPI_Comm original, lmx_comm **found)
+int lmx_comm_open(MPI_Comm original, bool survives, lmx_comm **found)
 {
-    if ((*found = lmx_comm_find(original)))
+    int *key = &keys[survives];
+    if ((*found = find(original, survives)))
         return MPI_SUCCESS;
     int failure = MPI_Query_thread(&lmx_engine.thread_level);
-    if (!failure && key == MPI_KEYVAL_INVALID)
-        failure = MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_original_freed, &key, NULL);
+    if (!failure && *key == MPI_KEYVAL_INVALID)
+        failure = MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_original_freed, key, NULL);
     /* The barrier keeps serving until all are here, and only then is it safe to block. */
     MPI_Request request;
     if (failure || (failure = MPI_Ibarrier(original, &request)) ||
@@ -55,45 +67,71 @@ int lmx_comm_open(MPI_Comm original, lmx_comm **found)
     *comm =
         (lmx_comm){.original = original, .last_handler = MPI_ERRHANDLER_NULL, .next_lock_id = -1};
     lmx_engine_before_blocking();
-    failure = attach(comm);
+    failure = attach(comm, *key);
     lmx_engine_after_blocking();
     if (failure) {
         free(comm);
         return failure;
     }
-    MPI_Comm_rank(comm->duplicate, &comm->view.self);
-    MPI_Comm_size(comm->duplicate, &comm->view.size);
-    comm->channel = lmx_channel_open(comm->duplicate, &comm->failure);
+    MPI_Comm_rank(comm->duplicate, &comm->rank);
+    MPI_Comm_size(comm->duplicate, &comm->size);
+    comm->channel = lmx_channel_open(comm->duplicate, &comm->failure, &comm->deaths);
+    if (survives) {
+        comm->deaths.is_dead = lmx_allocate((size_t)comm->size, sizeof(bool));
+        lmx_deaths_expect(comm->duplicate);
+        lmx_mailbox_open(comm);
+    }
     comm->next = lmx_engine.comms;
     *found = lmx_engine.comms = comm;
     return MPI_SUCCESS;
 }
 
-void lmx_comm_close_if_unused(lmx_comm *comm)
+static bool is_unused(const lmx_comm *comm)
 {
-    if (comm->vacancies.count < comm->ports.count)
-        return;
+    return comm->vacancies.count + (comm->mailbox != NULL) == comm->ports.count;
+}
+
+static void close_comm(lmx_comm *comm)
+{
+    int *key = &keys[lmx_comm_survives(comm)];
     lmx_comm **link = &lmx_engine.comms;
     while (*link != comm)
         link = &(*link)->next;
     *link = comm->next;
     comm->closing = true;
     if (comm->original != MPI_COMM_NULL)
-        MPI_Comm_delete_attr(comm->original, key);
+        MPI_Comm_delete_attr(comm->original, *key);
     if (comm->last_handler != MPI_ERRHANDLER_NULL)
         MPI_Errhandler_free(&comm->last_handler);
     /* A keyval does not outlive the last session. */
     if (!lmx_engine.comms && !lmx_world_is_up())
-        MPI_Comm_free_keyval(&key);
+        MPI_Comm_free_keyval(key);
     lmx_engine_before_blocking();
     lmx_channel_close(comm->channel);
     lmx_engine_after_blocking();
+    if (comm->mailbox)
+        lmx_mailbox_close(comm);
     lmx_comm_free_ports(comm);
-    lmx_view_free(&comm->view);
+    free(comm->deaths.is_dead);
     lmx_nodes_free(&comm->nodes);
     for (int kind = 0; kind < LMX_PLACED_KINDS; kind++)
         free((void *)comm->placed[kind].links.ranks);
     free(comm);
+}
+
+void lmx_comm_close_if_unused(lmx_comm *comm)
+{
+    if (is_unused(comm) && (!lmx_comm_survives(comm) || comm->original == MPI_COMM_NULL))
+        close_comm(comm);
+}
+
+void lmx_comm_close_all_unused(void)
+{
+    for (lmx_comm *comm = lmx_engine.comms, *next; comm; comm = next) {
+        next = comm->next;
+        if (is_unused(comm))
+            close_comm(comm);
+    }
 }
 
 int lmx_comm_allow_broadcasts(lmx_comm *comm)
@@ -118,7 +156,7 @@ int lmx_comm_place(lmx_comm *comm, lmx_shape shape, int kind, lmx_position *posi
         lmx_place *places = lmx_places_gather(comm->duplicate, &failure);
         lmx_engine_after_blocking();
         if (places)
-            *known = lmx_position_of(comm->view.self, comm->view.size, shape, kind, places);
+            *known = lmx_position_of(comm->rank, comm->size, shape, kind, places);
         free(places);
     }
     *position = *known;

@@ -5,12 +5,15 @@
 
 #include "mpi/engine/port.h"
 
-/* Not collective. NULL if no port is open on it. */
+/* Not collective. The side that survives deaths, or else the other, or else NULL. */
 lmx_comm *lmx_comm_find(MPI_Comm original);
 
 /* Finds it, or opens it. */
-int lmx_comm_open(MPI_Comm original, lmx_comm **comm);
+int lmx_comm_open(MPI_Comm original, bool survives, lmx_comm **comm);
+/* A side that survives deaths could not be opened again after one. So it stays for as long as the
+ * program's communicator does, or until the second of these. */
 void lmx_comm_close_if_unused(lmx_comm *comm);
+void lmx_comm_close_all_unused(void);
 
 /* These three block, so every rank must be known to have arrived. */
 int lmx_comm_allow_broadcasts(lmx_comm *comm);

@@ -5,12 +5,6 @@
 /* Beside the packet's flags, these say which optional parts open the payload, in this order. */
 enum { HAS_ID = 8, HAS_PIGGYBACK = 16, PACKET_FLAGS = HAS_ID - 1 };
 
-typedef struct early_message {
-    struct early_message *next;
-    int from;
-    lmx_envelope envelope;
-} early_message;
-
 void lmx_port_open(lmx_port *port, lmx_comm *comm)
 {
     if (!comm->vacancies.count) {
@@ -53,8 +47,8 @@ static lmx_envelope *wrap(lmx_port *port, const lmx_packet *packet, uint64_t id,
                                port->number & 0xffffff,
                                (uint8_t)packet->part,
                                packet->message.clock,
+                               port->fence,
                                packet->pauses,
-                               port->comm->view.epoch,
                                (uint8_t)packet->message.type,
                                (uint8_t)flags};
     char *payload = put((char *)(envelope + 1), &id, id ? sizeof id : 0);
@@ -71,24 +65,24 @@ static void send_one(lmx_port *port, int to, const lmx_packet *packet, uint64_t 
 {
     lmx_envelope *envelope = wrap(port, packet, id, packet->flags & ~(unsigned)LMX_BY_COLLECTIVE);
     if (envelope)
-        lmx_channel_send(port->comm->channel, lmx_rank_of_member(&port->comm->view, to), envelope);
+        lmx_channel_send(port->comm->channel, to, envelope);
 }
 
 void lmx_port_send(lmx_port *port, int to, const lmx_packet *packet)
 {
-    const lmx_view *view = &port->comm->view;
-    port->unreceived += to == LMX_EVERYONE_ELSE ? view->size - 1 : 1;
+    const lmx_comm *comm = port->comm;
+    port->unreceived += to == LMX_EVERYONE_ELSE ? comm->size - 1 : 1;
     if (to != LMX_EVERYONE_ELSE) {
         send_one(port, to, packet, packet->id);
-    } else if (packet->flags & LMX_BY_COLLECTIVE && !view->ranks &&
+    } else if (packet->flags & LMX_BY_COLLECTIVE &&
                lmx_channel_can_broadcast(port->comm->channel, payload_bytes(packet))) {
         lmx_envelope *envelope = wrap(port, packet, packet->id, packet->flags);
         if (envelope)
             lmx_channel_broadcast(port->comm->channel, envelope);
     } else {
-        for (int peer = 0; peer < view->size; peer++)
-            if (peer != view->self)
-                send_one(port, peer, packet, lmx_broadcast_id(packet->id, view->self, peer));
+        for (int peer = 0; peer < comm->size; peer++)
+            if (peer != comm->rank)
+                send_one(port, peer, packet, lmx_broadcast_id(packet->id, comm->rank, peer));
     }
 }
 
@@ -101,11 +95,10 @@ static lmx_activity deliver(lmx_comm *comm, const lmx_envelope *envelope, int fr
     lmx_packet packet = {.part = envelope->part,
                          .flags = envelope->flags & PACKET_FLAGS,
                          .pauses = envelope->pauses};
-    from = lmx_member_at_rank(&comm->view, from);
     if (envelope->flags & HAS_ID)
         packet.id = *payload++;
     if (envelope->flags & LMX_BY_COLLECTIVE)
-        packet.id = lmx_broadcast_id(packet.id, from, comm->view.self);
+        packet.id = lmx_broadcast_id(packet.id, from, comm->rank);
     if (envelope->flags & HAS_PIGGYBACK) {
         packet.piggyback_bytes = (size_t)*payload++;
         packet.piggyback = payload;
@@ -114,37 +107,10 @@ static lmx_activity deliver(lmx_comm *comm, const lmx_envelope *envelope, int fr
     size_t bytes = envelope->bytes - (size_t)((const char *)payload - (const char *)(envelope + 1));
     packet.message = (lmx_message){from, envelope->type, envelope->clock, bytes, payload};
     port->unreceived--;
+    port->fence = envelope->fence > port->fence ? envelope->fence : port->fence;
     if (!port->stopped)
         port->receive(port, &packet);
-    return packet.pauses < (uint32_t)comm->view.size ? LMX_WORK : LMX_BACKGROUND_WORK;
-}
-
-static void keep_for_later(lmx_comm *comm, const lmx_envelope *envelope, int from)
-{
-    early_message *early = lmx_allocate(1, sizeof *early + envelope->bytes);
-    early->from = from;
-    memcpy((char *)early + offsetof(early_message, envelope), envelope,
-           sizeof *envelope + envelope->bytes);
-    *(comm->early ? comm->early_end : &comm->early) = early;
-    comm->early_end = &early->next;
-}
-
-/* The oldest of those whose epoch has come. */
-static lmx_activity deliver_early(lmx_comm *comm)
-{
-    early_message **link = &comm->early;
-    while (*link && lmx_view_compare(&comm->view, (*link)->envelope.epoch) > 0)
-        link = &(*link)->next;
-    early_message *early = *link;
-    if (!early)
-        return LMX_NOTHING;
-    *link = early->next;
-    if (!early->next)
-        comm->early_end = link;
-    if (early->envelope.epoch == comm->view.epoch)
-        deliver(comm, &early->envelope, early->from);
-    free(early);
-    return LMX_WORK;
+    return packet.pauses < (uint32_t)comm->size ? LMX_WORK : LMX_BACKGROUND_WORK;
 }
 
 static bool fire_a_timer(lmx_comm *comm)
@@ -167,40 +133,30 @@ void lmx_port_set_timer(lmx_port *port, lmx_nanoseconds due)
         lmx_heap_push(&port->comm->timers, (lmx_due){due, 0, port->number});
 }
 
+static void tell_deaths(lmx_comm *comm)
+{
+    comm->deaths_told = comm->deaths.count;
+    for (size_t number = 0; number < comm->ports.count; number++)
+        if (comm->ports.at[number] && comm->ports.at[number]->on_death)
+            comm->ports.at[number]->on_death(comm->ports.at[number]);
+}
+
 lmx_activity lmx_comm_poll(lmx_comm *comm)
 {
-    if (comm->early && deliver_early(comm))
-        return LMX_WORK;
     bool fired = comm->timers.count && fire_a_timer(comm);
     int from;
     const lmx_envelope *envelope = lmx_channel_receive(comm->channel, &from);
-    if (!envelope)
-        return fired ? LMX_BACKGROUND_WORK : LMX_NOTHING;
-    int age = lmx_view_compare(&comm->view, envelope->epoch);
-    if (age > 0)
-        keep_for_later(comm, envelope, from);
-    return age ? LMX_BACKGROUND_WORK : deliver(comm, envelope, from);
-}
-
-/* ---- Members ---- */
-
-void lmx_comm_change_members(lmx_comm *comm, const int *ranks, int count)
-{
-    int rank, size;
-    MPI_Comm_rank(comm->duplicate, &rank);
-    MPI_Comm_size(comm->duplicate, &size);
-    lmx_view_change(&comm->view, ranks, count, rank, size);
-    for (size_t number = 0; number < comm->ports.count; number++)
-        if (comm->ports.at[number])
-            comm->ports.at[number]->unreceived = 0;
+    lmx_activity found = envelope ? deliver(comm, envelope, from)
+                         : fired  ? LMX_BACKGROUND_WORK
+                                  : LMX_NOTHING;
+    if (comm->deaths_told == comm->deaths.count)
+        return found;
+    tell_deaths(comm);
+    return LMX_WORK;
 }
 
 void lmx_comm_free_ports(lmx_comm *comm)
 {
-    for (early_message *next; comm->early; comm->early = next) {
-        next = comm->early->next;
-        free(comm->early);
-    }
     free(comm->ports.at);
     free(comm->vacancies.at);
     free(comm->timers.at);

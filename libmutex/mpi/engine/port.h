@@ -11,7 +11,6 @@
 #include "mpi/transport/channel.h"
 #include "mpi/transport/clock.h"
 #include "mpi/transport/nodes.h"
-#include "mpi/transport/view.h"
 
 enum {
     LMX_RELAYED = 1,       /* its id is that of an earlier hop; see lmx_event */
@@ -20,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    lmx_message message; /* its `from` is a member of the view */
+    lmx_message message;
     int part; /* of the port's owner: 0 for a lock's back end, or else a rider's number */
     unsigned flags;
     uint64_t id;            /* for the trace, or 0 */
@@ -38,26 +37,32 @@ typedef struct lmx_port lmx_port;
 typedef struct lmx_comm lmx_comm;
 
 struct lmx_port {
-    /* Its owner sets these two. The packet is valid until the call returns. */
+    /* Its owner sets these three. The packet is valid until the call returns. */
     void (*receive)(lmx_port *port, const lmx_packet *packet);
     void (*on_timer)(lmx_port *port);
+    void (*on_death)(lmx_port *port); /* the communicator's `deaths` have grown; may be NULL */
 
     lmx_comm *comm;
     uint32_t number;
     bool stopped;       /* what arrives is only counted */
-    int64_t unreceived; /* sent from here minus received here, in this epoch */
+    int64_t unreceived; /* sent from here minus received here */
+    uint64_t fence;     /* the highest that is known here; every message spreads it */
     lmx_nanoseconds timer_due;
 };
 
 /* The layouts that follow the hardware: each kind of tree, and then these. */
 enum { LMX_PLACED_RING = LMX_STAR + 1, LMX_PLACED_GRID, LMX_PLACED_KINDS };
 
-/* The library's side of one of the program's communicators. */
+/* The library's side of one of the program's communicators. The locks that survive deaths have a
+ * second one to themselves. */
 struct lmx_comm {
     lmx_comm *next;
     lmx_channel *channel;
     int failure; /* the first error of MPI's, after which nothing more is sent */
-    lmx_view view;
+    int rank, size;
+    lmx_deaths deaths;
+    int deaths_told;             /* to the ports */
+    struct lmx_mailbox *mailbox; /* for collective calls, if it survives deaths */
     MPI_Comm duplicate;
     MPI_Comm original;           /* MPI_COMM_NULL once the program has freed it */
     MPI_Errhandler last_handler; /* what that had then */
@@ -66,7 +71,6 @@ struct lmx_comm {
     LMX_ARRAY(lmx_port *) ports; /* by number; NULL where one was closed */
     LMX_ARRAY(uint32_t) vacancies;
     lmx_heap timers; /* of port numbers; an entry is stale unless it matches timer_due */
-    struct early_message *early, **early_end; /* from an epoch that this rank has yet to reach */
 
     lmx_position placed[LMX_PLACED_KINDS]; /* by hardware; zeros until a lock needs one */
     lmx_nodes nodes;                       /* likewise */
@@ -76,7 +80,7 @@ struct lmx_comm {
 void lmx_port_open(lmx_port *port, lmx_comm *comm);
 void lmx_port_close(lmx_port *port);
 
-/* `to` is a member, or LMX_EVERYONE_ELSE. */
+/* `to` is a rank, or LMX_EVERYONE_ELSE. */
 void lmx_port_send(lmx_port *port, int to, const lmx_packet *packet);
 /* A port has at most one timer; LMX_NEVER cancels it. */
 void lmx_port_set_timer(lmx_port *port, lmx_nanoseconds due);
@@ -86,9 +90,11 @@ typedef enum { LMX_NOTHING, LMX_BACKGROUND_WORK, LMX_WORK } lmx_activity;
 /* Hands at most one timer and one message to their ports. */
 lmx_activity lmx_comm_poll(lmx_comm *comm);
 
-/* Starts a new epoch, with these of the duplicate's ranks. What was in flight is dropped as it
- * comes. */
-void lmx_comm_change_members(lmx_comm *comm, const int *ranks, int count);
+static inline bool lmx_comm_survives(const lmx_comm *comm)
+{
+    return comm->deaths.is_dead;
+}
+
 void lmx_comm_free_ports(lmx_comm *comm);
 
 #endif

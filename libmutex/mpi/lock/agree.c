@@ -6,26 +6,26 @@
 /* Gives every rank the error of the lowest that has one. */
 static void share_failure(lmx_call *call, lmx_comm *comm)
 {
-    int64_t minus_lowest = -(call->code ? comm->view.self : comm->view.size - 1);
+    int64_t minus_lowest = -(call->code ? comm->rank : comm->size - 1);
     lmx_maximum(comm, &minus_lowest, 1);
     int lowest = (int)-minus_lowest;
     lmx_comm_broadcast(comm, &call->code, sizeof call->code, lowest);
     lmx_comm_broadcast(comm, lmx_thread_error(), sizeof(lmx_error), lowest);
-    call->told_elsewhere = comm->view.self != lowest;
+    call->told_elsewhere = comm->rank != lowest;
 }
 
 static void blame_difference(lmx_call *call, lmx_comm *comm, const char *terms)
 {
     lmx_error first = {{0}};
     lmx_error_set(&first, "%s", terms);
-    lmx_comm_broadcast(comm, &first, sizeof first, 0);
+    lmx_comm_share(comm, &first, sizeof first);
     if (strcmp(first.text, terms) != 0)
         lmx_call_fail(
             call, LMX_ERR_MISMATCH,
             "the ranks disagree: rank 0 of the communicator %s, but rank %d %s; all must make "
             "the same collective calls in the same order, and have the same LMX_ variables (with "
             "Open MPI, mpirun -x NAME)",
-            first.text, comm->view.self, terms);
+            first.text, comm->rank, terms);
 }
 
 bool lmx_agree(lmx_call *call, lmx_comm *comm, const char *terms, bool *any)

@@ -1,5 +1,6 @@
 #include "mpi/lock/algorithm_backend.h"
 
+#include "layout/quorums.h"
 #include "mpi/engine/engine.h"
 #include "mpi/transport/job.h"
 
@@ -10,6 +11,19 @@ enum { BRISK_LAPS = 2 };
 #define LONGEST_PAUSE (4 * LMX_MILLISECOND)
 #define TICK (10 * LMX_MILLISECOND)
 
+static void send_to_survivors(lmx_algorithm_backend *self, int to, lmx_packet packet)
+{
+    const lmx_process *process = &self->node.self;
+    uint64_t first_id = packet.id;
+    if (to != LMX_EVERYONE_ELSE)
+        lmx_port_send(self->backend.port, self->ranks[to], &packet);
+    for (int member = 0; to == LMX_EVERYONE_ELSE && member < process->size; member++) {
+        packet.id = lmx_broadcast_id(first_id, process->rank, member);
+        if (member != process->rank)
+            lmx_port_send(self->backend.port, self->ranks[member], &packet);
+    }
+}
+
 static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id)
 {
     lmx_algorithm_backend *self = node->driver;
@@ -18,7 +32,10 @@ static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_
                          .piggyback_bytes = self->backend.piggyback_bytes};
     packet.flags =
         (packet.id != id ? LMX_RELAYED : 0) | (self->by_collective ? LMX_BY_COLLECTIVE : 0);
-    lmx_port_send(self->backend.port, to, &packet);
+    if (self->ranks)
+        send_to_survivors(self, to, packet);
+    else
+        lmx_port_send(self->backend.port, to, &packet);
     self->backend.sent += to == LMX_EVERYONE_ELSE ? node->self.size - 1 : 1;
 }
 
@@ -30,6 +47,19 @@ static lmx_nanoseconds timer_length(const lmx_algorithm_backend *self)
         ((int64_t)self->pauses - (int64_t)BRISK_LAPS * self->node.self.size) * PAUSE_GROWTH;
     lmx_nanoseconds longest = LONGEST_PAUSE * (1 + (int64_t)lmx_engine_timer_count());
     return pause < 0 ? 0 : pause < longest ? pause : longest;
+}
+
+static void step(lmx_algorithm_backend *self, const lmx_input *input);
+
+/* To the front end, the rank has been inside all along. */
+static void take_seat_again(lmx_algorithm_backend *self)
+{
+    self->unseated -= self->node.granted;
+    self->backend.phase = LMX_INSIDE;
+    self->backend.held += self->unseated;
+    int units = self->unseated < self->largest_request ? self->unseated : self->largest_request;
+    if (units && self->node.self.phase != LMX_WAITING)
+        step(self, &(lmx_input){LMX_EVENT_REQUEST, {units}});
 }
 
 static void step(lmx_algorithm_backend *self, const lmx_input *input)
@@ -45,6 +75,8 @@ static void step(lmx_algorithm_backend *self, const lmx_input *input)
     if (node->timer_was_set)
         lmx_port_set_timer(self->backend.port,
                            node->timer ? lmx_now() + timer_length(self) : LMX_NEVER);
+    if (self->unseated)
+        take_seat_again(self);
 }
 
 static void start(lmx_backend *backend, void *state)
@@ -78,8 +110,11 @@ static void message(lmx_backend *backend, const lmx_packet *packet)
     lmx_algorithm_backend *self = (lmx_algorithm_backend *)backend;
     self->pauses = packet->pauses;
     backend->received++;
-    step(self, &(lmx_input){LMX_EVENT_RECEIVE, .message = packet->message, .id = packet->id,
-                            .relayed = packet->flags & LMX_RELAYED});
+    lmx_input input = {LMX_EVENT_RECEIVE, .message = packet->message, .id = packet->id,
+                       .relayed = packet->flags & LMX_RELAYED};
+    if (self->members)
+        input.message.from = self->members[input.message.from];
+    step(self, &input);
 }
 
 static void timer(lmx_backend *backend)
@@ -91,8 +126,11 @@ static void timer(lmx_backend *backend)
 
 static void destroy(lmx_backend *backend)
 {
-    lmx_node_close(&((lmx_algorithm_backend *)backend)->node);
-    free(backend);
+    lmx_algorithm_backend *self = (lmx_algorithm_backend *)backend;
+    lmx_node_close(&self->node);
+    free(self->ranks);
+    free(self->members);
+    free(self);
 }
 
 static const lmx_backend_table table = {start, request, cancel, release, message, timer, destroy};
@@ -108,20 +146,68 @@ void lmx_abort_on_faults(void)
     lmx_on_fault = abort_on_fault;
 }
 
-lmx_backend *lmx_algorithm_backend_new(lmx_port *port, const lmx_spec *spec, lmx_position position)
+static void open_node(lmx_algorithm_backend *self, const lmx_spec *spec, lmx_position position)
 {
-    lmx_algorithm_backend *self = lmx_allocate(1, sizeof *self);
-    lmx_abort_on_faults();
+    lmx_recorder *recorder = self->node.recorder;
     lmx_node_open(&self->node, spec, position);
     self->node.clock = &lmx_engine.clock;
     self->node.transmit = transmit;
     self->node.driver = self;
+    self->node.recorder = recorder;
+}
+
+lmx_backend *lmx_algorithm_backend_new(lmx_port *port, const lmx_spec *spec, lmx_position position)
+{
+    lmx_algorithm_backend *self = lmx_allocate(1, sizeof *self);
+    lmx_abort_on_faults();
+    open_node(self, spec, position);
+    self->largest_request = lmx_spec_largest_request(spec);
     self->by_collective = spec->broadcast == LMX_BROADCAST_COLLECTIVE;
     self->backend = (lmx_backend){&table, port, self->node.state_size,
                                   spec->algorithm->traits & LMX_MANY_HOLDERS,
                                   .is_hub = position.links.count > 1};
     self->backend.refuses = self->backend.decides = spec->algorithm->traits & LMX_MAY_REFUSE;
     return &self->backend;
+}
+
+/* Returns how many there are. */
+static int number_survivors(lmx_algorithm_backend *self, const lmx_recovery *survivors)
+{
+    int count = 0;
+    if (!self->ranks) {
+        self->ranks = lmx_allocate((size_t)survivors->size, sizeof(int));
+        self->members = lmx_allocate((size_t)survivors->size, sizeof(int));
+    }
+    for (int rank = 0; rank < survivors->size; rank++) {
+        self->members[rank] = survivors->peers[rank].left_out ? LMX_NOBODY : count;
+        if (!survivors->peers[rank].left_out)
+            self->ranks[count++] = rank;
+    }
+    return count;
+}
+
+void lmx_algorithm_backend_restart(lmx_algorithm_backend *self, const lmx_spec *spec,
+                                   const lmx_recovery *survivors, void **state)
+{
+    lmx_error unfit;
+    int first = self->ranks ? self->ranks[self->node.self.first] : self->node.self.first;
+    int count = number_survivors(self, survivors), kind = lmx_spec_kind(spec);
+    if (spec->algorithm->shape == LMX_QUORUMS && !lmx_quorums_fit(kind, count, &unfit))
+        kind = LMX_CYCLIC;
+    lmx_position position =
+        lmx_position_of(self->members[survivors->self], count, spec->algorithm->shape, kind, NULL);
+    if (self->members[first] != LMX_NOBODY)
+        position.first = self->members[first];
+    lmx_node_close(&self->node);
+    open_node(self, spec, position);
+    free((void *)position.links.ranks);
+    free(*state);
+    *state = lmx_allocate(1, self->node.state_size);
+    self->unseated = self->backend.held;
+    self->pauses = 0;
+    self->relayed_id = 0;
+    self->backend.is_hub = position.links.count > 1;
+    start(&self->backend, *state);
 }
 
 lmx_algorithm_backend *lmx_as_algorithm_backend(lmx_backend *backend)

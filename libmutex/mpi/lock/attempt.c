@@ -24,7 +24,7 @@ void lmx_attempt_receive(lmx_attempts *attempts, lmx_port *port, const lmx_packe
         return;
     }
     if (!attempts->watched)
-        attempts->watched = lmx_allocate((size_t)port->comm->view.size, sizeof(uint64_t));
+        attempts->watched = lmx_allocate((size_t)port->comm->size, sizeof(uint64_t));
     attempts->watchers += !attempts->watched[packet->message.from];
     attempts->watched[packet->message.from] = serial;
 }

@@ -57,7 +57,7 @@ int lmx_call_end(lmx_call *call)
     lmx_helper_unpark();
     if (call->code == LMX_OK || call->handled || !lmx_is_error(call->code)) {
         lmx_engine_leave();
-        return call->code;
+        return call->code ? call->code : call->news;
     }
     MPI_Comm comm = call->comm ? call->comm->original : call->original;
     MPI_Errhandler handler = call->comm ? call->comm->last_handler : MPI_ERRHANDLER_NULL;

@@ -10,6 +10,7 @@
 struct lmx_call {
     const char *name;
     int code;
+    int news; /* its result if `code` stays LMX_OK, such as LMX_OWNER_DIED */
     /* Whose error handler decides: the first if it is not NULL, or else the second. */
     const lmx_comm *comm;
     MPI_Comm original;

@@ -21,6 +21,8 @@ static const struct {
     [LMX_ERR_ABANDONED] = {"no rank is left to signal"},
     [LMX_ERR_MEMORY] = {"out of memory"},
     [LMX_BUSY] = {"the lock is taken", true},
+    [LMX_OWNER_DIED] = {"the lock is held, and an earlier holder died inside", true},
+    [LMX_DATA_LOST] = {"the lock is held, and the latest guarded data may have died", true},
 };
 
 static bool is_known(int code)

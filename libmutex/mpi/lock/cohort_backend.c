@@ -23,6 +23,7 @@ typedef struct cohort_page {
     int entries;      /* since the algorithm let the node in */
     uint32_t piggyback_bytes;
     uint64_t clock;
+    _Atomic uint64_t fence;
     uint64_t granted_at;        /* the clock when the owner got its turn */
     uint64_t steps, granted_in; /* for the observer */
     int queue[]; /* a slot for each rank here; a contact for each node; the piggyback; the state */
@@ -77,12 +78,21 @@ static void await_page(cohort_page *page)
     } while (atomic_exchange_explicit(&page->busy, true, memory_order_acquire));
 }
 
+static inline void learn_fence(lmx_cohort_backend *self)
+{
+    uint64_t known = atomic_load_explicit(&self->page->fence, memory_order_relaxed);
+    self->backend.port->fence =
+        known > self->backend.port->fence ? known : self->backend.port->fence;
+}
+
 static inline void open_step(lmx_cohort_backend *self, lmx_cohort_event opening)
 {
     cohort_page *page = self->page;
     if (atomic_exchange_explicit(&page->busy, true, memory_order_acquire))
         await_page(page);
     lmx_engine.clock = (page->clock > lmx_engine.clock ? page->clock : lmx_engine.clock) + 1;
+    learn_fence(self);
+    atomic_store_explicit(&page->fence, self->backend.port->fence, memory_order_relaxed);
     if (!self->observe)
         return;
     opening.after = page->steps++;
@@ -227,6 +237,7 @@ static void notice_turn(lmx_cohort_backend *self)
 {
     uint64_t granted_at = self->page->granted_at;
     lmx_engine.clock = (granted_at > lmx_engine.clock ? granted_at : lmx_engine.clock) + 1;
+    learn_fence(self);
     tell(self, (lmx_cohort_event){LMX_EVENT_NOTE, .after = self->page->granted_in});
     enter(self);
 }
@@ -355,7 +366,7 @@ void lmx_cohort_set_page(lmx_backend *backend, lmx_shared_memory *memory, size_t
     memory->users++;
     self->memory = memory;
     self->page = (cohort_page *)(memory->start + offset);
-    self->rank = backend->port->comm->view.self;
+    self->rank = backend->port->comm->rank;
     self->node.state = (char *)page_piggyback(self) + LMX_LARGEST_PIGGYBACK;
 }
 

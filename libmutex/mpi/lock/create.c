@@ -11,6 +11,7 @@
 #include "mpi/lock/free.h"
 #include "mpi/lock/observer.h"
 #include "mpi/lock/settings.h"
+#include "mpi/lock/survival.h"
 #include "mpi/transport/job.h"
 #include "mpi/transport/launch.h"
 
@@ -29,11 +30,20 @@ static bool check_own_call(lmx_call *call, int result, const char *doing)
     return !call->handled;
 }
 
+static lmx_comm *open_side(lmx_call *call, MPI_Comm original, bool survives)
+{
+    lmx_comm *comm;
+    return check_own_call(call, lmx_comm_open(original, survives, &comm),
+                          "duplicating the communicator (has the program used them all up?)")
+               ? comm
+               : NULL;
+}
+
+/* Either side of it will do to agree on the spec. */
 static lmx_comm *open_comm(lmx_call *call, MPI_Comm original)
 {
     int inter;
     lmx_error error;
-    lmx_comm *comm;
     if (!lmx_call_has_communicator(call, original) ||
         !check_own_call(call, MPI_Comm_test_inter(original, &inter), "looking at the communicator"))
         return NULL;
@@ -50,10 +60,7 @@ static lmx_comm *open_comm(lmx_call *call, MPI_Comm original)
     if (!lmx_wait_configure(&error))
         lmx_call_fail(call, LMX_ERR_SPEC, "%s", error.text);
     lmx_hook_finalize();
-    return check_own_call(call, lmx_comm_open(original, &comm),
-                          "duplicating the communicator (has the program used them all up?)")
-               ? comm
-               : NULL;
+    return lmx_comm_find(original) ? lmx_comm_find(original) : open_side(call, original, false);
 }
 
 static bool retain_helper(lmx_call *call)
@@ -101,7 +108,8 @@ static bool agree_on_spec(lmx_call *call, lmx_comm *comm, const lmx_spec *spec, 
     lmx_text_printf(&terms, count > 1 ? "creates %d of \"" : "creates \"", count);
     if (!call->code) {
         lmx_spec_format(spec, &terms);
-        lmx_text_printf(&terms, "%s%s%s\"", spec->layout == LMX_LAYOUT_RANK ? " layout=rank" : "",
+        lmx_text_printf(&terms, "%s%s%s%s\"", spec->survive ? " survive=yes" : "",
+                        spec->layout == LMX_LAYOUT_RANK ? " layout=rank" : "",
                         spec->name[0] ? " name=" : "", spec->name);
     }
     bool agreed = lmx_agree(call, comm, terms.at, NULL);
@@ -132,21 +140,22 @@ static bool find_standpoint(lmx_call *call, lmx_comm *comm, const lmx_spec *spec
                                   "finding each rank's node (try layout=rank)");
     *found = (standpoint){
         spec->batch ? lmx_position_of(comm->nodes.own, comm->nodes.count, shape, kind, NULL)
-                    : lmx_position_of(comm->view.self, comm->view.size, shape, kind, NULL),
+                    : lmx_position_of(comm->rank, comm->size, shape, kind, NULL),
         true};
     return true;
 }
 
-/* Collective. A communicator's ids come from the world rank of its rank 0, and a count kept there.
- */
+/* Collective. A communicator's ids come from the world rank of its first rank, and a count kept
+ * there. */
 static int64_t next_id(lmx_comm *comm)
 {
     static int64_t comms_led;
-    if (comm->next_lock_id < 0)
-        comm->next_lock_id =
-            LMX_LOCK_IDS_A_COMM *
-            lmx_sum(comm,
-                    comm->view.self == 0 ? comms_led++ * lmx_world_size() + lmx_world_rank() : 0);
+    if (comm->next_lock_id < 0) {
+        int64_t own = comms_led * lmx_world_size() + lmx_world_rank(), number = own;
+        lmx_comm_share(comm, &number, sizeof number);
+        comms_led += number == own;
+        comm->next_lock_id = LMX_LOCK_IDS_A_COMM * number;
+    }
     return comm->next_lock_id++;
 }
 
@@ -156,7 +165,7 @@ static lmx_lock *open_lock(lmx_comm *comm, const lmx_spec *spec, lmx_position po
 {
     static int unnamed;
     lmx_lock *lock = lmx_allocate(1, sizeof *lock);
-    int first = spec->first == LMX_UNSET && order.count > 1 ? index % comm->view.size : spec->first;
+    int first = spec->first == LMX_UNSET && order.count > 1 ? index % comm->size : spec->first;
     if (first != LMX_UNSET)
         position.first = spec->batch ? comm->nodes.of_rank[first] : first;
     lock->spec = *spec;
@@ -171,6 +180,8 @@ static lmx_lock *open_lock(lmx_comm *comm, const lmx_spec *spec, lmx_position po
     else
         snprintf(lock->label, sizeof lock->label, "%s #%d", order.kind->name, ++unnamed);
     lmx_lock_open(lock, comm);
+    if (spec->survive)
+        lmx_survival_add(lock);
     if (spec->progress == LMX_PROGRESS_THREAD)
         lmx_helper_retain();
     return lock;
@@ -222,11 +233,15 @@ void lmx_locks_create(lmx_call *call, MPI_Comm original, const char *text, lmx_l
     lmx_comm *comm = open_comm(call, original);
     if (!comm)
         return;
-    bool prepared = prepare(call, &spec, text, order, comm->view.size);
-    if (agree_on_spec(call, comm, &spec, order.count) && prepared &&
-        find_standpoint(call, comm, &spec, &own))
+    bool prepared = prepare(call, &spec, text, order, comm->size);
+    bool agreed = agree_on_spec(call, comm, &spec, order.count) && prepared;
+    if (agreed && spec.survive != lmx_comm_survives(comm)) {
+        lmx_comm_close_if_unused(comm);
+        comm = open_side(call, original, spec.survive);
+    }
+    if (agreed && comm && find_standpoint(call, comm, &spec, &own))
         open_locks(call, comm, &spec, own.position, order);
-    else
+    else if (comm)
         lmx_comm_close_if_unused(comm);
     if (prepared && spec.progress == LMX_PROGRESS_THREAD)
         lmx_helper_release();

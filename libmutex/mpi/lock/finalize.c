@@ -1,5 +1,6 @@
 #include "mpi/lock/finalize.h"
 
+#include "mpi/engine/comm.h"
 #include "mpi/engine/helper.h"
 #include "mpi/lock/blocked.h"
 #include "mpi/lock/deferred.h"
@@ -52,6 +53,7 @@ static int free_all(MPI_Comm comm, int key, void *attribute, void *unused)
         free_lock(&call, locks.at[i]);
     lmx_blocked_end(&blocked);
     free(locks.at);
+    lmx_comm_close_all_unused();
     LMX_TELL_OBSERVERS(finalize, ());
     call.must_abort = true;
     lmx_call_end(&call);

@@ -55,7 +55,7 @@ static bool agree_to_free(lmx_call *call, lmx_lock *const *locks, int count, boo
     lmx_request *pending = lmx_allocate((size_t)count, sizeof *pending);
     lmx_blocked blocked;
     uint64_t which = 0;
-    *any_waits = false;
+    *any_waits = lmx_comm_survives(locks[0]->port.comm); /* a rank may be recovering */
     for (int i = 0; i < count; i++) {
         pending[i] = locks[i]->queue.count ? locks[i]->queue.at[0].request : (lmx_request){0};
         lmx_lock_let_go(locks[i]);
@@ -115,10 +115,12 @@ bool lmx_locks_free(lmx_call *call, lmx_lock *const *locks, int count)
         serve_last_request(locks[i]);
     if (any_waits)
         lmx_comm_barrier(comm);
-    /* Once the handlers stop nothing more is sent, so a sum of zero means that all has arrived. */
     for (int i = 0; i < count; i++)
         locks[i]->port.stopped = true;
-    while (lmx_sum(comm, unreceived(locks, count)) != 0 && !comm->failure)
+    /* Nothing more is sent now, so a sum of zero means that all has arrived. With the dead the sum
+     * never is zero, but there a collective comes after all that its senders have sent. */
+    while (lmx_sum(comm, unreceived(locks, count)) != 0 && !lmx_comm_survives(comm) &&
+           !comm->failure)
         lmx_engine_drain();
     if (!lmx_call_comm_works(call, comm))
         return false;

@@ -1,25 +1,5 @@
+/* The front end's dealings with its back end and its riders. */
 #include "mpi/lock/lock.h"
-
-#include "mpi/engine/wait.h"
-
-/* An inbox that was read this recently is not read again. */
-#define FRESH_LOOK (LMX_MICROSECOND / 2)
-/* The same, for a lock that needs no message itself. */
-#define IDLE_LOOK (400 * LMX_MICROSECOND)
-enum { MOST_IN_ONE_LOOK = 1024, EXITS_BETWEEN_DRAINS = 4, MEDIAN_STEP_SHARE = 8, FEW_MESSAGES = 4 };
-
-/* Each rider of a lock that has this function in its table. */
-#define EACH_RIDER(rider, lock, function)                                                          \
-    for (lmx_rider *const *next = (lock)->riders, *rider; /* NOLINT(bugprone-macro-parentheses) */ \
-         (lock)->has_riders && next < (lock)->riders + LMX_MOST_RIDERS; next++)                    \
-        if (((rider) = *next) && (rider)->table->function)
-
-/* ---- The back end's side ---- */
-
-static bool has_items(const lmx_lock *lock)
-{
-    return lmx_families[lock->spec.algorithm->family].has_items;
-}
 
 static bool may_ask(const lmx_lock *lock, lmx_request request)
 {
@@ -28,15 +8,21 @@ static bool may_ask(const lmx_lock *lock, lmx_request request)
             !lmx_conflict(lock->spec.algorithm->family, lock->queue.at[0].request, request));
 }
 
-/* A grant that has come, and that no thread has taken yet. */
-static int unclaimed(const lmx_lock *lock)
+void lmx_lock_give_back(lmx_lock *lock, int units, lmx_group items)
 {
-    return lock->backend->held - lock->claimed;
+    lock->backend->table->release(lock->backend, units, items);
+    LMX_EACH_RIDER (rider, lock, released)
+        rider->table->released(rider);
 }
 
 void lmx_lock_update(lmx_lock *lock)
 {
     lmx_backend *backend = lock->backend;
+    LMX_EACH_RIDER (rider, lock, pauses)
+        if (rider->table->pauses(rider)) {
+            lock->ready = false;
+            return;
+        }
     const lmx_request *wanted =
         lock->queue.count > (size_t)lock->holding ? &lock->queue.at[lock->holding].request : NULL;
     if (backend->phase == LMX_WAITING && backend->table->poll)
@@ -44,20 +30,20 @@ void lmx_lock_update(lmx_lock *lock)
     bool in_vain = !wanted || !lmx_same_request(*wanted, lock->asked);
     if (in_vain && backend->phase == LMX_WAITING)
         backend->table->cancel(backend);
-    if (in_vain && unclaimed(lock))
-        backend->table->release(backend, unclaimed(lock),
-                                has_items(lock) ? backend->result : (lmx_group){0});
+    if (in_vain && lmx_lock_unclaimed(lock))
+        lmx_lock_give_back(lock, lmx_lock_unclaimed(lock),
+                           lmx_lock_has_items(lock) ? backend->result : (lmx_group){0});
     /* A request that is only a try is made once, by lmx_lock_try. */
-    if (wanted && !wanted->trying && backend->phase != LMX_WAITING && !unclaimed(lock) &&
+    if (wanted && !wanted->trying && backend->phase != LMX_WAITING && !lmx_lock_unclaimed(lock) &&
         may_ask(lock, *wanted))
         backend->table->request(backend, lock->asked = *wanted);
-    lock->ready = unclaimed(lock);
+    lock->ready = lmx_lock_unclaimed(lock);
     if (lock->attempts.watchers && backend->held)
         lmx_attempt_answer(&lock->attempts, &lock->port);
     if (lock->ready && backend->overheard)
-        EACH_RIDER (rider, lock, overhear)
+        LMX_EACH_RIDER (rider, lock, overhear)
             rider->table->overhear(rider, backend->overheard);
-    EACH_RIDER (rider, lock, prepare)
+    LMX_EACH_RIDER (rider, lock, prepare)
         lock->ready = lock->ready && rider->table->prepare(rider);
 }
 
@@ -68,6 +54,8 @@ void lmx_lock_start(lmx_lock *lock)
     lock->started = true;
     lock->state = lmx_allocate(1, lock->backend->state_size);
     lock->backend->table->start(lock->backend, lock->state);
+    LMX_EACH_RIDER (rider, lock, start)
+        rider->table->start(rider);
 }
 
 static void receive(lmx_port *port, const lmx_packet *packet)
@@ -75,8 +63,11 @@ static void receive(lmx_port *port, const lmx_packet *packet)
     lmx_lock *lock = (lmx_lock *)port;
     /* A faster rank may have left the creating call, and sent, before this one has. */
     lmx_lock_start(lock);
+    LMX_EACH_RIDER (rider, lock, admits)
+        if (!rider->table->admits(rider, packet))
+            return;
     if (packet->piggyback)
-        EACH_RIDER (rider, lock, overhear)
+        LMX_EACH_RIDER (rider, lock, overhear)
             rider->table->overhear(rider, packet->piggyback);
     if (packet->part == LMX_ATTEMPT_PART) {
         lmx_attempt_receive(&lock->attempts, port, packet);
@@ -101,12 +92,13 @@ void lmx_lock_open(lmx_lock *lock, lmx_comm *comm)
 {
     lock->port = (lmx_port){receive, on_timer};
     lock->creator = pthread_self();
+    lock->restart.buddy = LMX_NOBODY;
     lmx_port_open(&lock->port, comm);
 }
 
 void lmx_lock_close(lmx_lock *lock)
 {
-    EACH_RIDER (rider, lock, free)
+    LMX_EACH_RIDER (rider, lock, free)
         rider->table->free(rider);
     lock->backend->table->free(lock->backend);
     lmx_port_close(&lock->port);
@@ -131,276 +123,4 @@ lmx_lock *lmx_next_lock(const lmx_lock *lock)
             if (comm->ports.at[number] && comm->ports.at[number]->receive == receive)
                 return (lmx_lock *)comm->ports.at[number];
     return NULL;
-}
-
-/* ---- The threads' side ---- */
-
-bool lmx_call_may_use(lmx_call *call, lmx_lock *lock)
-{
-    call->comm = lock->port.comm;
-    return lmx_call_has_thread(call) && lmx_call_comm_works(call, call->comm);
-}
-
-lmx_lock *lmx_call_lock(lmx_call *call, const void *handle, const lmx_handle_kind *kind)
-{
-    lmx_lock *lock = lmx_call_object(call, handle, kind);
-    return lock && lmx_call_may_use(call, lock) ? lock : NULL;
-}
-
-int lmx_lock_place(const lmx_lock *lock)
-{
-    for (size_t i = 0; i < lock->queue.count; i++)
-        if (pthread_equal(lock->queue.at[i].thread, pthread_self()))
-            return (int)i;
-    return -1;
-}
-
-static void leave_queue(lmx_lock *lock, int place)
-{
-    free(lock->queue.at[place].items.at);
-    lock->queue.count--;
-    for (size_t i = (size_t)place; i < lock->queue.count; i++)
-        lock->queue.at[i] = lock->queue.at[i + 1];
-}
-
-bool lmx_lock_is_mine(const lmx_lock *lock)
-{
-    return lock->holding && (unsigned)lmx_lock_place(lock) < (unsigned)lock->holding;
-}
-
-int lmx_lock_units_at(const lmx_lock *lock, int place)
-{
-    return place < 0 || place > lock->holding ? 0
-           : place < lock->holding            ? lock->queue.at[place].request.units
-                                              : unclaimed(lock);
-}
-
-bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock)
-{
-    if (lmx_lock_is_mine(lock))
-        return true;
-    return lmx_call_fail(
-        call, LMX_ERR_NOT_HELD,
-        lock->holding ? "another thread of this rank holds %s, and only that one may make this call"
-                      : "this rank does not hold %s; take it first",
-        lock->label);
-}
-
-bool lmx_lock_request(lmx_call *call, lmx_lock *lock, lmx_request request)
-{
-    if (lmx_lock_is_mine(lock))
-        return lmx_call_fail(call, LMX_ERR_HELD,
-                             "this thread already holds %s, and would wait for itself; "
-                             "release it first",
-                             lock->label);
-    if (lock->closing)
-        return lmx_call_fail(call, LMX_ERR_HANDLE, "another thread is freeing %s", lock->label);
-    if (lmx_lock_place(lock) >= 0)
-        return true;
-    LMX_PUSH(lock->queue, (lmx_thread_request){pthread_self(), request});
-    lmx_lock_update(lock);
-    /* The rest comes once the request is on its way. */
-    lock->queue.at[lock->queue.count - 1].since = lmx_now();
-    lock->shared_by_threads |= !pthread_equal(lock->creator, pthread_self());
-    return true;
-}
-
-static bool is_granted(const lmx_lock *lock)
-{
-    return lock->ready && lmx_lock_place(lock) == lock->holding;
-}
-
-static void note_wait(lmx_lock *lock, lmx_thread_request *own)
-{
-    lmx_nanoseconds wait = lmx_now() - own->since;
-    own->since += wait;
-    if (!lock->backend->table->poll)
-        lock->looked_at = own->since;
-    lock->counts[LMX_STAT_SECONDS_WAITING] += wait;
-    /* A running median, which one long wait cannot move far. */
-    lock->usual_wait += (wait > lock->usual_wait ? 1 : -1) *
-                        (lock->usual_wait / MEDIAN_STEP_SHARE + LMX_MICROSECOND);
-}
-
-static void take(lmx_lock *lock, bool waited)
-{
-    lmx_thread_request *own = &lock->queue.at[lock->holding];
-    EACH_RIDER (rider, lock, enter)
-        rider->table->enter(rider, own->request);
-    if (has_items(lock))
-        lmx_ids_add(&own->items, lock->backend->result);
-    lock->holding++;
-    lock->claimed += own->request.units;
-    lock->ready = false;
-    lock->counts[LMX_STAT_ENTRIES]++;
-    if (waited)
-        note_wait(lock, own);
-    if (lock->queue.count > (size_t)lock->holding)
-        lmx_lock_update(lock);
-}
-
-bool lmx_lock_test(lmx_call *call, lmx_lock *lock)
-{
-    if (lmx_lock_place(lock) < 0)
-        return lmx_call_fail(call, LMX_ERR_NOT_HELD,
-                             "this thread has not asked for %s; call lmx_mutex_request first",
-                             lock->label);
-    lmx_engine_drain();
-    lmx_lock_update(lock);
-    if (is_granted(lock))
-        take(lock, true);
-    return lmx_lock_is_mine(lock);
-}
-
-static void give_up(lmx_lock *lock)
-{
-    int place = lmx_lock_place(lock);
-    lock->counts[LMX_STAT_SECONDS_WAITING] += lmx_now() - lock->queue.at[place].since;
-    leave_queue(lock, place);
-    lmx_lock_update(lock);
-}
-
-/* A rank that others need many answers from must not poll lazily. */
-static bool is_a_hub(const lmx_lock *lock)
-{
-    return lock->backend->is_hub ||
-           lock->backend->received >= FEW_MESSAGES * lock->counts[LMX_STAT_ENTRIES];
-}
-
-/* Whether the thread need wait no longer. */
-static bool has_answer(lmx_lock *lock, bool trying)
-{
-    lmx_backend *backend = lock->backend;
-    if (backend->table->poll && backend->phase == LMX_WAITING) {
-        backend->table->poll(backend, true);
-        if (backend->phase != LMX_WAITING)
-            lmx_lock_update(lock);
-    }
-    return is_granted(lock) ||
-           (trying && !backend->held && (backend->phase == LMX_IDLE || lock->attempts.is_taken));
-}
-
-static bool await_grant(lmx_lock *lock, lmx_nanoseconds deadline, bool trying)
-{
-    lmx_waiter waiter = {deadline,
-                         lock->port.comm,
-                         LMX_FOR_LOCK,
-                         &lock->port,
-                         .usual = is_a_hub(lock) ? 0 : lock->usual_wait,
-                         .behind_a_thread = lock->queue.count > 1,
-                         .untimed =
-                             deadline == LMX_NEVER && !lock->trace && !lock->backend->table->poll};
-    lmx_nanoseconds asked_at = lock->queue.at[lock->queue.count - 1].since;
-    /* Its turn may come without a poll. Here one costs no place in the queue, even if MPI yields.
-     */
-    if (lock->backend->table->poll && asked_at - lock->looked_at >= IDLE_LOOK / 4) {
-        lock->looked_at = asked_at;
-        lmx_engine_poll();
-    }
-    while (!has_answer(lock, trying) &&
-           (lock->backend->needs_no_look ? lmx_wait_lazy_turn : lmx_wait_turn)(&waiter))
-        continue;
-    lmx_wait_end(&waiter);
-    return is_granted(lock);
-}
-
-void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request, lmx_nanoseconds deadline)
-{
-    bool asked_before = lmx_lock_place(lock) >= 0;
-    if (!lmx_lock_request(call, lock, request))
-        return;
-    if (is_granted(lock)) {
-        take(lock, asked_before);
-    } else if (await_grant(lock, deadline, false)) {
-        take(lock, true);
-    } else {
-        give_up(lock);
-        if (lmx_call_comm_works(call, lock->port.comm))
-            call->code = LMX_TIMED_OUT;
-    }
-}
-
-void lmx_lock_try(lmx_call *call, lmx_lock *lock, lmx_request request)
-{
-    lmx_backend *backend = lock->backend;
-    if (lock->queue.count && lmx_lock_place(lock) != 0) {
-        call->code = LMX_BUSY;
-        return;
-    }
-    /* Otherwise a request is under way already, and this one takes it up. */
-    request.trying = backend->refuses && backend->phase == LMX_IDLE;
-    if (!lmx_lock_request(call, lock, request))
-        return;
-    if (request.trying) {
-        backend->table->request(backend, lock->asked = request);
-        lmx_lock_update(lock);
-    }
-    lock->attempts.is_taken = false;
-    if (backend->phase == LMX_WAITING && !(request.trying && backend->decides))
-        lmx_attempt_begin(&lock->attempts, &lock->port);
-    else
-        lock->attempts.serial++;
-    if (is_granted(lock) || await_grant(lock, LMX_NEVER, true)) {
-        take(lock, true);
-        return;
-    }
-    give_up(lock);
-    if (lmx_call_comm_works(call, lock->port.comm))
-        call->code = LMX_BUSY;
-}
-
-/* After an exit, the holder reads its inbox. Otherwise it would not see that others have asked, and
- * could take its own idle token again and again. It stops once it has sent something, since further
- * polls only delay it. But now and then it reads everything: if it always asked again before it had
- * passed on the requests of others, it would get more than its share. */
-static void look_after_exit(lmx_lock *lock, int64_t sent_before, lmx_nanoseconds now)
-{
-    if (now - lock->looked_at < (lock->backend->needs_no_look ? IDLE_LOOK : FRESH_LOOK))
-        return;
-    lock->looked_at = now;
-    bool thorough = lock->port.comm->view.size > 2 &&
-                    (is_a_hub(lock) || lock->counts[LMX_STAT_ENTRIES] % EXITS_BETWEEN_DRAINS == 0);
-    for (int i = 0; i < MOST_IN_ONE_LOOK && (thorough || lock->backend->sent == sent_before); i++)
-        if (!lmx_engine_poll())
-            return;
-}
-
-void lmx_lock_release_at(lmx_lock *lock, int place, int units, lmx_group items)
-{
-    lmx_backend *backend = lock->backend;
-    lmx_thread_request *own = &lock->queue.at[place];
-    bool whole = units == own->request.units;
-    if (whole)
-        EACH_RIDER (rider, lock, leave)
-            rider->table->leave(rider, own->request);
-    if (own->items.count && !items.count)
-        items = (lmx_group){units, own->items.at};
-    int64_t sent = backend->sent;
-    backend->table->release(backend, units, items);
-    lock->claimed -= units;
-    own->request.units -= units;
-    lmx_ids_remove(&own->items, items);
-    lmx_nanoseconds now = lmx_now();
-    if (whole) {
-        lock->counts[LMX_STAT_SECONDS_HOLDING] += now - own->since;
-        lock->holding--;
-        leave_queue(lock, place);
-    }
-    look_after_exit(lock, sent, now);
-    if (lock->queue.count || backend->phase != LMX_IDLE)
-        lmx_lock_update(lock);
-}
-
-void lmx_lock_release(lmx_lock *lock, int units)
-{
-    lmx_lock_release_at(lock, lock->holding == 1 ? 0 : lmx_lock_place(lock), units, (lmx_group){0});
-}
-
-void lmx_lock_let_go(void *object)
-{
-    lmx_lock *lock = object;
-    if (lmx_lock_is_mine(lock))
-        lmx_lock_release(lock, lmx_lock_units_at(lock, lmx_lock_place(lock)));
-    else if (lmx_lock_place(lock) >= 0)
-        give_up(lock);
 }

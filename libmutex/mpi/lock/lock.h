@@ -43,6 +43,10 @@ typedef struct lmx_lock {
     pthread_t creator;
     bool shared_by_threads; /* another thread than its creator has asked for it */
 
+    uint64_t fence;      /* of the latest entry here */
+    int news;            /* what that was told */
+    lmx_restart restart; /* the latest, after a death; before any, only its buddy is set */
+
     lmx_attempts attempts;
     bool has_riders;
     lmx_rider *riders[LMX_MOST_RIDERS];
@@ -70,6 +74,19 @@ lmx_lock *lmx_next_lock(const lmx_lock *lock);
 void lmx_lock_add_rider(lmx_lock *lock, lmx_rider *rider);
 /* For a rider to call once it is ready, and for whoever has changed the queue. */
 void lmx_lock_update(lmx_lock *lock);
+/* To the back end. */
+void lmx_lock_give_back(lmx_lock *lock, int units, lmx_group items);
+
+static inline bool lmx_lock_has_items(const lmx_lock *lock)
+{
+    return lmx_families[lock->spec.algorithm->family].has_items;
+}
+
+/* A grant that has come, and that no thread has taken yet. */
+static inline int lmx_lock_unclaimed(const lmx_lock *lock)
+{
+    return lock->backend->held - lock->claimed;
+}
 
 /* ---- For the calls of the program. Each fails the call if the thread may not do this. ---- */
 
@@ -84,6 +101,10 @@ bool lmx_lock_test(lmx_call *call, lmx_lock *lock);
 /* Requests and waits. At the deadline it leaves the queue, and the call has timed out. */
 void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request,
                       lmx_nanoseconds deadline);
+/* The same in two parts, for a caller that may yet give the lock back unused. News is told once. */
+void lmx_lock_acquire_unheard(lmx_call *call, lmx_lock *lock, lmx_request request,
+                              lmx_nanoseconds deadline);
+void lmx_lock_hear_news(lmx_call *call, lmx_lock *lock);
 /* Takes the lock if nobody has it. Otherwise the call's result is LMX_BUSY. */
 void lmx_lock_try(lmx_call *call, lmx_lock *lock, lmx_request request);
 bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock);

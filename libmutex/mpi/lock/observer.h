@@ -5,6 +5,13 @@
 
 #include "mpi/lock/lock.h"
 
+typedef enum {
+    LMX_HEARS_OF_DEATH, /* `number` is the dead rank */
+    LMX_RESTARTS,       /* for these three it is the epoch */
+    LMX_SETTLES,
+    LMX_RUNS_AGAIN,
+} lmx_recovery_step;
+
 /* Any of them may be NULL. */
 typedef struct lmx_observer {
     struct lmx_observer *next;
@@ -14,6 +21,7 @@ typedef struct lmx_observer {
     void (*freed)(lmx_lock *lock);
     /* A line for the timeline, about a lock or (with NULL) from the program. */
     void (*note)(lmx_lock *lock, const char *format, va_list arguments);
+    void (*recovers)(lmx_lock *lock, lmx_recovery_step step, int number);
     void (*finalize)(void);
 } lmx_observer;
 

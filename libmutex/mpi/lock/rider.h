@@ -4,6 +4,7 @@
 #define LMX_RIDER_H
 
 #include "base/text.h"
+#include "core/recovery.h"
 #include "core/request.h"
 #include "mpi/engine/port.h"
 
@@ -29,11 +30,34 @@ typedef struct {
     void (*leave)(lmx_rider *self, lmx_request request);
     /* Whether a thread of this rank still needs the lock, although it has not asked for it. */
     bool (*is_in_use)(const lmx_rider *self);
+    /* Whether the back end must not be released yet, as when `leave` has yet to be acknowledged. */
+    bool (*is_busy)(const lmx_rider *self);
+
+    /* Where deaths are survived: to fill in the rider's part, and to start afresh. Its messages
+     * that were on their way are lost. */
+    void (*stand)(lmx_rider *self, lmx_standing *standing);
+    void (*restart)(lmx_rider *self, const lmx_restart *restart);
+
+    /* For a rider that stands between the lock and its back end. */
+    void (*start)(lmx_rider *self);
+    /* Whether the lock gets this packet now. The rider may hand it to the port again later. */
+    bool (*admits)(lmx_rider *self, const lmx_packet *packet);
+    /* Whether the back end must be left alone for now. Then the rider is also busy. */
+    bool (*pauses)(lmx_rider *self);
+    void (*released)(lmx_rider *self);
+    /* What the thread that has just entered must be told: LMX_OK, or a result of libmutex.h. */
+    int (*tell_news)(lmx_rider *self);
 } lmx_rider_table;
 
 struct lmx_rider {
     const lmx_rider_table *table;
     struct lmx_lock *lock;
 };
+
+/* Each rider of a lock that has this function in its table. */
+#define LMX_EACH_RIDER(rider, lock, function)                                                      \
+    for (lmx_rider *const *next = (lock)->riders, *rider; /* NOLINT(bugprone-macro-parentheses) */ \
+         (lock)->has_riders && next < (lock)->riders + LMX_MOST_RIDERS; next++)                    \
+        if (((rider) = *next) && (rider)->table->function)
 
 #endif

@@ -1,8 +1,10 @@
 #include "mpi/lock/settings.h"
 
+#include "core/recovery.h"
 #include "core/registry.h"
 #include "layout/quorums.h"
 #include "mpi/lock/cohort_backend.h"
+#include "mpi/transport/deaths.h"
 #include "mpi/transport/job.h"
 
 static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_error *error)
@@ -21,7 +23,7 @@ static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_
                              ? lmx_choose("LMX_PROGRESS value", progress, lmx_progress_names, error)
                              : LMX_PROGRESS_THREAD;
     if (spec->layout == LMX_UNSET)
-        spec->layout = LMX_LAYOUT_HARDWARE;
+        spec->layout = spec->survive ? LMX_LAYOUT_RANK : LMX_LAYOUT_HARDWARE;
     return spec->progress != LMX_UNSET;
 }
 
@@ -61,9 +63,28 @@ static bool check_placing(const lmx_spec *spec, int size, lmx_error *error)
                     lmx_cohort_unfit(spec->algorithm));
 }
 
+/* What it refuses needs collectives or shared memory, which a death can leave halfway. */
+static bool check_survival(const lmx_spec *spec, int size, lmx_error *error)
+{
+    lmx_family family = spec->algorithm->family;
+    const char *unfit = spec->batch                           ? LMX_COHORT
+                        : spec->broadcast                     ? "broadcast=collective"
+                        : spec->layout == LMX_LAYOUT_HARDWARE ? "layout=hardware"
+                                                              : NULL;
+    if (family != LMX_MUTEX && family != LMX_SEMAPHORE)
+        return lmx_fail(error, "survive=yes is for mutexes and semaphores, and not for a %s",
+                        lmx_families[family].name);
+    if (unfit)
+        return lmx_fail(error, "survive=yes does not go with %s; leave one out", unfit);
+    if (size > LMX_MOST_SURVIVORS)
+        return lmx_fail(error, "survive=yes is for at most %d ranks", LMX_MOST_SURVIVORS);
+    return lmx_deaths_are_survivable(error);
+}
+
 bool lmx_settle_spec(lmx_spec *spec, const char *text, lmx_family family, int units, int size,
                      lmx_error *error)
 {
     return parse_spec(spec, text ? text : "", family, error) &&
-           check_spec(spec, family, units, size, error) && check_placing(spec, size, error);
+           check_spec(spec, family, units, size, error) && check_placing(spec, size, error) &&
+           (!spec->survive || check_survival(spec, size, error));
 }

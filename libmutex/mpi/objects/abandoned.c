@@ -43,17 +43,17 @@ static bool end_round(lmx_probe *probe, lmx_nanoseconds waited)
 
 bool lmx_probe_is_hopeless(lmx_probe *probe, lmx_lock *lock, int part, lmx_nanoseconds waited)
 {
-    const lmx_view *view = &lock->port.comm->view;
+    const lmx_comm *comm = lock->port.comm;
     if (probe->asking || (!probe->hurry && waited < probe->due))
         return false;
     probe->due = waited + INTERVAL;
-    if (probe->next == view->size)
+    if (probe->next == comm->size)
         return end_round(probe, waited);
-    probe->asking = probe->next != view->self;
+    probe->asking = probe->next != comm->rank && !lmx_is_dead(&comm->deaths, probe->next);
     if (probe->asking)
         send(lock, probe->next, part, ARE_YOU_BLOCKED, 0);
     else
-        take_answer(probe, lmx_blocked_serial(lock));
+        take_answer(probe, probe->next == comm->rank ? lmx_blocked_serial(lock) : 1);
     return false;
 }
 
@@ -63,7 +63,7 @@ void lmx_probe_receive(lmx_probe *probe, lmx_lock *lock, const lmx_packet *packe
         send(lock, packet->message.from, packet->part, ANSWER, lmx_blocked_serial(lock));
         return;
     }
-    if (!probe->stale)
+    if (probe->asking && !probe->stale)
         take_answer(probe, *(const uint64_t *)packet->message.body);
     probe->asking = probe->stale = false;
 }

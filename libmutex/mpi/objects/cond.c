@@ -83,7 +83,15 @@ static void destroy(lmx_rider *rider)
     free(own);
 }
 
-static const lmx_rider_table table = {RIDER_NUMBER, receive, destroy, .is_in_use = is_in_use};
+/* The queue, or a signal, may have died with a rank. So all wake up, and test their conditions. */
+static void restart(lmx_rider *rider, const lmx_restart *unused)
+{
+    ((conditions *)rider)->asleep.count = 0;
+    ((conditions *)rider)->probe = (lmx_probe){0};
+}
+
+static const lmx_rider_table table = {RIDER_NUMBER, receive, destroy, .is_in_use = is_in_use,
+                                      .restart = restart};
 
 /* ---- Creating and freeing ---- */
 
@@ -231,7 +239,7 @@ static int wake(const char *name, lmx_cond *cond, size_t most)
         most--;
         lmx_packet packet = {{.type = WAKE, lmx_engine.clock, sizeof next.ticket, &next.ticket},
                              RIDER_NUMBER};
-        if (next.rank == lock->port.comm->view.self)
+        if (next.rank == lock->port.comm->rank)
             wake_here(conditions_of(lock), next.ticket);
         else
             lmx_port_send(&lock->port, next.rank, &packet);
@@ -277,7 +285,7 @@ static void await_signal(lmx_call *call, condition *c, lmx_nanoseconds deadline)
 {
     lmx_lock *lock = c->lock;
     conditions *own = conditions_of(lock);
-    sleeper me = {c->number, ++own->tickets, lock->port.comm->view.self};
+    sleeper me = {c->number, ++own->tickets, lock->port.comm->rank};
     lmx_lock_note(lock, "waits on %s", c->label);
     lmx_text_add_bytes(lmx_guard_attachment(lock), &me, sizeof me);
     lmx_guard_attachment_changed(lock);
@@ -287,7 +295,7 @@ static void await_signal(lmx_call *call, condition *c, lmx_nanoseconds deadline)
     sleep_until_woken(c, me.ticket, deadline);
     lmx_lock_acquire(call, lock, (lmx_request){1}, LMX_NEVER);
     c->waiting--;
-    if (call->code || !leave_queue(lock, me))
+    if (call->code || !leave_queue(lock, me) || call->news)
         return;
     if (deadline != LMX_NEVER)
         call->code = LMX_TIMED_OUT;

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 enum { RIDER_NUMBER = 1, MOST_GUARDED_BYTES = 1 << 30, ALWAYS_COPIED = 1 << 20 };
-enum { FETCH, COPY };
+enum { FETCH, COPY, BACKUP, BACKED_UP };
 
 /* A copy: the attachment follows it, and then the data if the receiver may need it. */
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
     lmx_rider rider;
     piggyback latest; /* that this rank has heard of */
     bool fetching, attachment_changed;
+    bool backing_up, unannounced; /* the buddy has yet to answer; others will hear only then */
 
     /* This rank's copy. The data has a version of its own, so that it moves only when it changes.
      */
@@ -72,15 +73,20 @@ static void take_copy(guard *g, const copy_header *header)
     if (header->data_bytes && header->data_version > g->data_version) {
         memcpy(g->snapshot, attachment + header->attachment_bytes, g->bytes);
         g->rider.lock->counts[LMX_STAT_BYTES_FETCHED] += header->data_bytes;
+        g->data_version = header->data_version;
     }
-    g->data_version = header->data_version;
+}
+
+static void take_what_came_along(guard *g)
+{
+    if (g->version < g->latest.header.version && g->latest.header.is_whole)
+        take_copy(g, &g->latest.header);
 }
 
 static bool prepare(lmx_rider *rider)
 {
     guard *g = (guard *)rider;
-    if (g->version < g->latest.header.version && g->latest.header.is_whole)
-        take_copy(g, &g->latest.header);
+    take_what_came_along(g);
     if (g->version >= g->latest.header.version)
         return true;
     lmx_packet fetch = {{.type = FETCH, lmx_engine.clock, sizeof g->data_version, &g->data_version},
@@ -127,14 +133,6 @@ static void on_copy(guard *g, const copy_header *header)
         take_copy(g, header);
 }
 
-static void receive(lmx_rider *rider, const lmx_packet *packet)
-{
-    if (packet->message.type == FETCH)
-        on_fetch((guard *)rider, packet->message.from, *(const uint64_t *)packet->message.body);
-    else
-        on_copy((guard *)rider, packet->message.body);
-}
-
 /* Another thread may be reading the buffer already. Large data that a reader has had is still
  * there.
  */
@@ -151,9 +149,9 @@ static void enter(lmx_rider *rider, lmx_request request)
 static void announce(guard *g)
 {
     copy_header *header = &g->latest.header;
-    *header = (copy_header){
-        g->version, g->data_version, .writer = g->rider.lock->port.comm->view.self,
-        .is_whole = sizeof *header + g->attachment.count + g->bytes <= sizeof g->latest};
+    *header = (copy_header){g->version, g->data_version, .writer = g->rider.lock->port.comm->rank,
+                            .is_whole = sizeof *header + g->attachment.count + g->bytes <=
+                                        sizeof g->latest};
     if (header->is_whole && (header->attachment_bytes = (uint32_t)g->attachment.count))
         memcpy(g->latest.bytes + sizeof *header, g->attachment.at, g->attachment.count);
     if (header->is_whole && (header->data_bytes = (uint32_t)g->bytes))
@@ -161,11 +159,86 @@ static void announce(guard *g)
     send_along(g);
 }
 
+/* ---- Where deaths are survived, new data reaches a second rank before the unlock returns ---- */
+
+static void back_up(guard *g)
+{
+    lmx_lock *lock = g->rider.lock;
+    lmx_packet backup = {
+        {.type = BACKUP, lmx_engine.clock, sizeof g->data_version, &g->data_version},
+        RIDER_NUMBER,
+        .tail = g->snapshot,
+        .tail_bytes = g->bytes};
+    g->backing_up = lock->restart.buddy != LMX_NOBODY;
+    if (g->backing_up)
+        lmx_port_send(&lock->port, lock->restart.buddy, &backup);
+}
+
+static void on_backup(guard *g, int from, const uint64_t *data_version)
+{
+    if (*data_version > g->data_version) {
+        g->data_version = *data_version;
+        memcpy(g->snapshot, data_version + 1, g->bytes);
+    }
+    lmx_port_send(&g->rider.lock->port, from, &(lmx_packet){{.type = BACKED_UP}, RIDER_NUMBER});
+}
+
+static void on_backed_up(guard *g)
+{
+    if (g->unannounced)
+        announce(g);
+    g->backing_up = g->unannounced = false;
+}
+
+static bool is_busy(const lmx_rider *rider)
+{
+    return ((const guard *)rider)->backing_up;
+}
+
+static void stand(lmx_rider *rider, lmx_standing *standing)
+{
+    guard *g = (guard *)rider;
+    take_what_came_along(g);
+    standing->has_data = g->bytes;
+    standing->held = g->data_version;
+    standing->heard = g->latest.header.data_version;
+}
+
+/* The best data that is left becomes the epoch's first version, with an empty attachment. */
+static void restart(lmx_rider *rider, const lmx_restart *agreed)
+{
+    guard *g = (guard *)rider;
+    g->fetching = g->backing_up = g->unannounced = false;
+    g->attachment.count = 0;
+    g->latest.header = (copy_header){agreed->base, agreed->best, .writer = agreed->keeper};
+    send_along(g);
+    if (g->data_version == agreed->best)
+        g->version = agreed->base;
+    if (agreed->best && agreed->keeper == rider->lock->port.comm->rank)
+        back_up(g);
+}
+
+/* ---- The rest of the table ---- */
+
+static void receive(lmx_rider *rider, const lmx_packet *packet)
+{
+    guard *g = (guard *)rider;
+    const lmx_message *message = &packet->message;
+    switch (message->type) {
+    case FETCH: on_fetch(g, message->from, *(const uint64_t *)message->body); break;
+    case COPY: on_copy(g, message->body); break;
+    case BACKUP: on_backup(g, message->from, message->body); break;
+    case BACKED_UP: on_backed_up(g); break;
+    }
+}
+
 static void leave(lmx_rider *rider, lmx_request request)
 {
     guard *g = (guard *)rider;
     bool written =
-        g->bytes && request.mode != LMX_READ && memcmp(g->snapshot, g->buffer, g->bytes) != 0;
+        g->bytes && request.mode != LMX_READ &&
+        (rider->lock->news == LMX_DATA_LOST || memcmp(g->snapshot, g->buffer, g->bytes) != 0);
+    rider->lock->news = LMX_OK;
     if (!written && !g->attachment_changed)
         return;
     g->attachment_changed = false;
@@ -173,8 +246,11 @@ static void leave(lmx_rider *rider, lmx_request request)
     if (written) {
         memcpy(g->snapshot, g->buffer, g->bytes);
         g->data_version = g->version;
+        back_up(g);
     }
-    announce(g);
+    g->unannounced = g->backing_up;
+    if (!g->unannounced)
+        announce(g);
 }
 
 static void destroy(lmx_rider *rider)
@@ -184,8 +260,9 @@ static void destroy(lmx_rider *rider)
     free(rider);
 }
 
-static const lmx_rider_table table = {RIDER_NUMBER, receive,    destroy, overhear,
-                                      prepare,      tell_delay, enter,   leave};
+static const lmx_rider_table table = {RIDER_NUMBER, receive, destroy, overhear,           prepare,
+                                      tell_delay,   enter,   leave,   .is_busy = is_busy, stand,
+                                      restart};
 
 void lmx_guard_add(lmx_lock *lock)
 {
@@ -193,6 +270,7 @@ void lmx_guard_add(lmx_lock *lock)
         return;
     guard *g = lmx_allocate(1, sizeof *g);
     g->rider.table = &table;
+    g->version = lock->restart.base;
     lmx_lock_add_rider(lock, &g->rider);
 }
 
@@ -220,7 +298,7 @@ static void *new_snapshot(lmx_call *call, const lmx_lock *lock, const void *data
     else if (lmx_call_has_pointer(call, data, "data") && !(snapshot = malloc(bytes)))
         lmx_call_fail(call, LMX_ERR_MEMORY,
                       "rank %d has no memory for a snapshot of the %zu guarded bytes",
-                      lock->port.comm->view.self, bytes);
+                      lock->port.comm->rank, bytes);
     return snapshot;
 }
 
@@ -235,13 +313,16 @@ static void attach(lmx_call *call, lmx_lock *lock, void *data, size_t bytes)
         free(snapshot);
         return;
     }
-    if (lock->port.comm->view.self == 0)
+    lmx_comm *comm = lock->port.comm;
+    if (comm->rank == 0 || lmx_comm_survives(comm))
         memcpy(snapshot, data, bytes);
-    lmx_comm_broadcast(lock->port.comm, snapshot, bytes, 0);
-    lmx_call_comm_works(call, lock->port.comm);
+    lmx_comm_share(comm, snapshot, bytes);
     g->snapshot = snapshot;
     g->buffer = data;
     g->bytes = bytes;
+    if (lmx_comm_survives(comm))
+        lmx_comm_barrier(comm); /* a backup comes unasked */
+    lmx_call_comm_works(call, comm);
 }
 
 int lmx_guard_call(const char *name, void *handle, const lmx_handle_kind *kind, void *data,

@@ -116,6 +116,15 @@ int lmx_mutex_unlock(lmx_mutex *mutex)
     return lmx_release_call(__func__, mutex, &lmx_mutex_kind);
 }
 
+uint64_t lmx_mutex_fence(lmx_mutex *mutex)
+{
+    lmx_call call = lmx_call_begin(__func__);
+    const lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
+    uint64_t fence = lock && lmx_lock_check_mine(&call, lock) ? lock->fence : 0;
+    lmx_call_end(&call);
+    return fence;
+}
+
 int lmx_mutex_guard(lmx_mutex *mutex, void *data, size_t bytes)
 {
     return lmx_guard_call(__func__, mutex, &lmx_mutex_kind, data, bytes);

@@ -18,7 +18,9 @@ static int lock_all(const char *name, int count, lmx_mutex *const *mutexes, cons
                           locks[i]->label);
     int taken = 0;
     for (; locks && taken < count && !call.code; taken += !call.code)
-        lmx_lock_acquire(&call, locks[taken], (lmx_request){1}, deadline);
+        lmx_lock_acquire_unheard(&call, locks[taken], (lmx_request){1}, deadline);
+    for (int i = 0; i < taken && !call.code; i++)
+        lmx_lock_hear_news(&call, locks[i]);
     while (call.code && taken > 0)
         lmx_lock_release(locks[--taken], 1);
     free(locks);

@@ -61,7 +61,7 @@ lmx_lock_info lmx_trace_cohort(lmx_cohort_backend *backend, const int *members, 
         "The ranks of a node take turns through shared memory, and only the nodes send messages.",
         .capacity = 1,
         .cost = {0, -1},
-        .members = {lock->port.comm->view.size, members},
+        .members = {lock->port.comm->size, members},
         .first = members[backend->nodes->leaders[of_nodes.first]],
         .type_count = of_nodes.type_count,
         .types = of_nodes.types};

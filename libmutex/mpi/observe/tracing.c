@@ -5,11 +5,13 @@
 #include "mpi/lock/finalize.h"
 #include "mpi/lock/observer.h"
 #include "mpi/observe/cohort_tracing.h"
+#include "mpi/observe/recovery_tracing.h"
 #include "mpi/observe/trace_file.h"
 #include "mpi/transport/job.h"
 
 typedef struct {
     lmx_recorder recorder; /* first, so that either can be found from the other */
+    int *world_ranks;      /* by rank of the communicator; after a restart, `members` has fewer */
     lmx_input skipped; /* a receive that has been left out, while the back end has a relayed_id */
 } lock_trace;
 
@@ -33,6 +35,11 @@ static void traced_step(lmx_algorithm_backend *self, const lmx_input *given)
     lock_trace *trace = lock->trace;
     lmx_journal *journal = lmx_trace_journal();
     lmx_input input = *given;
+    bool restarts = input.kind == LMX_EVENT_INIT && self->ranks;
+    for (int member = 0; restarts && member < self->node.self.size; member++)
+        ((int *)trace->recorder.members)[member] = trace->world_ranks[self->ranks[member]];
+    /* A rank that is killed must not have sent what its trace does not show. */
+    lmx_channel_cork(lock->port.comm->channel, lock->spec.survive);
     input.unrecorded = !journal || skip_idle_step(self, trace, &input);
     if (journal && !input.unrecorded && self->relayed_id) {
         lmx_record_arrival(&self->node, LMX_EVENT_RECEIVE, &trace->skipped.message,
@@ -43,8 +50,12 @@ static void traced_step(lmx_algorithm_backend *self, const lmx_input *given)
     lmx_node_step(&self->node, &input);
     if (input.kind == LMX_EVENT_TIMER)
         self->relayed_id = 0;
-    lmx_traced_changes += self->node.self.held != self->backend.held;
+    if (journal && (restarts || self->unseated))
+        lmx_trace_as_recovery(self, journal->log);
+    else
+        lmx_traced_changes += self->node.self.held != self->backend.held;
     lmx_trace_flush(lock->label);
+    lmx_channel_cork(lock->port.comm->channel, false);
 }
 
 /* A program with only sessions has no MPI_Finalize. */
@@ -75,13 +86,14 @@ static void created(lmx_lock *lock)
     if (!journal)
         return;
     int *members = lmx_world_ranks(lock->port.comm->duplicate);
-    if (lmx_find(members, lock->port.comm->view.size, MPI_UNDEFINED) >= 0) {
+    if (lmx_find(members, lock->port.comm->size, MPI_UNDEFINED) >= 0) {
         lmx_warn("%s reaches beyond MPI_COMM_WORLD, so it is not traced", lock->label);
         free(members);
         return;
     }
     lock_trace *trace = lock->trace = lmx_allocate(1, sizeof *trace);
     trace->recorder = (lmx_recorder){journal, lock->id, members};
+    trace->world_ranks = lmx_world_ranks(lock->port.comm->duplicate);
     if (backend) {
         backend->node.recorder = &trace->recorder;
         backend->step = traced_step;
@@ -100,6 +112,7 @@ static void freed(lmx_lock *lock)
     if (!trace)
         return;
     free((void *)trace->recorder.members);
+    free(trace->world_ranks);
     lmx_recorder_free(&trace->recorder);
     free(trace);
 }
@@ -132,9 +145,21 @@ static void note(lmx_lock *lock, const char *format, va_list arguments)
     lmx_text_free(&text);
 }
 
+static void recovers(lmx_lock *lock, lmx_recovery_step step, int number)
+{
+    const lock_trace *trace = lock->trace;
+    lmx_journal *journal = trace ? lmx_trace_journal() : NULL;
+    if (journal)
+        lmx_trace_recovery(lock, journal, step,
+                           step == LMX_HEARS_OF_DEATH ? trace->world_ranks[number] : number);
+}
+
 __attribute__((constructor(101))) static void hook_in(void)
 {
-    static lmx_observer observer = {
-        .created = created, .freed = freed, .note = note, .finalize = lmx_trace_end};
+    static lmx_observer observer = {.created = created,
+                                    .freed = freed,
+                                    .note = note,
+                                    .recovers = recovers,
+                                    .finalize = lmx_trace_end};
     lmx_observe_locks(&observer);
 }

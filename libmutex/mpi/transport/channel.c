@@ -8,7 +8,11 @@
 /* The stream carries only small messages. A larger payload follows its envelope on a second tag,
  * where a sender that is slow to push it out holds up nobody else. */
 enum { TAG_STREAM = 1, TAG_PAYLOAD = 2 };
-enum { SMALL = 512, SMALL_PAYLOAD = SMALL - sizeof(lmx_envelope), BROADCAST_BYTES = 64 };
+enum { SMALL = 520, SMALL_PAYLOAD = SMALL - sizeof(lmx_envelope), BROADCAST_BYTES = 72 };
+
+/* Over TCP, Open MPI loops for ever if a sender dies within a message of more than 64 KiB. So where
+ * deaths are survived, a payload goes in pieces. */
+enum { SAFE_PIECE = 48 << 10 };
 
 typedef union {
     lmx_envelope envelope;
@@ -18,8 +22,10 @@ typedef union {
 /* A message that MPI is still sending, or one that waits here for its payload or its turn. */
 typedef struct transfer {
     struct transfer *next;
-    MPI_Request requests[2];
-    int from;
+    MPI_Request request;
+    MPI_Request *pieces; /* of a large payload */
+    int pieces_left;
+    int peer;
     bool behind; /* an earlier transfer from the same sender */
     lmx_envelope envelope;
 } transfer;
@@ -32,7 +38,9 @@ struct lmx_channel {
     MPI_Comm comm;
     int rank, size;
     int *failure;
-    transfer_list outgoing, incoming;
+    lmx_deaths *deaths;
+    transfer_list outgoing, incoming, unsent;
+    bool is_corked;
     transfer *spares, *handed_out;
 
     MPI_Request request; /* persistent */
@@ -47,10 +55,12 @@ struct lmx_channel {
     int root_to_restart;
 };
 
-static void check(lmx_channel *channel, int result)
+static bool check(lmx_channel *channel, int result)
 {
-    if (result != MPI_SUCCESS && !*channel->failure)
+    if (result != MPI_SUCCESS && !*channel->failure &&
+        !lmx_deaths_explain(channel->deaths, channel->comm, result))
         *channel->failure = result;
+    return result == MPI_SUCCESS;
 }
 
 static bool is_large(const lmx_envelope *envelope)
@@ -74,14 +84,14 @@ static transfer *new_transfer(lmx_channel *channel, size_t bytes)
         check(channel, MPI_ERR_NO_MEM);
         return NULL;
     }
-    p->requests[0] = p->requests[1] = MPI_REQUEST_NULL;
-    p->envelope = (lmx_envelope){.bytes = (uint32_t)bytes};
+    *p = (transfer){.request = MPI_REQUEST_NULL, .envelope.bytes = (uint32_t)bytes};
     return p;
 }
 
 static void recycle(lmx_channel *channel, transfer *p)
 {
     if (is_large(&p->envelope)) {
+        free(p->pieces);
         free(p);
         return;
     }
@@ -96,6 +106,37 @@ static void append(transfer_list *list, transfer *p)
     list->last = p;
 }
 
+static void move_payload(lmx_channel *channel, transfer *p, bool sends)
+{
+    int bytes = (int)p->envelope.bytes, most = channel->deaths->is_dead ? SAFE_PIECE : bytes;
+    p->pieces_left = (bytes - 1) / most + 1;
+    p->pieces = lmx_allocate((size_t)p->pieces_left, sizeof(MPI_Request));
+    for (int i = 0; i < p->pieces_left; i++) {
+        char *at = (char *)(&p->envelope + 1) + (ptrdiff_t)i * most;
+        int count = bytes - i * most < most ? bytes - i * most : most;
+        MPI_Request *request = &p->pieces[i];
+        *request = MPI_REQUEST_NULL;
+        check(channel,
+              sends ? MPI_Isend(at, count, MPI_BYTE, p->peer, TAG_PAYLOAD, channel->comm, request)
+                    : MPI_Irecv(at, count, MPI_BYTE, p->peer, TAG_PAYLOAD, channel->comm, request));
+    }
+}
+
+static bool has_ended(lmx_channel *channel, MPI_Request *request)
+{
+    int complete = 1;
+    if (*request != MPI_REQUEST_NULL)
+        check(channel, MPI_Test(request, &complete, MPI_STATUS_IGNORE));
+    return complete;
+}
+
+static bool is_complete(lmx_channel *channel, transfer *p)
+{
+    while (p->pieces_left && has_ended(channel, &p->pieces[p->pieces_left - 1]))
+        p->pieces_left--;
+    return !p->pieces_left && has_ended(channel, &p->request);
+}
+
 /* ---- Sending ---- */
 
 lmx_envelope *lmx_channel_compose(lmx_channel *channel, size_t bytes)
@@ -107,22 +148,30 @@ lmx_envelope *lmx_channel_compose(lmx_channel *channel, size_t bytes)
 void lmx_channel_send(lmx_channel *channel, int to, lmx_envelope *envelope)
 {
     transfer *p = transfer_of(envelope);
+    if (lmx_is_dead(channel->deaths, p->peer = to)) {
+        recycle(channel, p);
+        return;
+    }
+    if (channel->is_corked) {
+        append(&channel->unsent, p);
+        return;
+    }
     int bytes = (int)envelope->bytes,
         in_stream = (int)sizeof *envelope + (is_large(envelope) ? 0 : bytes);
     check(channel,
-          MPI_Isend(envelope, in_stream, MPI_BYTE, to, TAG_STREAM, channel->comm, &p->requests[0]));
+          MPI_Isend(envelope, in_stream, MPI_BYTE, to, TAG_STREAM, channel->comm, &p->request));
     if (is_large(envelope))
-        check(channel, MPI_Isend(envelope + 1, bytes, MPI_BYTE, to, TAG_PAYLOAD, channel->comm,
-                                 &p->requests[1]));
+        move_payload(channel, p, true);
     append(&channel->outgoing, p);
 }
 
-static bool is_complete(lmx_channel *channel, MPI_Request *request)
+void lmx_channel_cork(lmx_channel *channel, bool is_corked)
 {
-    int complete = 1;
-    if (*request != MPI_REQUEST_NULL)
-        check(channel, MPI_Test(request, &complete, MPI_STATUS_IGNORE));
-    return complete;
+    channel->is_corked = is_corked;
+    for (transfer *p; !is_corked && (p = channel->unsent.first);) {
+        channel->unsent.first = p->next;
+        lmx_channel_send(channel, p->peer, &p->envelope);
+    }
 }
 
 /* Stops at the first unfinished send, and moves it to the back so that it hides no others. */
@@ -130,12 +179,20 @@ static void collect_sent(lmx_channel *channel)
 {
     for (transfer *p; (p = channel->outgoing.first);) {
         channel->outgoing.first = p->next;
-        if (!is_complete(channel, &p->requests[0]) || !is_complete(channel, &p->requests[1])) {
+        if (!is_complete(channel, p)) {
             append(&channel->outgoing, p);
             return;
         }
         recycle(channel, p);
     }
+}
+
+bool lmx_channel_is_sending(const lmx_channel *channel)
+{
+    const transfer *p = channel->outgoing.first;
+    while (p && lmx_is_dead(channel->deaths, p->peer))
+        p = p->next;
+    return p;
 }
 
 /* ---- Receiving ---- */
@@ -149,7 +206,7 @@ static void await_broadcast(lmx_channel *channel, int root)
 
 static transfer *first_from(transfer *p, int from)
 {
-    while (p && p->from != from)
+    while (p && p->peer != from)
         p = p->next;
     return p;
 }
@@ -159,12 +216,11 @@ static void hold_back(lmx_channel *channel, const lmx_envelope *envelope, int fr
     transfer *p = new_transfer(channel, envelope->bytes);
     if (!p)
         return;
-    p->from = from;
+    p->peer = from;
     p->behind = first_from(channel->incoming.first, from);
     p->envelope = *envelope;
     if (is_large(envelope))
-        check(channel, MPI_Irecv(&p->envelope + 1, (int)envelope->bytes, MPI_BYTE, from,
-                                 TAG_PAYLOAD, channel->comm, &p->requests[0]));
+        move_payload(channel, p, false);
     else
         memcpy(&p->envelope + 1, envelope + 1, envelope->bytes);
     append(&channel->incoming, p);
@@ -173,18 +229,18 @@ static void hold_back(lmx_channel *channel, const lmx_envelope *envelope, int fr
 static const lmx_envelope *release_held(lmx_channel *channel, int *from)
 {
     transfer *before = NULL, *p = channel->incoming.first;
-    for (; p && (p->behind || !is_complete(channel, &p->requests[0])); p = p->next)
+    for (; p && (p->behind || !is_complete(channel, p)); p = p->next)
         before = p;
     if (!p)
         return NULL;
     *(before ? &before->next : &channel->incoming.first) = p->next;
     if (channel->incoming.last == p)
         channel->incoming.last = before;
-    transfer *follower = first_from(p->next, p->from);
+    transfer *follower = first_from(p->next, p->peer);
     if (follower)
         follower->behind = false;
     channel->handed_out = p;
-    *from = p->from;
+    *from = p->peer;
     return &p->envelope;
 }
 
@@ -203,6 +259,12 @@ static const lmx_envelope *poll_broadcasts(lmx_channel *channel, int *from)
     return &channel->broadcast_inboxes[*from].envelope;
 }
 
+static void prepare_receive(lmx_channel *channel)
+{
+    check(channel, MPI_Recv_init(&channel->inbox, SMALL, MPI_BYTE, MPI_ANY_SOURCE, TAG_STREAM,
+                                 channel->comm, &channel->request));
+}
+
 /* The receive is restarted only by the next call, so that the answer to a message leaves first. */
 static const lmx_envelope *poll_inboxes(lmx_channel *channel, int *from)
 {
@@ -215,8 +277,12 @@ static const lmx_envelope *poll_inboxes(lmx_channel *channel, int *from)
     }
     if (!channel->receiving)
         check(channel, MPI_Start(&channel->request));
-    check(channel, MPI_Test(&channel->request, &arrived, &status));
+    int result = MPI_Test(&channel->request, &arrived, &status);
     channel->receiving = !arrived;
+    if (!check(channel, result))
+        arrived = arrived && lmx_deaths_spared_message(result);
+    if (channel->request == MPI_REQUEST_NULL) /* MPI frees a request that has failed */
+        prepare_receive(channel);
     if (!arrived || !channel->spares)
         collect_sent(channel);
     if (!arrived)
@@ -232,11 +298,15 @@ const lmx_envelope *lmx_channel_receive(lmx_channel *channel, int *from)
     channel->handed_out = NULL;
     while (!*channel->failure) {
         const lmx_envelope *envelope = channel->incoming.first ? release_held(channel, from) : NULL;
+        if (envelope && lmx_is_dead(channel->deaths, *from))
+            break;
         if (envelope)
             return *channel->failure ? NULL : envelope;
         envelope = poll_inboxes(channel, from);
         if (!envelope || *channel->failure)
             break;
+        if (lmx_is_dead(channel->deaths, *from))
+            continue;
         if (!is_large(envelope) && !first_from(channel->incoming.first, *from))
             return envelope;
         hold_back(channel, envelope, *from);
@@ -246,8 +316,9 @@ const lmx_envelope *lmx_channel_receive(lmx_channel *channel, int *from)
 
 MPI_Request lmx_channel_pending_receive(const lmx_channel *channel)
 {
-    return channel->receiving && !channel->incoming.first && !channel->roots ? channel->request
-                                                                             : MPI_REQUEST_NULL;
+    bool is_the_only_way = channel->receiving && !channel->incoming.first && !channel->roots &&
+                           !channel->deaths->is_dead;
+    return is_the_only_way ? channel->request : MPI_REQUEST_NULL;
 }
 
 void lmx_channel_received(lmx_channel *channel, const MPI_Status *status)
@@ -294,34 +365,41 @@ bool lmx_channel_can_broadcast(const lmx_channel *channel, size_t bytes)
 void lmx_channel_broadcast(lmx_channel *channel, lmx_envelope *envelope)
 {
     transfer *p = transfer_of(envelope);
+    p->peer = channel->rank;
     memset((char *)(envelope + 1) + envelope->bytes, 0,
            BROADCAST_BYTES - sizeof *envelope - envelope->bytes);
     check(channel, MPI_Ibcast(envelope, BROADCAST_BYTES, MPI_BYTE, channel->rank,
-                              channel->roots[channel->rank], &p->requests[0]));
+                              channel->roots[channel->rank], &p->request));
     append(&channel->outgoing, p);
 }
 
 /* ---- Opening and closing ---- */
 
-lmx_channel *lmx_channel_open(MPI_Comm comm, int *failure)
+lmx_channel *lmx_channel_open(MPI_Comm comm, int *failure, lmx_deaths *deaths)
 {
     lmx_channel *channel = lmx_allocate(1, sizeof *channel);
     channel->comm = comm;
     channel->failure = failure;
+    channel->deaths = deaths;
     channel->unread_from = LMX_NOBODY;
     MPI_Comm_rank(comm, &channel->rank);
     MPI_Comm_size(comm, &channel->size);
-    check(channel, MPI_Recv_init(&channel->inbox, SMALL, MPI_BYTE, MPI_ANY_SOURCE, TAG_STREAM, comm,
-                                 &channel->request));
+    prepare_receive(channel);
     return channel;
 }
 
-static void free_transfers(transfer *p)
+static void free_transfers(const lmx_channel *channel, transfer *p)
 {
     for (transfer *next; p; p = next) {
         next = p->next;
-        MPI_Wait(&p->requests[0], MPI_STATUS_IGNORE);
-        MPI_Wait(&p->requests[1], MPI_STATUS_IGNORE);
+        /* MPI may never end a transfer with a dead rank, and may still use its buffer. */
+        if ((p->request != MPI_REQUEST_NULL || p->pieces_left) &&
+            lmx_is_dead(channel->deaths, p->peer))
+            continue;
+        MPI_Wait(&p->request, MPI_STATUS_IGNORE);
+        while (p->pieces_left)
+            MPI_Wait(&p->pieces[--p->pieces_left], MPI_STATUS_IGNORE);
+        free(p->pieces);
         free(p);
     }
 }
@@ -353,8 +431,8 @@ void lmx_channel_close(lmx_channel *channel)
         close_broadcasts(channel);
     if (channel->handed_out)
         recycle(channel, channel->handed_out);
-    free_transfers(channel->outgoing.first);
-    free_transfers(channel->spares);
+    free_transfers(channel, channel->outgoing.first);
+    free_transfers(channel, channel->spares);
     for (int root = 0; channel->roots && root < channel->size; root++)
         MPI_Comm_free(&channel->roots[root]);
     MPI_Comm_free(&channel->comm);

@@ -5,13 +5,14 @@
  * relies on MPI's buffering. The caller keeps threads apart.
  *
  * Nothing here aborts. The first MPI call that fails leaves its code where the caller has asked for
- * it, and from then on the channel neither sends nor receives.
+ * it, and from then on the channel neither sends nor receives. But if it survives deaths, it only
+ * notes them, and drops what goes to the dead or comes from them.
  */
 #ifndef LMX_CHANNEL_H
 #define LMX_CHANNEL_H
 
-#include <mpi.h>
-#include <stdbool.h>
+#include "mpi/transport/deaths.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,9 +26,8 @@ enum { LMX_FIRST_FREE_TAG = 3 };
 typedef struct {
     uint32_t bytes;
     unsigned port : 24, part : 8;
-    uint64_t clock;
+    uint64_t clock, fence;
     uint32_t pauses;
-    uint16_t epoch;
     uint8_t type, flags;
 } lmx_envelope;
 
@@ -37,7 +37,7 @@ enum { LMX_CHANNEL_CLOSING = 1 << 7 };
 typedef struct lmx_channel lmx_channel;
 
 /* Takes over `comm`, which nobody else may send on, and which returns its errors. */
-lmx_channel *lmx_channel_open(MPI_Comm comm, int *failure);
+lmx_channel *lmx_channel_open(MPI_Comm comm, int *failure, lmx_deaths *deaths);
 /* Collective. Every message must have been received, unless the channel has failed. */
 void lmx_channel_close(lmx_channel *channel);
 
@@ -45,6 +45,11 @@ void lmx_channel_close(lmx_channel *channel);
  * if the channel has failed, or a large message does not fit in memory. */
 lmx_envelope *lmx_channel_compose(lmx_channel *channel, size_t bytes);
 void lmx_channel_send(lmx_channel *channel, int to, lmx_envelope *envelope);
+
+/* While it is corked, what is sent stays here. */
+void lmx_channel_cork(lmx_channel *channel, bool is_corked);
+/* Whether a message has yet to leave this rank. */
+bool lmx_channel_is_sending(const lmx_channel *channel);
 
 /* The next message, valid until the next call; NULL if none has arrived. */
 const lmx_envelope *lmx_channel_receive(lmx_channel *channel, int *from);

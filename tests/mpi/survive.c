@@ -1,0 +1,300 @@
+/* Locks whose ranks are killed at chosen moments. Rank 1 always lives, and prints "survived". */
+#include "../../demos/examples/my_algorithm.c" /* NOLINT(bugprone-suspicious-include) */
+#include "mpi/cases.h"
+
+#include <signal.h>
+#include <stdbool.h>
+
+enum { MILLISECOND = 1000, LARGE = 50000 };
+
+static long data[LARGE];
+
+static lmx_mutex *surviving(const char *algorithm, int words)
+{
+    char spec[200];
+    snprintf(spec, sizeof spec, "%s survive=yes", algorithm);
+    lmx_mutex *mutex = new_mutex(WORLD, spec);
+    if (words)
+        CHECK_EQUAL(lmx_mutex_guard(mutex, data, (size_t)words * sizeof *data), LMX_OK);
+    return mutex;
+}
+
+static void die_if(bool is_victim)
+{
+    if (is_victim)
+        raise(SIGKILL);
+}
+
+static void meet(void)
+{
+    CHECK_EQUAL(lmx_barrier(WORLD), LMX_OK);
+}
+
+static void finish(void)
+{
+    meet();
+    if (rank == 1)
+        puts("survived");
+}
+
+/* ---- These two need no fault tolerance ---- */
+
+static void fences(void)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    EACH_SPEC (spec) {
+        lmx_mutex *mutex = new_mutex(WORLD, spec);
+        CHECK_EQUAL(lmx_mutex_fence(mutex), 0);
+        CHECK(strstr(lmx_last_error(), "does not hold"), "%s", lmx_last_error());
+        for (int i = 0; i < 30; i++) {
+            lmx_mutex_lock(mutex);
+            long fence = (long)lmx_mutex_fence(mutex);
+            CHECK(fence > witness_read(0), "%s: %ld after %ld", spec, fence, witness_read(0));
+            CHECK_EQUAL(lmx_mutex_fence(mutex), fence);
+            witness_write(0, fence);
+            lmx_mutex_unlock(mutex);
+            nap(dice(200));
+        }
+        witness_expect(0, 30L * size);
+        lmx_mutex_free(&mutex);
+    }
+}
+
+static void refusals(void)
+{
+    lmx_mutex *mutex;
+    lmx_rwlock *rwlock;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    FAILS(lmx_mutex_create(WORLD, "survive=yes", &mutex), LMX_ERR_SPEC, "mpirun --with-ft ulfm");
+    FAILS(lmx_mutex_create(WORLD, "cohort survive=yes", &mutex), LMX_ERR_SPEC, "with cohort");
+    FAILS(lmx_rwlock_create(WORLD, "survive=yes", &rwlock), LMX_ERR_SPEC, "mutexes and semaphores");
+    FAILS(lmx_mutex_create(WORLD, "survive=maybe", &mutex), LMX_ERR_SPEC, "survive=");
+    CHECK_EQUAL(lmx_mutex_create(WORLD, "survive=no", &mutex), LMX_OK);
+}
+
+/* ---- Kills ---- */
+
+/* With a lock for each spec. The data is small for every other one. */
+static int open_all(lmx_mutex **mutexes, long (*own)[1000])
+{
+    int count = 0;
+    EACH_SPEC (spec) {
+        mutexes[count] = surviving(spec, 0);
+        lmx_mutex_guard(mutexes[count], own[count], count % 2 ? sizeof *own : sizeof(long));
+        count++;
+    }
+    return count;
+}
+
+static void owner_dies(void)
+{
+    static long own[20][1000];
+    lmx_mutex *mutexes[20];
+    lmx_register(&my_algorithm);
+    int count = open_all(mutexes, own);
+    for (int i = 0; rank == 0 && i < count; i++) {
+        lmx_mutex_lock(mutexes[i]);
+        own[i][0] = 100;
+        lmx_mutex_unlock(mutexes[i]);
+        lmx_mutex_lock(mutexes[i]);
+        witness_write(i, (long)lmx_mutex_fence(mutexes[i]));
+        own[i][0] = -1;
+    }
+    meet();
+    nap(rank ? 0 : 20 * MILLISECOND);
+    die_if(rank == 0);
+    for (int i = 0; i < count; i++) {
+        int code = lmx_mutex_lock(mutexes[i]);
+        CHECK(own[i][0] >= 100, "%s: the data is %ld", arguments[i], own[i][0]);
+        CHECK_EQUAL(code, own[i][0]++ == 100 ? LMX_OWNER_DIED : LMX_OK);
+        CHECK((long)lmx_mutex_fence(mutexes[i]) > witness_read(i), "%s", arguments[i]);
+        witness_write(i, (long)lmx_mutex_fence(mutexes[i]));
+        lmx_mutex_unlock(mutexes[i]);
+    }
+    meet();
+    CHECK_EQUAL(lmx_mutex_lock_all(count, mutexes), LMX_OK);
+    for (int i = 0; i < count; i++)
+        CHECK_EQUAL(own[i][0], 100 + size - 1);
+    lmx_mutex_unlock_all(count, mutexes);
+    finish();
+}
+
+/* First a rank with an idle token, and then one that waits. */
+static void others_die(void)
+{
+    static long own[20][1000];
+    lmx_mutex *mutexes[20];
+    int count = open_all(mutexes, own);
+    for (int i = 0; rank == 0 && i < count; i++) {
+        lmx_mutex_lock(mutexes[i]);
+        own[i][0] = 7;
+        lmx_mutex_unlock(mutexes[i]);
+    }
+    die_if(rank == 0);
+    meet();
+    for (int i = 0; rank == 1 && i < count; i++) {
+        CHECK_EQUAL(lmx_mutex_trylock(mutexes[i]), LMX_OK);
+        CHECK_EQUAL(own[i][0], 7);
+    }
+    meet();
+    for (int i = 0; rank != 1 && i < count; i++)
+        lmx_mutex_request(mutexes[i]);
+    die_if(rank == 2);
+    meet();
+    for (int i = 0; rank != 1 && i < count; i++)
+        CHECK_EQUAL(lmx_mutex_timedlock(mutexes[i], 0.02), LMX_TIMED_OUT);
+    meet();
+    for (int i = 0; i < count; i++) {
+        if (rank != 1)
+            CHECK_EQUAL(lmx_mutex_lock(mutexes[i]), LMX_OK);
+        CHECK_EQUAL(own[i][0] > 7, rank != 1);
+        own[i][0]++;
+        CHECK_EQUAL(lmx_mutex_unlock(mutexes[i]), LMX_OK);
+    }
+    finish();
+}
+
+/* Ranks 2 and 3 have the only copies of the second write. */
+static void data_dies(void)
+{
+    lmx_mutex *mutex = surviving("", LARGE);
+    for (int writer = 1; writer <= 2; writer++) {
+        if (rank == writer) {
+            lmx_mutex_lock(mutex);
+            data[0] = data[LARGE - 1] = writer;
+            lmx_mutex_unlock(mutex);
+        }
+        meet();
+    }
+    if (rank == 3) {
+        witness_write(0, getpid());
+        raise(SIGSTOP);
+    }
+    while (rank == 2 && !witness_read(0))
+        nap(MILLISECOND);
+    if (rank == 2)
+        kill((pid_t)witness_read(0), SIGKILL);
+    die_if(rank == 2);
+    meet();
+    int code = lmx_mutex_lock(mutex);
+    CHECK_EQUAL(code, witness_read(1) ? LMX_OK : LMX_DATA_LOST);
+    CHECK(data[0] == 1 && data[LARGE - 1] == 1, "the data is %ld", data[0]);
+    witness_count(1, 0);
+    lmx_mutex_unlock(mutex);
+    finish();
+}
+
+static void units_come_back(void)
+{
+    lmx_sem *weighted, *single;
+    CHECK_EQUAL(lmx_sem_create(WORLD, 10, "survive=yes", &weighted), LMX_OK);
+    CHECK_EQUAL(lmx_sem_create(WORLD, 2, "raymond-k survive=yes", &single), LMX_OK);
+    if (rank < 2) {
+        lmx_sem_acquire(weighted, rank ? 3 : 6);
+        lmx_sem_acquire(single, 1);
+    }
+    meet();
+    die_if(rank == 0);
+    if (rank == 2) {
+        CHECK_EQUAL(lmx_sem_timedacquire(weighted, 8, 0.2), LMX_TIMED_OUT);
+        CHECK_EQUAL(lmx_sem_acquire(weighted, 7), LMX_OWNER_DIED);
+        CHECK_EQUAL(lmx_sem_acquire(single, 1), LMX_OWNER_DIED);
+    }
+    meet();
+    if (rank == 3)
+        CHECK_EQUAL(lmx_sem_timedacquire(single, 1, 0.05), LMX_TIMED_OUT);
+    meet();
+    if (rank < 3) {
+        CHECK_EQUAL(lmx_sem_release(weighted, rank == 1 ? 3 : 7), LMX_OK);
+        CHECK_EQUAL(lmx_sem_release(single, 1), LMX_OK);
+    }
+    CHECK_EQUAL(lmx_sem_acquire(weighted, 10), LMX_OK);
+    lmx_sem_release(weighted, 10);
+    finish();
+}
+
+/* Rank 2 dies asleep, and rank 0 between setting the flag and signalling. */
+static void sleepers_wake(void)
+{
+    lmx_mutex *mutex = surviving("", 2);
+    lmx_cond *cond;
+    lmx_cond_create(mutex, &cond);
+    lmx_mutex_lock(mutex);
+    data[1]++;
+    if (rank == 2)
+        witness_write(0, getpid());
+    while (rank != 0 && !data[0])
+        CHECK(!lmx_is_error(lmx_cond_wait(cond)), "%s", lmx_last_error());
+    while (rank == 0 && data[1] < size)
+        lmx_cond_timedwait(cond, 0.001);
+    if (rank == 0) {
+        kill((pid_t)witness_read(0), SIGKILL);
+        lmx_cond_timedwait(cond, 0.1);
+        data[0] = 1;
+    }
+    lmx_mutex_unlock(mutex);
+    die_if(rank == 0);
+    CHECK_EQUAL(lmx_cond_free(&cond), LMX_OK);
+    finish();
+}
+
+/* The last rank left also makes new locks, and finds that nobody can signal. */
+static void down_to_one(void)
+{
+    lmx_mutex *mutex = surviving("maekawa quorums=grid", 1);
+    int deaths = 0;
+    for (int victim = size - 1; victim >= 0; victim--) {
+        if (victim == 1)
+            continue;
+        if (rank == victim)
+            lmx_mutex_lock(mutex);
+        meet();
+        die_if(rank == victim);
+        if (rank == 1) {
+            CHECK_EQUAL(lmx_mutex_lock(mutex), LMX_OWNER_DIED);
+            CHECK_EQUAL(data[0]++, deaths++);
+            lmx_mutex_unlock(mutex);
+        }
+        meet();
+        CHECK_EQUAL(lmx_mutex_lock(mutex), LMX_OK);
+        lmx_mutex_unlock(mutex);
+        meet();
+        lmx_mutex *later = surviving("central", 0);
+        count_under(later, 0, 3);
+        CHECK_EQUAL(lmx_mutex_free(&later), LMX_OK);
+    }
+    CHECK_EQUAL(lmx_mutex_free(&mutex), LMX_OK);
+    finish();
+}
+
+static void beside_plain_locks(void)
+{
+    lmx_mutex *before = new_mutex(WORLD, ""), *mutex = surviving("", 1),
+              *after = new_mutex(WORLD, "");
+    lmx_mutex *all[] = {before, mutex, after};
+    for (int i = 0; i < 3; i++)
+        count_under(all[i], i, 50);
+    for (int i = 0; i < 3; i++)
+        witness_expect(i, 50L * size);
+    lmx_mutex_free(&before);
+    lmx_mutex_free(&after);
+    nap(rank ? 0 : 50 * MILLISECOND);
+    die_if(rank == 0);
+    CHECK_EQUAL(lmx_mutex_free(&mutex), LMX_OK);
+    finish();
+}
+
+int main(int argc, char **argv)
+{
+    return run_case(argc, argv,
+                    (const test_case[]){CASE(fences),
+                                        CASE(refusals),
+                                        CASE(owner_dies),
+                                        CASE(others_die),
+                                        CASE(data_dies),
+                                        CASE(units_come_back),
+                                        CASE(sleepers_wake),
+                                        CASE(down_to_one),
+                                        CASE(beside_plain_locks),
+                                        {0}});
+}

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# For an MPI with fault tolerance: Open MPI 5. The ranks are really killed.
+load ../helpers
+
+tolerant() {
+    launch "$1" --with-ft ulfm "${@:2}"
+}
+
+# survives RANKS CASE ARGUMENT...: in both progress modes, and with a trace that lmx verifies.
+survives() {
+    rm -rf witness trace
+    contains "$(LMX_PROGRESS=manual tolerant "$1" "$BUILD/tests/mpi/survive" "${@:2}")" survived
+    rm -f witness
+    contains "$(LMX_TRACE=trace tolerant "$1" "$BUILD/tests/mpi/survive" "${@:2}")" survived
+    lmx show trace --format jsonl -o events.jsonl
+    tail -n 1 events.jsonl | jq -e '.ok and .verdicts.service and (.interrupted | not)'
+    jq -se 'any(.event == "death") and any(.event == "crash")' events.jsonl
+}
+
+@test "after a holder dies, the next is told, and finds the data of the last unlock" {
+    survives 4 owner_dies "${MUTEXES[@]}" my-algorithm "maekawa quorums=grid" "raymond tree=line first=2"
+    summary events.jsonl | jq -e '.verdicts.exclusion'
+}
+
+@test "an idle or waiting rank dies, and the holder stays the holder" {
+    survives 4 others_die "${MUTEXES[@]}"
+}
+
+@test "when the only two copies die together, the next holder is told so" {
+    survives 4 data_dies
+}
+
+@test "a dead rank's units come back, and a live one keeps its own" {
+    survives 4 units_come_back
+    summary trace | jq -e '.verdicts.capacity'
+}
+
+@test "a waiter on a condition outlives its signaller" {
+    survives 4 sleepers_wake
+}
+
+@test "ranks die one after another, down to one, and new locks can be made" {
+    survives 4 down_to_one
+}
+
+@test "plain locks work beside it, and a free outlasts a death" {
+    survives 3 beside_plain_locks
+}
+
+@test "in C++, a lock whose holder died is taken, and says so" {
+    contains "$(tolerant 2 "$BUILD/tests/mpi/wrappers" kill)" passed
+}
+
+@test "the survivor example, whose trace fails if an entry is moved before the death" {
+    LMX_TRACE=trace tolerant 4 "$BUILD/examples/survivor" >said.txt
+    contains "$(cat said.txt)" "the last holder died"
+    contains "$(cat said.txt)" "in the end the accounts have 30 and 70"
+    contains "$(lmx show trace)" "P1 hears that P0 has DIED"
+    sed -i '/"event":"death"/d' trace/*.jsonl
+    run ! lmx show trace
+}
+
+@test "seeded random kills under load keep every promise" {
+    run "$ROOT/tests/ulfm/chaos" 31 50
+    contains "$output" "20 passed, 0 failed"
+}
+
+@test "lmx-bench measures how soon a lock serves again" {
+    tolerant 3 "$BUILD/lmx-bench" --locks default --measure kill --rounds 2 --csv >kill.csv
+    awk -F, 'NR == 1 { ok = $NF == "after_kill_ms" } NR == 2 { ok = ok && $NF > 0 } END { exit !ok || NR != 2 }' kill.csv
+}
