@@ -361,6 +361,9 @@ enum {
     /* A process may ask again while it is inside, for another of its threads, in the same mode and
      * group. It is then WAITING, with `held` above 0, and may exit while it waits. */
     LMX_MANY_HOLDERS = 4096,
+    /* With LMX_STAMPS_REQUESTS: handlers keep timestamps whole, and use them only in lmx_precedes
+     * and the queues above. `lmx check` then tries each order of the requests just once. */
+    LMX_COMPARES_STAMPS = 8192,
 };
 
 typedef struct {

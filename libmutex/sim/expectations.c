@@ -9,6 +9,7 @@ typedef struct {
     const lmx_run *run;
     lock_verdict *lock;
     int *units_held; /* by rank, after `replayed` events */
+    bool *waits;
     size_t replayed;
     lmx_text found;
 } comparison;
@@ -48,16 +49,19 @@ static bool meets_violation(comparison *c, const expectation *e)
     return true;
 }
 
-static bool meets_inside(comparison *c, const expectation *e, size_t position)
+static bool meets_phase(comparison *c, const expectation *e, size_t position)
 {
     for (; c->replayed < position; c->replayed++) {
         const lmx_event *event = &c->run->log.events.at[c->replayed];
         if (lmx_units_taken(event))
             c->units_held[event->rank] += lmx_units_taken(event);
+        if (event->kind == LMX_EVENT_REQUEST || event->kind == LMX_EVENT_CRASH || lmx_ends_request(event))
+            c->waits[event->rank] = event->kind == LMX_EVENT_REQUEST;
     }
     for (int i = 0; i < e->ranks.count; i++) {
-        if (!c->units_held[e->ranks.ranks[i]]) {
-            lmx_text_printf(&c->found, "%s was not inside", c->run->names[e->ranks.ranks[i]]);
+        int rank = e->ranks.ranks[i];
+        if (e->kind == EXPECT_INSIDE ? !c->units_held[rank] : !c->waits[rank]) {
+            lmx_text_printf(&c->found, "%s was not %s", c->run->names[rank], e->kind == EXPECT_INSIDE ? "inside" : "waiting");
             return false;
         }
     }
@@ -117,7 +121,7 @@ static bool has_fixed_count(const comparison *c)
 void check_expectations(const scenario *s, const lmx_run *run, const size_t *expected_at,
                         run_verdict *verdict)
 {
-    comparison c = {s, run, &verdict->locks[0], lmx_allocate((size_t)s->size, sizeof(int)), 0, {0}};
+    comparison c = {s, run, &verdict->locks[0], lmx_allocate((size_t)s->size, sizeof(int)), lmx_allocate((size_t)s->size, sizeof(bool))};
     bool fixed_count = has_fixed_count(&c);
     for (size_t i = 0; i < s->expectations.count; i++) {
         const expectation *e = &s->expectations.at[i];
@@ -125,7 +129,8 @@ void check_expectations(const scenario *s, const lmx_run *run, const size_t *exp
         bool met = false, in_any_order = false;
         switch (e->kind) {
         case EXPECT_ORDER: met = meets_order(&c, e); break;
-        case EXPECT_INSIDE: met = expected_at && meets_inside(&c, e, expected_at[i]); break;
+        case EXPECT_WAITING:
+        case EXPECT_INSIDE: met = expected_at && meets_phase(&c, e, expected_at[i]); break;
         case EXPECT_VIOLATION: met = in_any_order = meets_violation(&c, e); break;
         case EXPECT_DECIDE: met = in_any_order = meets_decision(&c, e); break;
         case EXPECT_BLOCKED: met = in_any_order = meets_blocked(&c, e); break;
@@ -143,5 +148,6 @@ void check_expectations(const scenario *s, const lmx_run *run, const size_t *exp
         LMX_PUSH(verdict->expectations, judged);
     }
     free(c.units_held);
+    free(c.waits);
     lmx_text_free(&c.found);
 }

@@ -72,6 +72,7 @@ typedef enum {
     EXPECT_MESSAGES,
     EXPECT_VIOLATION,
     EXPECT_INSIDE,
+    EXPECT_WAITING,
     EXPECT_DECIDE,
     EXPECT_BLOCKED
 } expectation_kind;

@@ -15,6 +15,7 @@ static const lmx_algorithm *loaded;
 static const char *file;
 
 lmx_error *plugin_fault;
+bool plugin_fault_is_told = true;
 
 const lmx_algorithm *plugin_algorithm(void)
 {
@@ -32,7 +33,8 @@ static void blame(const lmx_node *node, const char *what)
     lmx_error_append(&line, ": %s", what);
     if (plugin_fault)
         *plugin_fault = line;
-    dprintf(STDERR_FILENO, "lmx: %s\n", line.text);
+    if (plugin_fault_is_told)
+        dprintf(STDERR_FILENO, "lmx: %s\n", line.text);
     _exit(EXIT_VIOLATED);
 }
 

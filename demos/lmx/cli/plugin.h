@@ -12,6 +12,7 @@ const lmx_algorithm *plugin_algorithm(void);
 /* A fault prints a line, and ends the process with status 1. If this is set, it gets that line too.
  */
 extern lmx_error *plugin_fault;
+extern bool plugin_fault_is_told; /* or else it prints nothing */
 
 /* Says what the steps so far have shown that the algorithm should declare. */
 void plugin_give_advice(void);

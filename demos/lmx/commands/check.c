@@ -14,6 +14,7 @@
 #include "sim/play.h"
 #include "sim/workload.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 enum { USUAL_MEBIBYTES = 2048, USUAL_SECONDS = 600, MOST_ENTRIES = 1000, MOST_FAULTS = 1000 };
@@ -30,9 +31,13 @@ static bool read_entries(const options *o, int size, int *entries, lmx_error *er
     int count = 0;
     for (char *end; *(text += strspn(text, ", ")); text = end, count++) {
         long number = strtol(text, &end, 10);
-        if (end == text || number < 0 || number > MOST_ENTRIES)
-            return lmx_fail(error, "--entries takes numbers from 0 to %d, as in 2 or 1,1,0",
+        if (strncasecmp(text, "unlimited", strlen("unlimited")) == 0) {
+            number = UNLIMITED;
+            end += strlen("unlimited");
+        } else if (end == text || number < 0 || number > MOST_ENTRIES) {
+            return lmx_fail(error, "--entries takes numbers from 0 to %d, as in 2 or 1,1,0, or \"unlimited\"",
                             MOST_ENTRIES);
+        }
         for (int rank = count; rank < size; rank++)
             entries[rank] = (int)number;
     }
@@ -70,6 +75,7 @@ static bool read_rules(check_job *job, lmx_error *error)
         !option_number(o, "skew", 0, MOST_FAULTS, &skew, error) ||
         !option_number(o, "traitors", 0, s->size, &traitors, error) ||
         !option_number(o, "random", 1, INT32_MAX, &job->runs, error) ||
+        !option_choice(o, "search", (const char *[]){"auto", "exact", "reduced", "full", NULL}, &job->way, error) ||
         !option_number(o, "seed", 0, INT64_MAX, &job->seed, error))
         return false;
     if (traitors && (s->lies || !(algorithm->traits & LMX_MAY_LIE)))
@@ -100,6 +106,8 @@ static bool read_rules(check_job *job, lmx_error *error)
         .threads = option_text(o, "threads"),
         .sampling = job->runs,
     };
+    if (model_is_unlimited(&job->model) && (job->runs || !algorithm->request))
+        return lmx_fail(error, "--entries unlimited is for a lock, and without --random");
     return job->runs || model_initial_state_count(&job->model) <= MOST_STARTS ||
            lmx_fail(error,
                     "there are more than %d ways to choose the values and the lies; fix them in a "
@@ -160,6 +168,37 @@ static bool replay(check_job *job, const lmx_text *text, property which, lmx_err
     return shown;
 }
 
+/* The loop is written twice, so that a reader sees it repeat. */
+static void write_starvation(check_job *job)
+{
+    search *found = &job->search;
+    const char *name = job->scenario.names[found->starved];
+    size_t count = found->witness.moves.count, start = count - found->loop, entries = 0;
+    for (size_t i = start; i < count; i++) {
+        entries += found->witness.moves.at[i].verb == DO_EXIT;
+        LMX_PUSH(found->witness.moves, found->witness.moves.at[i]);
+    }
+    scenario steps;
+    counterexample_build(&steps, &job->model, &found->witness);
+    lmx_text *text = &job->counterexample;
+    lmx_text_printf(text, "title A way to starve %s\n", name);
+    scenario_write_setup(text, &steps);
+    for (size_t i = 0; i < steps.steps.count; i++) {
+        if (i == start)
+            lmx_text_printf(text, "\nsay The loop starts here, and %s waits.", name);
+        if (i == count)
+            lmx_text_add(text, "\n\nsay All is as it was at the start of the loop, so it can go round again.");
+        lmx_text_add(text, "\n");
+        scenario_write_step(text, &steps, &steps.steps.at[i]);
+    }
+    lmx_text_printf(text, "\n\nexpect waiting %s\nsay And so on for ever. Here the others stop asking, so that the run ends.\n", name);
+    counterexample_free(&steps);
+    job->counterexample_steps = start;
+    lmx_text_printf(&job->explanation,
+                    "%s waits for ever in a loop of %zu steps, in which every message is delivered and others enter and leave %zu time%s",
+                    name, found->loop, entries, lmx_plural(entries));
+}
+
 static void write_counterexample(check_job *job)
 {
     static const char *const usual_words[PROPERTY_COUNT] = {[PROPERTY_EXCLUSION] = "overlap",
@@ -168,7 +207,7 @@ static void write_counterexample(check_job *job)
     lmx_text *text = &job->counterexample;
     property which = job->search.gravest;
     lmx_error error;
-    lmx_text_printf(text, "title A %s way to break %s\n", job->runs ? "random" : "shortest",
+    lmx_text_printf(text, "title A %sway to break %s\n", job->runs ? "random " : job->search.reduced ? "" : "shortest ",
                     property_names[which]);
     write_path(job, &job->search.witness);
     /* "overlap" means capacity only for a semaphore, and exclusion for the rest. */
@@ -243,14 +282,16 @@ static int check(void *argument)
     if (job->runs)
         search_randomly(&job->search, (size_t)job->runs, (uint64_t)job->seed);
     else
-        search_exhaustively(&job->search);
+        search_all(&job->search, (search_way)job->way);
     job->seconds = seconds_now() - job->started;
     if (job->last_shown > 0)
         fputs("\r\033[K", stderr);
     if (plugin_algorithm() && !job->search.out_of_memory)
         steps_repeat_all(&job->model.steps);
     plugin_give_advice();
-    if (job->search.broken)
+    if (job->search.loop)
+        write_starvation(job);
+    else if (job->search.broken)
         write_counterexample(job);
     int status = conclude(job);
     model_close(&job->model);
@@ -278,7 +319,12 @@ static int check_plugin(check_job *job)
                                   job->scenario.size, 1, 1, &error);
     lmx_text_free(&spec);
     job->plain_run.jitter = 0; /* no scenario line could repeat it */
-    int status = made ? supervise(check, report_fault, job) : refuse_usage(&error);
+    /* Only a full search can retrace its way to a handler that breaks a rule. */
+    int status = !made ? refuse_usage(&error) : job->way == SEARCH_FULL || job->runs || !search_can_reduce(&job->model) ? SUPERVISED_FAULT : supervise(check, NULL, job);
+    if (status == SUPERVISED_FAULT) {
+        job->way = SEARCH_FULL;
+        status = supervise(check, report_fault, job);
+    }
     scenario_free(&job->plain_run);
     return status;
 }
@@ -305,7 +351,7 @@ static int run_check(const options *o)
 
 static const option own_options[] = {
     {"entries", "E|E0,E1,...",
-     "how often each process may ask or send work; 0 for no election (default: 1)"},
+     "how often each process may ask or send work; unlimited finds starvation (default: 1)"},
     {"unordered", NULL, "messages may overtake each other"},
     {"cancels", NULL, "a waiter may give up, or ask only to try"},
     {"threads", NULL, "a process that is inside may ask for more, as its threads would"},
@@ -317,6 +363,7 @@ static const option own_options[] = {
     {"skew", "TICKS", "a clock may jump so far ahead before a request", .implied = "10"},
     {"random", "RUNS", "random schedules only"},
     {"seed", "S", "chooses those (default: 1)"},
+    {"search", "WAY", "auto, exact (with real timestamps), reduced (no shortest failure) or full"},
     {"max-memory", "SIZE", "such as 500M (default: 2G)"},
     {"max-time", "SECONDS", "(default: 600)"},
     {"format", "FORMAT", "text or jsonl"},

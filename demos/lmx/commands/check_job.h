@@ -12,7 +12,7 @@ typedef struct {
     scenario scenario;
     model model;
     search search;
-    int as_record;
+    int as_record, way;
     int64_t seed;
     int64_t runs; /* 0 for an exhaustive search */
     size_t most_memory;

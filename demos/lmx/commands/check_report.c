@@ -27,6 +27,7 @@ static const question questions[] = {
      "some can wait while nothing can move"},
     {PROPERTY_SERVICE, "service", "every request can always still be served",
      "a request can be left unserved for ever"},
+    {STARVATION, "starvation", "nobody waits for ever while others go on", "one can wait for ever while others go on"},
     {PROPERTY_FAIRNESS, "fairness", "entries follow (timestamp, rank) order",
      "a later request can enter before an earlier one"},
     {PROPERTY_CONCURRENCY, "concurrency", "those who may be inside together can be",
@@ -38,6 +39,8 @@ static bool applies(const check_job *job, const question *q)
     const lmx_algorithm *algorithm = job->scenario.spec.algorithm;
     if (q->which == PROPERTY_FAIRNESS)
         return algorithm->traits & LMX_PROMISES_ORDER;
+    if (q->which == STARVATION)
+        return model_is_unlimited(&job->model);
     int capacity = lmx_spec_capacity(&job->scenario.spec);
     if (q->which == PROPERTY_INVARIANT)
         return algorithm->invariant;
@@ -70,12 +73,13 @@ static void write_rules(terminal *f, const check_job *job)
     const scenario *s = &job->scenario;
     const lmx_family_facts *family = scenario_family(s);
     terminal_printf(f, PLAIN, "%d process%s", job->model.size, job->model.size == 1 ? "" : "es");
-    for (int rank = 0; family->exits && rank < job->model.size; rank++)
-        terminal_printf(f, PLAIN, "%s%d",
-                        rank              ? ","
-                        : family->is_lock ? "; entries "
-                                          : "; work messages ",
-                        rules->entries[rank]);
+    for (int rank = 0; family->exits && rank < job->model.size; rank++) {
+        terminal_add(f, PLAIN, rank ? "," : family->is_lock ? "; entries " : "; work messages ");
+        if (rules->entries[rank] == UNLIMITED)
+            terminal_add(f, PLAIN, "unlimited");
+        else
+            terminal_printf(f, PLAIN, "%d", rules->entries[rank]);
+    }
     for (int rank = 0, any = 0; s->spec.algorithm->family == LMX_ELECTION && rank < job->model.size;
          rank++)
         if (rules->entries[rank])
@@ -126,12 +130,14 @@ static void write_effort(terminal *f, const check_job *job)
         terminal_printf(f, PLAIN, "%zu random runs of %zu steps in all, in %.2f s", progress->runs,
                         progress->steps, job->seconds);
     else
-        terminal_printf(f, PLAIN, "%s%zu states, up to %zu steps deep, in %.2f s and %.1f MB",
-                        job->search.complete ? "all " : "", progress->states, progress->depth,
+        terminal_printf(f, PLAIN, "%s%zu states%s, up to %zu steps deep, in %.2f s and %.1f MB",
+                        job->search.complete ? "all " : "", progress->states, job->search.reduced ? " that matter" : "", progress->depth,
                         job->seconds, (double)progress->memory / 1e6);
     if (job->search.out_of_memory)
         terminal_add(f, PLAIN, "\nincomplete: memory ran out; check less, or try --random 10000");
-    else if (!job->search.complete && job->ran_out)
+    else if (!job->search.complete && !job->search.broken && !job->breaks_rules && model_is_unlimited(&job->model))
+        terminal_add(f, PLAIN, "\nincomplete: a clock or a counter that grows makes states without end; give --entries a number, or check fewer processes");
+    else if (!job->search.complete && job->search.out_of_budget)
         terminal_printf(f, PLAIN, "\nincomplete: raise %s, check less, or try --random 10000",
                         job->ran_out);
     terminal_end(f);
@@ -155,6 +161,20 @@ static void write_failure(terminal *f, const check_job *job)
         terminal_printf(f, PLAIN, " --load %s", job->scenario.loaded_from);
     terminal_end(f);
     fprintf(f->out, "\n%s", job->counterexample.at);
+}
+
+static bool knows_overtaking(const check_job *job)
+{
+    return job->search.complete && !job->runs && !model_is_unlimited(&job->model) &&
+           job->scenario.spec.algorithm->family == LMX_MUTEX;
+}
+
+static void write_overtaking(terminal *f, const check_job *job)
+{
+    write_label(f, "overtaking");
+    terminal_printf(f, PLAIN, "while one waits, others enter at most %u time%s. To look for starvation, use --entries unlimited",
+                    job->search.overtaking, lmx_plural(job->search.overtaking));
+    terminal_end(f);
 }
 
 static void report_text(const check_job *job, const char *subject)
@@ -187,6 +207,8 @@ static void report_text(const check_job *job, const char *subject)
             terminal_printf(&f, PLAIN, ": %s", result == HOLDS ? q->holds : q->fails);
         terminal_end(&f);
     }
+    if (knows_overtaking(job) && !job->search.broken)
+        write_overtaking(&f, job);
     if (job->breaks_rules) {
         write_label(&f, "rules");
         terminal_add(&f, BAD, "VIOLATED");
@@ -210,6 +232,9 @@ static void report_record(const check_job *job, const char *subject)
                     "\"bytes\":%zu,\"seconds\":%.3f",
                     job->model.size, s->complete ? "true" : "false", s->progress.states,
                     s->progress.runs, s->progress.steps, s->progress.memory, job->seconds);
+    lmx_text_printf(&out, ",\"reduced\":%s", s->reduced ? "true" : "false");
+    if (knows_overtaking(job))
+        lmx_text_printf(&out, ",\"overtaking\":%u", s->overtaking);
     const char *opener = ",\"verdicts\":{";
     for (const question *q = questions; q < questions + LMX_LENGTH(questions); q++) {
         if (!applies(job, q))
@@ -221,7 +246,7 @@ static void report_record(const check_job *job, const char *subject)
     lmx_text_add(&out, "}");
     if (s->broken || job->breaks_rules) {
         lmx_text_printf(&out, ",\"failure\":{\"property\":\"%s\",\"steps\":%zu",
-                        job->breaks_rules ? "rules" : property_names[s->gravest],
+                        job->breaks_rules ? "rules" : s->loop ? "starvation" : property_names[s->gravest],
                         job->counterexample_steps);
         lmx_write_string(&out, "text", job->explanation.at);
         lmx_write_string(&out, "scenario", job->counterexample.at);

@@ -40,6 +40,7 @@ int supervise(int (*work)(void *), int (*report)(void *, const char *cause), voi
     if (worker == 0) {
         running_step.mirror = &news->step;
         plugin_fault = &news->cause;
+        plugin_fault_is_told = report;
         alarm(1); /* the watch for endless loops is not inherited */
         status = work(argument);
         news->finished = true;
@@ -48,6 +49,8 @@ int supervise(int (*work)(void *), int (*report)(void *, const char *cause), voi
     status = child_wait();
     if (news->finished || (status == EXIT_INCOMPLETE && !news->step))
         return status;
+    if (!report)
+        return SUPERVISED_FAULT;
     if (!news->cause.text[0]) {
         lmx_error_set(&news->cause, "the program ended %s, with status %d",
                       news->step ? "in a handler" : "between two steps", status);

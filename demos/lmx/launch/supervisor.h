@@ -5,6 +5,9 @@
 /* Returns the status of `work`, unless one of its steps crashes or breaks a rule. Then this process
  * does the same work again, as far as that step. In place of the step it calls `report`, and exits
  * with what that returns. */
+/* With no `report`, a fault is not told, and gives this. */
+enum { SUPERVISED_FAULT = -1 };
+
 int supervise(int (*work)(void *), int (*report)(void *, const char *cause), void *argument);
 
 #endif

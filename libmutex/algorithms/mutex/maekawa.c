@@ -265,7 +265,7 @@ const lmx_algorithm lmx_maekawa = {
     .name = "maekawa",
     .summary = "Collect the votes of a quorum of K processes; any two quorums share a voter.",
     .shape = LMX_QUORUMS,
-    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS,
     .messages = messages,
     .options = {[VARIANT] = {"variant", variants, .flawed = true}},
     .points_to = "has voted for",

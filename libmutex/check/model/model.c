@@ -6,6 +6,7 @@ void model_open(model *m, model_rules rules)
 {
     *m = (model){.rules = rules, .size = rules.scenario->size};
     steps_open(&m->steps, rules.scenario);
+    m->steps.places_stamps = rules.places;
 }
 
 void model_close(model *m)
@@ -20,7 +21,7 @@ static bool goes_before(const model *m, uint32_t a, uint32_t b)
     return first != second ? first < second : m->rules.unordered && !m->keep_order && a < b;
 }
 
-static void post(const model *m, system_state *state, uint32_t message)
+void state_post(const model *m, system_state *state, uint32_t message)
 {
     if (state_local(m, state, m->steps.messages.at[message].to)->crashed)
         return;
@@ -31,7 +32,7 @@ static void post(const model *m, system_state *state, uint32_t message)
     *at = message;
 }
 
-static void withdraw(system_state *state, uint32_t message)
+void state_withdraw(system_state *state, uint32_t message)
 {
     size_t at = 0;
     while (state->flights.at[at] != message)
@@ -40,8 +41,7 @@ static void withdraw(system_state *state, uint32_t message)
         state->flights.at[at] = state->flights.at[at + 1];
 }
 
-/* Once no request is left to stamp, no other clock value can matter. */
-static bool clocks_are_spent(const model *m, const system_state *state)
+bool model_clocks_are_spent(const model *m, const system_state *state)
 {
     unsigned traits = m->rules.scenario->spec.algorithm->traits;
     bool spent = (traits & (LMX_STAMPS_REQUESTS | LMX_READS_CLOCK)) == LMX_STAMPS_REQUESTS;
@@ -56,7 +56,7 @@ static void tidy(model *m, system_state *state, bool spent)
     size_t count = state->flights.count;
     state->flights.count = 0;
     for (size_t i = 0; i < count; i++)
-        post(m, state,
+        state_post(m, state,
              spent ? steps_timeless_message(&m->steps, state->flights.at[i])
                    : state->flights.at[i]);
     for (int rank = 0; spent && rank < m->size; rank++)
@@ -77,7 +77,7 @@ static bool share_an_item(const model *m, const local *a, const local *b)
     return false;
 }
 
-static unsigned check_entry(const model *m, system_state *state, lmx_stamp entry)
+unsigned model_enter(const model *m, system_state *state, lmx_stamp entry)
 {
     const lmx_algorithm *algorithm = m->rules.scenario->spec.algorithm;
     const local *newcomer = state_local(m, state, entry.rank);
@@ -132,8 +132,9 @@ unsigned model_apply(model *m, system_state *state, move chosen)
     lmx_family family = m->rules.scenario->spec.algorithm->family;
     bool crashes = chosen.verb == DO_CRASH || chosen.fuse;
     if (chosen.verb == DO_DELIVER || chosen.verb == DO_DROP)
-        withdraw(state, chosen.value);
+        state_withdraw(state, chosen.value);
     state->drops += chosen.verb == DO_DROP;
+    state->entered = false;
     if (chosen.verb == DO_DROP)
         return 0;
     if (chosen.verb == DO_TIMER)
@@ -143,9 +144,10 @@ unsigned model_apply(model *m, system_state *state, move chosen)
     state->crashes += crashes;
     response result = steps_respond(&m->steps, stimulus_of(state, chosen));
     state->locals[chosen.rank] = result.local;
+    state->entered = result.entered;
     for (uint32_t i = 0; i < result.sent_count; i++)
-        post(m, state, m->steps.sent.at[result.first_sent + i]);
-    bool spent = clocks_are_spent(m, state);
+        state_post(m, state, m->steps.sent.at[result.first_sent + i]);
+    bool spent = model_clocks_are_spent(m, state);
     if (spent || crashes)
         tidy(m, state, spent);
     unsigned broken = m->rules.scenario->spec.algorithm->invariant &&
@@ -155,7 +157,7 @@ unsigned model_apply(model *m, system_state *state, move chosen)
     if (family == LMX_TERMINATION)
         return broken | (is_premature(m, state) ? BROKEN(PROPERTY_VALIDITY) : 0);
     return broken |
-           (result.entered ? check_entry(m, state, (lmx_stamp){result.asked_at, chosen.rank}) : 0);
+           (result.entered ? model_enter(m, state, (lmx_stamp){result.asked_at, chosen.rank}) : 0);
 }
 
 bool model_keeps_out(const model *m, const system_state *state)
@@ -215,4 +217,9 @@ unsigned model_broken_at_end(const model *m, const system_state *state)
         if (property_applies(which, o.family) && !outcome_holds(&o, which))
             broken |= BROKEN(which);
     return broken;
+}
+
+bool model_is_unlimited(const model *m)
+{
+    return lmx_find(m->rules.entries, m->size, UNLIMITED) >= 0;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     const scenario *scenario;
-    const int *entries; /* by rank */
+    const int *entries; /* by rank; may be UNLIMITED */
     bool unordered;
     int drops, crashes, skew;
     int traitors;        /* unless the scenario names its own */
@@ -14,6 +14,9 @@ typedef struct {
     bool early_timeouts; /* a timer may run out at any moment */
     bool cancels;        /* a waiter may give up, or ask only to try, where the algorithm allows */
     bool threads;        /* a process that is inside may ask for more, where the algorithm allows */
+    /* If not 0, there are no clocks. A request takes any timestamp up to this that is above those
+     * that its process has heard of. That allows for every order that clocks can give, and more. */
+    int places;
     bool sampling; /* an initial state's number is a seed, since there may be too many to count */
 } model_rules;
 
@@ -24,6 +27,7 @@ typedef struct {
     lmx_stamp last_entry;        /* if order is promised */
     /* No start is overdue: somebody has started or, after a crash, has started in answer. */
     bool noticed;
+    bool entered; /* by the latest move; no part of the state */
 } system_state;
 
 typedef struct {
@@ -56,6 +60,10 @@ void state_free(system_state *state);
 void state_pack(const model *m, const system_state *state, lmx_text *bytes);
 void state_unpack(const model *m, system_state *state, const unsigned char *bytes);
 
+/* Puts a message in flight, or takes it out. */
+void state_post(const model *m, system_state *state, uint32_t message);
+void state_withdraw(system_state *state, uint32_t message);
+
 static inline const local *state_local(const model *m, const system_state *state, int rank)
 {
     return &m->steps.locals.at[state->locals[rank]];
@@ -85,12 +93,19 @@ static inline stimulus stimulus_of(const system_state *state, move chosen)
 /* The move that a handler was last run for. */
 move model_latest_move(const model *m);
 void model_moves(model *m, const system_state *state, move_list *moves);
+/* Those of one process, in a state whose flights are all to it. No faults, and no time-outs. */
+void model_own_moves(const model *m, const system_state *state, int rank, move_list *moves);
 bool moves_can_progress(const move_list *moves);
 
 /* ---- model.c ---- */
 
 /* Returns the properties that this move breaks. */
 unsigned model_apply(model *m, system_state *state, move chosen);
+/* The part of that which follows an entry. */
+unsigned model_enter(const model *m, system_state *state, lmx_stamp entry);
+/* Once no request is left to stamp, no other clock value can matter. */
+bool model_clocks_are_spent(const model *m, const system_state *state);
+bool model_is_unlimited(const model *m);
 /* Whether a run may end here: for a lock, if no live process waits; for any other family, if no
  * `sure` move is left. If `sure` moves alone cannot reach such a state, the property that
  * model_liveness names is broken. */

@@ -51,8 +51,14 @@ static void add_requests(const model *m, const local *process, move_list *moves)
             continue;
         for (int i = 0; i < MOST_UNIT_CHOICES; i++) {
             request.value = choices[i];
-            if (i == 0 || choices[i] != choices[i - 1])
+            if (i > 0 && choices[i] == choices[i - 1])
+                continue;
+            if (!m->rules.places)
                 add_request(m, request, moves);
+            for (int place = m->rules.places; place > (int64_t)process->clock; place--) {
+                request.jump = (uint32_t)place;
+                add_request(m, request, moves);
+            }
         }
     }
 }
@@ -197,6 +203,13 @@ move model_latest_move(const model *m)
                   .trying = given.trying,
                   given.mode,
                   (uint8_t)given.group};
+}
+
+void model_own_moves(const model *m, const system_state *state, int rank, move_list *moves)
+{
+    moves->count = 0;
+    add_inputs(m, state_local(m, state, rank), moves);
+    add_deliveries(m, state, moves);
 }
 
 void model_moves(model *m, const system_state *state, move_list *moves)

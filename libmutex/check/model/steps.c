@@ -90,8 +90,9 @@ static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_
     step_table *table = node->driver;
     int size = node->self.size, from = message->from;
     bool everyone = to == LMX_EVERYONE_ELSE;
+    bool has_clock = !table->places_stamps || node->algorithm->messages[message->type].stamped;
     for (int peer = everyone ? 0 : to; peer < (everyone ? size : to + 1); peer++) {
-        model_message head = {visible_clock(node),
+        model_message head = {has_clock ? visible_clock(node) : 0,
                               from,
                               peer,
                               message->type,
@@ -176,14 +177,14 @@ static response take_step(step_table *table, stimulus given)
         return result;
     }
     lmx_input input = input_for(table, given);
-    table->clock += given.jump;
+    table->clock = table->places_stamps && given.jump ? given.jump - 1 : table->clock + given.jump;
     table->stepping = &head;
     table->latest = given;
     node->fuse = (lmx_fuse){.lit = given.fuse, .sends_left = (int)given.fuse - 1, .type = ANY_TYPE};
     checked_step(node, &input, table->scenario->names);
     table->stepping = NULL;
     result.step = running_step.steps;
-    head.left -= given.verb == DO_REQUEST || given.verb == DO_WORK;
+    head.left -= head.left != UNLIMITED && (given.verb == DO_REQUEST || given.verb == DO_WORK);
     if (given.verb == DO_REQUEST)
         head.asked_at = node->algorithm->traits & LMX_PROMISES_ORDER ? table->clock : 0;
     result.entered = node->granted;
@@ -191,7 +192,8 @@ static response take_step(step_table *table, stimulus given)
 
     head.asked_at = node->self.phase == LMX_WAITING ? head.asked_at : 0;
     head.trying = node->self.trying;
-    head.clock = visible_clock(node);
+    uint64_t heard = input.message.clock + given.jump;
+    head.clock = !table->places_stamps ? visible_clock(node) : !head.left ? 0 : heard > head.clock ? heard : head.clock;
     head.phase = (int)node->self.phase;
     head.units = node->self.units;
     head.held = node->self.held;

@@ -9,7 +9,7 @@
 #include "check/model/intern.h"
 #include "sim/scenario.h"
 
-enum { NO_LIST = 0 };
+enum { NO_LIST = 0, UNLIMITED = -1 };
 
 /* One process's state, apart from the algorithm's own bytes. It has no padding. */
 typedef struct {
@@ -51,6 +51,8 @@ typedef struct {
 typedef struct {
     const scenario *scenario;
     lmx_node *nodes;
+    /* A request's `jump` is then its timestamp, and a clock is only the latest one heard of. */
+    bool places_stamps;
     uint64_t clock;
     intern_set local_set, message_set, stimuli, lists;
     local *stepping;

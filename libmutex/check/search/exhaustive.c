@@ -1,10 +1,13 @@
 #include "check/search/search.h"
+#include "check/search/starvation.h"
 
 #define NO_STATE UINT32_MAX
 
 /* A broken algorithm may have no end of states. So once the gravest failure is known, the others
  * are looked for only a little longer. */
-enum { STATES_BETWEEN_TICKS = 1024, STATES_AFTER_THE_WORST = 2000000, MOST_STATES = 2000000000 };
+enum { STATES_BETWEEN_TICKS = 1024, STATES_AFTER_THE_WORST = 2000000 };
+/* With clocks and no end of entries, no state comes back. Then only a failure can be found. */
+enum { STATES_WITHOUT_END = 1000000 };
 
 #define UNSAFE (BROKEN(PROPERTY_SERVICE) - 1)
 
@@ -34,6 +37,14 @@ typedef struct {
     size_t most_states;
     sighting first[PROPERTY_COUNT];
 
+    bool is_unlimited;
+    state_graph graph; /* only if it is */
+    starving_loop loop;
+    /* Only if it is not, for a mutex. For each state and rank, see count_overtaking; and the states
+     * for which that has grown since they were expanded. */
+    bool counts_overtaking;
+    LMX_ARRAY(uint32_t) passed, outdated;
+
     system_state here, next;
     move_list moves;
     lmx_text packed;
@@ -47,6 +58,8 @@ static uint32_t add_state(explorer *e, const system_state *state, uint32_t paren
         LMX_PUSH(e->parents, parent);
         LMX_PUSH(e->hopeful,
                  BOTH_GOALS); /* nothing is held against a state that is never expanded */
+        for (int rank = 0; e->counts_overtaking && rank < e->model->size; rank++)
+            LMX_PUSH(e->passed, 0);
     }
     return number;
 }
@@ -67,6 +80,37 @@ static void load(explorer *e, uint32_t number)
     model_moves(e->model, &e->here, &e->moves);
 }
 
+/* Along the move that has just made e->next. */
+static void hand_on_overtaking(explorer *e, uint32_t from, uint32_t to)
+{
+    size_t size = (size_t)e->model->size;
+    uint32_t passed[size], *known = e->passed.at + to * size;
+    bool has_grown = false;
+    memcpy(passed, e->passed.at + from * size, sizeof passed);
+    count_overtaking(e->model, &e->next, e->next.entered, passed);
+    for (size_t rank = 0; rank < size; rank++) {
+        has_grown |= passed[rank] > known[rank];
+        known[rank] = passed[rank] > known[rank] ? passed[rank] : known[rank];
+    }
+    if (has_grown)
+        note_overtaking(e->search, passed);
+    if (has_grown && to <= e->current)
+        LMX_PUSH(e->outdated, to);
+}
+
+static void update_overtaking(explorer *e)
+{
+    while (e->outdated.count) {
+        uint32_t state = e->outdated.at[--e->outdated.count];
+        load(e, state);
+        for (size_t i = 0; i < e->moves.count; i++) {
+            state_copy(e->model, &e->next, &e->here);
+            model_apply(e->model, &e->next, e->moves.at[i]);
+            hand_on_overtaking(e, state, add_state(e, &e->next, state));
+        }
+    }
+}
+
 static void expand(explorer *e)
 {
     size_t first_edge = e->first_edge = e->edges.count;
@@ -83,7 +127,13 @@ static void expand(explorer *e)
         uint32_t target = add_state(e, &e->next, e->current);
         if (chosen.sure)
             LMX_PUSH(e->edges, target | (chosen.verb == DO_EXIT ? BY_EXIT : 0));
+        if (e->is_unlimited)
+            LMX_PUSH(e->graph.targets, target);
+        if (e->counts_overtaking)
+            hand_on_overtaking(e, e->current, target);
     }
+    if (e->is_unlimited)
+        LMX_PUSH(e->graph.ends, e->graph.targets.count);
     e->search->progress.steps += e->moves.count;
     e->hopeful.at[e->current] = hopeful                               ? BOTH_GOALS
                                 : model_keeps_out(e->model, &e->here) ? 0
@@ -171,8 +221,9 @@ static bool tick(explorer *e)
     progress->states = e->parents.count;
     progress->depth = depth_of(e, (uint32_t)e->parents.count - 1);
     progress->memory = intern_memory(&e->states) + steps_memory(&e->model->steps) +
-                       (e->parents.count + e->edges.count) * sizeof(uint32_t) + e->hopeful.count;
-    return e->search->tick(progress, e->search->argument) && e->parents.count < e->most_states;
+                       (e->parents.count + e->edges.count + e->passed.count + e->graph.targets.count) * sizeof(uint32_t) + e->hopeful.count + e->graph.ends.count * LOOP_BYTES_A_STATE;
+    e->search->out_of_budget = !e->search->tick(progress, e->search->argument);
+ return !e->search->out_of_budget && e->parents.count < e->most_states;
 }
 
 static void explore(void *searcher)
@@ -184,8 +235,27 @@ static void explore(void *searcher)
     } while ((double)e->initial_states.count < model_initial_state_count(e->model));
     e->expanding = true;
     for (; e->current < e->parents.count && ((e->current + 1) % STATES_BETWEEN_TICKS || tick(e));
-         e->current++)
+         e->current++) {
         expand(e);
+        update_overtaking(e);
+    }
+}
+
+static void look_for_starvation(void *searcher)
+{
+    explorer *e = searcher;
+    if (find_starvation(&e->graph, &e->loop))
+        e->search->broken |= BROKEN(STARVATION);
+}
+
+static path path_round_loop(explorer *e)
+{
+    path found = path_to(e, (sighting){e->loop.state});
+    for (size_t i = 0; i < e->loop.moves.count; i++)
+        LMX_PUSH(found.moves, e->loop.moves.at[i]);
+    e->search->starved = e->loop.rank;
+    e->search->loop = e->loop.moves.count;
+    return found;
 }
 
 /* Forgets the expansion that was cut short, and makes room for the report. */
@@ -202,6 +272,12 @@ void search_exhaustively(search *s)
 {
     model *m = s->model;
     explorer e = {s, m, .most_states = MOST_STATES, .here = state_new(m), .next = state_new(m)};
+    const lmx_algorithm *algorithm = m->rules.scenario->spec.algorithm;
+    e.is_unlimited = model_is_unlimited(m);
+    e.counts_overtaking = !e.is_unlimited && algorithm->family == LMX_MUTEX;
+    e.graph = (state_graph){m, &e.states};
+    if (e.is_unlimited && algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS))
+        e.most_states = STATES_WITHOUT_END;
     s->path_so_far = path_so_far;
     s->searcher = &e;
     s->out_of_memory = !search_within_memory(explore, &e);
@@ -212,15 +288,19 @@ void search_exhaustively(search *s)
         tick(&e);
     s->complete = !s->out_of_memory && e.current == e.parents.count;
     spread_hope(&e);
+    if (e.is_unlimited && !search_within_memory(look_for_starvation, &e)) {
+        s->out_of_memory = true;
+        s->complete = false;
+    }
     if (s->broken) {
         s->gravest = (property)__builtin_ctz(s->broken);
-        s->witness = path_to(&e, e.first[s->gravest]);
+        s->witness = (int)s->gravest == STARVATION ? path_round_loop(&e) : path_to(&e, e.first[s->gravest]);
     }
     intern_free(&e.states);
     state_free(&e.here);
     state_free(&e.next);
     void *blocks[] = {e.parents.at, e.initial_states.at, e.hopeful.at,
-                      e.edges.at,   e.moves.at,          e.packed.at};
+                      e.edges.at,   e.moves.at,          e.packed.at, e.passed.at, e.outdated.at, e.graph.targets.at, e.graph.ends.at, e.loop.moves.at};
     for (int i = 0; i < LMX_LENGTH(blocks); i++)
         free(blocks[i]);
 }

@@ -34,7 +34,8 @@ static move pick(walker *w)
 static bool tick(search *s)
 {
     s->progress.memory = steps_memory(&s->model->steps);
-    return s->tick(&s->progress, s->argument);
+    s->out_of_budget = !s->tick(&s->progress, s->argument);
+    return !s->out_of_budget;
 }
 
 static bool only_exits_can_help(const move_list *moves)
