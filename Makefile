@@ -66,7 +66,8 @@ PROGRAMS := $(BUILD)/lmx $(BUILD)/lmx-bench
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 ANALYSIS_OBJECTS := $(call objects,$(ANALYSIS_SOURCES))
-LMX_OBJECTS := $(call objects,$(call sources,demos/lmx)) $(BUILD)/generated/scenarios.o $(BUILD)/generated/viewer.o
+LMX_OBJECTS := $(call objects,$(call sources,demos/lmx)) $(BUILD)/generated/scenarios.o $(BUILD)/generated/viewer.o \
+               $(BUILD)/generated/assignments.o $(BUILD)/generated/header.o
 
 # V=1 shows the commands.
 Q := $(if $(V),,@)
@@ -110,6 +111,12 @@ $(BUILD)/objects/libmutex/mpi/transport/placement.o: INTERNAL_FLAGS += $(or $(HW
 $(BUILD)/generated/scenarios.c: demos/lmx/embed.sh $(SCENARIOS) $(wildcard scenarios/*/)
 	$(STEP) sh demos/lmx/embed.sh shipped_scenarios scenarios $(SCENARIOS) >$@
 
+$(BUILD)/generated/assignments.c: demos/lmx/embed.sh $(wildcard demos/assignments/*)
+	$(STEP) sh $< shipped_assignments demos/assignments $(sort $(filter-out $<,$^)) >$@
+
+$(BUILD)/generated/header.c: demos/lmx/embed.sh include/libmutex/algorithm.h
+	$(STEP) sh $< header_files include include/libmutex/algorithm.h >$@
+
 $(BUILD)/generated/viewer.c: demos/viewer/page.html demos/viewer/bundle.sh $(VIEWER_FILES)
 	$(STEP) sh demos/viewer/bundle.sh $< $(VIEWER_FILES) >$(@D)/page.html
 	$(Q)sh demos/lmx/embed.sh viewer_files $(@D) $(@D)/page.html >$@
@@ -132,7 +139,7 @@ $(BUILD)/$(SHARED): $(LIBRARY_OBJECTS)
 	$(Q)ln -sf $(SHARED) $(BUILD)/$(SHARED_MAJOR)
 
 $(BUILD)/lmx: $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
-	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lm -o $@
 
 $(BUILD)/lmx-bench: $(wildcard demos/bench/*.[ch]) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(if $(ARMCI_LIBS),-DLMX_HAS_ARMCI) $(LDFLAGS) $(filter-out %.h,$^) \

@@ -20,7 +20,7 @@ install: all ## into PREFIX, under DESTDIR if that is set
 	@ln -sf $(SHARED_MAJOR) $(TARGET)/lib/$(SHARED)
 	@for header in $(HEADERS); do install -m 644 include/$$header $(TARGET)/include/$$header || exit 1; done
 	@install -m 644 docs/lmx.1 $(TARGET)/share/man/man1
-	@cp -R scenarios demos/examples $(wildcard slurm) $(TARGET)/share/libmutex
+	@cp -R scenarios demos/examples demos/assignments $(wildcard slurm) $(TARGET)/share/libmutex
 	@{ echo "prefix=$(FULL_PREFIX)" | sed 's/ /\\ /g'; \
 	   sed 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' libmutex/libmutex.pc.in; \
 	 } >$(TARGET)/lib/pkgconfig/libmutex.pc
@@ -31,7 +31,7 @@ uninstall: ## remove what `install` put there
 	@rm -f $(addprefix $(TARGET)/,$(addprefix bin/,$(notdir $(PROGRAMS))) $(addprefix include/,$(HEADERS)) \
 	    $(addprefix lib/,libmutex.a $(notdir $(RECORDERS)) $(SHARED) $(SHARED_MAJOR) $(SHARED_FULL) pkgconfig/libmutex.pc) \
 	    share/man/man1/lmx.1)
-	@find scenarios demos/examples $(wildcard slurm) -type f | while read -r file; do \
+	@find scenarios demos/examples demos/assignments $(wildcard slurm) -type f | while read -r file; do \
 	    rm -f $(TARGET)/share/libmutex/"$${file#demos/}"; done
 	@for folder in include/libmutex share/libmutex; do \
 	    [ ! -d $(TARGET)/$$folder ] || find $(TARGET)/$$folder -depth -type d -empty -delete; done

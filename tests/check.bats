@@ -56,6 +56,40 @@ EXAMPLE=demos/examples/my_algorithm.c
     refused "--max-memory takes a size" lmx check -a lamport -n 3 --max-memory lots
 }
 
+@test "every mutex finishes at N = 4, and reduced searches count overtaking as the full one does" {
+    for spec in "${MUTEXES[@]}"; do
+        [ "$spec" = lamport ] || passes -a "$spec" -n 4
+        for way in auto exact full; do
+            lmx check -a "$spec" -n 3 --entries 2,1,0 --search $way --format jsonl
+        done | jq -se 'map(.overtaking) | .[0] >= .[1] and .[1] == .[2] and .[2] >= 1'
+    done
+    lmx check -a lamport -n 2 --entries 5 --search exact --format jsonl | jq -e '.reduced and .overtaking < 5'
+    lmx check -a central -n 2 --entries 5 --format jsonl | jq -e '.reduced and .overtaking == 5'
+}
+
+@test "a failure that the reduced search finds can be replayed" {
+    finds exclusion -a lamport -n 3 --unordered --search reduced
+    jq -e .reduced found.json
+    finds service -a "maekawa variant=basic" -n 4 --search reduced
+    jq -e .reduced found.json
+}
+
+@test "with unlimited entries it finds a coordinator that starves the highest rank" {
+    for spec in central token-ring raymond naimi-trehel; do
+        lmx check -a $spec -n 3 --entries unlimited --format jsonl | jq -e '.verdicts.starvation == "ok"'
+    done
+    plant $MUTEX/central.c 's/lmx_enqueue\(s->queue, &s->length, from\);/& if (s->length == 2 \&\& from < s->queue[0]) s->queue[1] = s->queue[0], s->queue[0] = from;/'
+    passes --load planted.so -n 3 --entries 2
+    run -1 lmx check --load planted.so -n 3 --entries unlimited -o loop.scn
+    contains "$output" "P2 waits for ever in a loop"
+    contains "$(lmx run --sim --load planted.so loop.scn)" "as expected  waiting P2"
+    sed -i 's/expect waiting P2/expect waiting P0/' loop.scn
+    run -1 lmx run --sim --load planted.so loop.scn
+    run -3 lmx check -a lamport -n 2 --entries unlimited
+    contains "$output" "starvation   incomplete"
+    refused "is for a lock" lmx check -a bully -n 3 --entries unlimited
+}
+
 @test "random runs cover large sizes, repeatably" {
     lmx check -a maekawa -n 20 --entries 2 --random 50 --format jsonl | jq -e '.result == "not found" and .runs == 50'
     lmx check -a token-ring -n 9 --random 20 --format jsonl | jq -e '.result == "not found"'

@@ -3,7 +3,7 @@
 load helpers
 
 @test "the ending of a format that lmx does not write is refused, and no file is made" {
-    for ending in pdf PNG tex csv scn; do
+    for ending in pdf PNG ps csv scn; do
         refused "The formats are text" lmx run --sim central/alone -o "x.$ending"
         [ ! -e "x.$ending" ]
     done

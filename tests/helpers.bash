@@ -122,6 +122,12 @@ plant() {
 # passes CHECK-ARGUMENT...
 passes() {
     same "$*: $(lmx check "$@" --format jsonl | jq -r .result)" "$*: ok"
+    [ "$1" != --load ] || same "$(search full "$@")" ok
+}
+
+# search WAY CHECK-ARGUMENT...: what that search finds. For planted traps, the reduced and the full one must agree.
+search() {
+    { lmx check "${@:2}" --search "$1" --format jsonl || true; } | jq -r '.failure.property // .result'
 }
 
 # finds PROPERTY CHECK-ARGUMENT...: and the scenario that it writes shows the failure.
@@ -130,6 +136,7 @@ finds() {
     lmx check "${@:2}" --format jsonl -o found.scn >found.json || status=$?
     same "${*:2}: $status $(jq -r .failure.property found.json)" "${*:2}: 1 $1"
     [ "$2" != --load ] || load=(--load "$3")
+    [ "$2" != --load ] || same "$(search reduced "${@:2}")" "$1"
     lmx run --sim found.scn "${load[@]}" --format jsonl | tail -n 1 | jq -e ".ok and .verdicts.$1 == false"
 }
 

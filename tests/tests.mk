@@ -41,7 +41,7 @@ bless: $(BUILD)/lmx ## rewrite the expected timelines, to review as a diff
 	    $(BUILD)/lmx run --sim "scenarios/$$name.scn" >"tests/expected/$$name.txt" || exit 1; done
 
 $(BUILD)/tests/unit/%: tests/unit/%.c tests/check.h $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
-	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -o $@
+	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -lm -o $@
 
 $(patsubst %.c,$(BUILD)/%,$(wildcard tests/mpi/*.c tests/plain/*.c)): $(BUILD)/%: %.c tests/check.h tests/mpi/cases.h tests/plain/plain.h $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -o $@
@@ -50,7 +50,7 @@ $(BUILD)/tests/%: tests/%.cpp tests/check.h include/libmutex.hpp $(BUILD)/libmut
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) -Itests $(LDFLAGS) $(filter-out %.h %.hpp,$^) $(LIBS) -o $@
 
 $(BUILD)/tests/lmx-counting: tests/counting.c $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
-	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -lm -o $@
 
 FUZZ_FLAGS = -std=c11 $(POSIX) -Iinclude -Ilibmutex -Idemos -g -O1 -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(PURE_SOURCES:%.c=$(BUILD)/tests/fuzz/objects/%.o)

@@ -38,6 +38,8 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
     keep(key " call", get("recorded_call_us"))
     keep(key " show", get("show_million_s"))
     keep(key " states", get("states_per_s"))
+    keep(key " check", get("check_s"))
+    keep(key " spin", get("spin_s"))
     keep(key " bytes", get("bytes_per_state"))
 }
 
@@ -107,6 +109,7 @@ END {
     judge("messages of a pool take, 4 ranks", "work tcp 4 manual pool", "", "<=", 9)
     judge("the checker: states a second", "checker none 1 peer states", "", ">=", 500000)
     judge("the checker: bytes a state", "checker none 1 peer bytes", "", "<=", 150)
+    judge("the checker: speed-up over Spin, Ricart-Agrawala at N = 4", "checker none 1 peer spin", "checker none 1 peer check", ">=", 1)
     judge("lmx record: microseconds added to a call", "recording none 1 peer call", "", "<=", 2)
     judge("lmx show: seconds for a million recorded events", "recording none 1 peer show", "", "<=", 5)
     if (mpi == "open-mpi-5") {

@@ -1,6 +1,7 @@
 /* lmx: runs and explains the algorithms of libmutex. */
 #include "cli/output_file.h"
 #include "cli/plugin.h"
+#include "cli/source.h"
 #include "cli/status.h"
 #include "launch/launcher.h"
 
@@ -14,6 +15,9 @@
     X(show)                                                                                        \
     X(check)                                                                                       \
     X(step)                                                                                        \
+    X(compare)                                                                                     \
+    X(exercise)                                                                                    \
+    X(grade)                                                                                       \
     X(topology)                                                                                    \
     X(doctor)                                                                                      \
     X(quorums)
@@ -42,7 +46,8 @@ static int dispatch(const command *chosen, char **argv)
     options o;
     lmx_error error;
     int status = EXIT_HELD;
-    if (!options_parse(&o, chosen, argv, &error) || !plugin_load(&o, &error))
+    if (!options_parse(&o, chosen, argv, &error) ||
+        (chosen->options[0] == setup_options && !plugin_load(option_text(&o, "load"), &error)))
         status = refuse_usage(&error);
     else if (!option_text(&o, "help") && (chosen->on_every_rank || launcher_rank() == 0))
         status = chosen->run(&o);

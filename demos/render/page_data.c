@@ -1,5 +1,6 @@
 #include "render/page_data.h"
 
+#include "render/colours.h"
 #include "render/geometry.h"
 #include "render/phrase.h"
 #include "render/records.h"
@@ -17,11 +18,24 @@ static void add_record(lmx_text *out, const char *separator, lmx_text *record)
     lmx_text_clear(record);
 }
 
+static void add_colours(lmx_text *record, const lmx_run *run)
+{
+    const char *separator = "";
+    record->count -= strlen("}\n");
+    lmx_text_add(record, ",\"colours\":[");
+    for (size_t i = 0; i < run->locks.count; i++)
+        for (int type = 0; type < run->locks.at[i].type_count; type++, separator = ",")
+            lmx_text_printf(record, "%s%d", separator,
+                            type_colour(run->locks.at[i].types[type].name));
+    lmx_text_add(record, "]}");
+}
+
 void page_data_add(lmx_text *out, const lmx_run *run, const run_verdict *verdict)
 {
     lmx_text record = {0}, words = {0};
     int *columns = run_columns(run);
     run_write_begin(run, &record);
+    add_colours(&record, run);
     add_record(out, "[", &record);
     for (size_t i = 0; i < run->log.events.count; i++) {
         lmx_write_event(&record, &run->log.events.at[i]);

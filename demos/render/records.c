@@ -39,6 +39,8 @@ static void add_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *inf
                         flag(!f->optional), flag(finding_is_failure(f)));
         lmx_write_string(out, "verdict", verdict_names[f->verdict]);
         lmx_write_ranks(out, "witnesses", f->witnesses);
+        if (f->cycle.count)
+            lmx_write_ranks(out, "cycle", f->cycle);
         lmx_write_string(out, "text", f->text);
         lmx_text_add(out, "}");
     }

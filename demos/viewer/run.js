@@ -45,16 +45,16 @@
 const FOLLOWERS = ["send", "enter", "refuse", "decide"];
 const DASHES = ["none", "8 3", "2 3", "10 3 2 3", "4 4", "14 4"];
 
-/** @param {Lock[]} locks */
-function kindsOf(locks) {
-  const types = new Map(locks.flatMap((lock) => lock.types).map((type) => [type.name, type]));
+/** @param {Lock[]} locks @param {number[]} colours for each type of each lock */
+function kindsOf(locks, colours) {
+  const types = new Map(locks.flatMap((lock) => lock.types).map((type, index) => [type.name, { ...type, index }]));
   const names = [...types.keys()];
   /** @type {Map<string, Kind>} */
   const kinds = new Map();
-  for (const { name, meaning } of types.values()) {
+  for (const { name, meaning, index } of types.values()) {
     let length = name.includes(" ") ? name.length : name.length > 4 ? 3 : 4;
     while (length < name.length && names.some((other) => other !== name && other.startsWith(name.slice(0, length)))) length++;
-    const [colour, dashes] = [`var(--type${kinds.size % 8})`, DASHES[kinds.size % DASHES.length]];
+    const [colour, dashes] = [`var(--type${colours[index]})`, DASHES[kinds.size % DASHES.length]];
     kinds.set(name, { name, meaning, short: name.slice(0, length), colour, dashes });
   }
   return kinds;
@@ -119,7 +119,7 @@ export function readRun([begin, ...records]) {
   }
   const start = [...steps, undefined].findIndex((step) => step?.head.event !== "init");
   const { title, mode, processes: names, locks, warning } = begin;
-  const run = { title, mode, names, locks, warning, steps, summary, start, kinds: kindsOf(locks), messages: [], spans: [] };
+  const run = { title, mode, names, locks, warning, steps, summary, start, kinds: kindsOf(locks, begin.colours), messages: [], spans: [] };
   linkMessages(run);
   findSpans(run);
   return run;

@@ -426,6 +426,8 @@ typedef struct lmx_algorithm {
      * NULL, or a sentence that says what is wrong. The simulator and `lmx check` call it after each
      * step. */
     const char *(*invariant)(const lmx_process *const *processes, const void *const *states);
+    /* From an exit to the next entry, in the time T of a message, as in "2T". */
+    const char *delay_theory;
 } lmx_algorithm;
 
 /* Makes a descriptor the one that `lmx --load` finds in this file. Later releases only add to the

@@ -37,6 +37,19 @@ void lmx_follow_phase(const lmx_event *event, int *requests, int *sections, bool
     *crashed = event->kind == LMX_EVENT_CRASH || (*crashed && event->kind != LMX_EVENT_RECOVER);
 }
 
+void lmx_follow_roles(const lmx_event *event, lmx_roles *roles)
+{
+    const lmx_roles *news = lmx_is_input(event) ? event->roles : NULL;
+    if (news && news->reported & 1U << LMX_HOLDS_TOKEN) {
+        roles->has_token_role = news->has_token_role;
+        roles->holds_token = news->holds_token;
+    }
+    if (news && news->reported & 1U << LMX_POINTS_TO)
+        roles->points_to = news->points_to;
+    if (news && news->reported & 1U << LMX_WAITS_FOR)
+        roles->waits_for = news->waits_for;
+}
+
 lmx_event *lmx_log_add(lmx_log *log, lmx_event_kind kind, int rank, uint64_t clock, double time)
 {
     LMX_PUSH(log->events, (lmx_event){.kind = kind,

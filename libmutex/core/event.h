@@ -168,6 +168,9 @@ static inline bool lmx_is_own_step(const lmx_event *event)
 /* Keeps count of a process's requests and sections, over all its locks. */
 void lmx_follow_phase(const lmx_event *event, int *requests, int *sections, bool *crashed);
 
+/* Keeps a process's roles up to date. They start as zeros, but point to nobody. */
+void lmx_follow_roles(const lmx_event *event, lmx_roles *roles);
+
 /* Negative for an exit, and for a crash whose units the survivors get back. */
 static inline int lmx_units_taken(const lmx_event *event)
 {

@@ -92,6 +92,12 @@ static void send(lmx_process *self, int to, int type, const void *body, size_t b
 {
     lmx_node *node = (lmx_node *)self;
     check_send(node, to, type, bytes);
+    if (node->ticks_to_answer && node->input->kind == LMX_EVENT_RECEIVE && to != self->rank &&
+        !node->has_answered) {
+        node->has_answered = true;
+        ++*node->clock;
+        self->clock += node->algorithm->traits & LMX_READS_CLOCK ? 1 : 0;
+    }
     lmx_message message = {self->rank, type, *node->clock, bytes, body};
     if (to == self->rank)
         send_to_self(node, type, body, bytes);
@@ -308,7 +314,7 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     node->self.explaining = node->recorder && !input->unrecorded;
     node->input = input;
     node->sends = node->digest = 0;
-    node->timer_was_set = false;
+    node->timer_was_set = node->has_answered = false;
     node->granted = 0;
 
     if (node->self.explaining)

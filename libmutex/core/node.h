@@ -37,6 +37,7 @@ struct lmx_node {
     lmx_recorder *recorder;                                          /* may be NULL */
     void (*on_decide)(lmx_node *node, const int *values, int count); /* may be NULL */
     lmx_fuse fuse;
+    bool ticks_to_answer; /* a receive that sends ticks the clock once more, at its first send */
 
     lmx_timer timer;
     int timer_ticks;
@@ -49,8 +50,9 @@ struct lmx_node {
         false_clocks[2]; /* what a step and its message show a handler that declares no clock */
 
     const struct lmx_input *input; /* of the step under way */
-    size_t sends;                  /* in that step */
-    uint64_t digest;               /* of their types and receivers */
+    bool has_answered;
+    size_t sends;    /* in that step */
+    uint64_t digest; /* of their types and receivers */
     LMX_ARRAY(uint64_t) to_self;
 };
 

@@ -40,6 +40,7 @@ enum { MOST_ALGORITHMS = 128, MOST_MESSAGE_TYPES = 256, LONGEST_WORD = 64 };
 
 BUILT_IN(DECLARE)
 
+const lmx_algorithm *const lmx_built_in[] = {BUILT_IN(ADDRESS) NULL};
 static const lmx_algorithm *algorithms[MOST_ALGORITHMS + 1] = {BUILT_IN(ADDRESS)};
 static const lmx_algorithm *originals[MOST_ALGORITHMS]; /* of those that were added */
 

@@ -5,6 +5,9 @@
 #include "base/error.h"
 #include "core/family.h"
 
+/* Ended by NULL. */
+extern const lmx_algorithm *const lmx_built_in[];
+
 const lmx_algorithm *lmx_registry_find(const char *name, lmx_error *error);
 const lmx_algorithm *lmx_registry_default(lmx_family family);
 /* Checks the descriptor, and returns the registry's own copy, or NULL. That hides any earlier

@@ -19,7 +19,9 @@ static bool expect_ranks(parser *p, expectation *e)
     e->ranks = keep_list(p);
     return e->kind == EXPECT_ORDER || p->ranks.count ||
            lmx_fail(p->error, "name who should be %s",
-                    e->kind == EXPECT_INSIDE ? "inside" : e->kind == EXPECT_WAITING ? "waiting" : "blocked");
+                    e->kind == EXPECT_INSIDE    ? "inside"
+                    : e->kind == EXPECT_WAITING ? "waiting"
+                                                : "blocked");
 }
 
 static bool expect_messages(parser *p, expectation *e)
@@ -83,8 +85,9 @@ static bool expect_decision(parser *p, expectation *e)
 bool parse_expect(parser *p)
 {
     enum { DEADLOCK = EXPECT_BLOCKED + 1, OVERLAP, LEADER };
-    static const char *const kinds[] = {"order",   "messages", "violation", "inside", "waiting", "decide",
-                                        "blocked", "deadlock", "overlap",   "leader", NULL};
+    static const char *const kinds[] = {"order",   "messages", "violation", "inside",
+                                        "waiting", "decide",   "blocked",   "deadlock",
+                                        "overlap", "leader",   NULL};
     scenario *s = p->scenario;
     const char *start = p->words.at;
     expectation e = {.line = p->words.number, .type = ANY_TYPE};

@@ -18,6 +18,7 @@ static const line_kind line_kinds[] = {
     {"edges", parse_edges, 0, 0},
     {"token", parse_token, 0, 0},
     {"latency", parse_latency, 0, 0},
+    {"ticks", parse_ticks, 0, 0},
     {"coordinator", parse_token, 0, 0},
     {"commander", parse_token, 0, 0},
     {"timeout", parse_timeout, 0, 0},

@@ -40,6 +40,7 @@ bool parse_processes(parser *p);
 bool parse_quorum(parser *p);
 bool parse_edges(parser *p);
 bool parse_token(parser *p);
+bool parse_ticks(parser *p);
 bool parse_latency(parser *p);
 /* Checks the user's own layout, or makes one. Its error already has a place. */
 bool setup_layout(parser *p);

@@ -163,6 +163,13 @@ bool parse_token(parser *p)
     return only_once(p, &p->token_line, "token") && parse_rank(p, &p->scenario->layout.first);
 }
 
+bool parse_ticks(parser *p)
+{
+    const char *word = words_next(&p->words);
+    p->scenario->ticks = lmx_choose("way to tick", word ? word : "", tick_names, p->error);
+    return p->scenario->ticks >= 0;
+}
+
 bool parse_latency(parser *p)
 {
     scenario *s = p->scenario;

@@ -57,6 +57,8 @@ void scenario_write_setup(lmx_text *out, const scenario *s)
     lmx_text_add(out, "\n");
     write_layout(out, s);
     write_values(out, s);
+    if (s->ticks)
+        lmx_text_printf(out, "ticks %s\n", tick_names[s->ticks]);
     if (s->latency != 1)
         lmx_text_printf(out, "latency %d\n", s->latency);
     for (size_t i = 0; i < s->latencies.count; i++)

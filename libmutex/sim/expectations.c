@@ -55,13 +55,15 @@ static bool meets_phase(comparison *c, const expectation *e, size_t position)
         const lmx_event *event = &c->run->log.events.at[c->replayed];
         if (lmx_units_taken(event))
             c->units_held[event->rank] += lmx_units_taken(event);
-        if (event->kind == LMX_EVENT_REQUEST || event->kind == LMX_EVENT_CRASH || lmx_ends_request(event))
+        if (event->kind == LMX_EVENT_REQUEST || event->kind == LMX_EVENT_CRASH ||
+            lmx_ends_request(event))
             c->waits[event->rank] = event->kind == LMX_EVENT_REQUEST;
     }
     for (int i = 0; i < e->ranks.count; i++) {
         int rank = e->ranks.ranks[i];
         if (e->kind == EXPECT_INSIDE ? !c->units_held[rank] : !c->waits[rank]) {
-            lmx_text_printf(&c->found, "%s was not %s", c->run->names[rank], e->kind == EXPECT_INSIDE ? "inside" : "waiting");
+            lmx_text_printf(&c->found, "%s was not %s", c->run->names[rank],
+                            e->kind == EXPECT_INSIDE ? "inside" : "waiting");
             return false;
         }
     }
@@ -121,7 +123,8 @@ static bool has_fixed_count(const comparison *c)
 void check_expectations(const scenario *s, const lmx_run *run, const size_t *expected_at,
                         run_verdict *verdict)
 {
-    comparison c = {s, run, &verdict->locks[0], lmx_allocate((size_t)s->size, sizeof(int)), lmx_allocate((size_t)s->size, sizeof(bool))};
+    comparison c = {s, run, &verdict->locks[0], lmx_allocate((size_t)s->size, sizeof(int)),
+                    lmx_allocate((size_t)s->size, sizeof(bool))};
     bool fixed_count = has_fixed_count(&c);
     for (size_t i = 0; i < s->expectations.count; i++) {
         const expectation *e = &s->expectations.at[i];

@@ -1,5 +1,7 @@
 #include "sim/scenario.h"
 
+const char *const tick_names[] = {"each-step", "each-event", NULL};
+
 scenario_step scenario_step_of(step_verb verb, int rank)
 {
     return (scenario_step){.verb = verb,
@@ -85,6 +87,7 @@ void scenario_open_node(const scenario *s, lmx_node *node, int rank)
     lmx_node_open(node, &s->spec, lmx_layout_position(&s->layout, rank));
     node->self.value = scenario_value(s, rank);
     node->self.lies = s->lies ? s->lies[rank] : NULL;
+    node->ticks_to_answer = s->ticks == TICKS_EACH_EVENT;
     node->self.delay = assumed_delay(s);
     node->state = lmx_allocate(1, node->state_size);
 }

@@ -92,6 +92,9 @@ typedef struct {
     int from, to, ticks;
 } link_latency;
 
+enum { TICKS_EACH_STEP, TICKS_EACH_EVENT };
+extern const char *const tick_names[];
+
 typedef struct {
     const char *origin;      /* the file, for errors; may be NULL */
     const char *loaded_from; /* the plug-in, if any */
@@ -103,6 +106,7 @@ typedef struct {
     lmx_layout layout;
     bool own_layout;
     int latency;
+    int ticks; /* TICKS_EACH_STEP or TICKS_EACH_EVENT */
     LMX_ARRAY(link_latency) latencies;
     int timeout;   /* the delay that processes assume; 0 for the true one */
     int *values;   /* by rank: proposals or votes; NULL if no line gives any */

@@ -169,6 +169,10 @@ static finding describe_cycle(wait_graph *g, waiter *start, run_verdict *verdict
     lmx_text_printf(&text, "\nthe cycle: %s%s", g->run->names[start->event->rank], path.at);
     finding found = {0};
     verdict_set(verdict, &found, VIOLATED, &text, (lmx_group){(int)waits.count, waits.at});
+    for (size_t i = 0; i < waits.count; i++)
+        waits.at[i] = g->run->log.events.at[waits.at[i]].rank;
+    found.cycle = (lmx_group){(int)waits.count, lmx_arena_duplicate(&verdict->memory, waits.at,
+                                                                    waits.count, sizeof(int))};
     lmx_text_free(&path);
     free(waits.at);
     return found;

@@ -18,18 +18,6 @@ typedef struct {
     ending *endings;
 } final_state;
 
-static void update_roles(lmx_roles *roles, const lmx_roles *news)
-{
-    if (news->reported & 1U << LMX_HOLDS_TOKEN) {
-        roles->has_token_role = news->has_token_role;
-        roles->holds_token = news->holds_token;
-    }
-    if (news->reported & 1U << LMX_POINTS_TO)
-        roles->points_to = news->points_to;
-    if (news->reported & 1U << LMX_WAITS_FOR)
-        roles->waits_for = news->waits_for;
-}
-
 static bool uses_token(const final_state *final, int *holder)
 {
     bool uses = false;
@@ -79,8 +67,12 @@ static void tell_cycle(const final_state *final, int start, lmx_text *text)
          rank = final->endings[rank].blocker)
         lowest = rank < lowest ? rank : lowest;
     lmx_text_printf(text, "\nthe cycle: %s", final->names[lowest]);
-    int rank = lowest;
+    int rank = lowest, *ranks = lmx_arena_allocate(&final->history->all->memory,
+                                                   (size_t) final->size, sizeof(int));
+    lmx_group *cycle = &final->history->verdict->findings[PROPERTY_SERVICE].cycle;
+    *cycle = (lmx_group){0, ranks};
     do {
+        ranks[cycle->count++] = rank;
         rank = final->endings[rank].blocker;
         lmx_text_printf(text, " → %s", final->names[rank]);
     } while (rank != lowest);
@@ -137,8 +129,7 @@ static void tell_pending(const final_state *final, lmx_text *text)
 
 static void follow(ending *end, const lmx_event *event, int index)
 {
-    if (lmx_is_input(event) && event->roles)
-        update_roles(&end->roles, event->roles);
+    lmx_follow_roles(event, &end->roles);
     if (event->kind == LMX_EVENT_REQUEST)
         end->request = index;
     if (event->kind == LMX_EVENT_REQUEST || lmx_ends_request(event) ||

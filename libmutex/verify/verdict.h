@@ -31,9 +31,10 @@ extern const char *const verdict_names[];
 typedef struct {
     verdict_kind verdict;
     lmx_group witnesses; /* the events that show a violation, or leave it open; by index */
-    bool optional;       /* reported, but not promised */
-    bool expected;       /* the scenario expects this violation, or a graver one */
-    const char *text;    /* may have several lines */
+    lmx_group cycle;  /* of a deadlock: each rank waits for the next, and the last for the first */
+    bool optional;    /* reported, but not promised */
+    bool expected;    /* the scenario expects this violation, or a graver one */
+    const char *text; /* may have several lines */
 } finding;
 
 /* How a process of a deciding family has ended up. */

@@ -3,8 +3,13 @@
 load ../helpers
 
 @test "Ricart-Agrawala passes at N = 3 with two entries, unordered too" {
-    passes -a ricart-agrawala -n 3 --entries 2
+    passes -a ricart-agrawala -n 3 --entries 2 --search exact
     passes -a ricart-agrawala -n 3 --entries 2 --unordered
+}
+
+@test "Lamport passes at N = 4, and at N = 3 with two entries" {
+    passes -a lamport -n 4
+    passes -a lamport -n 3 --entries 2
 }
 
 @test "Maekawa passes with four requesters, and with clocks that jump" {

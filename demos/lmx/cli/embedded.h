@@ -12,6 +12,8 @@ typedef struct {
 
 /* Sorted, and ended by an entry with no name. */
 extern const embedded_file shipped_scenarios[];
+extern const embedded_file shipped_assignments[];
 extern const embedded_file viewer_files[];
+extern const embedded_file header_files[]; /* libmutex/algorithm.h */
 
 #endif

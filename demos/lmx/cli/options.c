@@ -171,3 +171,29 @@ bool option_bytes(const options *o, const char *name, size_t *bytes, lmx_error *
     *bytes = (size_t)amount;
     return true;
 }
+
+bool option_format(const options *o, const char *const *choices, int *value, lmx_error *error)
+{
+    const char *path = option_text(o, "output"), *ending = path ? strrchr(path, '.') : NULL;
+    if (option_text(o, "format") || !ending || strchr(ending, '/') || strcmp(ending, ".txt") == 0)
+        return option_choice(o, "format", choices, value, error);
+    return (*value = lmx_choose("file ending", ending + 1, choices, error)) >= 0;
+}
+
+bool option_set(const char *name, const char *list, const char *const *choices, unsigned *set,
+                lmx_error *error)
+{
+    while (list && *(list += strspn(list, ", "))) {
+        char word[64];
+        size_t length = strcspn(list, ", ");
+        snprintf(word, sizeof word, "%.*s", (int)length, list);
+        int part = lmx_choose("part", word, choices, error);
+        if (part < 0) {
+            lmx_error_prepend(error, "--%s has ", name);
+            return false;
+        }
+        *set |= 1U << part;
+        list += length;
+    }
+    return true;
+}

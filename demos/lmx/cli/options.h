@@ -43,6 +43,11 @@ bool option_number(const options *o, const char *name, int64_t least, int64_t mo
                    lmx_error *error);
 bool option_choice(const options *o, const char *name, const char *const *choices, int *value,
                    lmx_error *error);
+/* A list of choices, which may be NULL. Sets a bit for each. */
+bool option_set(const char *name, const char *list, const char *const *choices, unsigned *set,
+                lmx_error *error);
+/* From --format, or else from the ending of --output. The first choice is "text". */
+bool option_format(const options *o, const char *const *choices, int *value, lmx_error *error);
 /* Such as "30" or "10m". */
 bool option_seconds(const options *o, const char *name, double *seconds, lmx_error *error);
 /* Such as "500M" or "4G". A bare number is mebibytes. */

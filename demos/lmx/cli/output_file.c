@@ -101,3 +101,10 @@ bool output_file_write(const char *path, const char *text, lmx_error *error)
     fputs(text, file.stream);
     return output_file_close(&file, true, error);
 }
+
+bool output_folder_make(const char *path, lmx_error *error)
+{
+    struct stat status;
+    return (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) || mkdir(path, 0777) == 0 ||
+           lmx_fail(error, "lmx: cannot make the folder %s: %s", path, strerror(errno));
+}

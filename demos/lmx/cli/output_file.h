@@ -25,5 +25,7 @@ typedef struct {
 bool output_file_open(output_file *file, const char *path, lmx_error *error);
 bool output_file_close(output_file *file, bool keep, lmx_error *error);
 bool output_file_write(const char *path, const char *text, lmx_error *error);
+/* Unless it is there already. */
+bool output_folder_make(const char *path, lmx_error *error);
 
 #endif

@@ -81,12 +81,13 @@ static void stand_guard(void)
     running_step.suspicious = true;
 }
 
-bool plugin_load(const options *o, lmx_error *error)
+bool plugin_load(const char *given, lmx_error *error)
 {
-    file = option_text(o, "load");
-    if (!file)
+    if (!given)
         return true;
-    results_keep_apart();
+    if (!file)
+        results_keep_apart();
+    file = given;
 
     /* A bare name would be looked for among the system's libraries. */
     lmx_text path = {0};

@@ -4,8 +4,8 @@
 
 #include "cli/options.h"
 
-/* Does nothing without --load. */
-bool plugin_load(const options *o, lmx_error *error);
+/* Does nothing with NULL. */
+bool plugin_load(const char *path, lmx_error *error);
 /* NULL if none is loaded. */
 const lmx_algorithm *plugin_algorithm(void);
 

@@ -16,6 +16,7 @@ const option setup_options[] = {
     {"algorithm", "SPEC", "such as \"maekawa quorums=grid\"; overrides the scenario's", 'a'},
     {"processes", "N", "with no scenario", 'n'},
     {"load", "FILE.so", "use your own algorithm"},
+    {"ticks", "WHEN", "each-step, or each-event: at a receive, and again at its answer"},
     {0},
 };
 
@@ -28,46 +29,54 @@ static bool read_stream(FILE *in, const char *path, lmx_text *text, lmx_error *e
     return !ferror(in) || lmx_fail(error, "%s: %s", path, strerror(errno));
 }
 
-static bool read_shipped(const char *path, lmx_text *text, lmx_error *error)
+static bool read_shipped(const char *path, const embedded_file *shipped, lmx_text *text,
+                         lmx_error *error)
 {
     char name[256];
     size_t length = strlen(path), count = 0;
     bool has_ending = length > 4 && strcasecmp(path + length - 4, ".scn") == 0;
     snprintf(name, sizeof name, "%.*s", (int)(has_ending ? length - 4 : length), path);
-    while (shipped_scenarios[count].name)
+    while (shipped[count].name)
         count++;
     const char *names[count + 1];
     for (size_t i = 0; i <= count; i++)
-        names[i] = shipped_scenarios[i].name;
+        names[i] = shipped[i].name;
     int index = lmx_choice_index(name, names);
     if (index >= 0) {
-        lmx_text_add_bytes(text, shipped_scenarios[index].text, shipped_scenarios[index].bytes);
+        lmx_text_add_bytes(text, shipped[index].text, shipped[index].bytes);
         return true;
     }
     const char *nearest = lmx_nearest(name, names);
-    lmx_error_set(error, "%s: no such file or shipped scenario; ", path);
+    lmx_error_set(error, "%s: no such file or shipped %s; ", path,
+                  shipped == shipped_scenarios ? "scenario" : "assignment");
     if (nearest)
         lmx_error_append(error, "did you mean \"%s\"? ", nearest);
-    lmx_error_append(error, "\"lmx list\" names them");
+    lmx_error_append(error,
+                     shipped == shipped_scenarios ? "\"lmx list\" names them" : "there are:");
+    for (size_t i = 0; shipped != shipped_scenarios && i < count; i++)
+        lmx_error_append(error, " %s", names[i]);
     return false;
 }
 
-bool source_read(const options *o, lmx_text *text, lmx_error *error)
+bool source_read_file(const char *path, const embedded_file *shipped, lmx_text *text,
+                      lmx_error *error)
 {
-    const char *path = o->operands[0];
     struct stat status;
-    if (!path)
-        return true;
     if (strcmp(path, "-") == 0)
         return read_stream(stdin, "standard input", text, error);
-    if (stat(path, &status) != 0 && (errno == ENOENT || errno == ENOTDIR))
-        return read_shipped(path, text, error);
+    if (shipped && stat(path, &status) != 0 && (errno == ENOENT || errno == ENOTDIR))
+        return read_shipped(path, shipped, text, error);
     FILE *in = fopen(path, "rb");
     if (!in)
         return lmx_fail(error, "%s: %s", path, strerror(errno));
     bool read = read_stream(in, path, text, error);
     fclose(in);
     return read;
+}
+
+bool source_read(const options *o, lmx_text *text, lmx_error *error)
+{
+    return !o->operands[0] || source_read_file(o->operands[0], shipped_scenarios, text, error);
 }
 
 static bool generate(const options *o, scenario_overrides overrides, bool with_steps, scenario *s,
@@ -123,6 +132,8 @@ static bool parse(const options *o, const lmx_text *text, bool with_steps, scena
         valid = scenario_parse(s, strcmp(path, "-") == 0 ? "<stdin>" : path, lmx_text_string(text),
                                text->count, overrides, error);
     lmx_text_free(&spec);
+    if (valid && !(valid = option_choice(o, "ticks", tick_names, &s->ticks, error)))
+        lmx_error_prepend(error, "lmx: ");
     return valid;
 }
 

@@ -2,12 +2,17 @@
 #ifndef LMX_SOURCE_H
 #define LMX_SOURCE_H
 
+#include "cli/embedded.h"
 #include "cli/options.h"
 #include "sim/scenario.h"
 
-/* --algorithm, --processes and --load */
+/* --algorithm, --processes, --load and --ticks */
 extern const option setup_options[];
 
+/* A file, "-" for standard input, or else one of `shipped`, which may be NULL. It stops a little
+ * past SCENARIO_MOST_BYTES. */
+bool source_read_file(const char *path, const embedded_file *shipped, lmx_text *text,
+                      lmx_error *error);
 /* Leaves `text` empty if no scenario is named. */
 bool source_read(const options *o, lmx_text *text, lmx_error *error);
 /* Call scenario_free whatever this returns. */

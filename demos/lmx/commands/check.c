@@ -35,8 +35,9 @@ static bool read_entries(const options *o, int size, int *entries, lmx_error *er
             number = UNLIMITED;
             end += strlen("unlimited");
         } else if (end == text || number < 0 || number > MOST_ENTRIES) {
-            return lmx_fail(error, "--entries takes numbers from 0 to %d, as in 2 or 1,1,0, or \"unlimited\"",
-                            MOST_ENTRIES);
+            return lmx_fail(
+                error, "--entries takes numbers from 0 to %d, as in 2 or 1,1,0, or \"unlimited\"",
+                MOST_ENTRIES);
         }
         for (int rank = count; rank < size; rank++)
             entries[rank] = (int)number;
@@ -53,6 +54,22 @@ static bool read_budget(check_job *job, lmx_error *error)
     job->most_seconds = USUAL_SECONDS;
     return option_bytes(job->options, "max-memory", &job->most_memory, error) &&
            option_seconds(job->options, "max-time", &job->most_seconds, error);
+}
+
+/* A request's timestamp is its clock, whether or not the algorithm looks at that. */
+static bool read_fairness(check_job *job, lmx_error *error)
+{
+    int wanted = -1;
+    if (!option_choice(job->options, "fairness", (const char *[]){"no", "yes", NULL}, &wanted,
+                       error))
+        return false;
+    job->algorithm = *job->scenario.spec.algorithm;
+    job->scenario.spec.algorithm = &job->algorithm;
+    if (wanted == 0)
+        job->algorithm.traits &= ~(unsigned)LMX_PROMISES_ORDER;
+    if (wanted == 1)
+        job->algorithm.traits |= LMX_PROMISES_ORDER | LMX_STAMPS_REQUESTS;
+    return wanted < 1 || job->algorithm.request || lmx_fail(error, "--fairness is for a lock");
 }
 
 static bool read_rules(check_job *job, lmx_error *error)
@@ -75,7 +92,8 @@ static bool read_rules(check_job *job, lmx_error *error)
         !option_number(o, "skew", 0, MOST_FAULTS, &skew, error) ||
         !option_number(o, "traitors", 0, s->size, &traitors, error) ||
         !option_number(o, "random", 1, INT32_MAX, &job->runs, error) ||
-        !option_choice(o, "search", (const char *[]){"auto", "exact", "reduced", "full", NULL}, &job->way, error) ||
+        !option_choice(o, "search", (const char *[]){"auto", "exact", "reduced", "full", NULL},
+                       &job->way, error) ||
         !option_number(o, "seed", 0, INT64_MAX, &job->seed, error))
         return false;
     if (traitors && (s->lies || !(algorithm->traits & LMX_MAY_LIE)))
@@ -187,15 +205,21 @@ static void write_starvation(check_job *job)
         if (i == start)
             lmx_text_printf(text, "\nsay The loop starts here, and %s waits.", name);
         if (i == count)
-            lmx_text_add(text, "\n\nsay All is as it was at the start of the loop, so it can go round again.");
+            lmx_text_add(
+                text,
+                "\n\nsay All is as it was at the start of the loop, so it can go round again.");
         lmx_text_add(text, "\n");
         scenario_write_step(text, &steps, &steps.steps.at[i]);
     }
-    lmx_text_printf(text, "\n\nexpect waiting %s\nsay And so on for ever. Here the others stop asking, so that the run ends.\n", name);
+    lmx_text_printf(text,
+                    "\n\nexpect waiting %s\nsay And so on for ever. Here the others stop asking, "
+                    "so that the run ends.\n",
+                    name);
     counterexample_free(&steps);
     job->counterexample_steps = start;
     lmx_text_printf(&job->explanation,
-                    "%s waits for ever in a loop of %zu steps, in which every message is delivered and others enter and leave %zu time%s",
+                    "%s waits for ever in a loop of %zu steps, in which every message is delivered "
+                    "and others enter and leave %zu time%s",
                     name, found->loop, entries, lmx_plural(entries));
 }
 
@@ -207,7 +231,10 @@ static void write_counterexample(check_job *job)
     lmx_text *text = &job->counterexample;
     property which = job->search.gravest;
     lmx_error error;
-    lmx_text_printf(text, "title A %sway to break %s\n", job->runs ? "random " : job->search.reduced ? "" : "shortest ",
+    lmx_text_printf(text, "title A %sway to break %s\n",
+                    job->runs             ? "random "
+                    : job->search.reduced ? ""
+                                          : "shortest ",
                     property_names[which]);
     write_path(job, &job->search.witness);
     /* "overlap" means capacity only for a semaphore, and exclusion for the rest. */
@@ -320,7 +347,10 @@ static int check_plugin(check_job *job)
     lmx_text_free(&spec);
     job->plain_run.jitter = 0; /* no scenario line could repeat it */
     /* Only a full search can retrace its way to a handler that breaks a rule. */
-    int status = !made ? refuse_usage(&error) : job->way == SEARCH_FULL || job->runs || !search_can_reduce(&job->model) ? SUPERVISED_FAULT : supervise(check, NULL, job);
+    int status = !made ? refuse_usage(&error)
+                 : job->way == SEARCH_FULL || job->runs || !search_can_reduce(&job->model)
+                     ? SUPERVISED_FAULT
+                     : supervise(check, NULL, job);
     if (status == SUPERVISED_FAULT) {
         job->way = SEARCH_FULL;
         status = supervise(check, report_fault, job);
@@ -338,10 +368,10 @@ static int run_check(const options *o)
                        &error) ||
         !output_suits_scenario(job.output.path, &error))
         return refuse_usage(&error);
-    int status = !source_setup(o, &job.scenario, &error) ? refuse(&error)
-                 : !read_rules(&job, &error)             ? refuse_usage(&error)
-                 : plugin_algorithm()                    ? check_plugin(&job)
-                                                         : check(&job);
+    int status = !source_setup(o, &job.scenario, &error)                     ? refuse(&error)
+                 : !read_fairness(&job, &error) || !read_rules(&job, &error) ? refuse_usage(&error)
+                 : plugin_algorithm()                                        ? check_plugin(&job)
+                                                                             : check(&job);
     free(job.search.witness.moves.at);
     lmx_text_free(&job.counterexample);
     lmx_text_free(&job.explanation);
@@ -352,6 +382,8 @@ static int run_check(const options *o)
 static const option own_options[] = {
     {"entries", "E|E0,E1,...",
      "how often each process may ask or send work; unlimited finds starvation (default: 1)"},
+    {"fairness", "yes|no", "whether to ask for timestamp order (default: if it is promised)",
+     .implied = "yes"},
     {"unordered", NULL, "messages may overtake each other"},
     {"cancels", NULL, "a waiter may give up, or ask only to try"},
     {"threads", NULL, "a process that is inside may ask for more, as its threads would"},

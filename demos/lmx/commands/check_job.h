@@ -10,6 +10,7 @@ typedef struct {
     const options *options;
     output output;
     scenario scenario;
+    lmx_algorithm algorithm; /* the scenario's, with the promises that it is held to */
     model model;
     search search;
     int as_record, way;

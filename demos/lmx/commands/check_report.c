@@ -27,7 +27,8 @@ static const question questions[] = {
      "some can wait while nothing can move"},
     {PROPERTY_SERVICE, "service", "every request can always still be served",
      "a request can be left unserved for ever"},
-    {STARVATION, "starvation", "nobody waits for ever while others go on", "one can wait for ever while others go on"},
+    {STARVATION, "starvation", "nobody waits for ever while others go on",
+     "one can wait for ever while others go on"},
     {PROPERTY_FAIRNESS, "fairness", "entries follow (timestamp, rank) order",
      "a later request can enter before an earlier one"},
     {PROPERTY_CONCURRENCY, "concurrency", "those who may be inside together can be",
@@ -131,12 +132,16 @@ static void write_effort(terminal *f, const check_job *job)
                         progress->steps, job->seconds);
     else
         terminal_printf(f, PLAIN, "%s%zu states%s, up to %zu steps deep, in %.2f s and %.1f MB",
-                        job->search.complete ? "all " : "", progress->states, job->search.reduced ? " that matter" : "", progress->depth,
-                        job->seconds, (double)progress->memory / 1e6);
+                        job->search.complete ? "all " : "", progress->states,
+                        job->search.reduced ? " that matter" : "", progress->depth, job->seconds,
+                        (double)progress->memory / 1e6);
     if (job->search.out_of_memory)
         terminal_add(f, PLAIN, "\nincomplete: memory ran out; check less, or try --random 10000");
-    else if (!job->search.complete && !job->search.broken && !job->breaks_rules && model_is_unlimited(&job->model))
-        terminal_add(f, PLAIN, "\nincomplete: a clock or a counter that grows makes states without end; give --entries a number, or check fewer processes");
+    else if (!job->search.complete && !job->search.broken && !job->breaks_rules &&
+             model_is_unlimited(&job->model))
+        terminal_add(f, PLAIN,
+                     "\nincomplete: a clock or a counter that grows makes states without end; give "
+                     "--entries a number, or check fewer processes");
     else if (!job->search.complete && job->search.out_of_budget)
         terminal_printf(f, PLAIN, "\nincomplete: raise %s, check less, or try --random 10000",
                         job->ran_out);
@@ -172,7 +177,9 @@ static bool knows_overtaking(const check_job *job)
 static void write_overtaking(terminal *f, const check_job *job)
 {
     write_label(f, "overtaking");
-    terminal_printf(f, PLAIN, "while one waits, others enter at most %u time%s. To look for starvation, use --entries unlimited",
+    terminal_printf(f, PLAIN,
+                    "while one waits, others enter at most %u time%s. To look for starvation, use "
+                    "--entries unlimited",
                     job->search.overtaking, lmx_plural(job->search.overtaking));
     terminal_end(f);
 }
@@ -246,7 +253,9 @@ static void report_record(const check_job *job, const char *subject)
     lmx_text_add(&out, "}");
     if (s->broken || job->breaks_rules) {
         lmx_text_printf(&out, ",\"failure\":{\"property\":\"%s\",\"steps\":%zu",
-                        job->breaks_rules ? "rules" : s->loop ? "starvation" : property_names[s->gravest],
+                        job->breaks_rules ? "rules"
+                        : s->loop         ? "starvation"
+                                          : property_names[s->gravest],
                         job->counterexample_steps);
         lmx_write_string(&out, "text", job->explanation.at);
         lmx_write_string(&out, "scenario", job->counterexample.at);

@@ -17,6 +17,9 @@ typedef struct {
     bool by_rank, coloured, vector_clocks;
     int width;
     size_t most_events;
+    size_t last_step;       /* or 0 */
+    bool network, overlays; /* of a picture */
+    const char *network_lock;
     selection selection;
     bool folds_setup;  /* into one line */
     bool verdict_only; /* of the text format: no timeline */
@@ -35,6 +38,7 @@ typedef struct output_format {
     const char *endings[3]; /* of the files that get this format; ended by NULL */
     bool (*render)(const rendering *r, lmx_error *error);
     bool selects; /* it leaves hidden events out */
+    bool draws, has_slides;
 } output_format;
 
 /* If not, the error says how to select a part. */

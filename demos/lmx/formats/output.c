@@ -19,6 +19,8 @@ enum { USUAL_WIDTH = 100, NARROWEST = 40, WIDEST = 1000, WIDEST_BY_ITSELF = 160 
     X(jsonl)                                                                                       \
     X(html)                                                                                        \
     X(svg)                                                                                         \
+    X(tex)                                                                                         \
+    X(tikz)                                                                                        \
     X(shiviz)                                                                                      \
     X(perfetto)                                                                                    \
     X(mermaid)
@@ -33,10 +35,10 @@ static const output_format *const formats[] = {FORMATS(ADDRESS)};
 
 /* Whoever names one of these does not want text. */
 static const char *const other_endings[] = {
-    ".scn", ".pdf",  ".ps",   ".eps",  ".png",  ".jpg",  ".jpeg", ".gif", ".webp",  ".bmp",
-    ".tif", ".tiff", ".svgz", ".tex",  ".tikz", ".csv",  ".tsv",  ".xml", ".xhtml", ".yaml",
-    ".yml", ".dot",  ".gv",   ".puml", ".doc",  ".docx", ".odt",  ".rtf", ".ppt",   ".pptx",
-    ".odp", ".xls",  ".xlsx", ".ods",  ".mp4",  ".webm", ".zip",  ".gz",  NULL};
+    ".scn",  ".pdf",  ".ps",   ".eps",  ".png", ".jpg", ".jpeg",  ".gif",  ".webp", ".bmp",
+    ".tif",  ".tiff", ".svgz", ".csv",  ".tsv", ".xml", ".xhtml", ".yaml", ".yml",  ".dot",
+    ".gv",   ".puml", ".doc",  ".docx", ".odt", ".rtf", ".ppt",   ".pptx", ".odp",  ".xls",
+    ".xlsx", ".ods",  ".mp4",  ".webm", ".zip", ".gz",  NULL};
 
 const option look_options[] = {
     {"color", "WHEN", "auto, always or never", .implied = "always"},
@@ -46,13 +48,16 @@ const option look_options[] = {
 
 const option rendering_options[] = {
     {"by-rank", NULL, "a section for each process, not one timeline"},
-    {"hide", "WHAT", "any of clocks,reasons,state,summary: an exercise sheet",
+    {"hide", "WHAT", "any of clocks,reasons,state,summary",
      .implied = "clocks,reasons,state,summary"},
     {"vector-clocks", NULL, "show each step's vector clock too"},
     {"only", "KINDS", "any of notes,sections,messages"},
     {"lock", "NAME", "only the steps of this lock, and the program's notes"},
     {"ranks", "LIST", "only the steps of these, as in 0,2-3"},
     {"first", "N", "only the first N events"},
+    {"step", "N", "only up to this step, as the page counts them"},
+    {"picture", "KIND", "for svg, tex and tikz: space-time or network"},
+    {"overlays", NULL, "for tex and tikz: a Beamer slide for each step"},
     {"format", "FORMAT", "one of:" FORMATS(LISTED)},
     {"output", "FILE", "write there; its ending chooses the format", 'o'},
     {0},
@@ -105,19 +110,7 @@ bool output_suits_scenario(const char *path, lmx_error *error)
 static bool choose_hidden(output *o, const char *list, lmx_error *error)
 {
     static const char *const parts[] = {"clocks", "reasons", "state", "summary", NULL};
-    while (list && *(list += strspn(list, ", "))) {
-        char word[64];
-        size_t length = strcspn(list, ", ");
-        snprintf(word, sizeof word, "%.*s", (int)length, list);
-        int part = lmx_choose("part", word, parts, error);
-        if (part < 0) {
-            lmx_error_prepend(error, "--hide has ");
-            return false;
-        }
-        o->hidden |= 1U << part;
-        list += length;
-    }
-    return true;
+    return option_set("hide", list, parts, &o->hidden, error);
 }
 
 static bool choose_look(output *o, const options *given, lmx_error *error)
@@ -160,18 +153,36 @@ bool output_choose_verdict(output *o, const options *given, lmx_error *error)
     return choose_look(o, given, error);
 }
 
+static bool choose_picture(output *o, const options *given, lmx_error *error)
+{
+    int network = 0;
+    if (!option_choice(given, "picture", (const char *[]){"space-time", "network", NULL}, &network,
+                       error))
+        return false;
+    if (option_text(given, "picture") && !o->format->draws)
+        return lmx_fail(error, "--picture needs -o FILE.svg, FILE.tex or FILE.tikz");
+    o->overlays = option_text(given, "overlays");
+    o->network = network;
+    o->network_lock = o->selection.lock;
+    o->selection.lock = network ? NULL : o->selection.lock;
+    return !o->overlays || o->format->has_slides ||
+           lmx_fail(error, "--overlays needs -o FILE.tex or FILE.tikz");
+}
+
 bool output_choose(output *o, const options *given, lmx_error *error)
 {
-    int64_t first = RUN_MOST_EVENTS;
+    int64_t first = RUN_MOST_EVENTS, step = 0;
     bool valid = output_choose_look(o, given, error) && choose_format(o, given, error) &&
                  choose_hidden(o, option_text(given, "hide"), error) &&
-                 option_number(given, "first", 1, RUN_MOST_EVENTS, &first, error);
+                 option_number(given, "first", 1, RUN_MOST_EVENTS, &first, error) &&
+                 option_number(given, "step", 1, RUN_MOST_EVENTS, &step, error);
+    o->last_step = (size_t)step;
     o->most_events = (size_t)first;
     o->selection = (selection){option_text(given, "only"), option_text(given, "lock"),
                                option_text(given, "ranks")};
     o->by_rank = option_text(given, "by-rank");
     o->vector_clocks = option_text(given, "vector-clocks");
-    return valid;
+    return valid && choose_picture(o, given, error);
 }
 
 int output_present(const output *o, lmx_run *run, run_verdict *verdict)
@@ -180,6 +191,13 @@ int output_present(const output *o, lmx_run *run, run_verdict *verdict)
     lmx_error error;
     if (run->log.events.count > o->most_events) {
         run->log.events.count = lmx_log_step_end(&run->log, o->most_events - 1);
+        run->cut = true;
+    }
+    size_t end = 0;
+    for (size_t step = 0; step < o->last_step && end < run->log.events.count; step++)
+        end = lmx_log_step_end(&run->log, end);
+    if (end && end < run->log.events.count) {
+        run->log.events.count = end;
         run->cut = true;
     }
     hide_answers(run, o->hidden);

@@ -1,5 +1,7 @@
 #include "formats/terminal.h"
 
+#include "render/colours.h"
+
 #include <ctype.h>
 
 static const char *const codes[] = {
@@ -21,9 +23,9 @@ static const char *const codes[] = {
     "93",
 };
 
-style type_style(int type)
+style type_style(const char *type)
 {
-    return (style)(FIRST_TYPE_STYLE + type % (LMX_LENGTH(codes) - FIRST_TYPE_STYLE));
+    return (style)(FIRST_TYPE_STYLE + type_colour(type));
 }
 
 /* Without wcwidth, which would make the layout depend on the locale. */
@@ -123,7 +125,7 @@ static style style_of(const terminal *f, style look, const char *word)
         size_t length = strlen(f->lock->types[type].name);
         if (strncmp(word, f->lock->types[type].name, length) == 0 &&
             !isalnum((unsigned char)word[length]))
-            return type_style(type);
+            return type_style(f->lock->types[type].name);
     }
     return look;
 }

@@ -22,7 +22,7 @@ typedef struct {
 /* The columns that this takes on a terminal. */
 int text_width(const char *text, size_t bytes);
 
-style type_style(int type);
+style type_style(const char *type);
 /* Adds one character to a string, with the codes for its style if there is colour. */
 void terminal_paint(const terminal *f, lmx_text *out, style look, char character);
 

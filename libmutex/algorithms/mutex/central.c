@@ -119,6 +119,7 @@ const lmx_algorithm lmx_central = {
     .messages = messages,
     .points_to = "has granted the lock to",
     .theory = "3, or 0 at the coordinator",
+    .delay_theory = "2T",
     .state_size = state_size,
     .init = init,
     .request = request,

@@ -132,9 +132,11 @@ const lmx_algorithm lmx_lamport = {
     .version = LMX_ALGORITHM_VERSION,
     .name = "lamport",
     .summary = "Everyone keeps the same queue of timestamped requests, and its head enters.",
-    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS | LMX_PROMISES_ORDER | LMX_BROADCASTS,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS | LMX_PROMISES_ORDER |
+              LMX_BROADCASTS,
     .messages = messages,
     .theory = "3(N-1)",
+    .delay_theory = "T",
     .state_size = state_size,
     .request = request,
     .exit = leave,

@@ -270,6 +270,7 @@ const lmx_algorithm lmx_maekawa = {
     .options = {[VARIANT] = {"variant", variants, .flawed = true}},
     .points_to = "has voted for",
     .theory = "3(K-1) to 6K-3",
+    .delay_theory = "2T",
     .state_size = state_size,
     .init = init,
     .request = request,

@@ -126,6 +126,7 @@ const lmx_algorithm lmx_naimi_trehel = {
     .messages = messages,
     .points_to = "takes the last requester to be",
     .theory = "about log N, at most N",
+    .delay_theory = "T",
     .state_size = state_size,
     .init = init,
     .request = request,

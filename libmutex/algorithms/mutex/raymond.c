@@ -152,6 +152,7 @@ const lmx_algorithm lmx_raymond = {
     .messages = messages,
     .points_to = "has as its HOLDER",
     .theory = "2d at distance d; about 4 under load",
+    .delay_theory = "dT, about T log N",
     .state_size = state_size,
     .init = init,
     .request = request,

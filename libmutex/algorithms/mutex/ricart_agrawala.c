@@ -135,6 +135,7 @@ const lmx_algorithm lmx_ricart_agrawala = {
     .traits = LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS | LMX_PROMISES_ORDER | LMX_BROADCASTS,
     .messages = messages,
     .theory = "2(N-1)",
+    .delay_theory = "T",
     .state_size = state_size,
     .request = request,
     .exit = leave,

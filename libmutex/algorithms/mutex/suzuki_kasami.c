@@ -198,6 +198,7 @@ const lmx_algorithm lmx_suzuki_kasami = {
     .traits = LMX_BROADCASTS,
     .messages = messages,
     .theory = "N, or 0 for the holder",
+    .delay_theory = "T",
     .state_size = state_size,
     .init = init,
     .request = request,

@@ -92,6 +92,7 @@ const lmx_algorithm lmx_token_ring = {
     .shape = LMX_RING,
     .messages = messages,
     .theory = "d at distance d; 1 under load",
+    .delay_theory = "T to (N-1)T",
     .state_size = state_size,
     .init = init,
     .request = request,

@@ -217,7 +217,8 @@ const lmx_algorithm lmx_ricart_pool = {
     .summary =
         "Take turns to choose, as in Ricart-Agrawala; each reply lists the items that are taken.",
     .family = LMX_POOL,
-    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_BROADCASTS | LMX_MANY_HOLDERS,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS | LMX_BROADCASTS |
+              LMX_MANY_HOLDERS,
     .messages = messages,
     .theory = "3(N-1)",
     .state_size = state_size,

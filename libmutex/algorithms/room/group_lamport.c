@@ -173,7 +173,8 @@ const lmx_algorithm lmx_group_lamport = {
     .summary =
         "Lamport's queue with groups: enter when all earlier requests are of your own group.",
     .family = LMX_ROOM,
-    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_BROADCASTS | LMX_MANY_HOLDERS,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS | LMX_BROADCASTS |
+              LMX_MANY_HOLDERS,
     .messages = messages,
     .theory = "3(N-1)",
     .state_size = state_size,

@@ -196,8 +196,8 @@ const lmx_algorithm lmx_weighted_lamport = {
     .name = "weighted-lamport",
     .summary = "Lamport's queue with units: enter when yours fit beside all earlier requests.",
     .family = LMX_SEMAPHORE,
-    .traits =
-        LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_BROADCASTS | LMX_MAY_REFUSE | LMX_MANY_HOLDERS,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS | LMX_BROADCASTS |
+              LMX_MAY_REFUSE | LMX_MANY_HOLDERS,
     .messages = messages,
     .theory = "3(N-1)",
     .state_size = state_size,

@@ -57,8 +57,8 @@ static void tidy(model *m, system_state *state, bool spent)
     state->flights.count = 0;
     for (size_t i = 0; i < count; i++)
         state_post(m, state,
-             spent ? steps_timeless_message(&m->steps, state->flights.at[i])
-                   : state->flights.at[i]);
+                   spent ? steps_timeless_message(&m->steps, state->flights.at[i])
+                         : state->flights.at[i]);
     for (int rank = 0; spent && rank < m->size; rank++)
         state->locals[rank] = steps_timeless_local(&m->steps, state->locals[rank]);
 }

@@ -92,12 +92,9 @@ static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_
     bool everyone = to == LMX_EVERYONE_ELSE;
     bool has_clock = !table->places_stamps || node->algorithm->messages[message->type].stamped;
     for (int peer = everyone ? 0 : to; peer < (everyone ? size : to + 1); peer++) {
-        model_message head = {has_clock ? visible_clock(node) : 0,
-                              from,
-                              peer,
-                              message->type,
-                              from * size + peer,
-                              node->input->kind == LMX_EVENT_WORK};
+        model_message head = {
+            has_clock ? visible_clock(node) : 0, from, peer, message->type, from * size + peer,
+            node->input->kind == LMX_EVENT_WORK};
         if (peer != from)
             LMX_PUSH(table->sent, add_message(table, head, message->body, message->bytes));
     }
@@ -193,7 +190,10 @@ static response take_step(step_table *table, stimulus given)
     head.asked_at = node->self.phase == LMX_WAITING ? head.asked_at : 0;
     head.trying = node->self.trying;
     uint64_t heard = input.message.clock + given.jump;
-    head.clock = !table->places_stamps ? visible_clock(node) : !head.left ? 0 : heard > head.clock ? heard : head.clock;
+    head.clock = !table->places_stamps ? visible_clock(node)
+                 : !head.left          ? 0
+                 : heard > head.clock  ? heard
+                                       : head.clock;
     head.phase = (int)node->self.phase;
     head.units = node->self.units;
     head.held = node->self.held;

@@ -220,10 +220,13 @@ static bool tick(explorer *e)
     search_progress *progress = &e->search->progress;
     progress->states = e->parents.count;
     progress->depth = depth_of(e, (uint32_t)e->parents.count - 1);
-    progress->memory = intern_memory(&e->states) + steps_memory(&e->model->steps) +
-                       (e->parents.count + e->edges.count + e->passed.count + e->graph.targets.count) * sizeof(uint32_t) + e->hopeful.count + e->graph.ends.count * LOOP_BYTES_A_STATE;
+    progress->memory =
+        intern_memory(&e->states) + steps_memory(&e->model->steps) +
+        (e->parents.count + e->edges.count + e->passed.count + e->graph.targets.count) *
+            sizeof(uint32_t) +
+        e->hopeful.count + e->graph.ends.count * LOOP_BYTES_A_STATE;
     e->search->out_of_budget = !e->search->tick(progress, e->search->argument);
- return !e->search->out_of_budget && e->parents.count < e->most_states;
+    return !e->search->out_of_budget && e->parents.count < e->most_states;
 }
 
 static void explore(void *searcher)
@@ -294,13 +297,15 @@ void search_exhaustively(search *s)
     }
     if (s->broken) {
         s->gravest = (property)__builtin_ctz(s->broken);
-        s->witness = (int)s->gravest == STARVATION ? path_round_loop(&e) : path_to(&e, e.first[s->gravest]);
+        s->witness =
+            (int)s->gravest == STARVATION ? path_round_loop(&e) : path_to(&e, e.first[s->gravest]);
     }
     intern_free(&e.states);
     state_free(&e.here);
     state_free(&e.next);
-    void *blocks[] = {e.parents.at, e.initial_states.at, e.hopeful.at,
-                      e.edges.at,   e.moves.at,          e.packed.at, e.passed.at, e.outdated.at, e.graph.targets.at, e.graph.ends.at, e.loop.moves.at};
+    void *blocks[] = {e.parents.at,       e.initial_states.at, e.hopeful.at,   e.edges.at,
+                      e.moves.at,         e.packed.at,         e.passed.at,    e.outdated.at,
+                      e.graph.targets.at, e.graph.ends.at,     e.loop.moves.at};
     for (int i = 0; i < LMX_LENGTH(blocks); i++)
         free(blocks[i]);
 }

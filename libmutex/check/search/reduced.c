@@ -140,7 +140,8 @@ static bool add_successors(leaper *l, size_t index, slice *out, bool learn)
             return false;
         drains &= own.drains;
         for (uint32_t i = 0; i < own.leap_count; i++) {
-            if (row[PLACES_TAKEN] & views_effect(&l->table, l->table.leaps.at[own.first_leap + i])->place)
+            if (row[PLACES_TAKEN] &
+                views_effect(&l->table, l->table.leaps.at[own.first_leap + i])->place)
                 continue;
             uint32_t *next = out->rows.at + out->shards.count * l->width;
             memcpy(next, row, l->width * sizeof *row);
@@ -280,7 +281,7 @@ static bool tick(leaper *l)
     progress->memory = views_memory(&l->table) + steps_memory(&l->model->steps) +
                        l->origins.count * sizeof(origin) + words * sizeof(uint32_t);
     l->search->out_of_budget = !l->search->tick(progress, l->search->argument);
- return !l->search->out_of_budget && l->origins.count < l->most_states;
+    return !l->search->out_of_budget && l->origins.count < l->most_states;
 }
 
 static size_t count_entries(const model *m)
@@ -364,7 +365,9 @@ int search_places(const model *m)
 {
     unsigned needed = LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS,
              traits = m->rules.scenario->spec.algorithm->traits & (needed | LMX_READS_CLOCK);
-    return traits == needed && !m->rules.skew && count_entries(m) <= MOST_PLACES ? (int)count_entries(m) : 0;
+    return traits == needed && !m->rules.skew && count_entries(m) <= MOST_PLACES
+               ? (int)count_entries(m)
+               : 0;
 }
 
 void search_by_leaps(search *s)

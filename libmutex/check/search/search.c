@@ -34,7 +34,8 @@ path search_path_to_running_step(search *s)
 void count_overtaking(const model *m, const system_state *after, bool entered, uint32_t *passed)
 {
     for (int rank = 0; rank < m->size; rank++)
-        passed[rank] = state_local(m, after, rank)->phase == LMX_WAITING ? passed[rank] + entered : 0;
+        passed[rank] =
+            state_local(m, after, rank)->phase == LMX_WAITING ? passed[rank] + entered : 0;
 }
 
 void note_overtaking(search *s, const uint32_t *passed)

@@ -28,11 +28,11 @@ typedef struct {
     search_progress progress;
     bool complete, out_of_memory, out_of_budget;
     unsigned broken;
-    property gravest; /* if any is broken */
-    path witness;     /* of that one; the caller frees its moves */
-    bool reduced;     /* so the witness need not be a shortest one */
-    int starved;      /* for STARVATION: who waits, */
-    size_t loop;      /* and how many moves at the witness's end repeat */
+    property gravest;    /* if any is broken */
+    path witness;        /* of that one; the caller frees its moves */
+    bool reduced;        /* so the witness need not be a shortest one */
+    int starved;         /* for STARVATION: who waits, */
+    size_t loop;         /* and how many moves at the witness's end repeat */
     uint32_t overtaking; /* the most entries that others make while one waits */
 
     /* How the search that is under way finds the path to the state that it is in. */

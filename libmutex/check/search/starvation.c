@@ -132,7 +132,7 @@ static bool walk(finder *f, uint32_t *at, const move *duty, move_list *moves)
         uint32_t state = f->queue.at[next];
         load_moves(f, state);
         if ((found = duty && !is_due(&f->moves, *duty))) {
-            add_way(f, from, f->came_from[*at = state], moves);
+            add_way(f, from, f->came_from[ *at = state], moves);
             break;
         }
         for (size_t i = 0; i < f->moves.count && !found; i++) {
@@ -192,7 +192,8 @@ bool find_starvation(const state_graph *graph, starving_loop *loop)
         }
     }
     state_free(&f.state);
-    void *blocks[] = {f.order, f.came_from, f.open.at, f.queue.at, f.stack.at, f.moves.at, moves.at};
+    void *blocks[] = {f.order,    f.came_from, f.open.at, f.queue.at,
+                      f.stack.at, f.moves.at,  moves.at};
     for (int i = 0; i < LMX_LENGTH(blocks); i++)
         free(blocks[i]);
     return loop->state < f.count;

@@ -1,5 +1,5 @@
-/* Looks for a loop in which one process waits throughout, although every message is delivered, every
- * holder leaves and every timer runs out. */
+/* Looks for a loop in which one process waits throughout, although every message is delivered,
+ * every holder leaves and every timer runs out. */
 #ifndef LMX_STARVATION_H
 #define LMX_STARVATION_H
 
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     int rank;
-    uint32_t state; /* where it starts and ends */
+    uint32_t state;  /* where it starts and ends */
     move_list moves; /* the caller frees them */
 } starving_loop;
 

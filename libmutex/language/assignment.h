@@ -1,0 +1,36 @@
+/* Reads what a teacher asks of each submission. docs/teaching.md describes the language. */
+#ifndef LMX_ASSIGNMENT_H
+#define LMX_ASSIGNMENT_H
+
+#include "sim/measure.h"
+
+enum { ASSIGNMENT_MOST_BYTES = 1 << 16, ASSIGNMENT_MOST_TESTS = 200 };
+
+typedef enum { TEST_CHECK, TEST_RANDOM, TEST_MESSAGES, TEST_SCENARIO } test_kind;
+
+typedef struct {
+    test_kind kind;
+    int line, points;
+    const char *name;
+    int size, runs, skew;
+    const char *entries; /* as --entries takes them */
+    bool unordered;
+    load_level load;
+    lmx_cost bounds;
+    const char *scenario; /* a path or a shipped name */
+} assignment_test;
+
+typedef struct {
+    const char *title;
+    bool needs_fairness, needs_no_starvation;
+    int seconds, mebibytes; /* for each test */
+    LMX_ARRAY(assignment_test) tests;
+    lmx_arena memory;
+} assignment;
+
+/* Call assignment_free whatever this returns. */
+bool assignment_parse(assignment *a, const char *origin, const char *text, size_t bytes,
+                      lmx_error *error);
+void assignment_free(assignment *a);
+
+#endif

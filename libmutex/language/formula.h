@@ -1,0 +1,10 @@
+/* Arithmetic in the number of processes, as in "3(N-1)" or "6 sqrt(N) + 3". */
+#ifndef LMX_FORMULA_H
+#define LMX_FORMULA_H
+
+#include "base/error.h"
+
+/* Reads a formula from *text on, as far as it goes. */
+bool formula_value(const char **text, int size, double *value, lmx_error *error);
+
+#endif
