@@ -7,7 +7,7 @@ unit() {
 }
 
 @test "random schedules keep every property and the message counts, for N = 1 to 17" {
-    for spec in "${MUTEXES[@]}" "maekawa quorums=grid" "raymond tree=line" "raymond tree=star" \
+    for spec in "${MUTEXES[@]}" "${MORE_MUTEXES[@]}" "maekawa quorums=grid" "raymond tree=line" "raymond tree=star" \
         "weighted-lamport units=5" "raymond-k units=3"; do
         same "$spec: $(unit schedules "$spec")" "$spec: 17 sizes"
     done

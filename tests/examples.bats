@@ -73,3 +73,8 @@ install_from() {
 @test "the shared library exports only its own names" {
     same "$(nm -D --defined-only "$BUILD/libmutex.so" | awk '$3 !~ /^(lmx_|_)/ { print $3 }')" MPI_Comm_set_attr
 }
+
+@test "event counts hand over every item once, in each producer's order" {
+    example 3 event_counts | awk '{ print $NF }' >items
+    same "$(grep ^1 items | xargs) $(grep ^2 items | xargs)" "11 12 13 21 22 23"
+}

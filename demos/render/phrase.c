@@ -181,7 +181,10 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
     case LMX_EVENT_START:
         lmx_text_printf(out, " %s", family->starts ? family->starts : "begins");
         break;
-    case LMX_EVENT_WORK: lmx_text_printf(out, " writes to %s", run->names[event->peer]); break;
+    case LMX_EVENT_WORK:
+        lmx_text_printf(out, " %s %s", family->sends ? family->sends : "writes to",
+                        run->names[event->peer]);
+        break;
     case LMX_EVENT_RECOVER: lmx_text_add(out, " RECOVERS"); break;
     case LMX_EVENT_DECIDE:
         lmx_text_add(out, " DECIDES ");

@@ -77,7 +77,7 @@ function drawLinks({ lock, parts, chosen }, places, radius) {
 export function statusOf(part, lock) {
   if (part.phase === "idle") return part.decision === undefined ? "" : `◆ ${part.decision}`;
   if (part.phase === "crashed" && part.decision) return `crashed ◆ ${part.decision}`;
-  return part.phase === "inside" && lock.family === "termination" ? "active" : [part.phase, part.phase !== "crashed" && part.wish].filter(Boolean).join(": ");
+  return part.phase === "inside" && ["termination", "deadlock"].includes(lock.family) ? "active" : [part.phase, part.phase !== "crashed" && part.wish].filter(Boolean).join(": ");
 }
 
 /** @param {NetworkView} view @param {number} rank @param {import("./dom.js").Point} at @param {number} radius */

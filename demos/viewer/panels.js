@@ -52,7 +52,7 @@ export function story(run, { at, narration }) {
 /** @param {import("./run.js").Run} run @param {import("./run.js").Lock | undefined} lock */
 export function legend(run, lock) {
   const signs = [
-    run.spans.some(({ phase }) => phase === "inside") && `red bar, square: ${lock?.family === "termination" ? "active" : "inside"}`,
+    run.spans.some(({ phase }) => phase === "inside") && `red bar, square: ${["termination", "deadlock"].includes(lock?.family ?? "") ? "active" : "inside"}`,
     run.spans.some(({ phase }) => phase === "waiting") && "dotted: waiting",
     `numbers: ${run.steps[0]?.head.vector ? "vector" : "Lamport"} clocks`,
     run.steps.some(({ head }) => head.state?.holds_token) && "★ has the token",

@@ -61,6 +61,7 @@ typedef struct lmx_process {
     bool trying;     /* it would rather be refused than wait for a holder; see lmx_refuse */
     int held;        /* the units that it has been granted, and has not given back */
     lmx_group items; /* in a pool, which those are, from the lowest up */
+    int64_t now;     /* only in the family LMX_TIME: the true time, in ticks */
 } lmx_process;
 
 typedef struct {
@@ -128,10 +129,10 @@ static inline void lmx_refuse(lmx_process *self)
     self->services->refuse(self);
 }
 
-/* The result: a leader's rank, an agreed value, LMX_DO_COMMIT or LMX_DO_ABORT, or LMX_TERMINATED.
- * Only in an election may a process change its decision. Decide and log before sending: a crash can
- * cut a step short at any send. */
-enum { LMX_DO_ABORT = 0, LMX_DO_COMMIT = 1, LMX_TERMINATED = 0 };
+/* The result: a leader's rank, an agreed value, LMX_DO_COMMIT or LMX_DO_ABORT, LMX_TERMINATED or
+ * LMX_DEADLOCKED. Only in an election may a process change its decision. Decide and log before
+ * sending: a crash can cut a step short at any send. */
+enum { LMX_DO_ABORT = 0, LMX_DO_COMMIT = 1, LMX_TERMINATED = 0, LMX_DEADLOCKED = 0 };
 
 static inline void lmx_decide(lmx_process *self, int value)
 {
@@ -340,6 +341,11 @@ typedef enum {
     LMX_RWLOCK, /* each request has the mode LMX_READ or LMX_WRITE */
     LMX_ROOM,   /* each has a group; `capacity` is the number of seats, or 0 for no limit */
     LMX_POOL,   /* each is granted with lmx_enter_with, and so many items from 0 to capacity - 1 */
+    /* Inputs as in termination detection, but `work` asks another for something. `describe` must
+     * show every LMX_WAITS_FOR. A process decides if it is on a cycle of those. */
+    LMX_DEADLOCK,
+    /* A process's clock reads `now` + `value`. It decides what `value` should be. */
+    LMX_TIME,
 } lmx_family;
 typedef enum { LMX_NO_LINKS, LMX_QUORUMS, LMX_TREE, LMX_RING } lmx_shape;
 
@@ -428,6 +434,7 @@ typedef struct lmx_algorithm {
     const char *(*invariant)(const lmx_process *const *processes, const void *const *states);
     /* From an exit to the next entry, in the time T of a message, as in "2T". */
     const char *delay_theory;
+    const char *const *aliases; /* other names that a spec may use, ended by NULL */
 } lmx_algorithm;
 
 /* Makes a descriptor the one that `lmx --load` finds in this file. Later releases only add to the

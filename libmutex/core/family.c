@@ -8,14 +8,15 @@
 static const char *const commit_results[] = {
     [LMX_DO_ABORT] = "abort", [LMX_DO_COMMIT] = "commit", NULL};
 static const char *const termination_results[] = {[LMX_TERMINATED] = "terminated", NULL};
+static const char *const deadlock_results[] = {[LMX_DEADLOCKED] = "deadlock", NULL};
 
 const lmx_family_facts lmx_families[LMX_FAMILIES + 1] = {
     [LMX_MUTEX] = {"mutex", LOCK, .exclusive = true},
     [LMX_SEMAPHORE] = {"semaphore", LOCK, .counts_units = true, .units = "units"},
     [LMX_ELECTION] = {"election", .starts = "calls an election", .marks = DECIDING_MARKS},
-    [LMX_TERMINATION] = {"termination", .works = true, .starts = "starts computing",
-                         .enters = "becomes ACTIVE", .exits = "becomes PASSIVE",
-                         .results = termination_results,
+    [LMX_TERMINATION] = {"termination", .works = true, .announces = true,
+                         .starts = "starts computing", .enters = "becomes ACTIVE",
+                         .exits = "becomes PASSIVE", .results = termination_results,
                          .marks = "* acts   # active   = turns passive   ! decides"},
     [LMX_AGREEMENT] = {"agreement", .starts = "begins", .values = "propose",
                        .marks = DECIDING_MARKS},
@@ -25,6 +26,12 @@ const lmx_family_facts lmx_families[LMX_FAMILIES + 1] = {
     [LMX_RWLOCK] = {"rwlock", LOCK, .has_modes = true},
     [LMX_ROOM] = {"room", LOCK, .counts_units = true, .has_groups = true, .units = "seats"},
     [LMX_POOL] = {"pool", LOCK, .counts_units = true, .has_items = true, .units = "items"},
+    [LMX_DEADLOCK] = {"deadlock", .works = true, .announces = true, .has_waits = true,
+                      .sends = "asks", .starts = "starts computing", .enters = "becomes ACTIVE",
+                      .exits = "STOPS", .results = deadlock_results,
+                      .marks = "* acts   # active   = stops   ! decides"},
+    [LMX_TIME] = {"time", .has_time = true, .starts = "begins", .values = "reads",
+                  .marks = DECIDING_MARKS},
     [LMX_UNKNOWN_FAMILY] = {"unknown", .marks = "* acts"},
 };
 

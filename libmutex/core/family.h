@@ -4,7 +4,7 @@
 
 #include "core/request.h"
 
-enum { LMX_FAMILIES = LMX_POOL + 1 };
+enum { LMX_FAMILIES = LMX_TIME + 1 };
 /* That of a trace from a newer libmutex. Its messages can be shown, but nothing can be verified. */
 #define LMX_UNKNOWN_FAMILY ((lmx_family)LMX_FAMILIES)
 
@@ -15,8 +15,13 @@ typedef struct {
     bool counts_units; /* its holders share a capacity */
     bool has_modes, has_groups, has_items;
     const char
-        *units; /* its word for them, and the spec's option for how many there are; or NULL */
-    bool works; /* its processes send when a scenario says so */
+        *units;     /* its word for them, and the spec's option for how many there are; or NULL */
+    bool works;     /* its processes send when a scenario says so */
+    bool announces; /* one that decides speaks for all, and the others need not */
+    bool has_waits; /* its verdicts are about the cycles of LMX_WAITS_FOR */
+    bool has_time; /* its handlers read the true time, and decisions may differ by a message's delay
+                    */
+    const char *sends; /* stands between two names, for the work of a "send" line */
     /* Each completes "P1 ...", and is NULL if that never happens. A family that starts also
      * decides. */
     const char *starts, *enters, *exits;

@@ -16,20 +16,27 @@ enum { MOST_ALGORITHMS = 128, MOST_MESSAGE_TYPES = 256, LONGEST_WORD = 64 };
     X(suzuki_kasami)                                                                               \
     X(raymond)                                                                                     \
     X(token_ring)                                                                                  \
+    X(misra_ring)                                                                                  \
+    X(roucairol_carvalho)                                                                          \
+    X(wait_die)                                                                                    \
+    X(wound_wait)                                                                                  \
     X(weighted_lamport)                                                                            \
     X(raymond_k)                                                                                   \
     X(rw_permissions)                                                                              \
     X(group_lamport)                                                                               \
     X(ricart_pool)                                                                                 \
     X(lamport_clocks)                                                                              \
+    X(berkeley)                                                                                    \
     X(bully)                                                                                       \
     X(ring_election)                                                                               \
     X(chang_roberts)                                                                               \
     X(tree_election)                                                                               \
     X(dijkstra_scholten)                                                                           \
     X(shavit_francez)                                                                              \
+    X(chandy_misra_haas)                                                                           \
     X(flooding)                                                                                    \
     X(byzantine_generals)                                                                          \
+    X(signed_generals)                                                                             \
     X(interactive_consistency)                                                                     \
     X(two_phase)                                                                                   \
     X(distributed_two_phase)                                                                       \
@@ -54,6 +61,9 @@ const lmx_algorithm *lmx_registry_find(const char *name, lmx_error *error)
     const char *names[MOST_ALGORITHMS + 1] = {0};
     for (int i = 0; algorithms[i]; i++)
         names[i] = algorithms[i]->name;
+    for (int i = 0; algorithms[i] && lmx_choice_index(name, names) < 0; i++)
+        if (algorithms[i]->aliases && lmx_choice_index(name, algorithms[i]->aliases) >= 0)
+            return algorithms[i];
     int index = lmx_choose("algorithm", name, names, error);
     return index < 0 ? NULL : algorithms[index];
 }
@@ -93,6 +103,9 @@ static bool is_sound(const lmx_algorithm *algorithm, lmx_error *error)
     if (algorithm->traits & LMX_MANY_HOLDERS && (!family->is_lock || family->exclusive))
         return lmx_fail(error,
                         "in the %s family, no two are inside together; leave out LMX_MANY_HOLDERS",
+                        family->name);
+    if (family->has_waits && !algorithm->describe)
+        return lmx_fail(error, "the %s family needs .describe, to show who waits for whom",
                         family->name);
     if (algorithm->traits & LMX_ALL_START && !algorithm->start)
         return lmx_fail(error, "LMX_ALL_START needs .start");

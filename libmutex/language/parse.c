@@ -23,6 +23,8 @@ static const line_kind line_kinds[] = {
     {"commander", parse_token, 0, 0},
     {"timeout", parse_timeout, 0, 0},
     {"propose", parse_propose, 0, 0},
+    {"reads", parse_reads, 0, 0},
+    {"master", parse_token, 0, 0},
     {"vote", parse_vote, 0, 0},
     {"traitor", parse_traitor, 0, 0},
     {"start", parse_start, TIMED_STEP, DO_START},

@@ -48,6 +48,7 @@ bool setup_layout(parser *p);
 /* ---- value_lines.c ---- */
 bool parse_timeout(parser *p);
 bool parse_propose(parser *p);
+bool parse_reads(parser *p);
 bool parse_vote(parser *p);
 bool parse_traitor(parser *p);
 /* A number, "attack" or "retreat". */

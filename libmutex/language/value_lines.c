@@ -68,6 +68,14 @@ bool parse_propose(parser *p)
     return parse_values(p, "propose", parse_value);
 }
 
+bool parse_reads(parser *p)
+{
+    return scenario_family(p->scenario)->has_time
+               ? parse_values(p, "reads", parse_value)
+               : lmx_fail(p->error, "%s has no physical clocks; \"clock\" sets a logical one",
+                          p->scenario->spec.algorithm->name);
+}
+
 bool parse_vote(parser *p)
 {
     return parse_values(p, "vote", parse_yes_or_no);

@@ -1,6 +1,6 @@
 #include "layout/layout.h"
 
-const char *const lmx_quorum_names[] = {"cyclic", "grid", "billiard", NULL};
+const char *const lmx_quorum_names[] = {"cyclic", "grid", "billiard", "tree", NULL};
 const char *const lmx_tree_names[] = {"binary", "line", "star", NULL};
 const char *const lmx_shape_names[] = {"none", "quorums", "tree", "ring", NULL};
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-enum { LMX_CYCLIC, LMX_GRID, LMX_BILLIARD };
+enum { LMX_CYCLIC, LMX_GRID, LMX_BILLIARD, LMX_PATHS };
 enum { LMX_BINARY, LMX_LINE, LMX_STAR };
 
 extern const char *const lmx_quorum_names[], *const lmx_tree_names[], *const lmx_shape_names[];

@@ -72,12 +72,13 @@ static void add_neighbours(rank_list *links, int kind, int size, const lmx_place
     free(edges);
 }
 
-/* Only on the billiard table is a rank in more or fewer quorums than its own has members. */
-static int billiard_load(int size, int rank)
+/* Only on the billiard table and in a tree is a rank in more or fewer quorums than its own has
+ * members. */
+static int load_of(int kind, int size, int rank)
 {
     int *members = lmx_allocate(lmx_quorum_room(size), sizeof(int)), load = 0;
     for (int other = 0; other < size; other++)
-        load += lmx_find(members, lmx_quorum(LMX_BILLIARD, size, other, members), rank) >= 0;
+        load += lmx_find(members, lmx_quorum(kind, size, other, members), rank) >= 0;
     free(members);
     return load;
 }
@@ -99,7 +100,7 @@ lmx_position lmx_position_of(int rank, int size, lmx_shape shape, int kind, cons
             links.at[i] = rank_at(places, links.at[i]);
     }
     int count = lmx_sort_ranks(links.at, (int)links.count);
-    bool uneven = shape == LMX_QUORUMS && kind == LMX_BILLIARD;
+    bool uneven = shape == LMX_QUORUMS && (kind == LMX_BILLIARD || kind == LMX_PATHS);
     return (lmx_position){
-        rank, size, 0, {count, links.at}, uneven ? billiard_load(size, position) : count};
+        rank, size, 0, {count, links.at}, uneven ? load_of(kind, size, position) : count};
 }

@@ -117,6 +117,36 @@ static int billiard_quorum(int size, int rank, int *members)
     return count;
 }
 
+/* ---- Tree (Agrawal and El Abbadi): a path from the root to a leaf; r has children 2r+1 and 2r+2
+ * ---- */
+
+static int path_quorum(int size, int rank, int *members)
+{
+    int count = 0;
+    while (2 * rank + 1 < size)
+        rank = 2 * rank + 1;
+    for (; rank > 0; rank = (rank - 1) / 2)
+        members[count++] = rank;
+    members[count++] = 0;
+    return count;
+}
+
+int lmx_tree_quorum_without(int size, int top, const bool *failed, int *members)
+{
+    int left = 2 * top + 1, right = left + 1, count = 0;
+    if (top >= size)
+        return 0;
+    if (failed[top]) {
+        int first = lmx_tree_quorum_without(size, left, failed, members);
+        int second = first ? lmx_tree_quorum_without(size, right, failed, members + first) : 0;
+        return second ? first + second : 0;
+    }
+    members[0] = top;
+    for (int child = left; child <= right && !count; child++)
+        count = lmx_tree_quorum_without(size, child, failed, members + 1);
+    return count || left >= size ? 1 + count : 0;
+}
+
 bool lmx_quorums_fit(int kind, int size, lmx_error *error)
 {
     int side = lmx_grid_side(LMX_BILLIARD, size);
@@ -141,6 +171,7 @@ int lmx_quorum(int kind, int size, int rank, int *members)
     switch (kind) {
     case LMX_GRID: return grid_quorum(size, rank, members);
     case LMX_BILLIARD: return billiard_quorum(size, rank, members);
+    case LMX_PATHS: return path_quorum(size, rank, members);
     default: return cyclic_quorum(size, rank, members);
     }
 }
@@ -159,6 +190,22 @@ static void widen(int *least, int *most, int value)
 {
     *least = value < *least ? value : *least;
     *most = value > *most ? value : *most;
+}
+
+lmx_edge lmx_quorums_find_nested(const lmx_layout *layout)
+{
+    for (int a = 0; a < layout->size; a++) {
+        for (int b = 0; b < layout->size; b++) {
+            lmx_group outer = layout->links[a], inner = layout->links[b];
+            int found = 0;
+            for (int i = 0; inner.count < outer.count && i < outer.count && found < inner.count;
+                 i++)
+                found += outer.ranks[i] == inner.ranks[found];
+            if (found == inner.count)
+                return (lmx_edge){a, b};
+        }
+    }
+    return (lmx_edge){LMX_NOBODY, LMX_NOBODY};
 }
 
 lmx_quorum_report lmx_quorums_examine(const lmx_layout *layout)

@@ -1,4 +1,4 @@
-/* Maekawa's quorums: three ways to make them, and the four conditions on them. */
+/* Maekawa's quorums: four ways to make them, and the four conditions on them. */
 #ifndef LMX_QUORUMS_H
 #define LMX_QUORUMS_H
 
@@ -8,6 +8,10 @@ bool lmx_quorums_fit(int kind, int size, lmx_error *error);
 size_t lmx_quorum_room(int size);
 /* Writes the members, unsorted and perhaps with repeats, and returns how many it wrote. */
 int lmx_quorum(int kind, int size, int rank, int *members);
+
+/* A quorum of the subtree under `top` that has no failed rank: each of those gives way to a path
+ * from each of its two children. `members` has room for all. Returns 0 if there is none. */
+int lmx_tree_quorum_without(int size, int top, const bool *failed, int *members);
 
 /* Grid and billiard quorums are drawn on a square. */
 int lmx_grid_side(int kind, int size);
@@ -22,5 +26,7 @@ typedef struct {
 } lmx_quorum_report;
 
 lmx_quorum_report lmx_quorums_examine(const lmx_layout *layout);
+/* A rank whose quorum contains the smaller one of another, or LMX_NOBODY. */
+lmx_edge lmx_quorums_find_nested(const lmx_layout *layout);
 
 #endif

@@ -20,6 +20,7 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
     uint64_t id = (uint64_t)what->value;
     a->journal.time = time;
     lmx_input input = {.kind = step_event_kind(what->verb)};
+    node->self.now = scenario_family(a->scenario)->has_time ? what->own_time : 0;
     node->digest = 0;
     node->timer_was_set = false;
     node->granted = 0;

@@ -13,6 +13,7 @@ typedef struct {
     int64_t value;       /* units, a clock, a peer, a message's id, or else the index of its step */
     uint64_t digest;     /* of what the simulator saw it send */
     lmx_request request; /* of a request; its units are in `value` */
+    int64_t own_time;    /* the true time at its process; see world.h */
 } action;
 
 static inline bool concerns_message(step_verb verb)

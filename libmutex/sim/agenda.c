@@ -74,7 +74,7 @@ void agenda_open(world *w)
 {
     const scenario *s = w->scenario;
     w->automatic = true;
-    if (!w->last_timeout)
+    if (!w->last_timeout && !scenario_family(s)->has_time)
         forget_hand_times(w);
     for (size_t i = 0; i < s->steps.count; i++) {
         const scenario_step *step = &s->steps.at[i];

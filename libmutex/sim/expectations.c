@@ -80,7 +80,7 @@ static bool meets_decision(comparison *c, const expectation *e)
         /* Only one process announces a termination. */
         bool meant = e->ranks.count ? lmx_find(e->ranks.ranks, e->ranks.count, rank) >= 0
                                     : standing_is_correct(&all[rank]) &&
-                                          (o.family != LMX_TERMINATION || all[rank].count);
+                                          (!lmx_families[o.family].announces || all[rank].count);
         if (meant && !standing_has_decided(&all[rank], e->decision.ranks, e->decision.count)) {
             lmx_text_printf(&c->found, "%s decided ", o.names[rank]);
             outcome_tell_decision(&o, rank);

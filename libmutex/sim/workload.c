@@ -55,9 +55,11 @@ static void add_other_inputs(scenario *s, int entries)
     const lmx_algorithm *algorithm = s->spec.algorithm;
     if (algorithm->start)
         add_step(s, DO_START, 0, 0, LMX_NOBODY);
-    if (algorithm->start && algorithm->work && !(algorithm->traits & LMX_ONE_STARTER) &&
-        s->size > 1)
-        add_step(s, DO_START, 0, s->size - 1, LMX_NOBODY);
+    for (int rank = scenario_family(s)->has_waits ? 1 : s->size - 1;
+         algorithm->start && algorithm->work && !(algorithm->traits & LMX_ONE_STARTER) &&
+         rank > 0 && rank < s->size;
+         rank++)
+        add_step(s, DO_START, 0, rank, LMX_NOBODY);
     if (algorithm->work)
         add_work(s, entries);
     if (!scenario_family(s)->values || scenario_family(s)->results)

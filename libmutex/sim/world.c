@@ -48,8 +48,11 @@ static void perform(world *w, action what, const lmx_message *message)
     size_t first_flight = w->net.flights.count;
     if (w->by_hand && what.verb == DO_TIMER && a->node.timer == LMX_TIMER_TIMEOUT)
         w->last_timeout = later(w->last_timeout, process->timer_deadline);
-    process->time = w->by_hand ? later(process->time, present_time(w)) : w->now;
+    process->time = w->by_hand
+                        ? later(process->time, present_time(w))
+                        : later(scenario_family(w->scenario)->has_time ? process->time : 0, w->now);
     what.tick = w->now;
+    what.own_time = process->time;
     w->waiting -= is_waiting(a);
     actor_perform(a, &what, (double)w->now, message);
     w->waiting += is_waiting(a);

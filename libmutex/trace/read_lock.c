@@ -55,6 +55,9 @@ static bool read_values(lmx_run *run, lmx_lock_info *lock, const json *record)
 {
     const json *values = json_typed(record, "values", JSON_LIST),
                *traitors = json_member(record, "traitors");
+    int64_t tolerance = 0;
+    json_integer(json_member(record, "tolerance"), 0, INT32_MAX, &tolerance);
+    lock->tolerance = (int)tolerance;
     lock->obeys_first = json_flag(record, "obeys_first");
     if (values)
         lock->values = json_integers(values, &run->log.strings);

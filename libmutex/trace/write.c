@@ -34,6 +34,7 @@ lmx_lock_info lmx_lock_info_of(const lmx_node *node, const lmx_spec *spec, const
         .first = members ? members[self->first] : self->first,
         .type_count = node->type_count,
         .types = algorithm->messages,
+        .tolerance = lmx_families[algorithm->family].has_time ? node->self.delay : 0,
         .obeys_first = algorithm->traits & LMX_OBEYS_FIRST,
     };
     lmx_text_free(&spec_text);
@@ -116,6 +117,8 @@ void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
         lmx_write_ranks(out, "values", (lmx_group){lock->members.count, lock->values});
     if (lock->traitors.count)
         lmx_write_ranks(out, "traitors", lock->traitors);
+    if (lock->tolerance)
+        lmx_text_printf(out, ",\"tolerance\":%d", lock->tolerance);
     write_json(out, "obeys_first", lock->obeys_first ? "true" : NULL);
     write_json(out, "recorded", lock->recorded ? "true" : NULL);
     write_json(out, "entries_only", lock->entries_only ? "true" : NULL);

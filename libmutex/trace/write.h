@@ -23,6 +23,7 @@ typedef struct {
     const int *values; /* by rank: the proposals or votes; may be NULL */
     lmx_group traitors;
     bool obeys_first;
+    int tolerance;     /* of clocks that have been set */
     bool recorded;     /* it stands for a program's own messages, or for sections that it printed */
     bool entries_only; /* the ends of those sections are not known */
 } lmx_lock_info;

@@ -22,6 +22,9 @@ static standing *read_standings(const lock_history *history, outcome *o, lmx_are
     for (size_t i = 0; i < history->indices.count; i++) {
         const lmx_event *event = history_event(history, i);
         standing *s = &all[event->rank];
+        lmx_roles roles = {.waits_for = s->waits_for};
+        lmx_follow_roles(event, &roles);
+        s->waits_for = roles.waits_for;
         if (event->kind == LMX_EVENT_DECIDE && event->numbers)
             take_decision(s, o, *event->numbers, history->indices.at[i]);
         if (event->kind == LMX_EVENT_CRASH || event->kind == LMX_EVENT_RECOVER)
@@ -125,8 +128,8 @@ static void verify_property(const lock_history *history, outcome o, property whi
     lmx_text text = {0};
     o.text = &text;
     /* Until a run has ended, anybody may yet decide or crash, and a leader may yet be replaced. */
-    bool may_change =
-        which == PROPERTY_TERMINATION || o.family == LMX_ELECTION || o.family == LMX_AGREEMENT;
+    bool may_change = which == PROPERTY_TERMINATION || o.family == LMX_ELECTION ||
+                      o.family == LMX_AGREEMENT || lmx_families[o.family].has_waits;
     if (history->run->interrupted && may_change) {
         lmx_text_add(&text, "the trace ends too soon to tell");
         verdict_set(history->all, found, INCOMPLETE, &text, witnesses);
@@ -135,8 +138,8 @@ static void verify_property(const lock_history *history, outcome o, property whi
         history->all->doubt = "the algorithm never ran";
     } else if (which != PROPERTY_TERMINATION && !witnesses.count) {
         verdict_set_untested(history->all, found,
-                             o.family == LMX_TERMINATION ? "nothing was announced"
-                                                         : "nobody decided");
+                             lmx_families[o.family].announces ? "nothing was announced"
+                                                              : "nobody decided");
     } else if (o.family == LMX_TERMINATION && which == PROPERTY_VALIDITY) {
         verify_announcement(history, found);
     } else if (outcome_holds(&o, which)) {
@@ -149,8 +152,12 @@ static void verify_property(const lock_history *history, outcome o, property whi
 void verify_decisions(const lock_history *history)
 {
     const lmx_lock_info *lock = history->lock;
-    outcome o = {history->family, history->run->size, lock->obeys_first ? lock->first : LMX_NOBODY,
-                 true, history->run->names};
+    outcome o = {history->family,
+                 history->run->size,
+                 lock->obeys_first ? lock->first : LMX_NOBODY,
+                 true,
+                 history->run->names,
+                 .tolerance = lock->tolerance};
     o.of = history->verdict->standings = read_standings(history, &o, &history->all->memory);
     for (property which = 0; which < PROPERTY_COUNT; which++)
         if (property_applies(which, o.family))

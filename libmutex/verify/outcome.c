@@ -2,8 +2,6 @@
 
 enum { MOST_NAMED = 12 };
 
-#define TELL(o, ...) ((o)->text ? lmx_text_printf((o)->text, __VA_ARGS__) : (void)0)
-
 void outcome_tell_decision(const outcome *o, int rank)
 {
     const standing *s = &o->of[rank];
@@ -27,7 +25,7 @@ static void tell_who_decided(const outcome *o, int rank)
 
 bool outcome_counts(const outcome *o, int rank)
 {
-    bool is_final = o->family == LMX_COMMIT || o->family == LMX_TERMINATION;
+    bool is_final = o->family == LMX_COMMIT || lmx_families[o->family].announces;
     return o->of[rank].count && (is_final || standing_is_correct(&o->of[rank]));
 }
 
@@ -164,7 +162,11 @@ static bool terminates(const outcome *o)
 
 bool outcome_holds(const outcome *o, property which)
 {
+    if (lmx_families[o->family].has_waits)
+        return cycles_hold(o, which);
     if (which == PROPERTY_TERMINATION)
         return terminates(o);
+    if (lmx_families[o->family].has_time)
+        return skew_holds(o, which);
     return o->family == LMX_TERMINATION || (which == PROPERTY_AGREEMENT ? agrees(o) : is_valid(o));
 }

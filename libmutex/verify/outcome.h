@@ -3,17 +3,7 @@
 #ifndef LMX_OUTCOME_H
 #define LMX_OUTCOME_H
 
-#include "verify/verdict.h"
-
-typedef struct {
-    lmx_family family;
-    int size;
-    int commander;    /* whose value is the valid one, or LMX_NOBODY */
-    bool undisturbed; /* by any fault or time-out */
-    const char *const *names;
-    const standing *of; /* by rank */
-    lmx_text *text;     /* gets the reason; may be NULL */
-} outcome;
+#include "verify/ending.h"
 
 /* When a termination was announced is not seen here, so its validity is for others to judge. */
 bool outcome_holds(const outcome *o, property which);
@@ -21,11 +11,6 @@ bool outcome_holds(const outcome *o, property which);
 /* Whether a process has a decision that matters. A commit, an abort or an announcement cannot be
  * undone, so it counts even at a process that then crashes. */
 bool outcome_counts(const outcome *o, int rank);
-
-static inline bool standing_is_correct(const standing *s)
-{
-    return !s->crashed && !s->traitor;
-}
 
 static inline bool standing_has_decided(const standing *s, const int *values, int count)
 {

@@ -14,7 +14,7 @@ bool property_applies(property which, lmx_family family)
     case PROPERTY_CONCURRENCY:
         return lmx_families[family].is_lock && !lmx_families[family].exclusive;
     case PROPERTY_CAPACITY: return lmx_families[family].counts_units;
-    case PROPERTY_AGREEMENT: return lmx_families[family].starts && family != LMX_TERMINATION;
+    case PROPERTY_AGREEMENT: return lmx_families[family].starts && !lmx_families[family].announces;
     case PROPERTY_VALIDITY:
     case PROPERTY_TERMINATION: return lmx_families[family].starts;
     default: return lmx_families[family].is_lock;

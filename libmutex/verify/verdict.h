@@ -45,6 +45,7 @@ typedef struct {
     int count;    /* of the values in its decision; 0 if it has none */
     const int *decision;
     int event; /* in which it decided */
+    lmx_group waits_for;
 } standing;
 
 /* How a rank of a recorded program has fared, over all its sections. */

@@ -12,6 +12,13 @@ load ../helpers
     passes -a lamport -n 3 --entries 2
 }
 
+@test "the other mutexes pass at N = 4, and at N = 3 with two entries" {
+    for spec in "${MORE_MUTEXES[@]}"; do
+        passes -a "$spec" -n 4
+        passes -a "$spec" -n 3 --entries 2
+    done
+}
+
 @test "Maekawa passes with four requesters, and with clocks that jump" {
     passes -a "maekawa quorums=billiard" -n 4
     passes -a maekawa -n 3 --entries 2,2,1 --skew 10

@@ -23,7 +23,7 @@ survives() {
 }
 
 @test "an idle or waiting rank dies, and the holder stays the holder" {
-    survives 4 others_die "${MUTEXES[@]}"
+    survives 4 others_die "${MUTEXES[@]}" "${MORE_MUTEXES[@]}"
 }
 
 @test "when the only two copies die together, the next holder is told so" {

@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 enum { USUAL_MEBIBYTES = 2048, USUAL_SECONDS = 600, MOST_ENTRIES = 1000, MOST_FAULTS = 1000 };
-enum { MOST_PROCESSES = 256, MOST_STARTS = 1000000 };
+enum { MOST_PROCESSES = 256, MOST_STARTS = 1000000, USUAL_DELAY = 3 };
 
 static double seconds_now(void)
 {
@@ -108,6 +108,8 @@ static bool read_rules(check_job *job, lmx_error *error)
     if (option_text(o, "threads") && !(algorithm->traits & LMX_MANY_HOLDERS))
         return lmx_fail(error, "in %s a process holds one grant at a time; leave out --threads",
                         algorithm->name);
+    if (scenario_family(s)->has_time && !s->timeout && !o->operands[0])
+        s->timeout = USUAL_DELAY;
     bool has_clock = algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS);
     job->model.size = s->size;
     job->model.rules = (model_rules){

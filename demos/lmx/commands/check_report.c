@@ -35,6 +35,31 @@ static const question questions[] = {
      "one can be kept out although all would fit"},
 };
 
+/* Where a family means something else by a property. */
+static const struct {
+    lmx_family family;
+    question words;
+} own_meanings[] = {
+    {LMX_DEADLOCK,
+     {PROPERTY_VALIDITY, "validity", "no phantom deadlock is announced",
+      "a phantom deadlock can be announced"}},
+    {LMX_DEADLOCK,
+     {PROPERTY_TERMINATION, "termination", "every cycle that lasts is announced",
+      "a cycle can go unannounced"}},
+    {LMX_TIME,
+     {PROPERTY_AGREEMENT, "agreement", "the clocks end within the longest delay of each other",
+      "the clocks can end further apart than the longest delay"}},
+};
+
+static const question *in_own_words(const check_job *job, const question *q)
+{
+    for (int i = 0; i < LMX_LENGTH(own_meanings); i++)
+        if (own_meanings[i].family == job->scenario.spec.algorithm->family &&
+            own_meanings[i].words.which == q->which)
+            return &own_meanings[i].words;
+    return q;
+}
+
 static bool applies(const check_job *job, const question *q)
 {
     const lmx_algorithm *algorithm = job->scenario.spec.algorithm;
@@ -87,9 +112,13 @@ static void write_rules(terminal *f, const check_job *job)
             terminal_printf(f, PLAIN, "%s %s", any++ ? "" : "; started by any of", s->names[rank]);
     if (family->values)
         terminal_add(f, PLAIN,
-                     s->values         ? "; the given values"
-                     : family->results ? "; any votes"
-                                       : "; any proposals of 0 and 1");
+                     s->values          ? "; the given values"
+                     : family->has_time ? "; clocks that read 0 or 1"
+                     : family->results  ? "; any votes"
+                                        : "; any proposals of 0 and 1");
+    if (family->has_time && job->model.steps.nodes)
+        terminal_printf(f, PLAIN, "; each message takes from 1 to %d ticks",
+                        job->model.steps.nodes[0].self.delay);
     terminal_printf(f, PLAIN, "; %s channels", rules->unordered ? "unordered" : "FIFO");
     const struct {
         int most;
@@ -211,7 +240,9 @@ static void report_text(const check_job *job, const char *subject)
                          result == HOLDS ? ": never two inside that conflict"
                                          : ": two that conflict can be inside at once");
         else if (result == HOLDS || result == FAILS)
-            terminal_printf(&f, PLAIN, ": %s", result == HOLDS ? q->holds : q->fails);
+            terminal_printf(&f, PLAIN, ": %s",
+                            result == HOLDS ? in_own_words(job, q)->holds
+                                            : in_own_words(job, q)->fails);
         terminal_end(&f);
     }
     if (knows_overtaking(job) && !job->search.broken)

@@ -11,7 +11,27 @@ typedef struct {
     int kind, from, drawn;
     bool as_json, with_cells;
     lmx_layout layout;
+    bool failed[RUN_MOST_PROCESSES], any_failed;
 } request;
+
+static bool lies_on_a_grid(const request *r)
+{
+    return r->kind == LMX_GRID || r->kind == LMX_BILLIARD;
+}
+
+static bool read_failed(request *r, const char *list, int size, int from, lmx_error *error)
+{
+    if (list && r->kind != LMX_PATHS)
+        return lmx_fail(error, "only tree quorums have substitutes; leave out --failed");
+    for (char *end; list && *(list += strspn(list, ", ")); list = end) {
+        long rank = strtol(list, &end, 10);
+        if (end == list || rank < from || rank >= size + from)
+            return lmx_fail(error, "--failed takes processes from %d to %d, as in 1,2", from,
+                            size - 1 + from);
+        r->failed[rank - from] = r->any_failed = true;
+    }
+    return true;
+}
 
 static bool read_request(const options *o, request *r, lmx_error *error)
 {
@@ -31,8 +51,11 @@ static bool read_request(const options *o, request *r, lmx_error *error)
     int64_t drawn = from;
     if (!option_number(o, "draw", from, size - 1 + from, &drawn, error))
         return false;
-    if (option_text(o, "draw") && r->kind == LMX_CYCLIC)
-        return lmx_fail(error, "cyclic quorums lie on no grid; --draw is for grid and billiard");
+    if (option_text(o, "draw") && !lies_on_a_grid(r))
+        return lmx_fail(error, "%s quorums lie on no grid; --draw is for grid and billiard",
+                        lmx_quorum_names[r->kind]);
+    if (!read_failed(r, option_text(o, "failed"), (int)size, (int)from, error))
+        return false;
     r->from = (int)from;
     r->drawn = (int)(drawn - from);
     r->as_json = format;
@@ -81,8 +104,9 @@ static void print_evenness(const char *condition, int least, int most)
     putchar('\n');
 }
 
-static void print_conditions(const lmx_layout *layout)
+static void print_conditions(const request *r)
 {
+    const lmx_layout *layout = &r->layout;
     lmx_quorum_report report = lmx_quorums_examine(layout);
     puts("\nMaekawa's conditions (exclusion needs the first two; the others spread the work "
          "evenly):");
@@ -91,6 +115,41 @@ static void print_conditions(const lmx_layout *layout)
            report.outsider == LMX_NOBODY ? "yes" : "no");
     print_evenness("all quorums have one size", report.smallest, report.largest);
     print_evenness("each process is in equally many", report.least_load, report.most_load);
+    lmx_edge nested = lmx_quorums_find_nested(layout);
+    if (nested.a == LMX_NOBODY)
+        puts("\nThe system is minimal: no quorum contains another.");
+    else
+        printf("\nThe system is not minimal: the quorum of %d contains that of %d.\n",
+               nested.a + r->from, nested.b + r->from);
+}
+
+static void print_members(const request *r, int *members, int count)
+{
+    count = lmx_sort_ranks(members, count);
+    for (int i = 0; i < count; i++)
+        printf(" %d", members[i] + r->from);
+    putchar('\n');
+}
+
+static void print_substitutes(request *r)
+{
+    int size = r->layout.size, members[size],
+        count = lmx_tree_quorum_without(size, 0, r->failed, members);
+    if (r->any_failed) {
+        fputs(count ? "\nA quorum without the failed:" : "\nNo quorum is left without the failed.",
+              stdout);
+        print_members(r, members, count);
+        return;
+    }
+    puts("\nIf a process fails, a path from each of its two children takes its place and that of "
+         "all below it:");
+    for (int rank = 0; 2 * rank + 2 < size; rank++) {
+        r->failed[rank] = true;
+        printf("  %*d fails, substitutes:", digits(r), rank + r->from);
+        print_members(r, members, lmx_tree_quorum_without(size, rank, r->failed, members));
+        r->failed[rank] = false;
+    }
+    puts("Any other has no substitutes, so a quorum must take another path. --failed shows one.");
 }
 
 static void draw(const request *r)
@@ -128,8 +187,10 @@ static int run_quorums(const options *o)
     for (int rank = 0; rank < r.layout.size; rank++)
         print_quorum(&r, rank);
     if (!r.as_json)
-        print_conditions(&r.layout);
-    if (!r.as_json && r.kind != LMX_CYCLIC)
+        print_conditions(&r);
+    if (!r.as_json && r.kind == LMX_PATHS)
+        print_substitutes(&r);
+    if (!r.as_json && lies_on_a_grid(&r))
         draw(&r);
     lmx_layout_free(&r.layout);
     return EXIT_HELD;
@@ -138,14 +199,16 @@ static int run_quorums(const options *o)
 static const option own_options[] = {
     {"from", "1", "number the processes from 1"},
     {"draw", "PROCESS", "whose quorum to draw on the grid (default: the first)"},
+    {"failed", "LIST", "of a tree: find a quorum without these processes"},
     {"format", "FORMAT", "text or jsonl, where --draw adds each one's row and column"},
     {0},
 };
 
 const command quorums_command = {
     .name = "quorums",
-    .operands = "cyclic|grid|billiard N",
-    .purpose = "Maekawa's quorums and their four conditions",
+    .operands = "KIND N",
+    .purpose = "Maekawa's quorums and their conditions",
+    .about = "KIND is cyclic, grid, billiard or tree.",
     .options = {own_options},
     .run = run_quorums,
     .most_operands = 2,

@@ -44,6 +44,7 @@ static void perform(free_rank *r, step_verb verb, int64_t value, const lmx_messa
     actor_perform(a,
                   &(action){.verb = verb,
                             .value = value,
+                            .own_time = (now - r->start) / r->tick,
                             .request = verb == DO_REQUEST ? r->request : (lmx_request){0}},
                   (double)(now - r->start) / LMX_SECOND, message);
     r->steps++;

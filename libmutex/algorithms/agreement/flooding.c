@@ -2,15 +2,18 @@
  *
  * In each round every process sends all the values that it knows. With at most f crashes, one of
  * f+1 rounds has none, and after that round all know the same. Each decides the smallest.
+ * It is enough to send each value once, as send=new does.
  *
  * Assumes: synchronous rounds. It needs no majority. Costs (f+1)N(N-1) messages. */
 #include <libmutex/algorithm.h>
 
 enum { VALUES };
-enum { F, ROUNDS };
+enum { F, ROUNDS, SEND };
+enum { ALL, NEW };
 enum { MOST_PROCESSES = 256 };
 
-/* A message is a copy of it, as far as it is filled. */
+/* A message is a copy of it, as far as it is filled. With send=new, a second one follows it, with
+ * the values that have yet to be sent. */
 typedef struct {
     int round, count;
     int known[]; /* in rising order */
@@ -18,7 +21,13 @@ typedef struct {
 
 static size_t state_size(const lmx_process *self)
 {
-    return sizeof(state) + (size_t)self->size * sizeof(int);
+    return (sizeof(state) + (size_t)self->size * sizeof(int)) *
+           (self->options[SEND] == NEW ? 2 : 1);
+}
+
+static state *to_send(const lmx_process *self, state *s)
+{
+    return self->options[SEND] == NEW ? (state *)(s->known + self->size) : s;
 }
 
 static int rounds(const lmx_process *self)
@@ -42,6 +51,7 @@ static void init(lmx_process *self, void *memory)
 {
     lmx_explain(self, "it proposes %d", self->value);
     learn(memory, self->value);
+    learn(to_send(self, memory), self->value);
 }
 
 static void next_round(lmx_process *self, void *memory)
@@ -52,9 +62,18 @@ static void next_round(lmx_process *self, void *memory)
         lmx_decide(self, s->known[0]);
         return;
     }
-    lmx_explain(self, "in round %d of %d it sends all that it knows", s->round, rounds(self));
+    state *sent = to_send(self, s);
+    size_t bytes = sizeof *sent + (size_t)sent->count * sizeof(int);
+    lmx_explain(self, "in round %d of %d it %s", s->round, rounds(self),
+                sent == s     ? "sends all that it knows"
+                : sent->count ? "sends what it has not sent before"
+                              : "has nothing new to send");
     lmx_set_timer(self, self->delay + 1);
-    lmx_send_body(self, LMX_EVERYONE_ELSE, VALUES, s, sizeof *s + (size_t)s->count * sizeof(int));
+    sent->round = s->round;
+    if (sent->count)
+        lmx_send_body(self, LMX_EVERYONE_ELSE, VALUES, sent, bytes);
+    if (sent != s)
+        memset(sent, 0, bytes);
 }
 
 static void receive(lmx_process *self, void *memory, const lmx_message *message)
@@ -66,8 +85,12 @@ static void receive(lmx_process *self, void *memory, const lmx_message *message)
         return;
     }
     int news = 0;
-    for (int i = 0; i < theirs->count; i++)
-        news += learn(s, theirs->known[i]);
+    for (int i = 0; i < theirs->count; i++) {
+        if (!learn(s, theirs->known[i]))
+            continue;
+        learn(to_send(self, s), theirs->known[i]);
+        news++;
+    }
     lmx_explain(self, news ? "it learns something new" : "it knew that");
 }
 
@@ -96,13 +119,15 @@ static const char *unfit(const lmx_process *self)
 static lmx_cost cost(const lmx_process *self)
 {
     double all = (double)rounds(self) * self->size * (self->size - 1);
-    return (lmx_cost){all, all};
+    return (lmx_cost){self->options[SEND] == NEW && rounds(self) ? all / rounds(self) : all, all};
 }
 
 static const lmx_message_type messages[] = {
     [VALUES] = {"VALUES", "all that the sender knows", "N(N-1) a round"},
     {0},
 };
+
+static const char *const ways[] = {"all", "new", NULL};
 
 const lmx_algorithm lmx_flooding = {
     .version = LMX_ALGORITHM_VERSION,
@@ -112,7 +137,9 @@ const lmx_algorithm lmx_flooding = {
     .family = LMX_AGREEMENT,
     .traits = LMX_ALL_START | LMX_LOCK_STEP,
     .messages = messages,
-    .options = {[F] = {"f", .most = MOST_PROCESSES}, [ROUNDS] = {"rounds", .most = MOST_PROCESSES}},
+    .options = {[F] = {"f", .most = MOST_PROCESSES},
+                [ROUNDS] = {"rounds", .most = MOST_PROCESSES},
+                [SEND] = {"send", ways}},
     .theory = "(f+1)N(N-1)",
     .assumes = "Synchronous rounds, and at most f crashes; by default 1.",
     .state_size = state_size,

@@ -115,6 +115,7 @@ static const lmx_message_type messages[] = {
 const lmx_algorithm lmx_central = {
     .version = LMX_ALGORITHM_VERSION,
     .name = "central",
+    .aliases = (const char *const[]){"centralized", "centralised", NULL},
     .summary = "A coordinator grants the lock to one process at a time, in order of arrival.",
     .messages = messages,
     .points_to = "has granted the lock to",

@@ -131,6 +131,7 @@ static const lmx_message_type messages[] = {
 const lmx_algorithm lmx_ricart_agrawala = {
     .version = LMX_ALGORITHM_VERSION,
     .name = "ricart-agrawala",
+    .aliases = (const char *const[]){"ra", NULL},
     .summary = "Ask everyone; whoever has an older request replies only when it has finished.",
     .traits = LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS | LMX_PROMISES_ORDER | LMX_BROADCASTS,
     .messages = messages,

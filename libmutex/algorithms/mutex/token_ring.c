@@ -88,6 +88,7 @@ static const lmx_message_type messages[] = {
 const lmx_algorithm lmx_token_ring = {
     .version = LMX_ALGORITHM_VERSION,
     .name = "token-ring",
+    .aliases = (const char *const[]){"lelann", "le-lann", NULL},
     .summary = "A token goes round a ring for ever, and whoever has it may enter once.",
     .shape = LMX_RING,
     .messages = messages,

@@ -12,11 +12,23 @@ static scenario_step message_step(const model *m, const system_state *state, mov
     return step;
 }
 
+/* A scenario has one latency for each link, so that of its first message must do. */
+static void add_latency(scenario *out, link_latency link)
+{
+    for (size_t i = 0; i < out->latencies.count; i++)
+        if (out->latencies.at[i].from == link.from && out->latencies.at[i].to == link.to)
+            return;
+    LMX_PUSH(out->latencies, link);
+}
+
 static void add_move(scenario *out, const model *m, const system_state *state, move chosen)
 {
     const local *process = state_local(m, state, chosen.rank);
     scenario_step step = scenario_step_of(DO_CLOCK, chosen.rank);
-    if (chosen.jump) {
+    if (chosen.jump && chosen.verb == DO_DELIVER) {
+        add_latency(out, (link_latency){m->steps.messages.at[chosen.value].from, chosen.rank,
+                                        (int)chosen.jump});
+    } else if (chosen.jump) {
         step.value = (int64_t)(process->clock + chosen.jump);
         LMX_PUSH(out->steps, step);
     }
@@ -45,6 +57,12 @@ static void take_setup(scenario *out, const model *m, const system_state *blank)
     *out = *m->rules.scenario;
     out->memory = (lmx_arena){0};
     memset(&out->steps, 0, sizeof out->steps);
+    memset(&out->latencies, 0, sizeof out->latencies);
+    if (scenario_family(out)->has_time)
+        out->timeout = m->steps.nodes[0].self.delay;
+    for (size_t i = 0; !scenario_family(out)->has_time && i < m->rules.scenario->latencies.count;
+         i++)
+        LMX_PUSH(out->latencies, m->rules.scenario->latencies.at[i]);
     out->values =
         scenario_family(out)->values ? lmx_arena_allocate(&out->memory, size, sizeof(int)) : NULL;
     out->lies = lmx_arena_allocate(&out->memory, size, sizeof(int *));
@@ -77,5 +95,6 @@ void counterexample_build(scenario *out, model *m, const path *taken)
 void counterexample_free(scenario *s)
 {
     free(s->steps.at);
+    free(s->latencies.at);
     lmx_arena_free(&s->memory);
 }

@@ -203,15 +203,21 @@ unsigned model_broken_at_end(const model *m, const system_state *state)
     for (int rank = 0; rank < m->size; rank++) {
         const local *process = state_local(m, state, rank);
         lmx_group decision = steps_list(&m->steps, process->decision);
-        all[rank] = (standing){process->crashed, process->lies != NO_LIST, process->wavered,
-                               process->value,   decision.count,           decision.ranks};
+        all[rank] = (standing){process->crashed,
+                               process->lies != NO_LIST,
+                               process->wavered,
+                               process->value,
+                               decision.count,
+                               decision.ranks,
+                               .waits_for = steps_list(&m->steps, process->waits_for)};
     }
     outcome o = {s->spec.algorithm->family,
                  m->size,
                  s->spec.algorithm->traits & LMX_OBEYS_FIRST ? s->layout.first : LMX_NOBODY,
                  !state->crashes && !state->drops && !m->rules.early_timeouts,
                  s->names,
-                 all};
+                 all,
+                 .tolerance = m->steps.nodes[0].self.delay};
     unsigned broken = 0;
     for (property which = 0; which < PROPERTY_COUNT; which++)
         if (property_applies(which, o.family) && !outcome_holds(&o, which))

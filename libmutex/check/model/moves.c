@@ -78,7 +78,8 @@ static void add_inputs(const model *m, const local *process, move_list *moves)
         add_requests(m, process, moves);
     if (m->rules.cancels && algorithm->cancel && process->phase == LMX_WAITING)
         LMX_PUSH(*moves, (move){DO_CANCEL, rank});
-    if (may_start(m, rank) && !process->started &&
+    bool starts_again = scenario_family(m->rules.scenario)->has_waits && process->left && process->phase == LMX_IDLE;
+    if (may_start(m, rank) && (!process->started || starts_again) &&
         (process->left || algorithm->family != LMX_ELECTION))
         LMX_PUSH(*moves, (move){DO_START, rank, .sure = algorithm->traits & LMX_ALL_START});
     if (process->held)
@@ -103,7 +104,13 @@ static void add_deliveries(const model *m, const system_state *state, move_list 
         bool behind = i > 0 && messages[flights[i - 1]].channel == message->channel;
         if (behind && (!m->rules.unordered || flights[i - 1] == flights[i]))
             continue;
-        add_sure(moves, DO_DELIVER, message->to, flights[i]);
+        if (!scenario_family(m->rules.scenario)->has_time)
+            add_sure(moves, DO_DELIVER, message->to, flights[i]);
+        for (int delay = 1;
+             scenario_family(m->rules.scenario)->has_time && delay <= m->steps.nodes[0].self.delay;
+             delay++)
+            LMX_PUSH(*moves,
+                     (move){DO_DELIVER, message->to, flights[i], (uint32_t)delay, .sure = true});
         if ((int)state->drops < m->rules.drops)
             LMX_PUSH(*moves, (move){DO_DROP, message->to, flights[i]});
     }

@@ -82,6 +82,8 @@ uint32_t steps_timeless_message(step_table *table, uint32_t number)
 
 static uint64_t visible_clock(const lmx_node *node)
 {
+    if (lmx_families[node->algorithm->family].has_time)
+        return (uint64_t)node->self.now;
     return node->algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS) ? *node->clock : 0;
 }
 
@@ -156,12 +158,49 @@ static lmx_input input_for(step_table *table, stimulus given)
 static uint32_t crash(step_table *table, lmx_node *node, local head)
 {
     local wreck = {.rank = head.rank, .crashed = true, .value = head.value, .lies = head.lies};
-    if (node->algorithm->family == LMX_COMMIT || node->algorithm->family == LMX_TERMINATION) {
+    if (node->algorithm->family == LMX_COMMIT || lmx_families[node->algorithm->family].announces) {
         wreck.decision = head.decision;
         wreck.wavered = head.wavered;
     }
     lmx_node_crash(node);
     return add_local(table, wreck, node->state);
+}
+
+static void note_wait(lmx_process *self, lmx_role role, int value)
+{
+    step_table *table = ((lmx_node *)self)->driver;
+    if (role == LMX_WAITS_FOR && value >= 0 && value < self->size)
+        LMX_PUSH(table->waits_for, value);
+}
+
+static const char *no_name(lmx_process *self, int rank)
+{
+    return "";
+}
+
+static void ignore_variable(lmx_process *self, const char *name, lmx_form form, int64_t number,
+                            const char *text)
+{
+}
+
+static void ignore_item(lmx_process *self, const char *format, ...) {}
+
+/* Listens to its `describe` for nothing but those. */
+static uint32_t find_waits(step_table *table, lmx_node *node)
+{
+    const lmx_services *usual = node->self.services;
+    lmx_services listening = *usual;
+    listening.name = no_name;
+    listening.show = ignore_variable;
+    listening.show_item = ignore_item;
+    listening.show_role = note_wait;
+    table->waits_for.count = 0;
+    node->self.services = &listening;
+    node->algorithm->describe(&node->self, node->state);
+    node->self.services = usual;
+    return table->waits_for.count
+               ? steps_list_number(table, table->waits_for.at, (int)table->waits_for.count)
+               : NO_LIST;
 }
 
 static response take_step(step_table *table, stimulus given)
@@ -175,6 +214,9 @@ static response take_step(step_table *table, stimulus given)
     }
     lmx_input input = input_for(table, given);
     table->clock = table->places_stamps && given.jump ? given.jump - 1 : table->clock + given.jump;
+    const lmx_family_facts *family = scenario_family(table->scenario);
+    uint64_t arrival = input.message.clock + given.jump;
+    node->self.now = family->has_time ? (int64_t)(arrival > head.clock ? arrival : head.clock) : 0;
     table->stepping = &head;
     table->latest = given;
     node->fuse = (lmx_fuse){.lit = given.fuse, .sends_left = (int)given.fuse - 1, .type = ANY_TYPE};
@@ -202,6 +244,7 @@ static response take_step(step_table *table, stimulus given)
     head.items = node->items.count
                      ? steps_list_number(table, node->items.at, (int)node->items.count)
                      : NO_LIST;
+    head.waits_for = family->has_waits ? find_waits(table, node) : NO_LIST;
     head.timer = (int)node->timer;
     head.timer_ticks = node->timer_ticks;
     head.started = node->started;
@@ -296,6 +339,7 @@ void steps_close(step_table *table)
                       table->responses.at,
                       table->body.at,
                       table->lies.at,
+                      table->waits_for.at,
                       table->timeless_locals.at,
                       table->timeless_messages.at};
     for (int i = 0; i < LMX_LENGTH(blocks); i++)

@@ -13,7 +13,7 @@ enum { NO_LIST = 0, UNLIMITED = -1 };
 
 /* One process's state, apart from the algorithm's own bytes. It has no padding. */
 typedef struct {
-    uint64_t clock;    /* 0 if it cannot matter */
+    uint64_t clock;    /* 0 if it cannot matter; the true time, in a family that has that */
     uint64_t asked_at; /* while waiting, if order is promised */
     int rank, phase, units, timer, timer_ticks;
     int left; /* requests that it may still make, or work that it may send */
@@ -23,7 +23,8 @@ typedef struct {
     int wavered, trying;
     int held;
     uint16_t mode, group;
-    uint32_t items; /* the number of a list */
+    uint32_t items, waits_for; /* numbers of lists */
+    uint32_t unused;
 } local;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
 typedef struct {
     uint32_t local, verb;
     uint32_t value; /* units, a peer, or a message's number */
-    uint32_t jump;  /* ticks that the clock skips first */
+    uint32_t jump;  /* ticks that the clock skips first; or with true time, that the message took */
     uint32_t fuse;  /* if not 0, it crashes at the send of this number */
     uint8_t trying, mode;
     uint16_t group;
@@ -62,7 +63,7 @@ typedef struct {
     LMX_ARRAY(response) responses;
     LMX_ARRAY(uint32_t) sent, timeless_locals, timeless_messages;
     LMX_ARRAY(uint64_t) scratch, body;
-    LMX_ARRAY(int) lies;
+    LMX_ARRAY(int) lies, waits_for;
 } step_table;
 
 void steps_open(step_table *table, const scenario *s);

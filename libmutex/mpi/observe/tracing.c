@@ -20,7 +20,8 @@ typedef struct {
 static bool skip_idle_step(lmx_algorithm_backend *self, lock_trace *trace, const lmx_input *input)
 {
     bool wandering = self->pauses >= (uint32_t)self->node.self.size;
-    if (input->id && wandering && self->node.self.phase == LMX_IDLE) {
+    bool has_no_other = !self->node.timer; /* a second token would hide the first one's id */
+    if (input->id && wandering && has_no_other && self->node.self.phase == LMX_IDLE) {
         trace->skipped = *input;
         self->relayed_id = input->id;
         return true;
