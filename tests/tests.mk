@@ -22,8 +22,8 @@ test-stubs: test-programs ## every test must fail when the programs only crash
 tests/node_modules: tests/package-lock.json
 	cd tests && npm ci --no-audit --no-fund && touch node_modules
 
-test-browser: site test-programs tests/node_modules ## the pages in Chromium, and the exports in their parsers (needs npm)
-	@$(TEST_ENVIRONMENT) timeout 600 node --test --test-concurrency=2 --test-reporter=tap tests/browser/*.test.js | awk \
+test-browser: site test-programs tests/node_modules ## the pages in Chromium, or with BROWSER=firefox, and the exports in their parsers (needs npm)
+	@$(TEST_ENVIRONMENT) BROWSER=$(BROWSER) timeout 600 node --test --test-concurrency=2 --test-reporter=tap tests/browser/*.test.js | awk \
 	    '/^# pass/ { passed = $$3 } /^# (fail|cancelled|skipped)/ { failed += $$3 } !/^ *(#|---|\.\.\.|duration_ms)/; \
 	     END { printf "%d passed, %d failed\n", passed, failed; exit !passed || failed }'
 

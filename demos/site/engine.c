@@ -38,16 +38,22 @@ static void add_choices(world *w)
     free(list.at);
 }
 
-static bool describe(world *w, bool judged, lmx_error *error)
+/* A run that is still being played gets its summary only once something has failed. */
+static bool describe(world *w, bool finished, lmx_error *error)
 {
     if (w->run->log.events.count > PAGE_MOST_EVENTS)
         return lmx_fail(error, "a page shows at most %d events", PAGE_MOST_EVENTS);
     run_verdict verdict;
     run_link(w->run);
+    w->run->interrupted = !finished && !world_is_at_rest(w);
     verify_run(w->run, &verdict);
-    check_expectations(w->scenario, w->run, w->expected_at, &verdict);
+    w->run->interrupted = false;
+    bool judged = finished || verdict_has_failure(&verdict);
+    if (finished)
+        check_expectations(w->scenario, w->run, w->expected_at, &verdict);
     lmx_text_add(&answer, "{\"records\":");
     page_data_add(&answer, w->run, judged ? &verdict : NULL);
+    lmx_text_printf(&answer, ",\"most\":%d", PAGE_MOST_PROCESSES);
     add_choices(w);
     verdict_free(&verdict);
     return true;
@@ -73,7 +79,7 @@ static const char *reply(scenario *s, bool valid, const lmx_error *error)
     return answer.at;
 }
 
-/* `records` and `choices` */
+/* `records`, `choices`, and the `most` processes that a page can show. */
 const char *engine_play(size_t bytes, bool to_the_end)
 {
     scenario s;

@@ -1,77 +1,121 @@
 // The playground: every action adds a line to a scenario, which the C simulator plays again.
+import { Address } from "../viewer/address.js";
 import { byId, fill, html, menu, pageData } from "../viewer/dom.js";
 import { readRun } from "../viewer/run.js";
 import { Viewer } from "../viewer/viewer.js";
+import { ChoiceBar } from "./choices.js";
+import { Editor } from "./editor.js";
 import { loadEngine } from "./engine.js";
-
-const MOST_CHOICES_SHOWN = 40;
+import { Setup } from "./setup.js";
 
 class Playground {
-  played = "";
-  /** Whether the run in view was played to its end. */
-  finished = false;
+  /** The run in view, and whether it was played to its end. */
+  played = { text: "", finished: false };
+  /** Whether the address has yet to hear of that run. */
+  isNew = false;
   /** @type {import("./engine.js").Choice[]} */
   choices = [];
   problem = html("span", { id: "problem", role: "alert" });
-  choiceBar = html("div", { class: "bar choices" });
-  script = html("textarea", { "aria-label": "Scenario", rows: 9, spellcheck: "false" });
-  size = html("input", { type: "number", min: 1, max: 40, value: 3, "aria-label": "Processes", change: () => this.startAfresh() });
+  toCome = html("span", { id: "to-come", class: "soft" });
+  choiceBar = new ChoiceBar((line) => this.act([line]));
   tool = menu("A click", [["act", "acts or delivers"], ["break", "crashes or loses"]], () => this.offer());
-  times = html("input", { "aria-label": "Request times", placeholder: "P0@0 P2@3", size: 14 });
+  times = html("input", { "aria-label": "Request times", placeholder: "P0@0 P2@3", size: 10,
+    keydown: (event) => /** @type {KeyboardEvent} */ (event).key === "Enter" && this.finish() });
+  address = new Address(() => this.followAddress());
+  editor = new Editor(() => ({ ...this.played, step: this.viewer.place().step }), (saved) => this.open(saved), (words) => this.complain(words));
 
   /** @param {import("./engine.js").Engine} engine @param {import("./gallery.js").Listed[]} catalogue */
   constructor(engine, catalogue) {
     this.engine = engine;
-    this.examples = catalogue.flatMap(({ scenarios }) => scenarios);
-    this.algorithm = menu("Algorithm", catalogue.map(({ name }) => [name, name]), () => this.startAfresh());
-    this.example = menu("Example", [["", "or open an example…"], ...this.examples.map(({ name }) => /** @type {[string, string]} */ ([name, name]))], () => this.openExample());
-    this.viewer = new Viewer(byId("viewer"), readRun(engine.play(this.blank(), false).records));
-    this.viewer.hooks = { moved: () => this.offer(), process: (rank) => this.clickProcess(rank), message: ({ send }) => this.clickMessage(send.id) };
-    const editor = html("div", { class: "bar", hidden: "" }, this.script, html("button", { click: () => this.play(this.script.value, true) }, "Run this text"));
+    this.examples = new Map(catalogue.flatMap(({ scenarios }) => scenarios.map(({ name, text }) => [name, text])));
+    this.blank = `title Playground\nalgorithm ${catalogue[0].name}\nprocesses 3\n`;
+    const { records, most } = engine.play(this.blank, false);
+    this.setup = new Setup(catalogue, most, () => this.play({ text: this.setup.scenario(), finished: false }));
+    this.example = menu("Example", [["", "or open an example…"], ...[...this.examples.keys()].map((name) => [name, name])], () => this.openExample());
     fill(byId("tools"), [
-      html("div", { class: "bar" }, html("a", { href: "index.html" }, "libmutex"), this.algorithm, html("label", {}, "N ", this.size), this.example,
+      html("div", { class: "bar" }, html("a", { href: "index.html" }, "libmutex"), ...this.setup.controls, this.example,
         html("label", {}, "A click ", this.tool), html("label", {}, "Times ", this.times),
         html("button", { id: "finish", click: () => this.finish() }, "Run to the end"),
-        html("button", { id: "edit", click: () => editor.toggleAttribute("hidden") }, "Text"),
-        html("button", { id: "download", click: () => this.download() }, "Download .scn"), this.problem),
-      editor, this.choiceBar]);
-    this.example.value = new URLSearchParams(location.search).get("example") ?? "";
-    this.openExample();
+        html("button", { id: "restart", click: () => this.restart() }, "Restart"), ...this.editor.buttons, this.toCome, this.problem),
+      this.editor.panel]);
+    this.viewer = new Viewer(byId("viewer"), readRun(records));
+    this.viewer.telling.after(this.choiceBar.element);
+    this.viewer.hooks = { moved: () => this.moved(), process: (rank) => this.clickProcess(rank), message: ({ send }) => this.clickMessage(send.id) };
+    this.followAddress();
   }
 
-  blank() {
-    return `title Playground\nalgorithm ${this.algorithm.value}\nprocesses ${this.size.value}\n`;
+  /** @param {string} words */
+  complain(words) {
+    this.problem.textContent = words;
   }
 
-  startAfresh() {
-    this.example.value = "";
-    this.play(this.blank(), false);
+  /** A scenario that is refused changes nothing, and gives its error. @param {import("./editor.js").Saved} saved @param {boolean} isNew */
+  open({ text, finished, step = Infinity }, isNew = true) {
+    let run;
+    try {
+      run = readRun(this.engine.play(text, finished).records);
+    } catch (error) {
+      return error instanceof Error ? error.message : String(error);
+    }
+    this.isNew = isNew && (text !== this.played.text || finished !== this.played.finished);
+    this.played = { text, finished };
+    this.example.value = [...this.examples].find(([, own]) => finished && own.trim() === text.trim())?.[0] ?? "";
+    this.setup.follow(run);
+    this.complain("");
+    this.viewer.load(run, run.start + step);
+    return undefined;
+  }
+
+  /** For text that the user has not typed, and whose line numbers would mean nothing. @param {import("./editor.js").Saved} saved @param {boolean} isNew */
+  play(saved, isNew = true) {
+    const error = this.open(saved, isNew);
+    if (error) this.complain(error.replace(/^scenario:(\d+:)? /, ""));
+    return !error;
   }
 
   openExample() {
-    const example = this.examples.find(({ name }) => name === this.example.value);
-    if (!example) return this.startAfresh();
-    this.algorithm.value = example.name.split("/")[0];
-    this.size.value = String(example.processes);
-    this.play(example.text, true, 0);
+    const text = this.examples.get(this.example.value);
+    this.play({ text: text ?? this.setup.scenario(), finished: Boolean(text), step: 0 });
   }
 
-  /** A scenario that is refused changes nothing. @param {string} text @param {boolean} toTheEnd @param {number} at */
-  play(text, toTheEnd, at = Infinity) {
-    try {
-      const run = readRun(this.engine.play(text, toTheEnd).records);
-      this.finished = toTheEnd;
-      this.played = this.script.value = text;
-      this.problem.textContent = "";
-      this.viewer.load(run, at);
-    } catch (error) {
-      this.problem.textContent = error instanceof Error ? error.message.replace(/^scenario:(\d+):/, "line $1:") : String(error);
+  followAddress() {
+    const place = this.address.read();
+    const name = new URLSearchParams(location.search).get("example");
+    const [own, example] = [place.get("run"), this.examples.get(name ?? "")];
+    if (this.play({ text: own ?? example ?? this.blank, finished: own ? place.has("finished") : Boolean(example) }, false)) this.viewer.goTo(place);
+    else if (!this.played.text) {
+      const words = this.problem.textContent;
+      this.play({ text: this.blank, finished: false }, false);
+      this.complain(`The run in this address cannot be played: ${words}`);
     }
+    if (name && !example && !own) this.complain(`There is no example “${name}”.`);
   }
 
-  /** The scenario up to the step in view, and then these lines. @param {string[]} lines */
-  branch(...lines) {
-    return this.engine.rewind(this.played, this.viewer.at) + lines.map((line) => `${line}\n`).join("");
+  moved() {
+    const [name, { text, finished }] = [this.example.value, this.played];
+    const url = location.pathname + (name && `?example=${name}`) + Address.hashOf({ ...this.viewer.place(), finished: !name && finished && 1, run: !name && text });
+    this.viewer.counter.href = url;
+    this.address.write(url, this.isNew);
+    this.isNew = false;
+    this.editor.follow();
+    this.offer();
+  }
+
+  /** The scenario up to the step in view, with all that was timed to come later. */
+  sofar() {
+    return this.engine.rewind(this.played.text, this.viewer.at);
+  }
+
+  /** @param {string[]} lines @param {boolean} finished */
+  act(lines, finished = false) {
+    const played = this.play({ text: this.sofar() + lines.map((line) => `${line}\n`).join(""), finished });
+    this.viewer.telling.querySelector(".verdict")?.scrollIntoView({ block: "nearest" });
+    return played;
+  }
+
+  /** Keeps only the set-up, which the simulator ends with an empty line. */
+  restart() {
+    this.play({ text: `${this.engine.rewind(this.played.text, 0).split("\n\n")[0]}\n`, finished: false });
   }
 
   /** @param {import("./engine.js").Choice} choice */
@@ -80,40 +124,38 @@ class Playground {
   }
 
   offer() {
-    this.choices = this.engine.play(this.branch(), false).choices;
-    const buttons = this.choices.slice(0, MOST_CHOICES_SHOWN).map((choice) =>
-      html("button", { click: () => this.play(this.branch(this.lineOf(choice)), false) }, this.lineOf(choice)));
+    const text = this.sofar();
+    const later = [...text.matchAll(/^(at \d+ )maybe (.*)$/gm)].map(([, tick, line]) => tick + line);
+    this.choices = this.engine.play(text, false).choices;
+    this.toCome.textContent = later.length ? `Still to come: ${later.slice(0, 4).join("; ")}${later.length > 4 ? `; and ${later.length - 4} more` : ""}` : "";
+    const crashes = this.tool.value === "break" ? this.viewer.run.names.map((name) => `crash ${name}`) : [];
     const past = this.viewer.at < this.viewer.run.steps.length;
-    fill(this.choiceBar, [html("span", { class: "soft" }, past ? "Branch here:" : "Click a process or a message, or:"), ...buttons]);
+    this.choiceBar.show(past ? "Branch here:" : "Click a process or a message, or:", [...this.choices.map((choice) => this.lineOf(choice)), ...crashes]);
   }
 
   /** @param {number} rank */
   clickProcess(rank) {
     const name = this.viewer.run.names[rank];
-    const own = this.choices.find((choice) => !choice.id && choice.rank === rank);
-    if (this.tool.value === "break" || own) this.play(this.branch(this.tool.value === "break" || !own ? `crash ${name}` : own.line), false);
-    else this.problem.textContent = `${name} can do nothing by itself just now.`;
+    const line = this.tool.value === "break" ? `crash ${name}` : this.choices.find((choice) => !choice.id && choice.rank === rank)?.line;
+    if (line) this.act([line]);
+    else this.complain(`${name} can do nothing by itself just now.`);
   }
 
   /** @param {number | undefined} id */
   clickMessage(id) {
     const choice = this.choices.find((other) => other.id === id);
-    if (choice) this.play(this.branch(this.lineOf(choice)), false);
+    if (choice) this.act([this.lineOf(choice)]);
   }
 
+  /** With no new times, the run goes on as it stands, whichever step is in view. */
   finish() {
     const wishes = this.times.value.replace(/\s*@\s*/g, "@").split(/[\s,;]+/).filter(Boolean).map((word) => /^(.+)@(\d+)$/.exec(word));
     const input = ["mutex", "semaphore", "rwlock", "room", "pool"].includes(this.viewer.run.locks[0].family) ? "request" : "start";
-    if (wishes.includes(null)) this.problem.textContent = "Write each time as a process, @ and a tick, as in P0@0 P2@3.";
-    else if (this.finished && !wishes.length) this.play(this.played, true);
-    else this.play(this.branch(...wishes.map((wish) => `at ${wish?.[2]} ${input} ${wish?.[1]}`)), true);
-    if (!this.problem.textContent) this.times.value = "";
-  }
-
-  download() {
-    const href = URL.createObjectURL(new Blob([this.played], { type: "text/plain" }));
-    html("a", { href, download: "playground.scn" }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 10000);
+    if (wishes.includes(null)) this.complain("Write each time as a process, @ and a tick, as in P0@0 P2@3.");
+    else if (!wishes.length && this.played.finished) this.viewer.move(Infinity);
+    else if (!wishes.length) this.play({ text: this.played.text, finished: true });
+    else if (this.act(wishes.map((wish) => `at ${wish?.[2]} ${input} ${wish?.[1]}`), true)) this.times.value = "";
+    this.viewer.telling.querySelector(".verdict")?.scrollIntoView({ block: "nearest" });
   }
 }
 

@@ -24,7 +24,10 @@ function drawBoard(members, picked, pick) {
 /** @param {Member[]} members @param {number[]} picked */
 function explain(members, picked) {
   const [first, second] = picked.map((rank) => members[rank].quorum);
+  const sizes = members.map(({ quorum }) => quorum.length);
+  const [least, most] = [Math.min(...sizes), Math.max(...sizes)];
   return html("div", { id: "verdict" },
+    html("p", {}, `A quorum has ${least < most ? `${least} to ${most}` : least} of the ${members.length} processes.`),
     html("p", {}, ["Click a process to see its quorum.", "Click a second to see where they meet.", "Click a third to start again."][picked.length]),
     first && html("p", {}, `● The quorum of ${picked[0]}: ${first.join(" ")}`),
     second && html("p", {}, `□ The quorum of ${picked[1]}: ${second.join(" ")}`),
@@ -38,11 +41,16 @@ export function startQuorums() {
   /** @type {number[]} */
   let picked = [];
   const kind = menu("Layout", Object.keys(tables).map((name) => [name, name]), listSizes);
-  const size = html("select", { "aria-label": "Processes", change: () => show([]) });
+  /** The size that was last chosen. A layout that lacks it shows its nearest. */
+  let wanted = 12;
+  const size = html("select", { "aria-label": "Processes", change: () => {
+    wanted = tables[kind.value][Number(size.value)].length;
+    show([]);
+  } });
   function listSizes() {
-    fill(size, tables[kind.value].map((table, index) =>
-      html("option", { value: index }, `${table.length} processes${kind.value === "billiard" ? `, q = ${table[0].quorum.length}` : ""}`)));
-    size.value = String(tables[kind.value].findIndex((table) => table.length >= 12));
+    fill(size, tables[kind.value].map((table, index) => html("option", { value: index }, `${table.length} processes`)));
+    const gaps = tables[kind.value].map(({ length }) => Math.abs(length - wanted));
+    size.value = String(gaps.indexOf(Math.min(...gaps)));
     show([]);
   }
   /** @param {number[]} ranks */
@@ -51,6 +59,7 @@ export function startQuorums() {
     picked = ranks;
     const pick = (/** @type {number} */ rank) => show(picked.length === 1 && picked[0] !== rank ? [...picked, rank] : [rank]);
     fill(byId("content"), [drawBoard(members, picked, pick), explain(members, picked)]);
+    /** @type {SVGElement | null} */ (document.querySelector(`[data-rank="${picked.at(-1)}"]`))?.focus({ preventScroll: true });
   }
   fill(byId("tools"), [kind, size]);
   listSizes();

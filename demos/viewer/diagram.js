@@ -7,7 +7,7 @@ import { causalCone, lockName } from "./run.js";
  * @property {import("./run.js").Run} run @property {number} at @property {number} selected 0 for none
  * @property {number} row @property {number} column their sizes in pixels
  * @property {number} left @property {number} right the pixels in view
- * @property {boolean[]} shown by step, from 0
+ * @property {boolean[]} shown by step, from 0 @property {number} [lock] the only one to draw
  * @property {boolean} clocks @property {(step: number) => void} select
  */
 /** @typedef {import("./dom.js").Point} DiagramPoint */
@@ -46,7 +46,7 @@ function drawSpans(view) {
   return run.spans.flatMap((span) => {
     const from = stepX(view, span.from);
     const to = span.to <= view.at ? stepX(view, span.to) : stepX(view, view.at) + view.column / 3;
-    if (span.from > view.at || to < view.left || from > view.right) return [];
+    if ((view.lock ?? span.lock) !== span.lock || span.from > view.at || to < view.left || from > view.right) return [];
     const place = run.locks.findIndex((lock) => lock.id === span.lock);
     const y = laneY(view, span.rank) + (run.locks.length > 1 ? 7 * (place % 3) - 2 : 0);
     const name = lockName(run, run.locks[place]);
@@ -118,13 +118,28 @@ function drawSteps(view) {
   });
 }
 
+/** @param {DiagramView} view @param {number} height */
+function drawPartitions(view, height) {
+  return view.run.partitions.filter(({ from }) => from <= view.at).flatMap(({ from, to, words }) => {
+    const [left, right] = [from, Math.min(to, view.at)].map((step) => stepX(view, step) + view.column / 2);
+    return [svg("rect", { class: "split", x: left, width: right - left + 2, height }), svg("text", { class: "clock", x: left + 4, y: height - 3 }, `split: ${words}`)];
+  });
+}
+
 /** @param {SVGSVGElement} picture @param {DiagramView} view */
-export function drawDiagram(picture, view) {
+export function sizeDiagram(picture, view) {
   const [width, height] = [stepX(view, Infinity) + 8, view.run.names.length * view.row];
   picture.setAttribute("width", String(width));
   picture.setAttribute("height", String(height));
+  return { width, height };
+}
+
+/** @param {SVGSVGElement} picture @param {DiagramView} view */
+export function drawDiagram(picture, view) {
+  const { width, height } = sizeDiagram(picture, view);
   fill(picture, [
     svg("rect", { class: "now", x: stepX(view, view.at) - view.column / 2, width: view.column, height }),
+    ...drawPartitions(view, height),
     ...drawShades(view),
     ...view.run.names.map((_, rank) => svg("path", { class: "lane", d: `M${view.left} ${laneY(view, rank)}H${Math.min(width, view.right)}` })),
     ...drawSpans(view),

@@ -1,16 +1,18 @@
 // What every process knows after a given step.
-import { phaseAfter } from "./run.js";
+import { lockName, phaseAfter } from "./run.js";
 
 /** @typedef {{value: import("./run.js").Value, served: string[], changed: number}} Variable */
-/** @typedef {{phase: string, variables: Map<string, Variable>, decision?: string, wish?: string}} Part */
+/** @typedef {{phase: string, variables: Map<string, Variable>, decision?: string, wish?: string, blockedBy?: string}} Part */
 /** @typedef {{token: Map<string, Variable>, parts: Part[]}} LockFrame */
-/** @typedef {{at: number, locks: Map<number | undefined, LockFrame>, lock?: number, narration?: number}} Frame */
+/** @typedef {{at: number, locks: Map<number | undefined, LockFrame>, waits: Map<number | undefined, string>, lock?: number, narration?: number}} Frame */
 
 const TOKEN_PREFIX = "token.";
+/** @type {Record<string, string>} */
+const WAITS = { signal: "a signal", ranks: "other ranks", mpi: "a message", poll: "a message", thread: "a thread", doze: "a thread" };
 
 /** @returns {Frame} */
 export function emptyFrame() {
-  return { at: 0, locks: new Map() };
+  return { at: 0, locks: new Map(), waits: new Map() };
 }
 
 /** @param {import("./run.js").Run} run @param {Frame} frame @param {number | undefined} lock */
@@ -58,10 +60,23 @@ export function frameAt(run, frame, at) {
   while (next.at < at) {
     const { head, rest } = run.steps[next.at++];
     if (head.event === "say") next.narration = next.at;
-        for (const event of [head, ...rest].filter(({ lock }) => lock !== undefined)) {
+    next.waits.delete(head.event === "wait" ? undefined : head.rank);
+    if (head.event === "wait" && WAITS[head.for ?? ""]) next.waits.set(head.rank, WAITS[head.for ?? ""]);
+    for (const event of [head, ...rest].filter(({ lock }) => lock !== undefined)) {
       next.lock = event.lock;
       applyEvent(lockFrame(run, next, event.lock), event, next.at, run.locks.find(({ id }) => id === event.lock)?.family);
     }
-}
+  }
   return next;
+}
+
+/**
+ * The parts of one lock, each with what else holds its process up.
+ * @param {import("./run.js").Run} run @param {Frame} frame @param {number | undefined} id
+ */
+export function partsOf(run, frame, id) {
+  return lockFrame(run, frame, id).parts.map((part, rank) => {
+    const other = run.locks.find((lock) => lock.id !== id && frame.locks.get(lock.id)?.parts[rank].phase === "waiting");
+    return { ...part, blockedBy: part.phase === "waiting" ? undefined : other ? lockName(run, other) : frame.waits.get(rank) };
+  });
 }

@@ -1,6 +1,6 @@
 // The processes in the algorithm's own shape, with the messages in flight between them.
 import { arrowParts, between, fill, onCircle, svg } from "./dom.js";
-import { inFlight } from "./run.js";
+import { failuresOf, inFlight } from "./run.js";
 
 /**
  * @typedef {object} NetworkView
@@ -13,6 +13,8 @@ import { inFlight } from "./run.js";
 
 const SIDE = 420;
 const MOST_PACKETS = 120;
+/** A circle of this radius is 44 pixels wide on a phone. */
+const FINGER = 33;
 
 /** @param {import("./run.js").Lock} lock @param {number} rank */
 function linksOf(lock, rank) {
@@ -75,6 +77,7 @@ function drawLinks({ lock, parts, chosen }, places, radius) {
 
 /** @param {import("./frame.js").Part} part @param {import("./run.js").Lock} lock */
 export function statusOf(part, lock) {
+  if (part.blockedBy) return `${part.phase === "inside" ? "holds, but " : ""}waits for ${part.blockedBy}`;
   if (part.phase === "idle") return part.decision === undefined ? "" : `◆ ${part.decision}`;
   if (part.phase === "crashed" && part.decision) return `crashed ◆ ${part.decision}`;
   return part.phase === "inside" && ["termination", "deadlock"].includes(lock.family) ? "active" : [part.phase, part.phase !== "crashed" && part.wish].filter(Boolean).join(": ");
@@ -87,11 +90,13 @@ function drawProcess(view, rank, at, radius) {
   const size = Math.min(16, (2.7 * radius) / Math.max(3, label.length));
   const above = view.lock.layout.shape !== "tree" && at.y < SIDE / 2 - 1;
   const status = view.lock.traitors?.includes(rank) ? "traitor" : statusOf(part, view.lock);
-  return svg("g", { class: `process ${part.phase}`, "data-rank": rank, transform: `translate(${at.x} ${at.y})`, click: () => view.onProcess(rank) },
+  const tag = part.blockedBy ? "blocked" : status;
+  return svg("g", { class: `process ${part.blockedBy ? "waiting" : part.phase}`, "data-rank": rank, transform: `translate(${at.x} ${at.y})`, click: () => view.onProcess(rank) },
     svg("title", {}, `${name} ${status}`),
-    svg("rect", { x: -radius, y: -radius, width: 2 * radius, height: 2 * radius, rx: part.phase === "inside" ? 3 : radius }),
+    svg("circle", { class: "reach", r: Math.min(FINGER, radius * 1.4) }),
+    svg("rect", { x: -radius, y: -radius, width: 2 * radius, height: 2 * radius, rx: part.phase === "inside" && !part.blockedBy ? 3 : radius }),
     svg("text", { class: "name", "font-size": size }, label),
-    radius > 15 && svg("text", { class: "tag", y: (radius + 13) * (above ? -1 : 1) }, status.length > 16 ? `${status.slice(0, 15)}…` : status),
+    radius > 15 && svg("text", { class: "tag", y: (radius + 13) * (above ? -1 : 1) }, tag.length > 16 ? `${tag.slice(0, 15)}…` : tag),
     part.variables.get("holds_token")?.value === true &&
       svg("g", { class: "star", transform: `translate(${radius * 0.9} ${radius * (above ? 0.75 : -0.75)})` }, svg("circle", { r: 9 }), svg("text", {}, "★")));
 }
@@ -99,6 +104,12 @@ function drawProcess(view, rank, at, radius) {
 /** @param {import("./dom.js").Point} point */
 function shiftTo({ x, y }) {
   return `translate(${x}px, ${y}px)`;
+}
+
+/** @param {import("./run.js").Message} message @param {import("./run.js").Lock} lock */
+function packetWords({ kind, from, send }, lock) {
+  const value = lock.traitors?.includes(from) ? [Object.values(send.payload ?? {})[0] ?? []].flat().join(" ") : "";
+  return `${kind.isToken ? "★ " : ""}${kind.short}${value && ` ${value.length > 12 ? `${value.slice(0, 11)}…` : value}`}`;
 }
 
 /**
@@ -119,10 +130,15 @@ function drawPackets(view, places, radius) {
     const spot = spots.find((free) => taken.every(({ x, y }) => Math.abs(x - free.x) > 32 || Math.abs(y - free.y) > 16) &&
       [...places.values()].every(({ x, y }) => Math.hypot((x - free.x) * 0.8, y - free.y) > radius + 10)) ?? spots[0];
     taken.push(spot);
-    const width = 9 + 7.5 * message.kind.short.length;
+    const words = packetWords(message, view.lock);
+    const width = 9 + 7.5 * words.length;
+    const angle = Math.atan2(to.y - from.y, to.x - from.x);
+    const rim = Math.min(width / 2 / Math.abs(Math.cos(angle)), 8 / Math.abs(Math.sin(angle)));
     const packet = svg("g", { class: message === arriving ? "packet arriving" : "packet", "data-id": message.send.id,
       style: `color: ${message.kind.colour}; transform: ${shiftTo(spot)}`, click: () => view.onMessage(message) },
-    svg("title", {}, message.send.words), svg("rect", { x: -width / 2, y: -8, width, height: 16, rx: 8 }), svg("text", {}, message.kind.short));
+    svg("title", {}, message.send.words),
+    svg("polygon", { points: `${rim - 3},-6 ${rim + 9},0 ${rim - 3},6`, transform: `rotate(${(angle * 180) / Math.PI})` }),
+    svg("rect", { x: -width / 2, y: -8, width, height: 16, rx: 8 }), svg("text", {}, words));
     if (message === arriving) {
       const end = { transform: shiftTo(message.lost ? spot : to), opacity: 0 };
       packet.animate([{ opacity: 1, offset: 0.7 }, end], view.motion).onfinish = () => packet.remove();
@@ -133,13 +149,31 @@ function drawPackets(view, places, radius) {
   });
 }
 
+/** @param {NetworkView} view @param {Places} places @param {number} radius */
+function drawSides({ run, at }, places, radius) {
+  const { sides = [] } = run.partitions.find(({ from, to }) => from <= at && at < to) ?? {};
+  return sides.map((side, index) => svg("polygon", { class: "side-of", style: `color: var(--type${index % 10})`, "stroke-width": 2 * radius + 18,
+    points: [...side, side[0]].flatMap((rank) => places.get(rank) ?? []).map(({ x, y }) => `${x},${y}`).join(" ") }));
+}
+
+/** @param {number[]} cycle @param {Places} places @param {number} radius */
+function drawCycle(cycle, places, radius) {
+  return cycle.map((rank, index) => {
+    const [from, to] = [places.get(rank), places.get(cycle[(index + 1) % cycle.length])];
+    return from && to && from !== to && svg("g", { class: "arrow cycle" }, ...arrowParts(from, to, radius + 3, "none"));
+  });
+}
+
 /** @param {SVGSVGElement} picture @param {NetworkView} view */
 export function drawNetwork(picture, view) {
-  const places = placesOf(view.lock);
+  const cycle = (view.at === view.run.steps.length && failuresOf(view.run).find((finding) => finding.cycle)?.cycle) || [];
+  const places = placesOf({ ...view.lock, members: [...new Set([...view.lock.members, ...cycle])] });
   const radius = nodeRadius(places);
   picture.setAttribute("viewBox", `0 0 ${SIDE} ${SIDE}`);
   fill(picture, [
+    ...drawSides(view, places, radius),
     ...drawLinks(view, places, radius),
+    ...drawCycle(cycle, places, radius),
     ...[...places].map(([rank, at]) => drawProcess(view, rank, at, radius)),
     ...drawPackets(view, places, radius),
   ]);

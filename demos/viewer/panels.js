@@ -1,7 +1,7 @@
 // The parts of the page that are words: variables, the step's story, the legend and the summary.
 import { html, svg } from "./dom.js";
 import { statusOf } from "./network.js";
-import { lockName } from "./run.js";
+import { failuresOf, inFlight, lockName } from "./run.js";
 
 const ROLES = ["holds_token", "points_to", "waits_for"];
 const MOST_SERVED = 8;
@@ -29,12 +29,33 @@ export function variableList(variables, at) {
 export function card(name, part, lock, at, current) {
   const star = part.variables.get("holds_token")?.value === true ? " ★" : "";
   return html("div", { class: current ? "card current" : "card" },
-    html("div", { class: "who" }, html("b", {}, name + star), html("span", { class: part.phase }, lock && statusOf(part, lock))),
+    html("div", { class: "who" }, html("b", {}, name + star), html("span", { class: part.blockedBy ? "waiting" : part.phase }, lock && statusOf(part, lock))),
     variableList(part.variables, at));
 }
 
+/** Whether this step loses the only token. @param {import("./run.js").Run} run @param {import("./frame.js").Frame} frame */
+function losesToken(run, { at, locks }) {
+  const { head, message } = run.steps[at - 1];
+  const parts = locks.get(head.lock)?.parts ?? [];
+  const holders = parts.filter(({ variables }) => variables.get("holds_token")?.value === true);
+  const isGone = holders.every(({ phase }) => phase === "crashed") && !inFlight(run, at).some(({ kind }) => kind.isToken);
+  return isGone && (message ? message.lost && message.kind.isToken : head.event === "crash" && holders.some((part) => part === parts[head.rank ?? 0]));
+}
+
+/** The outcome in a line or two; the summary has the rest. @param {import("./run.js").Run} run */
+export function verdictLines(run) {
+  const failures = failuresOf(run);
+  const gist = (/** @type {string} */ text) => text.split("\n").filter((line, index) => !index || line.startsWith("the cycle")).join("; ");
+  if (failures.length) return failures.slice(0, 2).map(({ property, text }) => html("div", { class: "verdict broken" }, html("b", {}, `${property} VIOLATED: `), `${gist(text)}.`));
+  const held = new Set(run.summary?.locks.flatMap(({ findings }) => findings.filter(({ verdict }) => verdict === "held").map(({ property }) => property)));
+  const doubt = run.summary?.doubt ?? (run.summary?.interrupted ? "the trace ends before the program did" : undefined);
+  return [html("div", { class: doubt || !held.size ? "verdict" : "verdict held" }, html("b", {}, "The end. "),
+    doubt ? `The verdict is incomplete: ${doubt}.` : held.size ? `These held: ${[...held].join(", ")}.` : "There was nothing to check.")];
+}
+
 /** @param {import("./run.js").Run} run @param {import("./frame.js").Frame} frame */
-export function story(run, { at, narration }) {
+export function story(run, frame) {
+  const { at, narration } = frame;
   if (at <= run.start) {
     const reasons = run.steps.slice(0, at).filter(({ head }) => head.text).slice(0, 2).map(({ head }) => `${head.words}: ${head.text}.`);
     return [html("div", {}, run.locks[0]?.summary), html("div", { class: "narration" }, [...reasons, "Press → for the next step."].join(" "))];
@@ -44,7 +65,8 @@ export function story(run, { at, narration }) {
   return [
     head.event !== "say" && html("div", { class: "step" }, html("b", {}, head.words), head.text ? `: ${head.text}.` : ".",
       head.sends && ` It sends ${head.sends}.`, html("b", {}, outcomes)),
-    narration !== undefined && html("div", { class: narration === at ? "narration fresh" : "narration" }, 
+    losesToken(run, frame) && html("div", { class: "verdict broken" }, html("b", {}, "The token is lost.")),
+    narration !== undefined && html("div", { class: narration === at ? "narration fresh" : "narration" },
       narration === at ? "» " : `» At step ${narration - run.start}: `, run.steps[narration - 1].head.text),
   ];
 }
@@ -60,10 +82,12 @@ export function legend(run, lock) {
     run.steps.some(({ rest }) => rest.some(({ event }) => event === "decide")) && "◆ decides",
     lock?.points_to && `grey arrow from A to B: A ${lock.points_to} B`,
     lock?.layout.shape === "quorums" && "ringed: the quorum of the process that you click",
+    run.partitions.length > 0 && "tinted: the sides of a partition",
+    lock?.traitors && "a traitor's messages show their value",
     "click a dot: its causal past (left) and future (right)",
   ];
   return [
-    ...[...run.kinds.values()].map((kind) => html("span", { class: "kind" },
+    ...[...run.kinds.values()].filter((kind) => kind.lock === lock?.id).map((kind) => html("span", { class: "kind" },
       svg("svg", { style: `color: ${kind.colour}` }, svg("path", { d: "M0 5H34", "stroke-dasharray": kind.dashes })),
       html("b", { style: `color: ${kind.colour}` }, kind.short), kind.short === kind.name ? "" : ` ${kind.name}`, kind.meaning && `: ${kind.meaning}`)),
     html("span", { class: "soft" }, signs.filter(Boolean).join(" · ")),
@@ -83,13 +107,15 @@ function findingLine({ property, verdict, promised, text }) {
 
 /** @param {import("./run.js").Run} run @param {import("./run.js").Summary} summary */
 export function summaryOf(run, summary) {
-  const locks = summary.locks.slice(0, MOST_LISTED).flatMap(({ order, messages, by_type: counts, findings, ranks }, index) => {
+  const locks = summary.locks.slice(0, MOST_LISTED).flatMap(({ order, messages, by_type: counts, findings, ranks, decisions }, index) => {
     const lock = run.locks[index];
     const entrants = order.slice(0, MOST_LISTED).map((rank) => run.names[rank]).join(" ") + (order.length > MOST_LISTED ? " …" : "");
     const types = Object.entries(counts).filter(([, count]) => count).map(([type, count]) => `${count} ${type}`).join(", ");
     return [
       run.locks.length > 1 && summaryLine(`[${lockName(run, lock)}]`, lock.algorithm),
       order.length > 0 && summaryLine("order", entrants),
+      decisions && summaryLine("last decisions", decisions.flatMap((value, rank) =>
+        (value === null ? [] : [`${run.names[rank]}: ${lock.family === "election" ? run.names[Number(value)] : [value].flat().join(" ")}`])).join(", ") || "none"),
       summaryLine("messages", String(messages), types && ` (${types})`, lock.theory && `; theory: ${lock.theory}`),
       ranks && summaryLine("entries", ranks.map(({ entries }, rank) => `${run.names[rank]}: ${entries}`).join(", ")),
       ...findings.map(findingLine),

@@ -7,7 +7,7 @@
  * @property {number} [peer] @property {string} [type] @property {number} [id] @property {number} [units]
  * @property {number[]} [vector] @property {boolean} [partial] @property {string} [text] @property {Value} [value]
  * @property {Record<string, Value>} [state] @property {Record<string, Value>} [payload]
- * @property {string} [mode] @property {number} [group]
+ * @property {string} [mode] @property {number} [group] @property {string} [for]
  * @property {number[]} [takes] @property {number[]} [gives]
  * @property {number} column @property {string} words @property {string} [sends]
  */
@@ -20,15 +20,15 @@
  * @property {{shape: string, first: number, links: number[][]}} layout
  * @property {{name: string, meaning?: string}[]} types
  */
-/** @typedef {{property: string, verdict: string, promised: boolean, text: string}} Finding */
+/** @typedef {{property: string, verdict: string, promised: boolean, text: string, cycle?: number[]}} Finding */
 /**
  * @typedef {object} Summary
  * @property {boolean} interrupted @property {string} [doubt]
  * @property {{lock: number, messages: number, order: number[], by_type: Record<string, number>, findings: Finding[],
- *   ranks?: {entries: number, longest_wait: number}[]}[]} locks
+ *   decisions?: Value[], ranks?: {entries: number, longest_wait: number}[]}[]} locks
  * @property {{result: string, text: string, found?: string}[]} expectations
  */
-/** @typedef {{name: string, short: string, meaning?: string, colour: string, dashes: string}} Kind */
+/** @typedef {{name: string, short: string, meaning?: string, colour: string, dashes: string, lock: number, isToken?: boolean}} Kind */
 /** Steps count from 1; `ended` is Infinity for a message that never arrives.
  * @typedef {{send: RunEvent, kind: Kind, from: number, to: number, sent: number, ended: number, lost: boolean}} Message */
 /** @typedef {{rank: number, lock: number, phase: string, from: number, to: number}} Span */
@@ -37,8 +37,10 @@
  * @typedef {object} Run
  * @property {string} title @property {string} mode @property {string[]} names @property {Lock[]} locks
  * @property {Step[]} steps @property {Message[]} messages @property {Span[]} spans
- * @property {Map<string, Kind>} kinds @property {Summary} [summary]
+ * @property {Map<string, Kind>} kinds by lock and name
+ * @property {Summary} [summary]
  * @property {string} [warning]
+ * @property {{from: number, to: number, words: string, sides: number[][]}[]} partitions
  * @property {number} start how many steps only set the processes up
  */
 
@@ -47,17 +49,39 @@ const DASHES = ["none", "8 3", "2 3", "10 3 2 3", "4 4", "14 4"];
 
 /** @param {Lock[]} locks @param {number[]} colours for each type of each lock */
 function kindsOf(locks, colours) {
-  const types = new Map(locks.flatMap((lock) => lock.types).map((type, index) => [type.name, { ...type, index }]));
-  const names = [...types.keys()];
   /** @type {Map<string, Kind>} */
   const kinds = new Map();
-  for (const { name, meaning, index } of types.values()) {
-    let length = name.includes(" ") ? name.length : name.length > 4 ? 3 : 4;
-    while (length < name.length && names.some((other) => other !== name && other.startsWith(name.slice(0, length)))) length++;
-    const [colour, dashes] = [`var(--type${colours[index]})`, DASHES[kinds.size % DASHES.length]];
-    kinds.set(name, { name, meaning, short: name.slice(0, length), colour, dashes });
+  for (const { id, types } of locks) {
+    types.forEach(({ name, meaning }, index) => {
+      let length = name.includes(" ") ? name.length : name.length > 4 ? 3 : 4;
+      while (length < name.length && types.some((other) => other.name !== name && other.name.startsWith(name.slice(0, length)))) length++;
+      const [colour, dashes] = [`var(--type${colours[kinds.size]})`, DASHES[index % DASHES.length]];
+      kinds.set(`${id} ${name}`, { name, meaning, short: name.slice(0, length), colour, dashes, lock: id });
+    });
   }
   return kinds;
+}
+
+/** The token is what a process sends first in a step in which it gives the token up. @param {Run} run */
+function findTokens(run) {
+  const holders = new Set();
+  for (const { head, rest } of run.steps) {
+    const [key, holds] = [`${head.rank} ${head.lock}`, head.state?.holds_token];
+    const kind = holds === false && holders.delete(key) && run.kinds.get(`${head.lock} ${rest.find(({ type }) => type)?.type}`);
+    if (kind) kind.isToken = true;
+    if (holds) holders.add(key);
+  }
+}
+
+/** @param {Run} run */
+function findPartitions(run) {
+  run.steps.forEach(({ head: { event, text = "" } }, index) => {
+    const last = run.partitions.at(-1);
+    if (last?.to === Infinity && ["partition", "heal"].includes(event)) last.to = index + 1;
+    if (event !== "partition") return;
+    const sides = text.split(" | ").map((side) => side.split(" ").map((name) => run.names.indexOf(name)));
+    run.partitions.push({ from: index + 1, to: Infinity, words: text, sides });
+  });
 }
 
 /** @param {Run} run */
@@ -78,7 +102,7 @@ function linkMessages(run) {
       copies.shift();
     }
     for (const send of step.rest) {
-      const kind = run.kinds.get(send.type ?? "");
+      const kind = run.kinds.get(`${send.lock} ${send.type}`);
       if (kind) launch({ send, kind, from: send.rank ?? 0, to: send.peer ?? 0, sent: index + 1, ended: Infinity, lost: false });
     }
   });
@@ -119,15 +143,23 @@ export function readRun([begin, ...records]) {
   }
   const start = [...steps, undefined].findIndex((step) => step?.head.event !== "init");
   const { title, mode, processes: names, locks, warning } = begin;
-  const run = { title, mode, names, locks, warning, steps, summary, start, kinds: kindsOf(locks, begin.colours), messages: [], spans: [] };
+  const run = { title, mode, names, locks, warning, steps, summary, start, kinds: kindsOf(locks, begin.colours), messages: [], spans: [], partitions: [] };
   linkMessages(run);
   findSpans(run);
+  findTokens(run);
+  findPartitions(run);
   return run;
 }
 
 /** @param {Run} run @param {Lock} lock */
 export function lockName(run, lock) {
   return lock.name || (lock.recorded && "MPI") || `${lock.family} #${run.locks.indexOf(lock) + 1}`;
+}
+
+/** What is promised and does not hold, each once. @param {Run} run */
+export function failuresOf(run) {
+  const findings = run.summary?.locks.flatMap((lock) => lock.findings) ?? [];
+  return [...new Map(findings.filter(({ verdict, promised }) => verdict === "violated" && promised).map((finding) => [finding.text, finding])).values()];
 }
 
 /** @param {Run} run @param {number} at */

@@ -28,7 +28,7 @@ export class Selector {
   /** @param {Chosen} chosen */
   choose({ only = "", ranks = "" }) {
     const kinds = only.toLowerCase();
-    if (kinds && !(kinds in EVENTS_OF)) this.only.append(html("option", { value: kinds }, `Only ${kinds}`));
+    if (![...this.only.options].some(({ value }) => value === kinds)) this.only.append(html("option", { value: kinds }, `Only ${kinds}`));
     this.only.value = kinds;
     this.ranks.value = ranks;
   }

@@ -1,10 +1,10 @@
 // Puts the panels together, and moves them through a run.
-import { drawDiagram, stepX } from "./diagram.js";
-import { byId, fill, html, menu, pageData, svg } from "./dom.js";
-import { emptyFrame, frameAt, lockFrame } from "./frame.js";
+import { drawDiagram, sizeDiagram, stepX } from "./diagram.js";
+import { fill, html, menu, svg } from "./dom.js";
+import { emptyFrame, frameAt, lockFrame, partsOf } from "./frame.js";
 import { drawNetwork } from "./network.js";
-import { card, legend, story, summaryOf, variableList } from "./panels.js";
-import { lockName, readRun } from "./run.js";
+import { card, legend, story, summaryOf, variableList, verdictLines } from "./panels.js";
+import { lockName } from "./run.js";
 import { Selector } from "./selection.js";
 
 const STEP_MILLISECONDS = 1400;
@@ -35,6 +35,7 @@ export class Viewer {
   speed = menu("Speed", SPEEDS.map((speed) => [speed, `${speed}×`]), () => {});
   slider = html("input", { type: "range", "aria-label": "Step", input: () => this.move(Number(this.slider.value)) });
   counter = html("a", { class: "counter", title: "A link to this step" });
+  causes = html("div", { class: "bar causes" });
   telling = html("div", { class: "telling", "aria-live": "polite" });
   cards = html("div", { class: "cards" });
   diagram = svg("svg", { class: "diagram", role: "img", "aria-label": "Space-time diagram" });
@@ -52,9 +53,13 @@ export class Viewer {
     this.run = run;
     this.speed.value = "1";
     const controls = html("div", { class: "bar controls" }, this.back, this.next, this.play, this.speed, this.slider, this.counter);
-    fill(root, [this.header, controls, this.telling, html("div", { class: "stage" }, this.rows, this.side), this.legend]);
+    fill(root, [this.header, controls, this.telling, this.causes, html("div", { class: "stage" }, this.rows, this.side), this.legend]);
     addEventListener("keydown", (event) => this.onKey(event));
-    addEventListener("resize", () => this.load(this.run, this.at));
+    addEventListener("resize", () => {
+      this.fitRows();
+      this.paint(0);
+      this.reveal();
+    });
   }
 
   /** @param {import("./run.js").Run} run @param {number} at */
@@ -68,16 +73,47 @@ export class Viewer {
     fill(this.lockMenu, [html("option", { value: "" }, "The lock of each step"),
       ...run.locks.map((each) => html("option", { value: each.id }, lockName(run, each)))]).hidden = run.locks.length < 2;
     Object.assign(this.slider, { min: run.start, max: run.steps.length });
-    fill(this.legend, legend(run, run.locks[0]));
     this.lockMenu.value = lock;
-    this.shown = this.selector.shown(run, this.lockMenu.value ? Number(lock) : undefined);
+    this.shown = this.selector.shown(run, this.chosenLock());
+    this.at = Math.min(this.at, run.steps.length);
+    fill(this.legend, legend(run, run.locks[0])); // the rows get what room that leaves
     this.fitRows();
     this.move(at);
   }
 
+  chosenLock() {
+    return this.lockMenu.value ? Number(this.lockMenu.value) : undefined;
+  }
+
   select() {
-    this.shown = this.selector.shown(this.run, this.lockMenu.value ? Number(this.lockMenu.value) : undefined);
-    this.move(this.at);
+    this.shown = this.selector.shown(this.run, this.chosenLock());
+    this.move(this.at < this.run.steps.length && this.shown[this.at - 1] === false ? this.beside(-1) : this.at);
+  }
+
+  /** All that a link needs, beside the run. */
+  place() {
+    const { start } = this.run;
+    return { step: this.at - start, lock: this.lockMenu.value, causes: this.selected > 0 && this.selected - start,
+      only: this.selector.only.value, ranks: this.selector.ranks.value };
+  }
+
+  /** @param {URLSearchParams} place */
+  goTo(place) {
+    const { start, steps } = this.run;
+    const [step, causes] = ["step", "causes"].map((name) => start + Number.parseInt(place.get(name) ?? "", 10));
+    this.selector.choose({ only: place.get("only") ?? "", ranks: place.get("ranks") ?? "" });
+    this.lockMenu.value = this.run.locks.some(({ id }) => String(id) === place.get("lock")) ? String(place.get("lock")) : "";
+    this.selected = steps[causes - 1]?.head.rank === undefined ? 0 : causes;
+    this.shown = this.selector.shown(this.run, this.chosenLock());
+    this.move(Number.isNaN(step) ? start : step);
+  }
+
+  /** Shades the causal past and future of a step, or with 0 of none. @param {number} step */
+  shade(step) {
+    this.selected = step;
+    this.paint(0);
+    this.paintDiagram();
+    this.hooks.moved();
   }
 
   /** The next step that is shown, in this direction; or else that end of the run. @param {number} direction */
@@ -87,10 +123,10 @@ export class Viewer {
     return at;
   }
 
-  /** Tall enough for the variables in the middle and at the end, so that lanes never jump. */
+  /** Tall enough for the variables in the middle and at the end, so that lanes seldom jump. */
   fitRows() {
     const { run, rows } = this;
-    rows.style.setProperty("--cards", `${Math.round(Math.min(rows.clientWidth * (run.names.length > 7 ? 0.44 : 0.32), 460))}px`);
+    rows.style.setProperty("--cards", `${Math.round(Math.min(rows.clientWidth * (rows.clientWidth < 500 ? 0.5 : run.names.length > 7 ? 0.44 : 0.32), 460))}px`);
     rows.style.setProperty("--row", "auto");
     let tallest = 0;
     for (const share of [0.25, 0.5, 0.75, 1]) {
@@ -98,8 +134,14 @@ export class Viewer {
       this.paintCards();
       tallest = Math.max(tallest, ...[...this.cards.children].map((element) => element.scrollHeight + 2));
     }
-    this.row = Math.floor(Math.min(130, Math.max(40, Math.min(tallest, 110), (rows.clientHeight - 18) / run.names.length)));
-    rows.style.setProperty("--row", `${this.row}px`);
+    this.frame = frameAt(run, this.frame, this.at);
+    this.setRow(Math.max(44, tallest, Math.min(130, (rows.clientHeight - 18) / run.names.length)));
+  }
+
+  /** @param {number} height */
+  setRow(height) {
+    this.row = Math.floor(height);
+    this.rows.style.setProperty("--row", `${this.row}px`);
   }
 
   /** @param {number} wanted @param {boolean} playing */
@@ -123,7 +165,7 @@ export class Viewer {
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
-    const typing = event.target instanceof Element && event.target.matches("input, select, textarea");
+    const typing = event.target instanceof Element && event.target.matches(/Left|Right/.test(event.key) ? "input, textarea" : "input, select, textarea");
     const target = { ArrowRight: this.beside(1), ArrowLeft: this.beside(-1), Home: 0, End: Infinity }[event.key];
     if (typing || event.altKey || event.ctrlKey || event.metaKey) return;
     if (target !== undefined) this.move(target);
@@ -137,13 +179,14 @@ export class Viewer {
     const { rows } = this;
     const [x, room] = [stepX(this.diagramView(), this.at), rows.clientWidth - this.cards.offsetWidth];
     const y = (this.run.steps[this.at - 1]?.head.rank ?? NaN) * this.row;
+    sizeDiagram(this.diagram, this.diagramView()); // or else there is nothing to scroll yet
     if (x < rows.scrollLeft + 30 || x > rows.scrollLeft + room - 30) rows.scrollLeft = x - room * 0.6;
     if (this.at > this.run.start && (y < rows.scrollTop || y + this.row > rows.scrollTop + rows.clientHeight)) rows.scrollTop = y - rows.clientHeight / 2;
     this.paintDiagram();
   }
 
   lock() {
-    const id = this.lockMenu.value === "" ? this.frame.lock : Number(this.lockMenu.value);
+    const id = this.chosenLock() ?? this.frame.lock;
     return this.run.locks.find((lock) => lock.id === id) ?? this.run.locks.at(0);
   }
 
@@ -152,11 +195,8 @@ export class Viewer {
     const { run, at, selected, row, clocks, rows, shown } = this;
     const room = rows.clientWidth - this.cards.offsetWidth;
     const column = Math.max(36, 14 * (run.steps[0]?.head.vector?.length ?? 0) + 16, Math.min(90, (room - 12) / ((run.steps.at(-1)?.head.column ?? 0) + 1.2)));
-    const select = (/** @type {number} */ step) => {
-      this.selected = step === selected ? 0 : step;
-      this.paintDiagram();
-    };
-    return { run, at, selected, row, clocks, shown, column, select, left: rows.scrollLeft - 100, right: rows.scrollLeft + room + 100 };
+    const select = (/** @type {number} */ step) => this.shade(step === selected ? 0 : step);
+    return { run, at, selected, row, clocks, shown, column, select, lock: this.chosenLock(), left: rows.scrollLeft - 100, right: rows.scrollLeft + room + 100 };
   }
 
   paintDiagram() {
@@ -166,7 +206,7 @@ export class Viewer {
   paintCards() {
     const { run, frame } = this;
     const [lock, at] = [this.lock(), frame.at > run.start ? frame.at : 0];
-    const { parts } = lockFrame(run, frame, lock?.id);
+    const parts = partsOf(run, frame, lock?.id);
     fill(this.cards, run.names.map((name, rank) => card(name, parts[rank], lock, at, rank === run.steps[at - 1]?.head.rank)));
   }
 
@@ -174,17 +214,24 @@ export class Viewer {
   paint(motion) {
     const { run, at, frame } = this;
     const lock = this.lock();
-    const { parts, token } = lockFrame(run, frame, lock?.id);
+    const [parts, { token }] = [partsOf(run, frame, lock?.id), lockFrame(run, frame, lock?.id)];
     this.slider.value = String(at);
-    this.back.disabled = at === run.start;
-    this.next.disabled = at === run.steps.length;
+    // A button that is really disabled would lose the keyboard's focus.
+    this.back.ariaDisabled = String(at === run.start);
+    this.next.ariaDisabled = String(at === run.steps.length);
     this.play.textContent = this.timer ? "Pause" : "Play";
-    fill(this.counter, [`step ${at - run.start} of ${run.steps.length - run.start}`]).href = `#step=${at - run.start}`;
-    fill(this.telling, story(run, frame));
-    fill(this.token, [html("b", {}, "★ The token"), variableList(token, at)]).hidden = !token.size;
+    fill(this.counter, [`step ${at - run.start} of ${run.steps.length - run.start}`]);
     this.summary.hidden = at < run.steps.length || !run.summary;
+    fill(this.telling, [...story(run, frame), ...(this.summary.hidden ? [] : verdictLines(run))]);
+    fill(this.legend, legend(run, lock));
+    const shaded = run.steps[this.selected - 1]?.head;
+    fill(this.causes, shaded ? [html("span", {}, "Shaded: what came before and after ", html("b", {}, shaded.words), ` (step ${Math.max(0, this.selected - run.start)}).`),
+      html("button", { click: () => this.shade(0) }, "Clear")] : []).hidden = !shaded;
+    fill(this.token, [html("b", {}, "★ The token"), variableList(token, at)]).hidden = !token.size;
     if (run.summary && !this.summary.hidden) fill(this.summary, summaryOf(run, run.summary));
     this.paintCards();
+    const overflow = Math.max(...[...this.cards.children].map((element) => element.scrollHeight - element.clientHeight));
+    if (overflow > 0) this.setRow(this.row + overflow + 4);
     if (!lock) return;
     this.lockMenu.options[0].text = `The lock of each step: ${lockName(run, lock)}`;
     const onProcess = (/** @type {number} */ rank) => {
@@ -196,25 +243,4 @@ export class Viewer {
     const chosen = this.chosen ?? (head?.event === "request" ? head.rank : undefined);
     drawNetwork(this.network, { run, at, lock, parts, motion, chosen, onProcess, onMessage: this.hooks.message });
   }
-}
-
-/** The page of one run, whose address names the step. */
-export function startPage() {
-  const { clocks, records, ...chosen } = pageData();
-  const run = readRun(records);
-  const viewer = new Viewer(byId("viewer"), run);
-  const linked = () => run.start + Number(/step=(\d+)/.exec(location.hash)?.[1] ?? 0);
-  let pending = 0;
-  document.title = run.title;
-  viewer.clocks = clocks;
-  viewer.selector.choose(chosen);
-  viewer.load(run, linked());
-  viewer.lockMenu.value = String(run.locks.find((lock) => lockName(run, lock).toLowerCase() === chosen.lock?.toLowerCase())?.id ?? "");
-  viewer.select();
-  // Browsers limit how often the address may change.
-  viewer.hooks.moved = () => {
-    clearTimeout(pending);
-    pending = setTimeout(() => history.replaceState(null, "", `#step=${viewer.at - run.start}`), 200);
-  };
-  addEventListener("hashchange", () => viewer.move(linked()));
 }

@@ -119,6 +119,20 @@ bool world_play(world *w, lmx_error *error)
     return true;
 }
 
+bool world_is_at_rest(const world *w)
+{
+    const scenario *s = w->scenario;
+    for (size_t i = 0; i < s->steps.count; i++)
+        if (s->steps.at[i].tick != UNTIMED && !w->attended[i])
+            return false;
+    for (int rank = 0; rank < s->size; rank++) {
+        const actor *a = &w->processes[rank].actor;
+        if (!a->crashed && (a->node.self.held || a->node.timer || lmx_node_owes_start(&a->node)))
+            return false;
+    }
+    return !w->net.in_flight && !w->freed.count;
+}
+
 bool world_simulate(world *w, const scenario *s, lmx_run *run, lmx_error *error)
 {
     if (!world_open(w, s, run, error) || !world_play(w, error) || !world_finish(w, error))

@@ -11,6 +11,9 @@ bool world_play(world *w, lmx_error *error);
 bool world_advance(world *w, size_t steps, lmx_error *error);
 bool world_finish(world *w, lmx_error *error);
 
+/* Whether nothing more will happen, unless a new step says so. */
+bool world_is_at_rest(const world *w);
+
 /* Opens, plays and finishes, and then links the run. Call world_close whatever this returns. */
 bool world_simulate(world *w, const scenario *s, lmx_run *run, lmx_error *error);
 

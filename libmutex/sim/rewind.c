@@ -45,7 +45,7 @@ static bool replay_untimed(rewinder *r, lmx_error *error)
             continue;
         /* These two are no steps of the log: they prepare a fault that is still to come. */
         if (!steps_left(r) && step->verb != DO_LOSE && step->verb != DO_FUSE)
-            break;
+            continue;
         if (step->verb == DO_ADVANCE) {
             valid = advance(r, (size_t)step->value, error);
         } else if (step->verb == DO_SETTLE) {

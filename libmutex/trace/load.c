@@ -70,8 +70,9 @@ static bool read_begin(file_state *file, const json *record, lmx_error *error)
     if (json_flag(record, "selected"))
         return lmx_fail(error, "this file has only some of the events, so it cannot be judged; "
                                "show the trace that it came from");
-    if (json_string(record, "title"))
-        run->title = lmx_arena_string(&run->log.strings, json_string(record, "title"));
+    const char *title = json_string(record, json_member(record, "title") ? "title" : "program");
+    if (title)
+        run->title = lmx_arena_string(&run->log.strings, title);
     if (file->rank != LMX_NOBODY)
         file->loader->ranks = lmx_allocate((size_t)size, sizeof(struct rank_file));
     JSON_EACH (lock, json_typed(record, "locks", JSON_LIST))

@@ -121,6 +121,20 @@ static bool has_begun(const lock_history *history)
     return false;
 }
 
+/* Only the last decisions are judged, so the summary must own up to the earlier ones. */
+static void tell_former_leader(const lock_history *history, const outcome *o)
+{
+    for (size_t i = history->indices.count; o->family == LMX_ELECTION && i-- > 0;) {
+        const lmx_event *event = history_event(history, i);
+        if (event->kind != LMX_EVENT_DECIDE || !event->numbers || !outcome_counts(o, event->rank) ||
+            standing_has_decided(&o->of[event->rank], event->numbers->ranks, event->numbers->count))
+            continue;
+        TELL(o, "; but earlier, %s took %s for the leader", o->names[event->rank],
+             o->names[event->numbers->ranks[0]]);
+        return;
+    }
+}
+
 static void verify_property(const lock_history *history, outcome o, property which)
 {
     finding *found = &history->verdict->findings[which];
@@ -143,6 +157,8 @@ static void verify_property(const lock_history *history, outcome o, property whi
     } else if (o.family == LMX_TERMINATION && which == PROPERTY_VALIDITY) {
         verify_announcement(history, found);
     } else if (outcome_holds(&o, which)) {
+        if (which != PROPERTY_TERMINATION)
+            tell_former_leader(history, &o);
         verdict_set(history->all, found, HELD, &text, (lmx_group){0});
     } else {
         verdict_set(history->all, found, VIOLATED, &text, witnesses);

@@ -124,7 +124,7 @@ static bool is_valid(const outcome *o)
             TELL(o, " %d", o->of[other].value);
         return false;
     }
-    TELL(o, o->family == LMX_ELECTION    ? "none named any but the highest live process"
+    TELL(o, o->family == LMX_ELECTION    ? "in the end, each names the highest live process"
             : o->family == LMX_COMMIT    ? "none committed unless all voted yes"
             : vectors                    ? "every correct process has its own value in the vector"
             : o->commander == LMX_NOBODY ? "only a proposed value was decided"

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { lmx, records, scratch, withPage } from "./helpers.js";
+import { EXAMPLES, lmx, scratch, withPage } from "./helpers.js";
 
-const SCENARIOS = records("list").flatMap(({ scenarios }) => scenarios.map(({ name }) => name));
 const figure = (name, ...words) => lmx("run", "--sim", name, "--format", "svg", ...words);
 
 /** Runs in the page. */
@@ -25,8 +24,8 @@ test("no label covers another in any shipped scenario's pictures, and a type kee
   lmx("run", "--sim", "central/alone", "-o", "blank.html");
   const colours = new Map();
   await withPage(`${scratch}/blank.html`, async (page) => {
-    const pictures = SCENARIOS.flatMap((name) => [[name], [name, "--vector-clocks"], [name, "--picture=network"], [name, "--picture=network", "--step=12"]]);
-    for (const [words, text] of [...pictures.map((words) => [words, figure(...words)]), ["compare", lmx("compare", "-n", "4,8", "--format", "svg")]]) {
+    const pictures = EXAMPLES.flatMap((name) => [[name], [name, "--vector-clocks"], [name, "--picture=network"], [name, "--picture=network", "--step=12"]]);
+    for (const [words, text] of [...pictures.map((given) => [given, figure(...given)]), ["compare", lmx("compare", "-n", "4,8", "--format", "svg")]]) {
       const found = await page.evaluate(examine, text);
       assert.ok(found.count > 3, words);
       assert.deepEqual(found.clashes, [], words);

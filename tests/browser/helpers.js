@@ -4,11 +4,12 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const build = process.env.BUILD;
 export const scratch = mkdtempSync(join(tmpdir(), "libmutex-"));
 let browser;
+let context;
 
 after(async () => {
   await browser?.close();
@@ -35,18 +36,44 @@ export function hostileScenario() {
   return "hostile.scn";
 }
 
+const inFirefox = process.env.BROWSER === "firefox";
+export const PHONE = { width: 390, height: 720 };
+export const EXAMPLES = records("list").flatMap(({ scenarios }) => scenarios.map(({ name }) => name));
+
+/** The system's own browsers. Firefox is driven by WebDriver BiDi, which needs no special build. */
+function launch() {
+  const which = (...names) => execFileSync("sh", ["-c", names.map((name) => `command -v ${name}`).join(" || ")], { encoding: "utf8" }).trim();
+  return inFirefox ? firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? which("firefox-esr", "firefox") })
+    : chromium.launch({ executablePath: process.env.CHROMIUM ?? which("chromium") });
+}
+
 /** Uses a page from disk, which may log no error and fetch nothing. */
-export async function withPage(path, use) {
-  const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  browser ??= await chromium.launch({ executablePath });
-  const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
+export async function withPage(path, use, viewport = { width: 1366, height: 768 }) {
+  browser ??= await launch();
+  context ??= await browser.newContext();
+  const page = await context.newPage();
+  await page.setViewportSize(viewport);
   const faults = [];
   page.setDefaultTimeout(20000);
   page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("request", (request) => /^(data|blob):/.test(request.url()) || request.isNavigationRequest() || faults.push(request.url()));
-  await page.goto(`file://${path}`);
-  await use(page);
-  await page.close();
+  try {
+    await page.goto(`file://${path}`);
+    await use(page);
+  } finally {
+    await page.close();
+  }
   assert.deepEqual(faults, []);
+}
+
+/** What the playground's Download button saves. */
+export async function download(page) {
+  const text = await page.evaluate(() => new Promise((resolve) => {
+    const usual = URL.createObjectURL;
+    URL.createObjectURL = (blob) => (resolve(blob.text()), usual(blob));
+    document.getElementById("download").click();
+  }));
+  writeFileSync(join(scratch, "played.scn"), text);
+  return join(scratch, "played.scn");
 }

@@ -48,9 +48,10 @@ function assertVariables(shown, wanted) {
 for (const { name, scenarios } of records("list")) {
   test(`the pages of ${name} show the events, to the end and back`, async () => {
     assert.ok(scenarios.length > 0);
-    for (const scenario of scenarios) {
-      const wanted = expectedFrames(records("run", "--sim", scenario.name));
-      await withPage(`${build}/site/runs/${scenario.name}.html`, async (page) => {
+    await withPage(`${build}/site/index.html`, async (page) => {
+      for (const scenario of scenarios) {
+        const wanted = expectedFrames(records("run", "--sim", scenario.name));
+        await page.goto(`file://${build}/site/runs/${scenario.name}.html`);
         const { forward, back } = await page.evaluate(walk, wanted.length);
         assert.deepEqual(back, forward);
         forward.forEach((frame, at) => {
@@ -58,8 +59,8 @@ for (const { name, scenarios } of records("list")) {
           assert.deepEqual([frame.flying, frame.phases, frame.summary], [wanted[at].flying, wanted[at].phases, at === wanted.length - 1]);
           frame.variables.forEach((shown, rank) => assertVariables(shown, wanted[at].variables[rank]));
         });
-      });
-    }
+      }
+    });
   });
 }
 

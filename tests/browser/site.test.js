@@ -2,15 +2,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { test } from "node:test";
-import { build, records, scratch, withPage } from "./helpers.js";
+import { build, download, records, scratch, withPage } from "./helpers.js";
 
 const stepsOf = (events) => events.filter(({ event }) => !["begin", "init", "send", "enter", "decide", "summary"].includes(event));
-
-async function download(page) {
-  const [file] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
-  await file.saveAs(`${scratch}/played.scn`);
-  return "played.scn";
-}
 
 test("the menu filters by algorithm and size, and leads to a run", () =>
   withPage(`${build}/site/index.html`, async (page) => {
@@ -18,7 +12,11 @@ test("the menu filters by algorithm and size, and leads to a run", () =>
     await page.selectOption("[aria-label=Algorithm]", "maekawa");
     await page.selectOption("[aria-label=Processes]", "13");
     await page.click("li a");
+    await page.waitForSelector("nav");
     assert.equal(await page.textContent("h1"), "Four votes are enough among thirteen");
+    await page.evaluate(() => history.back());
+    await page.waitForSelector("section");
+    assert.deepEqual([await page.inputValue("[aria-label=Algorithm]"), await page.locator("li").count()], ["maekawa", 1]);
   }));
 
 test("the explorer shows two quorums and where they meet", () =>
@@ -33,11 +31,12 @@ test("the explorer shows two quorums and where they meet", () =>
       assert.deepEqual(await marked(".first"), table[2].quorum);
       assert.deepEqual(await marked(".first.second"), table[2].quorum.filter((rank) => table[11].quorum.includes(rank)));
     }
+    await page.selectOption("[aria-label=Layout]", "grid");
+    assert.match(await page.textContent("#verdict"), /A quorum has 4 to 7 of the 13 processes/);
   }));
 
 test("what is played in the playground replays on MPI with the same events", () =>
   withPage(`${build}/site/playground.html`, async (page) => {
-    await page.emulateMedia({ reducedMotion: "reduce" });
     await page.selectOption("[aria-label=Algorithm]", "ricart-agrawala");
     await page.click(".process[data-rank='0']");
     await page.click(".process[data-rank='2']");
@@ -59,22 +58,6 @@ test("what is played in the playground replays on MPI with the same events", () 
     for (const { text } of steps.reverse()) {
       assert.ok((await page.textContent(".telling")).includes(text ?? ""), text);
       await page.click("#back");
-    }
-  }));
-
-test("a branch from the end of any example has that example's steps", () =>
-  withPage(`${build}/site/playground.html`, async (page) => {
-    const gist = (events) => stepsOf(events).map(({ event, rank, id, clock, state }) => ({ event, rank, id, clock, state }));
-    for (const { name } of records("list").flatMap(({ scenarios }) => scenarios)) {
-      await page.selectOption("[aria-label=Example]", name);
-      const text = await page.evaluate(() => {
-        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "End", bubbles: true }));
-        document.getElementById("finish").click();
-        return document.getElementById("problem").textContent || document.querySelector("textarea").value;
-      });
-      const replayed = execFileSync("sh", ["-c", '"$0" run --sim - --format jsonl || true', `${build}/lmx`], { input: text, encoding: "utf8", timeout: 60000 });
-      const wanted = gist(records("run", "--sim", name));
-      assert.deepEqual(gist(replayed.trim().split("\n").map((line) => JSON.parse(line))).slice(0, wanted.length), wanted, name);
     }
   }));
 

@@ -85,5 +85,7 @@ void judging_store(const options *given, lmx_text *out)
     lmx_text_add(out, "{\"version\":1");
     for (const option *each = judging_options; each->name; each++)
         lmx_write_string(out, each->name, option_text(given, each->name));
+    const char *program = given->operands[0], *slash = strrchr(program, '/');
+    lmx_write_string(out, "program", slash ? slash + 1 : program);
     lmx_text_add(out, "}");
 }

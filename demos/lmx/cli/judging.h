@@ -19,7 +19,7 @@ typedef struct {
 bool judging_choose(judging *j, const options *given, const json *stored, lmx_error *error);
 void judging_free(judging *j);
 
-/* Adds a JSON object of the given options, to be stored. */
+/* Adds a JSON object of the given options and the program's name, to be stored. */
 void judging_store(const options *given, lmx_text *out);
 
 #endif

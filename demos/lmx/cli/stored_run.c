@@ -71,6 +71,9 @@ static bool interpret(stored_run *s, sources *from, const options *given, size_t
                       lmx_error *error)
 {
     judging j;
+    const char *program = json_string(recording_options(&from->calls), "program");
+    if (program)
+        s->run.title = lmx_arena_string(&s->run.log.strings, program);
     bool valid = judging_choose(&j, given, recording_options(&from->calls), error) &&
                  (!from->calls.ranks ||
                   recording_to_run(&from->calls, &j.tags, most_events, &s->run, error)) &&

@@ -41,6 +41,10 @@ static void print_record(const lmx_algorithm *algorithm)
     lmx_write_string(&record, "summary", algorithm->summary);
     lmx_write_string(&record, "theory", algorithm->theory);
     lmx_write_string(&record, "assumes", algorithm->assumes);
+    lmx_text choices = {0};
+    lmx_spec_list_options(algorithm, &choices);
+    lmx_write_string(&record, "options", choices.at);
+    lmx_text_free(&choices);
     lmx_write_types(&record, algorithm->messages, lmx_message_type_count(algorithm));
     lmx_text_add(&record, ",\"scenarios\":[");
     list_scenarios(algorithm, &record);

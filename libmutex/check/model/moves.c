@@ -78,7 +78,8 @@ static void add_inputs(const model *m, const local *process, move_list *moves)
         add_requests(m, process, moves);
     if (m->rules.cancels && algorithm->cancel && process->phase == LMX_WAITING)
         LMX_PUSH(*moves, (move){DO_CANCEL, rank});
-    bool starts_again = scenario_family(m->rules.scenario)->has_waits && process->left && process->phase == LMX_IDLE;
+    bool starts_again = scenario_family(m->rules.scenario)->has_waits && process->left &&
+                        process->phase == LMX_IDLE;
     if (may_start(m, rank) && (!process->started || starts_again) &&
         (process->left || algorithm->family != LMX_ELECTION))
         LMX_PUSH(*moves, (move){DO_START, rank, .sure = algorithm->traits & LMX_ALL_START});

@@ -2,6 +2,7 @@
 
 #include "mpi/transport/clock.h"
 #include "mpi/transport/job.h"
+#include "mpi/transport/program.h"
 #include "mpi/transport/recorder.h"
 #include "trace/folder.h"
 
@@ -77,11 +78,14 @@ static void start(void)
         names[other] = lmx_usual_name(&trace.memory, other);
     trace.journal = (lmx_journal){&trace.log, names, 0, lmx_first_id(rank)};
     trace.start = lmx_now();
-    if (!trace.live)
+    if (!trace.live) {
         lmx_text_printf(&trace.lines,
                         "{\"event\":\"begin\",\"version\":%d,\"mode\":\"trace\",\"rank\":%d,"
-                        "\"size\":%d}\n",
+                        "\"size\":%d",
                         LMX_TRACE_VERSION, rank, size);
+        lmx_write_string(&trace.lines, "program", lmx_program_name());
+        lmx_text_add(&trace.lines, "}\n");
+    }
     write_lines();
 }
 

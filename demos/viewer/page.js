@@ -1,0 +1,34 @@
+// The page of one run, whose address names the step.
+import { Address } from "./address.js";
+import { byId, html, pageData } from "./dom.js";
+import { lockName, readRun } from "./run.js";
+import { Viewer } from "./viewer.js";
+
+/** On the site, the build adds the run's name, and the examples of its algorithm. */
+function siteLinks() {
+  const data = document.getElementById("related")?.textContent;
+  if (!data) return undefined;
+  /** @type {{name: string, listed: {name: string, scenarios: {name: string, title: string, text: string}[]}}} */
+  const { name, listed } = JSON.parse(data);
+  const titles = new Map(listed.scenarios.map((example) => [example.name, example.title]));
+  const link = (/** @type {string} */ other) => html("a", { href: `../${other}.html` }, titles.get(other) ?? other);
+  const advised = /^# see also: (.*)$/m.exec(listed.scenarios.find((example) => example.name === name)?.text ?? "")?.[1].split(" ") ?? [];
+  const others = [...titles.keys()].filter((other) => other !== name && !advised.includes(other));
+  return html("nav", { class: "bar" }, html("a", { href: "../../index.html" }, "All examples"),
+    html("a", { href: `../../playground.html?example=${name}` }, "Play with it"), ...advised.map((other) => html("span", {}, "See also: ", link(other))),
+    others.length > 0 && html("details", {}, html("summary", {}, `More of ${listed.name}`), html("div", { class: "bar" }, ...others.map(link))));
+}
+
+export function startPage() {
+  const { clocks, records, only, ranks, lock: named } = pageData();
+  const run = readRun(records);
+  const viewer = new Viewer(byId("viewer"), run);
+  const lock = run.locks.find((each) => lockName(run, each).toLowerCase() === named?.toLowerCase())?.id;
+  const address = new Address(() => viewer.goTo(address.read()));
+  document.title = run.title;
+  viewer.header.after(siteLinks() ?? "");
+  viewer.clocks = clocks;
+  viewer.load(run, run.start);
+  viewer.hooks.moved = () => address.write(viewer.counter.href = Address.hashOf(viewer.place()));
+  viewer.goTo(new URLSearchParams([...address.read(), ...new URLSearchParams(Address.hashOf({ only, ranks, lock }).slice(1))]));
+}

@@ -1,0 +1,142 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { build, download, EXAMPLES, PHONE, records, withPage } from "./helpers.js";
+
+const PLAYGROUND = `${build}/site/playground.html`;
+const playing = (use, rest = "", viewport = undefined) => withPage(PLAYGROUND + rest, (page) => page.waitForSelector(".counter").then(() => use(page)), viewport);
+const look = (page) => page.evaluate(() => [".counter", ".telling"].map((part) => document.querySelector(part).textContent).concat(
+  ["Algorithm", "Processes"].map((label) => document.querySelector(`[aria-label=${label}]`).value)));
+const settled = (page) => page.waitForFunction(() => document.querySelector(".counter")?.href === location.href);
+
+async function choose(page, ...lines) {
+  for (const line of lines) await page.locator(".choices button", { hasText: line }).first().click();
+  await settled(page);
+}
+
+async function setUp(page, algorithm, size) {
+  await page.selectOption("[aria-label=Algorithm]", algorithm);
+  await page.fill("[aria-label=Processes]", String(size));
+  await page.keyboard.press("Tab");
+}
+
+test("a run outlasts a reload, Back, a copied address, and a download", () =>
+  playing(async (page) => {
+    await setUp(page, "lamport", 4);
+    await choose(page, "request P1", "request P2");
+    const earlier = await look(page);
+    await choose(page, "deliver P1 → P0", "deliver P2 → P3");
+    await page.click("#back");
+    await settled(page);
+    const [wanted, address, file] = [await look(page), await page.evaluate(() => location.href), await download(page)];
+    assert.deepEqual([wanted[0], wanted[2], wanted[3]], ["step 3 of 4", "lamport", "4"]);
+    await page.reload();
+    await settled(page);
+    assert.deepEqual(await look(page), wanted);
+    for (let steps = 4; steps > 2; steps = Number((await look(page))[0].split(" ").at(-1))) {
+      await page.evaluate(() => history.back());
+      await page.waitForFunction((count) => !document.querySelector(".counter").textContent.endsWith(`of ${count}`), steps);
+    }
+    assert.deepEqual(await look(page), earlier);
+    await playing(async (other) => assert.deepEqual(await look(other), wanted), address.slice(address.indexOf("#")));
+    await playing(async (other) => {
+      await other.setInputFiles("[aria-label=File]", file);
+      await other.waitForFunction(() => document.querySelector("[aria-label=Algorithm]").value === "lamport");
+      assert.deepEqual(await look(other), wanted);
+      await other.click("#restart");
+      assert.deepEqual((await look(other)).filter((_, index) => index !== 1), ["step 0 of 0", "lamport", "4"]);
+      await other.click("#edit");
+      await other.fill("textarea", readFileSync(file, "utf8"));
+      await other.click("#run-text");
+      assert.deepEqual(await look(other), wanted);
+    });
+  }));
+
+test("an example opens at the step that its address names", () =>
+  playing(async (page) => assert.match((await look(page))[0], /^step 5 of/), "?example=maekawa/yield#step=5"));
+
+/** Runs in the page. */
+function finishFromEveryStep(name) {
+  const [menu, slider] = [document.querySelector("[aria-label=Example]"), document.querySelector("[aria-label=Step]")];
+  const change = (control, value, event) => Object.assign(control, { value }).dispatchEvent(new Event(event));
+  change(menu, name, "change");
+  const outcomes = new Set();
+  for (let at = Number(slider.min), last = Number(slider.max); at <= last; at++) {
+    change(slider, at, "input");
+    document.getElementById("finish").click();
+    outcomes.add(["#problem", ".counter", ".summary"].map((part) => document.querySelector(part).textContent).join("|"));
+  }
+  return [...outcomes];
+}
+
+test("from every step of every example, running to the end gives that example's outcome", () =>
+  playing(async (page) => {
+    for (const name of EXAMPLES) {
+      const events = records("run", "--sim", name);
+      const steps = events.filter(({ event }) => !["begin", "init", "send", "enter", "refuse", "decide", "summary"].includes(event)).length;
+      const outcomes = await page.evaluate(finishFromEveryStep, name);
+      assert.equal(outcomes.length, 1, name);
+      assert.ok(outcomes[0].startsWith(`|step ${steps} of ${steps}|`), `${name}: ${outcomes[0]}`);
+      for (const { text } of events.at(-1).locks[0].findings) assert.ok(outcomes[0].includes(text), `${name}: ${text}`);
+    }
+  }));
+
+async function verdictInView(page, words) {
+  assert.match(await page.textContent(".verdict"), words);
+  assert.ok(await page.$eval(".verdict", (line) => line.getBoundingClientRect().top >= 0 && line.getBoundingClientRect().bottom <= innerHeight + 1));
+}
+
+for (const viewport of [{ width: 1366, height: 650 }, PHONE]) {
+  test(`a deadlock, a lost token and an overlap are told at once, and in view at ${viewport.width} px`, () =>
+    playing(async (page) => {
+      await setUp(page, "maekawa", 2);
+      await page.selectOption("[aria-label=variant]", "basic");
+      await choose(page, "request P0", "request P1", "deliver P0 → P1");
+      assert.equal(await page.locator(".verdict").count(), 0);
+      await choose(page, "deliver P1 → P0");
+      await verdictInView(page, /deadlock.*the cycle: P0 → P1 → P0/);
+
+      await setUp(page, "lamport", 2);
+      await choose(page, "request P0", "request P1", "deliver P1 → P0 REQUEST", "deliver P0 → P1 REPLY", "deliver P0 → P1 REQUEST", "deliver P1 → P0 REPLY");
+      await verdictInView(page, /exclusion VIOLATED/);
+
+      await setUp(page, "token-ring", 3);
+      await choose(page, "timer P0");
+      assert.match(await page.textContent(".packet text"), /★/);
+      await page.selectOption("[aria-label='A click']", "break");
+      await choose(page, "drop P0 → P1");
+      await verdictInView(page, /The token is lost/);
+    }, "", viewport));
+}
+
+test("going back and acting keeps later request times; Enter, edits, errors and the focus behave", () =>
+  playing(async (page) => {
+    await setUp(page, "central", 3);
+    await page.fill("[aria-label='Request times']", "P1@0 P2@30");
+    await page.keyboard.press("Enter");
+    assert.match(await page.textContent(".summary"), /order P1 P2/);
+    await page.click("#edit");
+    await page.fill("textarea", "algorithm central\nprocesses 2\nrequest P7\n");
+    await page.click("h1");
+    await page.keyboard.press("Home");
+    await page.keyboard.press("ArrowRight");
+    await page.locator(".choices button", { hasText: "request P0" }).focus();
+    await page.keyboard.press("Enter");
+    assert.ok(await page.evaluate(() => document.activeElement.matches(".choices button")));
+    assert.match(await page.textContent("#to-come"), /at 30 request P2/);
+    await page.click("#finish");
+    assert.match(await page.textContent(".summary"), /order P0 P1 P2/);
+    assert.match(await page.inputValue("textarea"), /P7/);
+    await page.click("#run-text");
+    assert.match(await page.textContent("#problem"), /^In “request P7”: .*no process "P7"/);
+    await setUp(page, "central", 500);
+    assert.equal(await page.locator(".choices button").count(), 128);
+  }));
+
+test("a summary owns up to a leader that was named too early", () =>
+  playing(async (page) => {
+    await setUp(page, "bully", 2);
+    await choose(page, "start P0", "timer P0");
+    await page.click("#finish");
+    assert.match(await page.textContent(".summary"), /P0: P1.*but earlier, P0 took P0 for the leader/s);
+  }));
