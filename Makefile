@@ -163,6 +163,7 @@ $(BUILD)/examples/%: demos/examples/%.cpp include/libmutex.hpp $(BUILD)/libmutex
 include libmutex/record/record.mk
 include demos/scale/scale.mk
 include demos/site/site.mk
+include libmutex/bindings/bindings.mk
 include libmutex/install.mk
 include tests/tests.mk
 

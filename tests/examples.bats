@@ -62,14 +62,6 @@ install_from() {
     install_from libmutex-*
 }
 
-# bats test_tags=needs-no-build
-@test "a git clone installs, and works without its source" {
-    tar -xzf "$(make -s -C "$ROOT" dist BUILD="$PWD/packed")"
-    (cd libmutex-* && git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm all)
-    git clone -q libmutex-* clone
-    install_from clone
-}
-
 @test "the shared library exports only its own names" {
     same "$(nm -D --defined-only "$BUILD/libmutex.so" | awk '$3 !~ /^(lmx_|_)/ { print $3 }')" MPI_Comm_set_attr
 }

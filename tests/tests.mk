@@ -67,17 +67,20 @@ fuzz: $(FUZZERS) test-programs ## fuzz each reader for FUZZ_SECONDS (needs clang
 C_FILES = $(shell find include libmutex demos tests \( -name node_modules -o -name stored \) -prune -o \
                   \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print)
 SHELL_FILES = $(shell grep -rlE '^.!.*(sh|bats)$$|^. shellcheck shell' --exclude-dir=node_modules .ci demos slurm tests)
-PYTHON_FILES = $(wildcard tests/*/*.py)
+PYTHON_SOURCES = setup.py $(shell find libmutex demos -name '*.py')
+PYTHON_FILES = $(PYTHON_SOURCES) $(wildcard tests/*/*.py)
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 
-format: ## apply clang-format
+format: ## apply clang-format and ruff
 	@clang-format -i $(C_FILES)
+	@ruff format --quiet --no-cache $(PYTHON_FILES)
 
-lint: tests/node_modules ## clang-format, clang-tidy, shellcheck, ruff, eslint and tsc
+lint: tests/node_modules ## clang-format, clang-tidy, shellcheck, ruff, mypy, eslint and tsc
 	@tests/node_modules/.bin/eslint -c tests/eslint.config.js demos tests
 	@tests/node_modules/.bin/tsc -p tests
 	@clang-format --dry-run -Werror $(C_FILES)
-	@ruff check --quiet --no-cache $(PYTHON_FILES) && ruff format --quiet --no-cache --line-length 100 --diff $(PYTHON_FILES)
+	@ruff check --quiet --no-cache $(PYTHON_FILES) && ruff format --quiet --no-cache --diff $(PYTHON_FILES)
+	@mypy --cache-dir $(BUILD)/mypy --no-error-summary $(PYTHON_SOURCES)
 	@shellcheck -x $(SHELL_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I FILE \
 	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) $(HWLOC_FLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)

@@ -4,7 +4,8 @@
 
 enum { TYPE_COLOURS = 10 };
 
-/* From 0 to TYPE_COLOURS - 1. The types of one built-in algorithm differ, as far as there are colours. */
+/* From 0 to TYPE_COLOURS - 1. The types of one built-in algorithm differ, as far as there are
+ * colours. */
 int type_colour(const char *name);
 
 #endif

@@ -16,7 +16,8 @@ async function choose(page, ...lines) {
 
 async function setUp(page, algorithm, size) {
   await page.selectOption("[aria-label=Algorithm]", algorithm);
-  await page.fill("[aria-label=Processes]", String(size));
+  await page.locator("[aria-label=Processes]").selectText();
+  await page.keyboard.type(String(size));
   await page.keyboard.press("Tab");
 }
 

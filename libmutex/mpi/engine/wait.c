@@ -20,6 +20,10 @@ enum { EARLY_PERCENT = 60, EARLY_YIELDS = 5 };
 
 #define BLOCKING_NAP (5 * LMX_MICROSECOND)
 
+#define INTERRUPTION_TIME (50 * LMX_MILLISECOND)
+
+int (*lmx_wait_is_interrupted)(void);
+
 static bool blocks;
 static lmx_wait_observer *observers;
 
@@ -114,6 +118,18 @@ static lmx_nanoseconds look_at_time(lmx_waiter *waiter)
     return now;
 }
 
+static bool is_interrupted(lmx_waiter *waiter)
+{
+    if (!waiter->interruptible || !lmx_wait_is_interrupted ||
+        waiter->waited - waiter->asked_after < INTERRUPTION_TIME)
+        return false;
+    waiter->asked_after = waiter->waited;
+    lmx_engine_leave();
+    waiter->interrupted = lmx_wait_is_interrupted();
+    lmx_engine_enter();
+    return waiter->interrupted;
+}
+
 bool lmx_wait_turn(lmx_waiter *waiter)
 {
     /* Only the mutex's holder writes it, so this needs no atomic addition. */
@@ -133,6 +149,8 @@ bool lmx_wait_turn(lmx_waiter *waiter)
         return true;
 
     lmx_nanoseconds now = look_at_time(waiter);
+    if (is_interrupted(waiter))
+        return false;
     if (blocks)
         return now < waiter->deadline;
     if (!found && due_a_break && now < waiter->deadline)

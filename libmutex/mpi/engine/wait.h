@@ -15,12 +15,14 @@ typedef struct {
     lmx_nanoseconds usual; /* how long such a wait has been lasting; 0 if not known */
     bool behind_a_thread;  /* of this process */
     bool untimed;          /* its loop never looks at the time, so it may block */
+    bool interruptible;    /* see lmx_wait_is_interrupted */
 
     lmx_nanoseconds since, waited; /* give or take the first few polls */
     lmx_nanoseconds last_work;
     uint64_t work_seen;
     unsigned polls, lazy_turns;
-    bool sleepy;
+    bool sleepy, interrupted;
+    lmx_nanoseconds asked_after; /* whether it is interrupted */
     MPI_Request *request; /* that it waits for, if any; NULL again once blocking has completed it */
     MPI_Status *status;
     int result;
@@ -39,6 +41,11 @@ void lmx_wait_end(lmx_waiter *waiter);
 
 /* MPI_Wait. `comm` is that of a collective call which the request is part of, or NULL. */
 int lmx_wait_for_request(MPI_Request *request, MPI_Status *status, const lmx_comm *comm);
+
+/* For a binding, whose signal handlers must get their turn. If set, it is called now and then
+ * during a wait for a lock or a signal, without the engine's mutex. Unless it gives 0, the wait
+ * times out. */
+extern int (*lmx_wait_is_interrupted)(void);
 
 /* Reads LMX_WAIT. */
 bool lmx_wait_configure(lmx_error *error);

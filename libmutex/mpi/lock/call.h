@@ -17,6 +17,7 @@ struct lmx_call {
     bool told_elsewhere; /* another rank prints this failure */
     bool handled;        /* MPI has already called the handler, which has returned */
     bool must_abort;     /* there is no caller to return an error to */
+    bool must_finish;    /* its wait for a lock is never interrupted */
 };
 
 /* Every public function runs between these two. The second returns its result, or aborts. */

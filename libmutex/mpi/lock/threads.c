@@ -169,7 +169,7 @@ static bool has_answer(lmx_lock *lock, bool trying)
            (trying && !backend->held && (backend->phase == LMX_IDLE || lock->attempts.is_taken));
 }
 
-static bool await_grant(lmx_lock *lock, lmx_nanoseconds deadline, bool trying)
+static bool await_grant(const lmx_call *call, lmx_lock *lock, lmx_nanoseconds deadline, bool trying)
 {
     lmx_waiter waiter = {deadline,
                          lock->port.comm,
@@ -177,6 +177,7 @@ static bool await_grant(lmx_lock *lock, lmx_nanoseconds deadline, bool trying)
                          &lock->port,
                          .usual = is_a_hub(lock) ? 0 : lock->usual_wait,
                          .behind_a_thread = lock->queue.count > 1,
+                         .interruptible = !call->must_finish,
                          .untimed =
                              deadline == LMX_NEVER && !lock->trace && !lock->backend->table->poll};
     lmx_nanoseconds asked_at = lock->queue.at[lock->queue.count - 1].since;
@@ -201,7 +202,7 @@ void lmx_lock_acquire_unheard(lmx_call *call, lmx_lock *lock, lmx_request reques
         return;
     if (is_granted(lock)) {
         take(lock, asked_before);
-    } else if (await_grant(lock, deadline, false)) {
+    } else if (await_grant(call, lock, deadline, false)) {
         take(lock, true);
     } else {
         give_up(lock);
@@ -256,7 +257,7 @@ static void try_once(lmx_call *call, lmx_lock *lock, lmx_request request)
         lmx_attempt_begin(&lock->attempts, &lock->port);
     else
         lock->attempts.serial++;
-    if (is_granted(lock) || await_grant(lock, LMX_NEVER, true)) {
+    if (is_granted(lock) || await_grant(call, lock, LMX_NEVER, true)) {
         take(lock, true);
         lmx_lock_hear_news(call, lock);
         return;

@@ -260,12 +260,18 @@ int lmx_cond_broadcast(lmx_cond *cond)
 
 /* ---- Waiting ---- */
 
-static void sleep_until_woken(condition *c, uint32_t ticket, lmx_nanoseconds deadline)
+/* Returns whether it was interrupted. */
+static bool sleep_until_woken(condition *c, uint32_t ticket, lmx_nanoseconds deadline)
 {
     lmx_lock *lock = c->lock;
     conditions *own = conditions_of(lock);
-    lmx_waiter waiter = {deadline,    lock->port.comm, LMX_FOR_SIGNAL,
-                         &lock->port, c->label,        .behind_a_thread = lock->shared_by_threads};
+    lmx_waiter waiter = {deadline,
+                         lock->port.comm,
+                         LMX_FOR_SIGNAL,
+                         &lock->port,
+                         c->label,
+                         .behind_a_thread = lock->shared_by_threads,
+                         .interruptible = true};
     bool needs_others = deadline == LMX_NEVER && !lock->shared_by_threads;
     lmx_blocked blocked;
     if (needs_others) {
@@ -279,6 +285,7 @@ static void sleep_until_woken(condition *c, uint32_t ticket, lmx_nanoseconds dea
         lmx_blocked_end(&blocked);
     lmx_wait_end(&waiter);
     wake_here(own, ticket);
+    return waiter.interrupted;
 }
 
 static void await_signal(lmx_call *call, condition *c, lmx_nanoseconds deadline)
@@ -292,12 +299,13 @@ static void await_signal(lmx_call *call, condition *c, lmx_nanoseconds deadline)
     LMX_PUSH(own->asleep, me.ticket);
     c->waiting++;
     lmx_lock_release(lock, 1);
-    sleep_until_woken(c, me.ticket, deadline);
+    bool interrupted = sleep_until_woken(c, me.ticket, deadline);
+    call->must_finish = true;
     lmx_lock_acquire(call, lock, (lmx_request){1}, LMX_NEVER);
     c->waiting--;
     if (call->code || !leave_queue(lock, me) || call->news)
         return;
-    if (deadline != LMX_NEVER)
+    if (deadline != LMX_NEVER || interrupted)
         call->code = LMX_TIMED_OUT;
     else
         lmx_call_fail(call, LMX_ERR_ABANDONED,

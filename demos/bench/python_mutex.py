@@ -1,0 +1,51 @@
+"""Hand-offs a second from Python, beside the Mutex of mpi4py 4. Prints CSV."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from typing import Any
+
+import mpi4py
+
+# The one-sided windows of mpi4py's Mutex refuse MPI_THREAD_MULTIPLE over TCP in some MPIs.
+mpi4py.rc.thread_level = "serialized"
+
+from mpi4py import MPI  # noqa: E402
+from mpi4py.util import sync  # noqa: E402
+
+import libmutex  # noqa: E402
+
+ROUNDS, WINDOW, SECTION = 15, 0.2, 5e-6
+comm = MPI.COMM_WORLD
+
+
+def hand_offs(lock: Any) -> float:
+    """All ranks are on one machine, so one clock orders their sections."""
+    sections = []
+    libmutex.barrier(comm)
+    end = time.monotonic() + WINDOW
+    while time.monotonic() < end:
+        lock.acquire()
+        start = time.monotonic()
+        while (now := time.monotonic()) < start + SECTION:
+            pass
+        lock.release()
+        sections.append((start, now, comm.rank))
+    libmutex.barrier(comm)
+    every = sorted(section for own in comm.allgather(sections) for section in own)
+    pairs = list(zip(every, every[1:]))
+    if any(later[0] < earlier[1] for earlier, later in pairs):
+        raise SystemExit("two sections overlap")
+    return sum(earlier[2] != later[2] for earlier, later in pairs) / WINDOW
+
+
+locks = {"manual": libmutex.Mutex(comm, "progress=manual"), "": sync.Mutex(comm=comm)}
+rounds = [{name: hand_offs(lock) for name, lock in locks.items()} for _ in range(ROUNDS)]
+if comm.rank == 0:
+    print("lock,progress,ranks,handoffs_per_s")
+for name, lock in locks.items():
+    if comm.rank == 0:
+        median = statistics.median(each[name] for each in rounds)
+        print(f"{'libmutex' if name else 'mpi4py'},{name},{comm.size},{median:.0f}")
+    lock.free()

@@ -1,0 +1,320 @@
+"""Distributed locks for mpi4py. libmutex.h says what each call promises.
+
+    with libmutex.Mutex(MPI.COMM_WORLD, "ricart-agrawala") as mutex:  # all ranks together
+        mutex.guard(array)
+        with mutex.locked():
+            array[0] += 1
+
+An `acquire` gives False after its `timeout`, and a `with` block raises TimeoutError. Other threads
+run while one waits, and Ctrl-C ends a wait for a lock or a condition.
+"""
+
+from __future__ import annotations
+
+import enum
+import functools
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Callable, TypeVar
+
+from mpi4py import MPI
+
+from ._calls import Error, Function, call, ffi, lib, succeeded, writable
+
+__all__ = [
+    "Condition", "Error", "Mutex", "Pool", "RWLock", "Result", "Room", "Semaphore", "Stat",
+    "barrier", "locked_all", "note", "progress",
+]  # fmt: skip
+
+_Self = TypeVar("_Self", bound="_Object")
+
+
+class Result(enum.IntEnum):
+    """How a lock with survive=yes was taken."""
+
+    OK = lib.LMX_OK
+    OWNER_DIED = lib.LMX_OWNER_DIED
+    DATA_LOST = lib.LMX_DATA_LOST
+
+
+class Stat(enum.IntEnum):
+    ENTRIES = lib.LMX_STAT_ENTRIES
+    MESSAGES_SENT = lib.LMX_STAT_MESSAGES_SENT
+    MESSAGES_RECEIVED = lib.LMX_STAT_MESSAGES_RECEIVED
+    SECONDS_WAITING = lib.LMX_STAT_SECONDS_WAITING
+    SECONDS_HOLDING = lib.LMX_STAT_SECONDS_HOLDING
+    BYTES_FETCHED = lib.LMX_STAT_BYTES_FETCHED
+
+
+class _Object:
+    """Creating and freeing are collective. A `with` block frees it at its end."""
+
+    _kind: str
+
+    def _create(self, function: Function, *arguments: Any) -> None:
+        handle = ffi.new(f"lmx_{self._kind} **")
+        call(function, *arguments, handle)
+        self._handle = handle[0]
+
+    def free(self) -> None:
+        if self._handle:
+            handle = ffi.new(f"lmx_{self._kind} **", self._handle)
+            call(getattr(lib, f"lmx_{self._kind}_free"), handle)
+            self._handle = ffi.NULL
+
+    def __enter__(self: _Self) -> _Self:  # noqa: PYI019 (typing.Self needs Python 3.11)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is None:
+            self.free()
+        elif self._handle:  # only this rank may be failing, so it must not wait for the others
+            lib.lmx_free_async(self._handle)
+            self._handle = ffi.NULL
+
+
+class _Lock(_Object):
+    result = Result.OK
+    """Of this rank's latest entry."""
+
+    def _take(
+        self,
+        waits: Function,
+        times: Function,
+        timeout: float | None,
+        undo: Callable[[], None],
+        *what: Any,
+    ) -> bool:
+        if timeout is None or timeout == -1:  # as in the threading module
+            return self._note(call(waits, self._handle, *what, undo=undo))
+        return self._note(call(times, self._handle, *what, timeout, undo=undo))
+
+    def _note(self, code: int) -> bool:
+        if code and not succeeded(code):
+            return False
+        self.result = Result(code) if code else Result.OK
+        return True
+
+    def stat(self, which: Stat) -> float:
+        value: float = getattr(lib, f"lmx_{self._kind}_stat")(self._handle, which)
+        if value < 0:
+            raise Error(lib.LMX_ERR_ARGUMENT if self._handle else lib.LMX_ERR_HANDLE)
+        return value
+
+
+@contextmanager
+def _held(acquire: Callable[[], bool], release: Callable[[], None]) -> Iterator[None]:
+    if not acquire():
+        raise TimeoutError("the lock was not granted in time")
+    try:
+        yield
+    finally:
+        release()
+
+
+class Mutex(_Lock):
+    _kind = "mutex"
+
+    def __init__(self, comm: MPI.Comm = MPI.COMM_WORLD, spec: str = "") -> None:
+        self._create(lib.lmx_f_mutex_create, comm.py2f(), spec.encode())
+
+    @classmethod
+    def create_many(cls, comm: MPI.Comm, count: int, spec: str = "") -> list[Mutex]:
+        handles = ffi.new("lmx_mutex *[]", max(count, 0))
+        call(lib.lmx_f_mutex_create_many, comm.py2f(), count, spec.encode(), handles)
+        mutexes = [cls.__new__(cls) for _ in handles]
+        for mutex, handle in zip(mutexes, handles):
+            mutex._handle = handle
+        return mutexes
+
+    @staticmethod
+    def free_many(mutexes: Sequence[Mutex]) -> None:
+        call(lib.lmx_mutex_free_many, len(mutexes), [mutex._handle for mutex in mutexes])
+        for mutex in mutexes:
+            mutex._handle = ffi.NULL
+
+    def guard(self, buffer: Any) -> None:
+        """Collective. From now on, each holder finds in its buffer what the last one left."""
+        data = writable(buffer)
+        call(lib.lmx_mutex_guard, self._handle, data, ffi.sizeof(data))
+        self._data = data
+
+    def acquire(self, blocking: bool = True, timeout: float | None = None) -> bool:
+        if not blocking:
+            return self._note(call(lib.lmx_mutex_trylock, self._handle, undo=self.release))
+        return self._take(lib.lmx_mutex_lock, lib.lmx_mutex_timedlock, timeout, self.release)
+
+    def release(self) -> None:
+        call(lib.lmx_mutex_unlock, self._handle)
+
+    def locked(self, timeout: float | None = None) -> AbstractContextManager[None]:
+        return _held(lambda: self.acquire(True, timeout), self.release)
+
+    def request(self) -> None:
+        """Asks now, and returns at once. Finish with `test` or `acquire`."""
+        call(lib.lmx_mutex_request, self._handle)
+
+    def test(self) -> bool:
+        held = ffi.new("int *")
+        code = call(lib.lmx_mutex_test, self._handle, held)
+        return bool(held[0]) and self._note(code)
+
+    def fence(self) -> int:
+        """For the holder: a number larger than that of every earlier entry."""
+        number: int = lib.lmx_mutex_fence(self._handle)
+        if not number:
+            raise Error(lib.LMX_ERR_NOT_HELD if self._handle else lib.LMX_ERR_HANDLE)
+        return number
+
+
+def locked_all(*mutexes: Mutex, timeout: float | None = None) -> AbstractContextManager[None]:
+    """Takes them all, with no deadlock in whichever order the ranks name them."""
+    every = (len(mutexes), [mutex._handle for mutex in mutexes])
+
+    def release() -> None:
+        call(lib.lmx_mutex_unlock_all, *every)
+
+    def acquire() -> bool:
+        if timeout is None:
+            code = call(lib.lmx_mutex_lock_all, *every, undo=release)
+        else:
+            code = call(lib.lmx_mutex_timedlock_all, *every, timeout, undo=release)
+        return all(mutex._note(code) for mutex in mutexes)
+
+    return _held(acquire, release)
+
+
+class Condition(_Object):
+    """Use it with its mutex held, and free it before that."""
+
+    _kind = "cond"
+
+    def __init__(self, mutex: Mutex) -> None:
+        self.mutex = mutex
+        self._create(lib.lmx_cond_create, mutex._handle)
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """However it ends, the mutex is held again."""
+        if timeout is None:
+            return self.mutex._note(call(lib.lmx_cond_wait, self._handle))
+        return self.mutex._note(call(lib.lmx_cond_timedwait, self._handle, timeout))
+
+    def wait_for(self, predicate: Callable[[], object], timeout: float | None = None) -> bool:
+        end = None if timeout is None else time.monotonic() + timeout
+        while not predicate():
+            if not self.wait(None if end is None else max(0.0, end - time.monotonic())):
+                return bool(predicate())
+        return True
+
+    def notify(self) -> None:
+        call(lib.lmx_cond_signal, self._handle)
+
+    def notify_all(self) -> None:
+        call(lib.lmx_cond_broadcast, self._handle)
+
+
+class Semaphore(_Lock):
+    _kind = "sem"
+
+    def __init__(self, comm: MPI.Comm, units: int, spec: str = "") -> None:
+        self._create(lib.lmx_f_sem_create, comm.py2f(), units, spec.encode())
+
+    def acquire(self, units: int = 1, timeout: float | None = None) -> bool:
+        undo = functools.partial(self.release, units)
+        return self._take(lib.lmx_sem_acquire, lib.lmx_sem_timedacquire, timeout, undo, units)
+
+    def release(self, units: int = 1) -> None:
+        call(lib.lmx_sem_release, self._handle, units)
+
+    def locked(self, units: int = 1, timeout: float | None = None) -> AbstractContextManager[None]:
+        return _held(lambda: self.acquire(units, timeout), lambda: self.release(units))
+
+
+class RWLock(_Lock):
+    """Any number of readers, or one writer."""
+
+    _kind = "rwlock"
+
+    def __init__(self, comm: MPI.Comm = MPI.COMM_WORLD, spec: str = "") -> None:
+        self._create(lib.lmx_f_rwlock_create, comm.py2f(), spec.encode())
+
+    def guard(self, buffer: Any) -> None:
+        """As for a Mutex. Only a writer may change it."""
+        data = writable(buffer)
+        call(lib.lmx_rwlock_guard, self._handle, data, ffi.sizeof(data))
+        self._data = data
+
+    def acquire_read(self, timeout: float | None = None) -> bool:
+        return self._take(lib.lmx_rwlock_rdlock, lib.lmx_rwlock_timedrdlock, timeout, self.release)
+
+    def acquire_write(self, timeout: float | None = None) -> bool:
+        return self._take(lib.lmx_rwlock_wrlock, lib.lmx_rwlock_timedwrlock, timeout, self.release)
+
+    def release(self) -> None:
+        call(lib.lmx_rwlock_unlock, self._handle)
+
+    def reading(self, timeout: float | None = None) -> AbstractContextManager[None]:
+        return _held(lambda: self.acquire_read(timeout), self.release)
+
+    def writing(self, timeout: float | None = None) -> AbstractContextManager[None]:
+        return _held(lambda: self.acquire_write(timeout), self.release)
+
+
+class Room(_Lock):
+    """One group is inside at a time, with at most `seats` of its members; 0 is no limit."""
+
+    _kind = "room"
+
+    def __init__(self, comm: MPI.Comm = MPI.COMM_WORLD, seats: int = 0, spec: str = "") -> None:
+        self._create(lib.lmx_f_room_create, comm.py2f(), seats, spec.encode())
+
+    def enter(self, group: int, timeout: float | None = None) -> bool:
+        return self._take(lib.lmx_room_enter, lib.lmx_room_timedenter, timeout, self.leave, group)
+
+    def leave(self) -> None:
+        call(lib.lmx_room_leave, self._handle)
+
+    def entered(self, group: int, timeout: float | None = None) -> AbstractContextManager[None]:
+        return _held(lambda: self.enter(group, timeout), self.leave)
+
+
+class Pool(_Lock):
+    """Like a semaphore, but it says which of the items 0 to `items` - 1 you have."""
+
+    _kind = "pool"
+
+    def __init__(self, comm: MPI.Comm, items: int, spec: str = "") -> None:
+        self._items = items
+        self._create(lib.lmx_f_pool_create, comm.py2f(), items, spec.encode())
+
+    def take(self, count: int = 1, timeout: float | None = None) -> list[int]:
+        """Gives no items after the time-out."""
+        ids = ffi.new("int[]", min(max(count, 1), self._items))  # C refuses any other count
+        waits, times = lib.lmx_pool_take, lib.lmx_pool_timedtake
+        taken = self._take(waits, times, timeout, lambda: self.give(list(ids)), count, ids)
+        return list(ids) if taken else []
+
+    def give(self, ids: Sequence[int]) -> None:
+        call(lib.lmx_pool_give, self._handle, len(ids), list(ids))
+
+    @contextmanager
+    def taken(self, count: int = 1, timeout: float | None = None) -> Iterator[list[int]]:
+        ids = self.take(count, timeout)
+        with _held(lambda: bool(ids), lambda: self.give(ids)):
+            yield list(ids)
+
+
+def note(text: object) -> None:
+    """Puts a line on this rank's timeline. Without LMX_TRACE it does nothing."""
+    lib.lmx_f_note(str(text).encode(errors="replace"))
+
+
+def progress() -> None:
+    """For progress=manual: answers whatever has arrived."""
+    call(lib.lmx_progress)
+
+
+def barrier(comm: MPI.Comm = MPI.COMM_WORLD) -> None:
+    """A barrier that keeps answering, and that survivors get past. It matches only itself."""
+    call(lib.lmx_f_barrier, comm.py2f())

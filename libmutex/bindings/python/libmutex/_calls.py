@@ -1,0 +1,73 @@
+"""What every call into the C library shares: errors, time-outs and signals."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, Callable
+
+from mpi4py import MPI
+
+from ._c import ffi, lib  # type: ignore[import]
+
+Function = Callable[..., int]
+
+
+class Error(RuntimeError):
+    """`code` is one of the LMX_ERR_ codes of libmutex.h."""
+
+    def __init__(self, code: int) -> None:
+        super().__init__(ffi.string(lib.lmx_last_error()).decode(errors="replace"))
+        self.code = code
+
+
+class _Thread(threading.local):
+    interruption: BaseException | None = None  # that a signal handler raised during a wait
+
+
+_thread = _Thread()
+
+
+def _keep(_kind: type, exception: BaseException, _traceback: object) -> None:
+    _thread.interruption = exception
+
+
+@ffi.def_extern(error=1, onerror=_keep)  # type: ignore[misc]
+def run_signal_handlers() -> int:
+    """Python runs them before any of its code, so there is nothing else to do."""
+    return 0
+
+
+def call(function: Function, *arguments: Any, undo: Callable[[], None] | None = None) -> int:
+    """Gives the result. If a wait is interrupted just as it succeeds, `undo` is called."""
+    code = function(*arguments)
+    if _thread.interruption is not None:
+        interruption, _thread.interruption = _thread.interruption, None
+        if undo and succeeded(code):
+            undo()
+        raise interruption
+    if code and lib.lmx_is_error(code):
+        raise Error(code)
+    return code
+
+
+def succeeded(code: int) -> bool:
+    return code in (lib.LMX_OK, lib.LMX_OWNER_DIED, lib.LMX_DATA_LOST)
+
+
+def writable(buffer: Any) -> Any:
+    view = memoryview(buffer)
+    if view.readonly or not view.contiguous or view.format.endswith("O"):
+        raise TypeError(
+            "guarded data is a writable, contiguous buffer that holds no Python objects"
+        )
+    # A NumPy array in Fortran's order is one block too, and its transpose says so.
+    return ffi.from_buffer(buffer if view.c_contiguous else buffer.T, require_writable=True)
+
+
+# Two MPIs in one process would crash at the first handle that passes between them.
+if lib.world != MPI._handleof(MPI.COMM_WORLD):
+    raise ImportError(
+        f"mpi4py uses {MPI.get_vendor()[0]}, but libmutex was built with another MPI; "
+        "install libmutex again, with the right mpicc in MPICC"
+    )
+lib.lmx_wait_is_interrupted = lib.run_signal_handlers

@@ -1,0 +1,90 @@
+! Every kind of lock from Fortran, with integer communicators, on 3 ranks.
+program locks
+  use, intrinsic :: iso_c_binding
+  use mpi
+  use libmutex
+  implicit none
+  integer(c_int), volatile, target :: turn = 0, table(2, 3) = 0
+  integer :: provided, rank, code, ids(2), total(1)
+  logical :: held
+  type(lmx_mutex) :: mutex, many(4)
+  type(lmx_cond) :: moved
+  type(lmx_sem) :: sem
+  type(lmx_rwlock) :: rw
+  type(lmx_room) :: room
+  type(lmx_pool) :: pool
+
+  call MPI_Init_thread(MPI_THREAD_MULTIPLE, provided, code)
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank, code)
+  call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN, code)
+
+  call lmx_mutex_create(MPI_COMM_WORLD, "lamprot   ", mutex, code)
+  call check(code == LMX_ERR_SPEC .and. index(lmx_last_error(), '"lamport"') > 0, "a wrong spec")
+  call lmx_mutex_create(MPI_COMM_WORLD, "lamport", mutex)
+  call lmx_mutex_guard(mutex, table(1, :), 12_c_size_t, code)
+  call check(code == LMX_ERR_ARGUMENT, "data with gaps")
+  call lmx_mutex_guard(mutex, turn, c_sizeof(turn))
+  call lmx_cond_create(mutex, moved)
+  call lmx_mutex_lock(mutex)
+  do while (turn /= 2 - rank)
+    call lmx_cond_wait(moved)
+  end do
+  turn = turn + 1
+  call lmx_cond_broadcast(moved)
+  call check(lmx_mutex_fence(mutex) > 2 - rank, "the fence")
+  if (rank /= 0) call lmx_mutex_unlock(mutex)
+  call lmx_barrier(MPI_COMM_WORLD)
+  if (rank /= 0) then
+    call lmx_mutex_trylock(mutex, code)
+    call check(code == LMX_BUSY, "trylock")
+    call lmx_mutex_timedlock(mutex, 0.01d0, code)
+    call check(code == LMX_TIMED_OUT, "timedlock")
+  end if
+  call lmx_barrier(MPI_COMM_WORLD)
+  if (rank == 0) call lmx_mutex_unlock(mutex)
+  call lmx_mutex_request(mutex)
+  held = .false.
+  do while (.not. held)
+    call lmx_mutex_test(mutex, held)
+  end do
+  call lmx_mutex_unlock(mutex)
+  call lmx_cond_free(moved)
+  call lmx_mutex_free(mutex)
+
+  call lmx_mutex_create_many(MPI_COMM_WORLD, "", many)
+  call lmx_mutex_lock_all(many(4:1:-2))
+  call lmx_mutex_unlock_all(many(2:4:2), code)
+  call check(code == LMX_OK .and. nint(lmx_mutex_stat(many(2), LMX_STAT_ENTRIES)) == 1, "lock_all")
+  call lmx_mutex_free_many(many)
+
+  call lmx_rwlock_create(MPI_COMM_WORLD, "", rw)
+  call lmx_sem_create(MPI_COMM_WORLD, 6, "", sem)
+  call lmx_room_create(MPI_COMM_WORLD, 0, "", room)
+  call lmx_pool_create(MPI_COMM_WORLD, 6, "", pool)
+  call lmx_rwlock_guard(rw, table, c_sizeof(table))
+  call lmx_rwlock_wrlock(rw)
+  table = table + 1
+  call lmx_rwlock_unlock(rw)
+  call lmx_barrier(MPI_COMM_WORLD)
+  call lmx_rwlock_rdlock(rw)
+  call lmx_sem_acquire(sem, 2)
+  call lmx_room_enter(room, 5)
+  call lmx_pool_timedtake(pool, ids, 60d0, code)
+  call MPI_Allreduce([sum(ids)], total, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, code)
+  call check(total(1) == 15 .and. all(table == 3), "sharing")
+  call lmx_pool_give(pool, ids)
+  call lmx_room_leave(room)
+  call lmx_sem_release(sem, 2)
+  call lmx_rwlock_unlock(rw, code)
+  call check(code == LMX_OK, "unlock")
+  call MPI_Finalize(code)
+  print "(a)", "passed"
+
+contains
+
+  subroutine check(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (.not. holds) error stop what
+  end subroutine
+end program

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# CMake, Python and Fortran, from installations outside the checkout: one from the tarball, and one
+# from a git URL. Needs cmake, gfortran, and Debian's python3-{mpi4py,cffi,numpy,pip,dev}.
+load ../helpers
+
+PYTHON=/usr/bin/python3
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    cp "$(make -s -C "$ROOT" dist BUILD="$PWD/packed")" source.tar.gz
+    tar -xzf source.tar.gz && mv libmutex-* tarball
+    cp -R tarball repository
+    (cd repository && git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm all)
+    git clone -q "file://$PWD/repository" clone
+    for source in tarball clone; do
+        timeout 280 make -s -j2 -C $source install PREFIX="$PWD/first" BUILD=build CFLAGS=-O0 >/dev/null
+        mv first "moved $source"
+        rm -rf $source
+    done
+}
+
+builds() {
+    timeout "$LIMIT" cmake -S "$1" -B built -DCMAKE_PREFIX_PATH="$2" >/dev/null
+    timeout "$LIMIT" cmake --build built >/dev/null
+}
+
+@test "CMake finds an installation that has been moved, for C, C++ and Fortran" {
+    for source in tarball clone; do
+        prefix="$BATS_FILE_TMPDIR/moved $source" && rm -rf built
+        builds "$prefix/share/libmutex/examples" "$prefix"
+        same "$(launch 2 built/bank)" "the balance is 1200"
+        for case in "CXX bounded_buffer.cpp mutex 165" "Fortran heat.f90 fortran 360300.0"; do
+            read -r language file target result <<<"$case"
+            rm -rf built own && mkdir own && cp "$prefix/share/libmutex/examples/$file" own
+            printf '%s\n' "cmake_minimum_required(VERSION 3.10)" "project(own $language)" "set(CMAKE_CXX_STANDARD 17)" \
+                "find_package(libmutex 1.0 REQUIRED)" "add_executable(own $file)" "target_link_libraries(own libmutex::$target)" >own/CMakeLists.txt
+            builds own "$prefix"
+            contains "$(launch 4 built/own)" " $result"
+        done
+    done
+}
+
+@test "Fortran has every kind of lock, with integer communicators too" {
+    ln -s "$BATS_FILE_TMPDIR/moved clone" prefix
+    # shellcheck disable=SC2046 # a list of flags
+    mpifort "$ROOT/tests/bindings/locks.f90" $(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --define-variable=prefix="$PWD/prefix" --cflags --libs libmutex-fortran)
+    same "$(LMX_TRACE=trace launch 3 ./a.out | xargs)" "passed passed passed"
+    summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.capacity'
+}
+
+# pip_install FOLDER SOURCE
+pip_install() {
+    CFLAGS=-O0 timeout 280 "$PYTHON" -m pip install -q --no-build-isolation --no-deps --no-cache-dir --target "$1" "$2"
+}
+
+@test "pip installs the tarball and a git URL, and Python has every kind of lock" {
+    pip_install tarball "$BATS_FILE_TMPDIR/source.tar.gz"
+    contains "$(PYTHONPATH=tarball launch 3 "$PYTHON" "$BATS_FILE_TMPDIR/moved clone/share/libmutex/examples/histogram.py")" "3000 throws"
+    pip_install git "git+file://$BATS_FILE_TMPDIR/repository"
+    [ -e git/libmutex/py.typed ]
+    same "$(PYTHONPATH=git LMX_TRACE=trace launch 3 "$PYTHON" -m mpi4py "$ROOT/tests/bindings/locks.py" | grep -o passed | xargs)" "passed passed passed"
+    contains "$(lmx show trace --only notes)" "has 100% of them"
+}
+
+@test "a package that was built for another MPI says so" {
+    MPICC=mpicc.mpich pip_install other "$BATS_FILE_TMPDIR/repository"
+    PYTHONPATH=other run -1 timeout "$LIMIT" "$PYTHON" -c "import libmutex"
+    contains "$output" "install libmutex again"
+}
+
+@test "every command has a man page with all its options, and bash completes names" {
+    prefix="$BATS_FILE_TMPDIR/moved tarball"
+    for command in $(lmx --help | sed -n 's/^  lmx \([a-z]*\) .*/\1/p'); do
+        grep -q "^\.BR\?I\? \"\?$command\b" "$prefix/share/man/man1/lmx.1"
+        same "$command $(grep -c '^\.TP' "$prefix/share/man/man1/lmx-$command.1")" "$command $(lmx "$command" --help | grep -c '^  -')"
+    done
+    contains "$(cat "$prefix/share/man/man1/lmx-bench.1")" '\-\-measure'
+    # shellcheck source=demos/lmx/completion.bash
+    source "$prefix/share/bash-completion/completions/lmx"
+    for case in "ex=exercise" "run maekawa/y=maekawa/yield" "check -a wound=wound-wait" "grade --ass=--assignment" "compare mis=misra-ring" "quorums t=tree"; do
+        read -ra COMP_WORDS <<<"lmx ${case%=*}"
+        COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+        _lmx "$prefix/bin/lmx" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        same "${COMPREPLY[*]}" "${case#*=}"
+    done
+}
