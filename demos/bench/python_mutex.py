@@ -22,7 +22,7 @@ comm = MPI.COMM_WORLD
 
 def hand_offs(lock: Any) -> float:
     """All ranks are on one machine, so one clock orders their sections."""
-    sections = []
+    sections, rank = [], comm.rank
     libmutex.barrier(comm)
     end = time.monotonic() + WINDOW
     while time.monotonic() < end:
@@ -31,7 +31,7 @@ def hand_offs(lock: Any) -> float:
         while (now := time.monotonic()) < start + SECTION:
             pass
         lock.release()
-        sections.append((start, now, comm.rank))
+        sections.append((start, now, rank))
     libmutex.barrier(comm)
     every = sorted(section for own in comm.allgather(sections) for section in own)
     pairs = list(zip(every, every[1:]))

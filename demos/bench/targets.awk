@@ -118,5 +118,11 @@ END {
     } else if (mpi) {
         print "The targets of survive=yes are measured only with Open MPI 5."
     }
+    if (python) {
+        for (ranks = 2; ranks <= 8; ranks += 6)
+            judge("Python, tcp, " ranks " ranks: hand-offs / those of mpi4py's Mutex", "python tcp " ranks " manual handoffs", "python tcp " ranks " peer handoffs", ">=", 2)
+    } else if (mpi) {
+        print "The Python target is measured only if PYTHON has mpi4py 4 and libmutex."
+    }
     exit failures > 0
 }

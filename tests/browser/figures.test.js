@@ -7,9 +7,9 @@ const figure = (name, ...words) => lmx("run", "--sim", name, "--format", "svg", 
 /** Runs in the page. */
 function examine(text) {
   document.body.innerHTML = text;
-  for (const label of document.querySelectorAll("text")) label.removeAttribute("stroke"); // Firefox would count the white rim
-  const frame = document.querySelector("svg").getBoundingClientRect();
-  const labels = [...document.querySelectorAll("text")].map((label) => [label.textContent, label.getBoundingClientRect()]);
+  const edges = ({ x, y, width, height }) => ({ left: x, top: y, right: x + width, bottom: y + height });
+  const frame = edges(document.querySelector("svg").viewBox.baseVal);
+  const labels = [...document.querySelectorAll("text")].map((label) => [label.textContent, edges(label.getBBox())]);
   const covers = (a, b) => a.left < b.right - 0.5 && b.left < a.right - 0.5 && a.top < b.bottom - 0.5 && b.top < a.bottom - 0.5;
   return {
     count: labels.length,

@@ -5,6 +5,7 @@
 /* An inbox that was read this recently is not read again. */
 #define FRESH_LOOK (LMX_MICROSECOND / 2)
 /* The same, for a lock that needs no message itself. */
+#define SLOW_POLL LMX_MICROSECOND
 #define IDLE_LOOK (400 * LMX_MICROSECOND)
 enum { MOST_IN_ONE_LOOK = 1024, EXITS_BETWEEN_DRAINS = 4, MEDIAN_STEP_SHARE = 8, FEW_MESSAGES = 4 };
 
@@ -290,8 +291,9 @@ static void look_after_exit(lmx_lock *lock, int64_t sent_before, lmx_nanoseconds
     lock->looked_at = now;
     bool thorough = lock->port.comm->size > 2 &&
                     (is_a_hub(lock) || lock->counts[LMX_STAT_ENTRIES] % EXITS_BETWEEN_DRAINS == 0);
+    /* Open MPI 5 reports a TCP message only in the poll after the slow one that has read it. */
     for (int i = 0; i < MOST_IN_ONE_LOOK && (thorough || lock->backend->sent == sent_before); i++)
-        if (!lmx_engine_poll())
+        if (!lmx_engine_poll() && (i > 0 || lmx_now() - now < SLOW_POLL))
             return;
 }
 

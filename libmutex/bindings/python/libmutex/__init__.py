@@ -20,7 +20,7 @@ from typing import Any, Callable, TypeVar
 
 from mpi4py import MPI
 
-from ._calls import Error, Function, call, ffi, lib, succeeded, writable
+from ._calls import Error, Function, call, checked, ffi, lib, succeeded, writable
 
 __all__ = [
     "Condition", "Error", "Mutex", "Pool", "RWLock", "Result", "Room", "Semaphore", "Stat",
@@ -75,8 +75,12 @@ class _Object:
 
 
 class _Lock(_Object):
-    result = Result.OK
-    """Of this rank's latest entry."""
+    _code = 0
+
+    @property
+    def result(self) -> Result:
+        """Of this rank's latest entry."""
+        return Result(self._code)
 
     def _take(
         self,
@@ -93,7 +97,7 @@ class _Lock(_Object):
     def _note(self, code: int) -> bool:
         if code and not succeeded(code):
             return False
-        self.result = Result(code) if code else Result.OK
+        self._code = code
         return True
 
     def stat(self, which: Stat) -> float:
@@ -141,12 +145,15 @@ class Mutex(_Lock):
         self._data = data
 
     def acquire(self, blocking: bool = True, timeout: float | None = None) -> bool:
+        if blocking and timeout is None:  # the usual case, by the shortest way
+            return self._note(checked(lib.lmx_mutex_lock(self._handle), self.release))
         if not blocking:
             return self._note(call(lib.lmx_mutex_trylock, self._handle, undo=self.release))
         return self._take(lib.lmx_mutex_lock, lib.lmx_mutex_timedlock, timeout, self.release)
 
     def release(self) -> None:
-        call(lib.lmx_mutex_unlock, self._handle)
+        if code := lib.lmx_mutex_unlock(self._handle):
+            raise Error(code)
 
     def locked(self, timeout: float | None = None) -> AbstractContextManager[None]:
         return _held(lambda: self.acquire(True, timeout), self.release)

@@ -38,8 +38,11 @@ def run_signal_handlers() -> int:
 
 
 def call(function: Function, *arguments: Any, undo: Callable[[], None] | None = None) -> int:
+    return checked(function(*arguments), undo)
+
+
+def checked(code: int, undo: Callable[[], None] | None = None) -> int:
     """Gives the result. If a wait is interrupted just as it succeeds, `undo` is called."""
-    code = function(*arguments)
     if _thread.interruption is not None:
         interruption, _thread.interruption = _thread.interruption, None
         if undo and succeeded(code):
