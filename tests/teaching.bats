@@ -30,7 +30,7 @@ hand_in() {
     contains "$(cat grades/feedback/broken/feedback.txt)" "error"
     cc -shared -fPIC -I"$ROOT/include" class/bytes.c -o mine.so
     contains "$(lmx run --sim --load mine.so grades/feedback/bytes/failure-1.scn)" "as expected"
-    same "$(ls -A grades | xargs)" "feedback grades.csv"
+    same "$(find grades -mindepth 1 -maxdepth 1 -printf "%f\n" | sort | xargs)" "feedback grades.csv"
 }
 
 @test "a wrong assignment is refused with its line, before anything is written" {

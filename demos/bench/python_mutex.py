@@ -6,15 +6,10 @@ import statistics
 import time
 from typing import Any
 
-import mpi4py
+from mpi4py import MPI
+from mpi4py.util.sync import Mutex
 
-# The one-sided windows of mpi4py's Mutex refuse MPI_THREAD_MULTIPLE over TCP in some MPIs.
-mpi4py.rc.thread_level = "serialized"
-
-from mpi4py import MPI  # noqa: E402
-from mpi4py.util import sync  # noqa: E402
-
-import libmutex  # noqa: E402
+import libmutex
 
 ROUNDS, WINDOW, SECTION = 15, 0.2, 5e-6
 comm = MPI.COMM_WORLD
@@ -40,7 +35,7 @@ def hand_offs(lock: Any) -> float:
     return sum(earlier[2] != later[2] for earlier, later in pairs) / WINDOW
 
 
-locks = {"manual": libmutex.Mutex(comm, "progress=manual"), "": sync.Mutex(comm=comm)}
+locks = {"manual": libmutex.Mutex(comm, "progress=manual"), "": Mutex(comm=comm)}
 rounds = [{name: hand_offs(lock) for name, lock in locks.items()} for _ in range(ROUNDS)]
 if comm.rank == 0:
     print("lock,progress,ranks,handoffs_per_s")
