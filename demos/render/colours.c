@@ -28,7 +28,8 @@ static int free_colour(const char *name)
         bool uses = false;
         for (const lmx_message_type *type = (*algorithm)->messages; type->name; type++) {
             uses |= strcmp(type->name, name) == 0;
-            own |= known_colour(type->name) < 0 ? 0 : 1U << known_colour(type->name);
+            int colour = known_colour(type->name);
+            own |= colour < 0 ? 0 : 1U << colour;
         }
         taken |= uses ? own : 0;
     }

@@ -184,7 +184,7 @@ static int run_compare(const options *o)
 {
     comparison c = {0};
     lmx_error error;
-    output_file file;
+    output_file file = {0};
     int status = !read_options(&c, o, &error) || !measure_all(&c, o->operands, &error)
                      ? refuse_usage(&error)
                  : !output_file_open(&file, option_text(o, "output"), &error) ? refuse(&error)

@@ -160,7 +160,7 @@ static bool find_submissions(job *j, const char *folder, const char *assignment_
 
 static bool compile(job *j, const submission *own, lmx_text *why)
 {
-    const char *compiler = getenv("CC") && *getenv("CC") ? getenv("CC") : "cc";
+    const char *chosen = getenv("CC"), *compiler = chosen && *chosen ? chosen : "cc";
     const char *words[MOST_FILES + 16] = {
         compiler, "-shared", "-fPIC", "-O1", "-I", j->work, "-o", j->examiner.plugin, "-x", "c"};
     const char **next = words;

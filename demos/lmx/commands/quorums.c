@@ -133,7 +133,7 @@ static void print_members(const request *r, int *members, int count)
 
 static void print_substitutes(request *r)
 {
-    int size = r->layout.size, members[size],
+    int size = r->layout.size, members[(unsigned)size],
         count = lmx_tree_quorum_without(size, 0, r->failed, members);
     if (r->any_failed) {
         fputs(count ? "\nA quorum without the failed:" : "\nNo quorum is left without the failed.",

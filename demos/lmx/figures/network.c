@@ -64,9 +64,8 @@ static void place_all(network *n)
             n->processes[rank].at = (point){LEFT + n->radius + ring * (1 + sin(angle)),
                                             TOP + n->radius + ring * (1 - cos(angle))};
             n->processes[rank].placed = true;
-            rank = n->lock->shape == LMX_RING && links_of(n, rank).count
-                       ? links_of(n, rank).ranks[0]
-                       : rank;
+            lmx_group links = links_of(n, rank);
+            rank = n->lock->shape == LMX_RING && links.count ? links.ranks[0] : rank;
         }
     }
     for (int i = 0; i < members.count; i++)
@@ -159,7 +158,8 @@ static void draw_flights(network *n)
         for (int k = 0; k < 3 * LMX_LENGTH(shares); k++) {
             label.at = between(n->processes[send->rank].at, n->processes[send->peer].at,
                                shares[k % LMX_LENGTH(shares)]);
-            label.at.y += 4 + (int[]){0, 15, -15}[k / LMX_LENGTH(shares)];
+            int drop = (int[]){4, 19, -11}[k / LMX_LENGTH(shares)];
+            label.at.y += drop;
             if (picture_label(n->picture, label))
                 break;
         }

@@ -99,7 +99,7 @@ void table_write_latex(const table *t, FILE *out, const char *environment)
     for (size_t column = 0; column < t->columns; column++)
         fputc(has_figures(t, column) ? 'r' : 'l', out);
     fputs("}\n\\hline\n", out);
-    for (size_t i = 0; i < t->cells.count; i++) {
+    for (size_t i = 0; t->columns && i < t->cells.count; i++) {
         const char *cell = t->cells.at[i];
         if (*cell && !cell[strspn(cell, "_")])
             fprintf(out, "\\rule{%.1fem}{0.4pt}", 0.5 * (double)strlen(cell));
