@@ -53,7 +53,8 @@ static void entered(int code)
     CHECK(code == LMX_OK || code == LMX_OWNER_DIED || code == LMX_DATA_LOST, "code %d", code);
     CHECK(data[0] == data[words ? words - 1 : 0], "the data is torn");
     /* In two halves, which awk holds exactly. The upper counts the deaths that are dealt with. */
-    int deaths = deaths_seen = (int)(fence >> EPOCH_SHIFT);
+    int deaths = (int)(fence >> EPOCH_SHIFT);
+    deaths_seen = deaths;
     say("enters 1 %d %ld %d %lld\n", code, data[0], deaths,
         (long long)(fence & ((1ULL << EPOCH_SHIFT) - 1)));
     long next = data[0] + (words > 0);

@@ -95,6 +95,7 @@ static void wild_clocks(void)
         CHECK(strstr(lmx_last_error(), "clock") && lmx_clock() < 1000, "%s", lmx_last_error());
         count_under(mutex, 0, 1);
     }
+    lmx_barrier(WORLD); /* the large clock must not reach a rank that still expects a small one */
     lmx_clock_merge((uint64_t)1 << 62);
     count_under(mutex, 0, 10);
     CHECK(lmx_clock() > (uint64_t)1 << 62, "the largest clock was not merged");

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <libmutex.hpp>
 #include <shared_mutex>
+#include <string>
 #include <vector>
 
 using namespace std::chrono_literals;
@@ -132,7 +133,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    if (argc > 1) {
+    if (argc > 1 && std::string(argv[1]) == "kill") {
         surviving(rank);
         MPI_Finalize();
         puts("passed");

@@ -15,5 +15,5 @@ load ../helpers
             if ($1 == "maekawa") within($4, 24, 24)
             if ($1 ~ /^(central|raymond|naimi-trehel)$/) { within($4 / messages, 1, 2); within($6 / bytes, 0.9, 1.1) }
         }
-        END { exit unfit || checked != 8 }' "$BUILD/scale/results.csv"
+        END { exit unfit || checked != 12 }' "$BUILD/scale/results.csv"
 }

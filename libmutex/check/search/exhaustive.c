@@ -83,8 +83,9 @@ static void load(explorer *e, uint32_t number)
 /* Along the move that has just made e->next. */
 static void hand_on_overtaking(explorer *e, uint32_t from, uint32_t to)
 {
-    size_t size = (unsigned)e->model->size;
-    uint32_t passed[size], *known = e->passed.at + to * size;
+    size_t size = (size_t)e->model->size;
+    uint32_t passed[size]; /* NOLINT(clang-analyzer-core.VLASize): a model has processes */
+    uint32_t *known = e->passed.at + to * size;
     bool has_grown = false;
     memcpy(passed, e->passed.at + from * size, sizeof passed);
     count_overtaking(e->model, &e->next, e->next.entered, passed);
