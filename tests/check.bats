@@ -140,6 +140,7 @@ EXAMPLE=demos/examples/my_algorithm.c
     finds capacity --load planted.so -n 2
 }
 
+# bats test_tags=long
 @test "planted traps are caught: Maekawa's stale INQUIRE, and a bug that needs a clock to jump" {
     plant $MUTEX/maekawa.c 's/if \(!theirs->granted\)/if (0)/'
     finds exclusion --load planted.so -a quorums=grid -n 3 --entries 1,2,2 --skew 10
@@ -178,6 +179,7 @@ misbehaves() {
     contains "$stderr" "$1"
 }
 
+# bats test_tags=long
 @test "a handler that breaks the rules ends the run, and the step is named" {
     misbehaves "to rank 7" "lmx_send(self, 7, TOKEN);"
     misbehaves "it enters" "lmx_enter(self);"

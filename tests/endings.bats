@@ -35,9 +35,13 @@ ranks_running() {
 @test "a signal to lmx alone ends its ranks, and leaves no partial file" {
     cp "$BUILD/examples/my_algorithm.so" never.so
     for signal in INT HUP TERM; do
-        env --default-signal=INT "$BUILD/lmx" run --load "$PWD/never.so" -n 2 --entries 100000 --free -o out.txt 3>&- &
-        # shellcheck disable=SC2016 # for the inner shell
-        timeout "$LIMIT" bash -c "$(declare -f ranks_running)"'; until [ "$(ranks_running)" -ge 3 ]; do sleep 0.1; done'
+        env --default-signal=INT "$BUILD/lmx" run --load "$PWD/never.so" -n 2 --entries 10000 --free -o out.txt 3>&- &
+        for _ in $(seq $((10 * LIMIT))); do
+            kill -0 $!
+            [ "$(ranks_running)" -lt 3 ] || break
+            sleep 0.1
+        done
+        [ "$(ranks_running)" -ge 3 ]
         kill "-$signal" $!
         wait $! || true
         for _ in $(seq 100); do [ "$(ranks_running)" != 0 ] || break; sleep 0.1; done

@@ -61,7 +61,7 @@ rejects() {
     holds '.decisions == ["abort", "abort", "abort"]' --sim test.scn
 }
 
-# bats test_tags=many-launches
+# bats test_tags=long
 @test "free runs decide, with real timers and silent crashes" {
     for algorithm in "${DECIDERS[@]}" lamport-clocks; do
         holds '.messages > 0' --free -a "$algorithm" -n 4

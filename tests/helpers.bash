@@ -104,6 +104,11 @@ shipped() {
     (cd "$ROOT/scenarios" && printf '%s\n' */*.scn | sed 's/\.scn$//')
 }
 
+# With SWEEP=short, only one scenario of each algorithm.
+swept() {
+    if [ "${SWEEP:-}" = short ]; then shipped | sort -u -t/ -k1,1; else shipped; fi
+}
+
 # The events of a run, without the record that says how it was run.
 events() {
     lmx run "$@" --format jsonl -o events.jsonl && tail -n +2 events.jsonl

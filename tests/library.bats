@@ -38,7 +38,7 @@ load helpers
     on_ranks 3 library statistics
 }
 
-# bats test_tags=many-launches
+# bats test_tags=long
 @test "32 ranks with random sleeps and time-outs, in both progress modes" {
     both_modes 32 library stress "${LOCKS[@]}"
 }

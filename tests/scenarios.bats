@@ -20,7 +20,7 @@ load helpers
 }
 
 @test "every scenario gives the same events on MPI as in the simulator" {
-    for name in $(shipped); do
+    for name in $(swept); do
         events "$name" --sim >sim.jsonl
         events "$name" >paced.jsonl
         cmp sim.jsonl paced.jsonl || same "$name" "the same"

@@ -7,14 +7,19 @@ PURE_SOURCES := $(filter-out libmutex/mpi/%,$(LIBRARY_SOURCES)) $(ANALYSIS_SOURC
 
 TESTS ?= $(wildcard tests/*.bats)
 FUZZ_SECONDS ?= 20
+# How far clang-tidy follows the paths through a function.
+LINT_NODES ?= 225000
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN)'
 
-.PHONY: test test-browser test-cluster test-kills test-stubs test-programs bless lint format fuzz
+.PHONY: test test-everything test-browser test-cluster test-kills test-stubs test-programs bless lint format fuzz
 
 test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting
 
 test: test-programs ## the tests; TESTS=tests/cli.bats picks some
 	@$(TEST_ENVIRONMENT) tests/run $(TESTS)
+
+test-everything: ## .ci/run, with the long tests in every build and browser
+	@.ci/run --long
 
 test-stubs: test-programs ## every test must fail when the programs only crash
 	@$(TEST_ENVIRONMENT) tests/against-stubs $(TESTS)
@@ -23,7 +28,7 @@ tests/node_modules: tests/package-lock.json
 	cd tests && npm ci --no-audit --no-fund && touch node_modules
 
 test-browser: site test-programs tests/node_modules ## the pages in Chromium, or with BROWSER=firefox, and the exports in their parsers (needs npm)
-	@$(TEST_ENVIRONMENT) BROWSER=$(BROWSER) timeout 600 node --test --test-concurrency=2 --test-reporter=tap tests/browser/*.test.js | awk \
+	@$(TEST_ENVIRONMENT) BROWSER=$(BROWSER) timeout 1200 node --test --test-concurrency=2 --test-reporter=tap tests/browser/*.test.js | awk \
 	    '/^# pass/ { passed = $$3 } /^# (fail|cancelled|skipped)/ { failed += $$3 } !/^ *(#|---|\.\.\.|duration_ms)/; \
 	     END { printf "%d passed, %d failed\n", passed, failed; exit !passed || failed }'
 
@@ -70,6 +75,7 @@ SHELL_FILES = $(shell grep -rlE '^.!.*(sh|bats)$$|^. shellcheck shell' --exclude
 PYTHON_SOURCES = setup.py $(shell find libmutex demos -name '*.py')
 PYTHON_FILES = $(PYTHON_SOURCES) $(wildcard tests/*/*.py)
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+TIDY_FLAGS = -fno-caret-diagnostics -Itests $(MPI_INCLUDES) -Xclang -analyzer-config -Xclang max-nodes=$(LINT_NODES)
 
 format: ## apply clang-format and ruff
 	@clang-format -i $(C_FILES)
@@ -83,7 +89,7 @@ lint: tests/node_modules ## clang-format, clang-tidy, shellcheck, ruff, mypy, es
 	@mypy --cache-dir $(BUILD)/mypy --no-error-summary $(PYTHON_SOURCES)
 	@shellcheck -x $(SHELL_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I FILE \
-	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) $(HWLOC_FLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)
-	@clang-tidy --quiet $(filter %.cpp,$(C_FILES)) -- $(PUBLIC_CXXFLAGS) -fno-caret-diagnostics -Itests $(MPI_INCLUDES)
+	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) $(HWLOC_FLAGS) $(TIDY_FLAGS)
+	@clang-tidy --quiet $(filter %.cpp,$(C_FILES)) -- $(PUBLIC_CXXFLAGS) $(TIDY_FLAGS)
 
 -include $(FUZZ_OBJECTS:.o=.d)

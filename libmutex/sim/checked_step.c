@@ -34,9 +34,9 @@ static uint64_t rehearse(const lmx_node *node, const lmx_input *input, uint64_t 
     memset(&copy.items, 0, sizeof copy.items);
     lmx_node_set_items(&copy, node->self.items);
     lmx_node_step(&copy, input);
-    for (size_t i = 0; i < FENCE_BYTES; i++)
-        if (state[node->state_size + i] != FENCE_PATTERN)
-            lmx_on_fault(node, "it writes past the end of its state; see its state_size");
+    const unsigned char *fence = state + node->state_size;
+    if (fence[0] != FENCE_PATTERN || memcmp(fence, fence + 1, FENCE_BYTES - 1) != 0)
+        lmx_on_fault(node, "it writes past the end of its state; see its state_size");
     digest = lmx_hash(state, node->state_size, digest + copy.digest) + copy.self.phase +
              ((uint64_t)copy.timer_ticks << 8);
     free(copy.to_self.at);

@@ -38,7 +38,9 @@ export function hostileScenario() {
 
 const inFirefox = process.env.BROWSER === "firefox";
 export const PHONE = { width: 390, height: 720 };
-export const EXAMPLES = records("list").flatMap(({ scenarios }) => scenarios.map(({ name }) => name));
+/** With SWEEP=short, each has only its first scenario. */
+export const ALGORITHMS = records("list").map(({ name, scenarios }) => ({ name, scenarios: process.env.SWEEP === "short" ? scenarios.slice(0, 1) : scenarios }));
+export const EXAMPLES = ALGORITHMS.flatMap(({ scenarios }) => scenarios.map(({ name }) => name));
 
 /** The system's own browsers. Firefox is driven by WebDriver BiDi, which needs no special build. */
 function launch() {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { build, HOSTILE, HOSTILE_NAME, hostileScenario, lmx, records, scratch, withPage } from "./helpers.js";
+import { ALGORITHMS, build, HOSTILE, HOSTILE_NAME, hostileScenario, lmx, records, scratch, withPage } from "./helpers.js";
 
 /** What each frame must show, worked out from the events alone. */
 function expectedFrames([begin, ...events]) {
@@ -45,7 +45,7 @@ function assertVariables(shown, wanted) {
   }
 }
 
-for (const { name, scenarios } of records("list")) {
+for (const { name, scenarios } of ALGORITHMS) {
   test(`the pages of ${name} show the events, to the end and back`, async () => {
     assert.ok(scenarios.length > 0);
     await withPage(`${build}/site/index.html`, async (page) => {
