@@ -35,7 +35,7 @@ ranks_running() {
 @test "a signal to lmx alone ends its ranks, and leaves no partial file" {
     cp "$BUILD/examples/my_algorithm.so" never.so
     for signal in INT HUP TERM; do
-        env --default-signal=INT "$BUILD/lmx" run --load "$PWD/never.so" -n 2 --entries 10000 --free -o out.txt 3>&- &
+        env --default-signal=INT,HUP "$BUILD/lmx" run --load "$PWD/never.so" -n 2 --entries 10000 --free -o out.txt 3>&- &
         for _ in $(seq $((10 * LIMIT))); do
             kill -0 $!
             [ "$(ranks_running)" -lt 3 ] || break

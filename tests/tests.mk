@@ -6,6 +6,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 PURE_SOURCES := $(filter-out libmutex/mpi/%,$(LIBRARY_SOURCES)) $(ANALYSIS_SOURCES)
 
 TESTS ?= $(wildcard tests/*.bats)
+JOBS ?= 2
 FUZZ_SECONDS ?= 20
 # How far clang-tidy follows the paths through a function.
 LINT_NODES ?= 225000
@@ -15,8 +16,8 @@ TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN
 
 test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting
 
-test: test-programs ## the tests; TESTS=tests/cli.bats picks some
-	@$(TEST_ENVIRONMENT) tests/run $(TESTS)
+test: test-programs ## the tests; TESTS=tests/locks.bats picks some
+	@$(TEST_ENVIRONMENT) JOBS=$(JOBS) tests/run $(TESTS)
 
 test-everything: ## .ci/run, with the long tests in every build and browser
 	@.ci/run --long
@@ -57,7 +58,7 @@ $(BUILD)/tests/%: tests/%.cpp tests/check.h include/libmutex.hpp $(BUILD)/libmut
 $(BUILD)/tests/lmx-counting: tests/counting.c $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -lm -o $@
 
-FUZZ_FLAGS = -std=c11 $(POSIX) -Iinclude -Ilibmutex -Idemos -g -O1 -fno-sanitize-recover=all
+FUZZ_FLAGS = -std=c11 $(POSIX) -Iinclude -Ilibmutex -Idemos -gline-tables-only -O1 -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(PURE_SOURCES:%.c=$(BUILD)/tests/fuzz/objects/%.o)
 
 $(BUILD)/tests/fuzz/objects/%.o: %.c

@@ -25,7 +25,7 @@ test("no label covers another in any shipped scenario's pictures, and a type kee
   lmx("run", "--sim", "central/alone", "-o", "blank.html");
   const colours = new Map();
   await withPage(`${scratch}/blank.html`, async (page) => {
-    const pictures = EXAMPLES.flatMap((name) => [[name], [name, "--vector-clocks"], [name, "--picture=network"], [name, "--picture=network", "--step=12"]]);
+    const pictures = [...new Set([...EXAMPLES, "maekawa/yield"])].flatMap((name) => [[name], [name, "--vector-clocks"], [name, "--picture=network"], [name, "--picture=network", "--step=12"]]);
     for (const [words, text] of [...pictures.map((given) => [given, figure(...given)]), ["compare", lmx("compare", "-n", "4,8", "--format", "svg")]]) {
       const found = await page.evaluate(examine, text);
       assert.ok(found.count > 3, words);

@@ -42,11 +42,15 @@ export const PHONE = { width: 390, height: 720 };
 export const ALGORITHMS = records("list").map(({ name, scenarios }) => ({ name, scenarios: process.env.SWEEP === "short" ? scenarios.slice(0, 1) : scenarios }));
 export const EXAMPLES = ALGORITHMS.flatMap(({ scenarios }) => scenarios.map(({ name }) => name));
 
+/** Otherwise most of Firefox's time goes in starting a process for each page. */
+const FEW_PROCESSES = { "fission.autostart": false, "dom.ipc.processPrelaunch.enabled": false, "dom.ipc.processCount": 1,
+  "dom.ipc.keepProcessesAlive.file": 1, "dom.ipc.keepProcessesAlive.web": 1 };
+
 /** The system's own browsers. Firefox is driven by WebDriver BiDi, which needs no special build. */
 function launch() {
   const which = (...names) => execFileSync("sh", ["-c", names.map((name) => `command -v ${name}`).join(" || ")], { encoding: "utf8" }).trim();
-  return inFirefox ? firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? which("firefox-esr", "firefox") })
-    : chromium.launch({ executablePath: process.env.CHROMIUM ?? which("chromium") });
+  return inFirefox ? firefox.launch({ channel: "moz-firefox", firefoxUserPrefs: FEW_PROCESSES, executablePath: process.env.FIREFOX ?? which("firefox-esr", "firefox") })
+    : chromium.launch({ executablePath: process.env.CHROMIUM ?? which("chromium-headless-shell", "chromium") });
 }
 
 /** Uses a page from disk, which may log no error and fetch nothing. */

@@ -48,10 +48,11 @@ function assertVariables(shown, wanted) {
 for (const { name, scenarios } of ALGORITHMS) {
   test(`the pages of ${name} show the events, to the end and back`, async () => {
     assert.ok(scenarios.length > 0);
-    await withPage(`${build}/site/index.html`, async (page) => {
+    const pathOf = (scenario) => `${build}/site/runs/${scenario.name}.html`;
+    await withPage(pathOf(scenarios[0]), async (page) => {
       for (const scenario of scenarios) {
         const wanted = expectedFrames(records("run", "--sim", scenario.name));
-        await page.goto(`file://${build}/site/runs/${scenario.name}.html`);
+        if (scenario !== scenarios[0]) await page.goto(`file://${pathOf(scenario)}`);
         const { forward, back } = await page.evaluate(walk, wanted.length);
         assert.deepEqual(back, forward);
         forward.forEach((frame, at) => {
