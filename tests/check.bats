@@ -56,7 +56,6 @@ EXAMPLE=demos/examples/my_algorithm.c
     refused "--max-memory takes a size" lmx check -a lamport -n 3 --max-memory lots
 }
 
-# bats test_tags=long
 @test "every mutex finishes at N = 4, and reduced searches count overtaking as the full one does" {
     for spec in "${MUTEXES[@]}"; do
         [ "$spec" = lamport ] || passes -a "$spec" -n 4
@@ -75,7 +74,6 @@ EXAMPLE=demos/examples/my_algorithm.c
     jq -e .reduced found.json
 }
 
-# bats test_tags=long
 @test "with unlimited entries it finds a coordinator that starves the highest rank" {
     for spec in central token-ring raymond naimi-trehel; do
         lmx check -a $spec -n 3 --entries unlimited --format jsonl | jq -e '.verdicts.starvation == "ok"'

@@ -45,7 +45,6 @@ rejects() {
     done
 }
 
-# bats test_tags=long
 @test "time-outs allow for uneven delays, with crashes at seeded random moments" {
     RANDOM=7
     for algorithm in bully ring-election 3pc "flooding f=2"; do
@@ -88,7 +87,6 @@ rejects() {
     lmx check -a byzantine-generals -n 7 --traitors 2 --random 50 --format jsonl | jq -e '.result == "not found"'
 }
 
-# bats test_tags=long
 @test "it finds 2PC's blocking, the three generals, the missing round, and what early time-outs do" {
     finds termination -a 2pc -n 3 --crashes 1
     contains "$(lmx run found.scn)" "blocked, and can never decide"

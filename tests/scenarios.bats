@@ -27,7 +27,6 @@ load helpers
     done
 }
 
-# bats test_tags=long
 @test "a workload on 13 ranks, with large tokens or collectives, matches the simulator" {
     for spec in maekawa "suzuki-kasami broadcast=collective"; do
         same "$(events -a "$spec" -n 13 --entries 2 --seed 5)" "$(events -a "$spec" -n 13 --entries 2 --seed 5 --sim)"
