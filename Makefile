@@ -24,7 +24,7 @@ else
 SHARED := libmutex.so
 SHARED_MAJOR := libmutex.so.$(MAJOR)
 SHARED_FULL := libmutex.so.$(VERSION)
-SHARED_FLAGS := -shared -Wl,-soname,$(SHARED_MAJOR)
+SHARED_FLAGS := -shared -Wl,-soname,$(SHARED_MAJOR) -Wl,-z,nodelete # threads call into it as they end
 POSIX := -D_XOPEN_SOURCE=700
 endif
 
@@ -34,6 +34,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -
 PUBLIC_FLAGS = -std=c11 $(POSIX) -Iinclude -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 INTERNAL_FLAGS = $(PUBLIC_FLAGS) -Ilibmutex -Idemos -Idemos/lmx -DLMX_MPIRUN='"$(MPIRUN)"'
 PUBLIC_CXXFLAGS = -std=c++17 -Iinclude -pthread -Wall -Wextra $(CPPFLAGS) $(CXXFLAGS)
+CXX_HEADERS := include/libmutex.hpp include/libmutex/guarded.hpp
 LIBS = -pthread -ldl $(HWLOC_LIBS)
 
 # Asked only when needed, since `setup` may install it in this very run.
@@ -157,7 +158,7 @@ $(BUILD)/examples/plain/%: demos/examples/plain/ricart_agrawala.c | has-mpi
 $(BUILD)/examples/%: demos/examples/%.c $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-$(BUILD)/examples/%: demos/examples/%.cpp include/libmutex.hpp $(BUILD)/libmutex.a
+$(BUILD)/examples/%: demos/examples/%.cpp $(CXX_HEADERS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) $(LDFLAGS) $(filter-out %.hpp,$^) $(LIBS) -o $@
 
 include libmutex/record/record.mk

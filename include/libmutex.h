@@ -21,12 +21,22 @@
  * returns, the code is returned, and the lock is as it was before the call. Only if MPI itself has
  * failed, or a message has not fitted in memory, are the communicator's locks of no further use.
  *
+ * Threads. A lock belongs to the thread that took it. If that ends while it holds the lock, an
+ * error names the lock; if the job then goes on, the lock is released as by lmx_free_async. Waiting
+ * for a lock or on a condition is a cancellation point, and nothing else here is. A cancelled
+ * thread's request goes with it. In a forked child, every call on a lock fails with LMX_ERR_HANDLE,
+ * which by default ends the child alone.
+ *
+ * What a lock protects. It orders the ranks, and carries its guarded data. It does not complete the
+ * program's own MPI_Put, or flush its files: call MPI_Win_flush or fflush before you
+ * unlock, as the example own_storage.c does.
+ *
  * Environment. LMX_ALGORITHM and LMX_PROGRESS fill in what a spec leaves out. LMX_TRACE=DIR records
  * a timeline for `lmx show DIR`, and LMX_TRACE=- prints events on stderr. LMX_STALL=5 makes a rank
- * that has waited 5 s (at least 0.01) say for what, and what it holds. LMX_WAIT=block is for
- * simulators such as SMPI: without MPI_THREAD_MULTIPLE, a rank then waits in MPI_Waitany, and
- * LMX_STALL stays silent. Open MPI passes a variable to other hosts only if asked, as in `mpirun -x
- * LMX_TRACE`.
+ * that has waited 5 s (at least 0.01) say for what, who holds that, and what it holds.
+ * LMX_WAIT=block is for simulators such as SMPI: without MPI_THREAD_MULTIPLE, a rank then waits in
+ * MPI_Waitany, and LMX_STALL stays silent. Open MPI passes a variable to other hosts only if asked,
+ * as in `mpirun -x LMX_TRACE`.
  *
  * Deaths. With survive=yes in its spec, a mutex or a semaphore goes on when ranks are killed. That
  * needs Open MPI 5 and `mpirun --with-ft ulfm`. Every call that takes such a lock may then give
@@ -65,11 +75,12 @@ enum {
     LMX_ERR_HELD = 8,       /* the caller already has the lock, or it is in use */
     LMX_ERR_NOT_HELD = 9,   /* the caller does not have the lock, or the units */
     LMX_ERR_ABANDONED = 10, /* no rank is left that could signal */
-    LMX_ERR_MEMORY = 11,    /* no room for guarded data, or for a message */
+    LMX_ERR_MEMORY = 11,    /* no room for many locks, for guarded data, or for a message */
     LMX_BUSY = 12,          /* a result, and never fatal */
     /* Two results of a lock with survive=yes. The caller holds the lock, as with LMX_OK. */
-    LMX_OWNER_DIED = 13, /* an earlier holder died inside */
-    LMX_DATA_LOST = 14,  /* several ranks died together, and the guarded data may be out of date */
+    LMX_OWNER_DIED = 13,      /* an earlier holder may have died inside */
+    LMX_DATA_LOST = 14,       /* the latest guarded data may have died with the ranks that had it */
+    LMX_ERR_STRAY_WRITE = 15, /* guarded data was changed outside the lock, or by a reader */
 };
 
 /* 1 for an error; 0 for LMX_OK and for a result such as LMX_TIMED_OUT, which is never fatal. */
@@ -84,16 +95,18 @@ const char *lmx_last_error(void);
 typedef struct lmx_mutex lmx_mutex;
 
 /* Collective, on any intracommunicator, which the program may go on using or free. It may come from
- * an MPI-4 session; then free every lock before MPI_Session_finalize.
+ * an MPI-4 session; the last MPI_Session_finalize then does what MPI_Finalize would.
  *
  * `spec` is an algorithm and options, such as "maekawa quorums=grid name=printer". With NULL, or
  * options alone, the algorithm is $LMX_ALGORITHM, or else naimi-trehel. `lmx list` names them all.
+ * `name=` is only a label for messages and traces: two locks of one name are still two locks.
  * On an error, every rank gets the same code and *mutex is NULL. */
 int lmx_mutex_create(MPI_Comm comm, const char *spec, lmx_mutex **mutex);
 
 /* Collective; sets *mutex to NULL. The rank must not hold it. A rank that gets here early goes on
  * answering the others. MPI_Finalize frees whatever is left, after the program's own delete
- * callbacks on MPI_COMM_SELF have run. */
+ * callbacks on MPI_COMM_SELF have run. A lock that is still held then is released as by
+ * lmx_free_async, and a thread that still waits gets LMX_ERR_HANDLE. */
 int lmx_mutex_free(lmx_mutex **mutex);
 
 /* Each is one collective call for `count` mutexes, such as one for each bucket of a table. Unless
@@ -104,9 +117,9 @@ int lmx_mutex_create_many(MPI_Comm comm, int count, const char *spec, lmx_mutex 
 int lmx_mutex_free_many(int count, lmx_mutex **mutexes);
 
 /* Frees a lock or a condition without waiting for the other ranks, for a rank that is bailing out.
- * What the thread holds is released. The free goes on in the background if MPI allows threads, and
- * otherwise in this rank's next collective call to the library. The handle must not be used again.
- */
+ * What the thread holds is released, and guarded data stays as of the last unlock. The free goes on
+ * in the background if MPI allows threads, and otherwise in this rank's next collective call to the
+ * library. The handle must not be used again. */
 int lmx_free_async(void *handle);
 
 /* Waits until the calling thread holds the mutex. Threads of one rank take turns. Not recursive. */
@@ -125,7 +138,7 @@ int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds);
 int lmx_mutex_trylock(lmx_mutex *mutex);
 
 /* Asks now, and returns at once. The same thread finishes with lmx_mutex_test, lock or timedlock.
- * From the grant until then, the mutex is kept for it. */
+ * From the grant until then, the mutex is kept for it. A thread has one request at a time. */
 int lmx_mutex_request(lmx_mutex *mutex);
 
 /* After a request, sets *held to whether the thread now holds the mutex. Never waits. */
@@ -141,13 +154,17 @@ uint64_t lmx_mutex_fence(lmx_mutex *mutex);
  * call.
  *
  * `bytes` is from 1 to 1 GiB, and the same on every rank. The data is copied as bytes, so it must
- * hold no pointers. Only a call that takes the mutex writes to it, and only a stale copy is
- * fetched. Up to 384 bytes come with the grant, and cost no message. Each rank keeps a private
- * snapshot of the same size. */
+ * hold no pointers, and no other lock may guard any of it. Only a call that takes the mutex writes
+ * to it, so outside the lock it is stale. Only a stale copy is fetched. Up to 384 bytes come with
+ * the grant, and cost no message. Each rank keeps a private snapshot of the same size.
+ *
+ * A write outside the lock is lost. The next call that would take the lock on that rank then fails,
+ * once, with LMX_ERR_STRAY_WRITE. */
 int lmx_mutex_guard(lmx_mutex *mutex, void *data, size_t bytes);
 
 /* Takes all of these mutexes, each named once. Ranks may list them in any order, and never deadlock
- * with each other. After LMX_TIMED_OUT or an error, the thread holds none of them. */
+ * with each other. After LMX_TIMED_OUT or an error, the thread holds none of them. After
+ * LMX_OWNER_DIED or LMX_DATA_LOST, ask lmx_result about each. */
 int lmx_mutex_lock_all(int count, lmx_mutex *const *mutexes);
 int lmx_mutex_timedlock_all(int count, lmx_mutex *const *mutexes, double seconds);
 int lmx_mutex_unlock_all(int count, lmx_mutex *const *mutexes);
@@ -168,7 +185,10 @@ int lmx_cond_free(lmx_cond **cond);
  * has been freeing a lock, finalising, or waiting like this on any condition that only these ranks
  * can signal. A rank that has used the mutex from a second thread never gets this error, since
  * that thread might yet signal. For the same reason, the others count such a rank only once it is
- * freeing this mutex or finalising. */
+ * freeing this mutex or finalising.
+ *
+ * As in POSIX, a thread that is cancelled here has the mutex again in its clean-up handlers, and
+ * uses up no signal. If no handler unlocks, the mutex is released when the thread ends. */
 int lmx_cond_wait(lmx_cond *cond);
 
 /* Like lmx_cond_wait, with a time limit. If a signal picks this waiter just as the time runs out,
@@ -218,7 +238,8 @@ int lmx_rwlock_timedrdlock(lmx_rwlock *rwlock, double seconds);
 int lmx_rwlock_timedwrlock(lmx_rwlock *rwlock, double seconds);
 int lmx_rwlock_unlock(lmx_rwlock *rwlock);
 
-/* As lmx_mutex_guard. Readers find what the last writer left, and only a writer may change it. */
+/* As lmx_mutex_guard. Readers find what the last writer left, and only a writer may change it.
+ * After a reader's write, the unlock releases the lock and gives LMX_ERR_STRAY_WRITE. */
 int lmx_rwlock_guard(lmx_rwlock *rwlock, void *data, size_t bytes);
 
 /* One group is inside at a time, with at most `seats` of its members; 0 is no limit. A group is any
@@ -243,6 +264,20 @@ int lmx_pool_timedtake(lmx_pool *pool, int count, int *ids, double seconds);
 
 /* Gives back some or all of the thread's items, in any order. */
 int lmx_pool_give(lmx_pool *pool, int count, const int *ids);
+
+/* ---- For a lock of any kind ---- */
+
+/* Says whether any thread of this rank holds it, and whether the calling one does. Either pointer
+ * may be NULL. It sends no message, and so knows nothing of other ranks. */
+int lmx_is_held(const void *lock, int *by_rank, int *by_thread);
+
+/* For its holder: what it was told as it went in. That is LMX_OK, LMX_OWNER_DIED or LMX_DATA_LOST.
+ */
+int lmx_result(void *lock);
+
+/* For a holder that will release the lock without a repair, as in a back-off: the next holder is
+ * then told the same. A later lmx_result takes this back. */
+int lmx_pass_on_result(void *lock);
 
 /* ---- Statistics ---- */
 
@@ -282,6 +317,17 @@ int lmx_progress(void);
 /* MPI_Wait and MPI_Barrier that keep answering. lmx_barrier matches only lmx_barrier. */
 int lmx_wait(MPI_Request *request, MPI_Status *status);
 int lmx_barrier(MPI_Comm comm);
+
+/* ---- For bindings to other languages ---- */
+
+/* This thread's next call returns its error, even where MPI's default handler would end the job. */
+void lmx_return_next_error(void);
+
+/* Calls lmx_result for each lock whose result this thread is to pass on, and gives the worst. */
+int lmx_unread_results(void);
+
+/* In place of guarded data that has gaps, so that all ranks get an error that says so. */
+#define LMX_NOT_CONTIGUOUS ((void *)1)
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -3,8 +3,11 @@
  *     lmx::mutex mutex(MPI_COMM_WORLD, "ricart-agrawala");
  *     std::lock_guard<lmx::mutex> hold(mutex);
  *
- * Constructors and destructors are collective. An object may outlive MPI_Finalize. Where the C call
- * would return an error, these throw lmx::error. Objects can be moved, but not copied.
+ * Constructors and destructors are collective. An object may outlive MPI_Finalize. Objects can be
+ * moved, but not copied.
+ *
+ * Every error is thrown as lmx::error, even under MPI's default handler. Only a destructor cannot
+ * throw, and follows the handler as a C call does.
  *
  * A destructor that runs because of an exception does not wait for the other ranks, which may be
  * waiting for this one elsewhere; see lmx_free_async.
@@ -13,6 +16,7 @@
 #define LIBMUTEX_HPP
 
 #include <libmutex.h>
+#include <libmutex/guarded.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -22,6 +26,7 @@
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <unistd.h>
 #include <utility>
 #include <vector>
 
@@ -44,19 +49,48 @@ private:
 namespace detail
 {
 
+/* The worst that lock_result has read since this thread last took a lock. */
 inline int &news()
 {
     static thread_local int code = LMX_OK;
     return code;
 }
 
-/* Throws for an error, and returns false for a result such as a time-out. */
-inline bool check(int code)
+/* Makes a C call, and throws for an error. */
+template <class Function, class... Arguments> int call(Function function, Arguments... arguments)
 {
+    lmx_return_next_error();
+    int code = function(arguments...);
     if (lmx_is_error(code))
         throw error(code, lmx_last_error());
-    news() = code == LMX_OWNER_DIED || code == LMX_DATA_LOST ? code : LMX_OK;
-    return code == LMX_OK || news() != LMX_OK;
+    return code;
+}
+
+/* Whether a call with this result has taken the lock. The standard guards drop results, and may
+ * back off. So news of a death stays with the lock until the program has read it. */
+inline bool has_taken(int code, void *lock)
+{
+    bool is_news = code == LMX_OWNER_DIED || code == LMX_DATA_LOST;
+    if (is_news)
+        lmx_pass_on_result(lock);
+    if (code != LMX_BUSY && code != LMX_TIMED_OUT)
+        news() = LMX_OK;
+    return code == LMX_OK || is_news;
+}
+
+template <class Function, class Handle, class... Arguments>
+bool take(Function function, Handle *lock, Arguments... arguments)
+{
+    return has_taken(call(function, lock, arguments...), lock);
+}
+
+template <class Function, class Handle> double stat(Function function, Handle *lock, lmx_stat which)
+{
+    lmx_return_next_error();
+    double value = function(lock, which);
+    if (value < 0)
+        throw error(lock ? LMX_ERR_ARGUMENT : LMX_ERR_HANDLE, lmx_last_error());
+    return value;
 }
 
 inline double seconds(std::chrono::duration<double> time)
@@ -80,13 +114,6 @@ inline bool is_unwinding()
 #endif
 }
 
-template <class Data> size_t guarded_size()
-{
-    static_assert(std::is_trivially_copyable<Data>::value && !std::is_pointer<Data>::value,
-                  "guarded data is copied between ranks as bytes");
-    return sizeof(Data);
-}
-
 struct scoped {
     scoped() = default;
     scoped(const scoped &) = delete;
@@ -105,7 +132,7 @@ public:
 
 protected:
     owner() = default;
-    owner(owner &&other) noexcept : handle_(other.handle_)
+    owner(owner &&other) noexcept : handle_(other.handle_), process_(other.process_)
     {
         other.handle_ = nullptr;
     }
@@ -113,13 +140,14 @@ protected:
     {
         owner former(std::move(other));
         std::swap(handle_, former.handle_);
+        std::swap(process_, former.process_);
         return *this;
     }
     ~owner()
     {
         int finalized;
         MPI_Finalized(&finalized);
-        if (!handle_ || finalized)
+        if (!handle_ || finalized || process_ != getpid())
             return;
         if (is_unwinding())
             lmx_free_async(handle_);
@@ -128,33 +156,72 @@ protected:
     }
 
     Handle *handle_ = nullptr;
+
+private:
+    pid_t process_ = getpid(); /* a forked child may exit, and has nothing to free */
+};
+
+/* A lock that can guard data. */
+template <class Handle, int (*Free)(Handle **), int (*Guard)(Handle *, void *, size_t)>
+class guarding : public owner<Handle, Free>
+{
+public:
+    /* Guards an object or an array; or the elements of a std::vector or a std::span, which must
+     * then stay where they are. A pointer or another view does not compile. */
+    template <class Data> void guard(Data &&data)
+    {
+        guarded_bytes bytes = bytes_of(std::forward<Data>(data));
+        guard(bytes.start, bytes.count);
+        guarded_.bytes = bytes;
+    }
+
+    void guard(void *data, size_t bytes)
+    {
+        call(Guard, this->handle_, data, bytes);
+    }
+
+protected:
+    /* For a call that reads or writes the data. */
+    Handle *checked_handle() const
+    {
+        if (guarded_.bytes.have_moved())
+            throw error(LMX_ERR_ARGUMENT, "a guarded std::vector has changed its size or its "
+                                          "storage; give it its final size before guarding it");
+        return this->handle_;
+    }
+
+private:
+    watched_bytes guarded_;
 };
 
 } // namespace detail
 
-/* Right after taking a lock with survive=yes: LMX_OK, LMX_OWNER_DIED or LMX_DATA_LOST. */
+/* Right after taking one or more locks with survive=yes: LMX_OK, LMX_OWNER_DIED or LMX_DATA_LOST,
+ * whichever is the worst. Until a holder has read that here or from the lock's own result(), each
+ * next holder is told the same. */
 inline int lock_result() noexcept
 {
-    return detail::news();
+    int unread = lmx_unread_results();
+    return detail::news() = unread > detail::news() ? unread : detail::news();
 }
 
 /* Works with std::lock_guard, std::unique_lock and std::scoped_lock. */
-class mutex : public detail::owner<lmx_mutex, lmx_mutex_free>
+class mutex : public detail::guarding<lmx_mutex, lmx_mutex_free, lmx_mutex_guard>
 {
 public:
     explicit mutex(MPI_Comm comm = MPI_COMM_WORLD, const std::string &spec = "")
     {
-        detail::check(lmx_mutex_create(comm, spec.c_str(), &handle_));
+        detail::call(lmx_mutex_create, comm, spec.c_str(), &handle_);
     }
 
     void lock()
     {
-        detail::check(lmx_mutex_lock(handle_));
+        detail::take(lmx_mutex_lock, checked_handle());
         last_locked() = number_;
     }
     void unlock()
     {
-        detail::check(lmx_mutex_unlock(handle_));
+        detail::call(lmx_mutex_unlock, checked_handle());
         if (last_locked() == number_)
             last_locked() = 0;
     }
@@ -165,12 +232,12 @@ public:
     {
         if (last_locked() && last_locked() < number_ && try_lock_for(std::chrono::milliseconds(1)))
             return true;
-        return detail::check(lmx_mutex_trylock(handle_));
+        return detail::take(lmx_mutex_trylock, checked_handle());
     }
 
     bool try_lock_for(std::chrono::duration<double> time)
     {
-        return detail::check(lmx_mutex_timedlock(handle_, detail::seconds(time)));
+        return detail::take(lmx_mutex_timedlock, checked_handle(), detail::seconds(time));
     }
 
     template <class TimePoint> bool try_lock_until(const TimePoint &deadline)
@@ -180,39 +247,40 @@ public:
 
     void request()
     {
-        detail::check(lmx_mutex_request(handle_));
+        detail::call(lmx_mutex_request, handle_);
     }
 
     bool test()
     {
         int held = 0;
-        detail::check(lmx_mutex_test(handle_, &held));
-        return held != 0;
+        int code = detail::call(lmx_mutex_test, checked_handle(), &held);
+        return held && detail::has_taken(code, handle_);
     }
 
     uint64_t fence()
     {
+        lmx_return_next_error();
         uint64_t number = lmx_mutex_fence(handle_);
         if (!number)
             throw error(handle_ ? LMX_ERR_NOT_HELD : LMX_ERR_HANDLE, lmx_last_error());
         return number;
     }
 
-    template <class Data> void guard(Data &data)
+    /* For the holder; see lock_result. */
+    int result()
     {
-        guard(&data, detail::guarded_size<Data>());
+        return detail::call(lmx_result, handle_);
     }
 
-    void guard(void *data, size_t bytes)
-    {
-        detail::check(lmx_mutex_guard(handle_, data, bytes));
-    }
     double stat(lmx_stat which) const
     {
-        return lmx_mutex_stat(handle_, which);
+        return detail::stat(lmx_mutex_stat, handle_, which);
     }
 
 private:
+    friend class all_guard;
+    friend class condition_variable;
+
     static uint64_t next_number()
     {
         static std::atomic<uint64_t> count{0};
@@ -234,22 +302,23 @@ class condition_variable : public detail::owner<lmx_cond, lmx_cond_free>
 public:
     using lock_type = std::unique_lock<mutex>;
 
-    explicit condition_variable(mutex &of)
+    explicit condition_variable(mutex &of) : mutex_(of.native_handle())
     {
-        detail::check(lmx_cond_create(of.native_handle(), &handle_));
+        detail::call(lmx_cond_create, of.native_handle(), &handle_);
     }
 
     void notify_one()
     {
-        detail::check(lmx_cond_signal(handle_));
+        detail::call(lmx_cond_signal, handle_);
     }
     void notify_all()
     {
-        detail::check(lmx_cond_broadcast(handle_));
+        detail::call(lmx_cond_broadcast, handle_);
     }
-    void wait(lock_type &)
+    void wait(lock_type &lock)
     {
-        detail::check(lmx_cond_wait(handle_));
+        lmx_mutex *held = held_by(lock);
+        detail::has_taken(detail::call(lmx_cond_wait, handle_), held);
     }
 
     template <class Predicate> void wait(lock_type &lock, Predicate ready)
@@ -259,9 +328,12 @@ public:
     }
 
     /* Returns false if the time ran out. */
-    bool wait_for(lock_type &, std::chrono::duration<double> time)
+    bool wait_for(lock_type &lock, std::chrono::duration<double> time)
     {
-        return detail::check(lmx_cond_timedwait(handle_, detail::seconds(time)));
+        lmx_mutex *held = held_by(lock);
+        detail::news() = LMX_OK;
+        return detail::has_taken(detail::call(lmx_cond_timedwait, handle_, detail::seconds(time)),
+                                 held);
     }
 
     template <class Predicate>
@@ -273,6 +345,16 @@ public:
                 return ready();
         return true;
     }
+
+private:
+    lmx_mutex *held_by(const lock_type &lock) const
+    {
+        if (lock.mutex())
+            lock.mutex()->checked_handle();
+        return mutex_;
+    }
+
+    lmx_mutex *mutex_;
 };
 
 class semaphore : public detail::owner<lmx_sem, lmx_sem_free>
@@ -280,21 +362,27 @@ class semaphore : public detail::owner<lmx_sem, lmx_sem_free>
 public:
     semaphore(MPI_Comm comm, int units, const std::string &spec = "")
     {
-        detail::check(lmx_sem_create(comm, units, spec.c_str(), &handle_));
+        detail::call(lmx_sem_create, comm, units, spec.c_str(), &handle_);
     }
 
     void acquire(int units = 1)
     {
-        detail::check(lmx_sem_acquire(handle_, units));
+        detail::take(lmx_sem_acquire, handle_, units);
     }
     void release(int units = 1)
     {
-        detail::check(lmx_sem_release(handle_, units));
+        detail::call(lmx_sem_release, handle_, units);
     }
 
     bool try_acquire_for(std::chrono::duration<double> time, int units = 1)
     {
-        return detail::check(lmx_sem_timedacquire(handle_, units, detail::seconds(time)));
+        return detail::take(lmx_sem_timedacquire, handle_, units, detail::seconds(time));
+    }
+
+    /* For a holder; see lock_result. */
+    int result()
+    {
+        return detail::call(lmx_result, handle_);
     }
 
     /* One unit, for std::lock_guard. */
@@ -309,7 +397,7 @@ public:
 
     double stat(lmx_stat which) const
     {
-        return lmx_sem_stat(handle_, which);
+        return detail::stat(lmx_sem_stat, handle_, which);
     }
 };
 
@@ -332,25 +420,25 @@ private:
 };
 
 /* Works with std::shared_lock, and with the guards of a mutex. */
-class shared_mutex : public detail::owner<lmx_rwlock, lmx_rwlock_free>
+class shared_mutex : public detail::guarding<lmx_rwlock, lmx_rwlock_free, lmx_rwlock_guard>
 {
 public:
     explicit shared_mutex(MPI_Comm comm = MPI_COMM_WORLD, const std::string &spec = "")
     {
-        detail::check(lmx_rwlock_create(comm, spec.c_str(), &handle_));
+        detail::call(lmx_rwlock_create, comm, spec.c_str(), &handle_);
     }
 
     void lock()
     {
-        detail::check(lmx_rwlock_wrlock(handle_));
+        detail::take(lmx_rwlock_wrlock, checked_handle());
     }
     void lock_shared()
     {
-        detail::check(lmx_rwlock_rdlock(handle_));
+        detail::take(lmx_rwlock_rdlock, checked_handle());
     }
     void unlock()
     {
-        detail::check(lmx_rwlock_unlock(handle_));
+        detail::call(lmx_rwlock_unlock, checked_handle());
     }
     void unlock_shared()
     {
@@ -369,11 +457,11 @@ public:
 
     bool try_lock_for(std::chrono::duration<double> time)
     {
-        return detail::check(lmx_rwlock_timedwrlock(handle_, detail::seconds(time)));
+        return detail::take(lmx_rwlock_timedwrlock, checked_handle(), detail::seconds(time));
     }
     bool try_lock_shared_for(std::chrono::duration<double> time)
     {
-        return detail::check(lmx_rwlock_timedrdlock(handle_, detail::seconds(time)));
+        return detail::take(lmx_rwlock_timedrdlock, checked_handle(), detail::seconds(time));
     }
     template <class TimePoint> bool try_lock_until(const TimePoint &deadline)
     {
@@ -384,18 +472,9 @@ public:
         return try_lock_shared_for(detail::time_until(deadline));
     }
 
-    template <class Data> void guard(Data &data)
-    {
-        guard(&data, detail::guarded_size<Data>());
-    }
-    void guard(void *data, size_t bytes)
-    {
-        detail::check(lmx_rwlock_guard(handle_, data, bytes));
-    }
-
     double stat(lmx_stat which) const
     {
-        return lmx_rwlock_stat(handle_, which);
+        return detail::stat(lmx_rwlock_stat, handle_, which);
     }
 };
 
@@ -406,25 +485,25 @@ class room : public detail::owner<lmx_room, lmx_room_free>
 public:
     explicit room(MPI_Comm comm = MPI_COMM_WORLD, int seats = 0, const std::string &spec = "")
     {
-        detail::check(lmx_room_create(comm, seats, spec.c_str(), &handle_));
+        detail::call(lmx_room_create, comm, seats, spec.c_str(), &handle_);
     }
 
     void enter(int group)
     {
-        detail::check(lmx_room_enter(handle_, group));
+        detail::take(lmx_room_enter, handle_, group);
     }
     bool try_enter_for(std::chrono::duration<double> time, int group)
     {
-        return detail::check(lmx_room_timedenter(handle_, group, detail::seconds(time)));
+        return detail::take(lmx_room_timedenter, handle_, group, detail::seconds(time));
     }
     void leave()
     {
-        detail::check(lmx_room_leave(handle_));
+        detail::call(lmx_room_leave, handle_);
     }
 
     double stat(lmx_stat which) const
     {
-        return lmx_room_stat(handle_, which);
+        return detail::stat(lmx_room_stat, handle_, which);
     }
 };
 
@@ -450,31 +529,31 @@ class pool : public detail::owner<lmx_pool, lmx_pool_free>
 public:
     pool(MPI_Comm comm, int items, const std::string &spec = "")
     {
-        detail::check(lmx_pool_create(comm, items, spec.c_str(), &handle_));
+        detail::call(lmx_pool_create, comm, items, spec.c_str(), &handle_);
     }
 
     std::vector<int> take(int count = 1)
     {
         std::vector<int> ids(count > 0 ? count : 1);
-        detail::check(lmx_pool_take(handle_, count, ids.data()));
+        detail::take(lmx_pool_take, handle_, count, ids.data());
         return ids;
     }
     /* Empty if the time ran out. */
     std::vector<int> try_take_for(std::chrono::duration<double> time, int count = 1)
     {
         std::vector<int> ids(count > 0 ? count : 1);
-        if (!detail::check(lmx_pool_timedtake(handle_, count, ids.data(), detail::seconds(time))))
+        if (!detail::take(lmx_pool_timedtake, handle_, count, ids.data(), detail::seconds(time)))
             ids.clear();
         return ids;
     }
     void give(const std::vector<int> &ids)
     {
-        detail::check(lmx_pool_give(handle_, static_cast<int>(ids.size()), ids.data()));
+        detail::call(lmx_pool_give, handle_, static_cast<int>(ids.size()), ids.data());
     }
 
     double stat(lmx_stat which) const
     {
-        return lmx_pool_stat(handle_, which);
+        return detail::stat(lmx_pool_stat, handle_, which);
     }
 };
 
@@ -501,18 +580,24 @@ private:
 class all_guard : detail::scoped
 {
 public:
-    all_guard(std::initializer_list<mutex *> mutexes)
+    all_guard(std::initializer_list<mutex *> mutexes) : mutexes_(mutexes)
     {
         for (mutex *each : mutexes)
-            handles_.push_back(each->native_handle());
-        detail::check(lmx_mutex_lock_all(static_cast<int>(handles_.size()), handles_.data()));
+            handles_.push_back(each->checked_handle());
+        int code =
+            detail::call(lmx_mutex_lock_all, static_cast<int>(handles_.size()), handles_.data());
+        for (lmx_mutex *each : handles_)
+            detail::has_taken(code, each);
     }
     ~all_guard()
     {
+        for (mutex *each : mutexes_)
+            each->checked_handle();
         lmx_mutex_unlock_all(static_cast<int>(handles_.size()), handles_.data());
     }
 
 private:
+    std::vector<mutex *> mutexes_;
     std::vector<lmx_mutex *> handles_;
 };
 

@@ -5,7 +5,7 @@ HOME_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$
 FULL_PREFIX = $(if $(filter /%,$(firstword $(HOME_PREFIX))),,$(CURDIR)/)$(HOME_PREFIX)
 TARGET = "$(DESTDIR)$(FULL_PREFIX)"
 
-HEADERS := $(patsubst include/%,%,$(wildcard include/*.h include/*.hpp include/libmutex/*.h))
+HEADERS := $(patsubst include/%,%,$(wildcard include/*.h include/*.hpp include/libmutex/*.h include/libmutex/*.hpp))
 DISTRIBUTED := $(wildcard Makefile README.md pyproject.toml setup.py include libmutex demos scenarios tests docs slurm \
                           .ci .clang-format .clang-tidy .gitattributes .gitignore)
 

@@ -59,5 +59,6 @@ unit() {
 
 @test "the recovery protocol keeps its promises in every state, with two of three ranks dying" {
     contains "$(timeout "$LIMIT" "$BUILD/tests/unit/recovery" 3 2 2)" passed
+    contains "$(timeout "$LIMIT" "$BUILD/tests/unit/recovery" 3 2 2 bail)" passed
     refused "survive=yes is for programs" lmx run -a "lamport survive=yes" -n 2
 }

@@ -57,6 +57,11 @@ install_from() {
 }
 
 # bats test_tags=needs-no-build
+@test "a holder that completes its own puts and flushes its file leaves both in order" {
+    launch 3 "$BUILD/examples/own_storage"
+    same "$(cut -d' ' -f2 visits.txt | xargs)" "1 2 3 4 5 6 7 8 9"
+}
+
 @test "the tarball installs, and works without its source" {
     tar -xzf "$(make -s -C "$ROOT" dist BUILD="$PWD/packed")"
     install_from libmutex-*

@@ -6,7 +6,7 @@ bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 : "${BUILD:=$ROOT/build}" "${MPICC:=mpicc}" "${MPIRUN:=mpirun}"
-LIMIT=120 # seconds, for anything that a test starts
+LIMIT=${TEST_LIMIT:-120} # seconds, for anything that a test starts
 MUTEXES=(central lamport ricart-agrawala maekawa suzuki-kasami raymond token-ring naimi-trehel)
 MORE_MUTEXES=(misra-ring roucairol-carvalho wait-die wound-wait "maekawa quorums=tree")
 LOCKS=("${MUTEXES[@]}" cohort) # what lmx_mutex_create takes

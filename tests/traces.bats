@@ -13,6 +13,8 @@ load helpers
 
 @test "an idle ring stays out of the trace, which is still verified" {
     for ranks in 1 3; do
+        LMX_TRACE=trace on_ranks "$ranks" traced idle_between_entries misra-ring
+        summary trace | jq -e ".ok and .entries == 4 * $ranks and .messages <= 24 * $ranks * $ranks"
         LMX_TRACE=trace on_ranks "$ranks" traced idle_between_entries token-ring
         summary trace | jq -e ".ok and .entries == 4 * $ranks and .messages <= 12 * $ranks * $ranks"
         [ "$(cat trace/*.jsonl | wc -l)" -lt $((60 * ranks * ranks)) ]
@@ -84,6 +86,8 @@ has_run_a_while() {
     run -1 lmx show "$ROOT/tests/stored/deadlock"
     contains "$output" "the cycle: P0 → P1 → P0"
     summary "$ROOT/tests/stored/ships.jsonl" | jq -e '.verdicts.capacity and .entries == 8'
+    summary "$ROOT/tests/stored/idle-ring" | jq -e '.ok and .verdicts.exclusion and .entries == 8 and .messages == 22'
+    contains "$(lmx show "$ROOT/tests/stored/idle-ring")" "after idle laps that are left out"
 }
 
 @test "a note's control codes reach neither the terminal nor an export" {

@@ -12,15 +12,16 @@ comm = MPI.COMM_WORLD
 counts = np.zeros(6, dtype=np.int64)
 dice = np.random.default_rng(comm.rank)
 
-with libmutex.Mutex(comm, "name=histogram") as mutex:  # creates and frees, on all ranks
-    mutex.guard(counts)
-    for _ in range(10):
-        throws = np.bincount(dice.integers(6, size=100), minlength=6)
-        with mutex.locked():
-            counts += throws
-            libmutex.note(f"{counts.sum()} throws so far")
+mutex = libmutex.Mutex(comm, "name=histogram")  # all ranks together
+mutex.guard(counts)
+for _ in range(10):
+    throws = np.bincount(dice.integers(6, size=100), minlength=6)
+    with mutex:
+        counts += throws
+        libmutex.note(f"{counts.sum()} throws so far")
 
-    comm.Barrier()
-    if comm.rank == 0:
-        with mutex.locked():
-            print(f"{counts.sum()} throws: {counts}")
+comm.Barrier()
+if comm.rank == 0:
+    with mutex:
+        print(f"{counts.sum()} throws: {counts}")
+mutex.free()

@@ -19,26 +19,45 @@ static void give_up(void)
 
 void (*lmx_on_out_of_memory)(void) = give_up;
 
-static void *checked(void *block)
+static _Thread_local void *spare;
+
+void lmx_keep_spare_memory(size_t bytes)
 {
-    if (!block) {
+    free(spare);
+    spare = bytes ? malloc(bytes) : NULL;
+}
+
+bool lmx_has_spare_memory(void)
+{
+    return spare;
+}
+
+/* Returns only if it is worth trying again. */
+static void run_out(void)
+{
+    if (!spare) {
         lmx_on_out_of_memory();
         abort();
     }
-    return block;
+    lmx_keep_spare_memory(0);
 }
 
 void *lmx_allocate(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    void *block;
+    while (!(block = calloc(count ? count : 1, size ? size : 1)))
+        run_out();
+    return block;
 }
 
 void *lmx_resize(void *block, size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes))
-        return checked(NULL);
-    return checked(realloc(block, bytes ? bytes : 1));
+    void *moved;
+    while (__builtin_mul_overflow(count, size, &bytes) ||
+           !(moved = realloc(block, bytes ? bytes : 1)))
+        run_out();
+    return moved;
 }
 
 void *lmx_make_room(void *items, size_t *room, size_t needed, size_t size)

@@ -2,6 +2,7 @@
 #ifndef LMX_MEMORY_H
 #define LMX_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -10,6 +11,12 @@
 /* Called when memory runs out, and must not return. By default it prints a line and aborts. The
  * array or arena that could not grow is as it was before. */
 extern void (*lmx_on_out_of_memory)(void);
+
+/* For work that takes many blocks, and can stop between two parts of it. The first sets memory
+ * aside, which is given up in place of a failure. The second says whether it is still there. The
+ * work ends with a spare of 0 bytes. */
+void lmx_keep_spare_memory(size_t bytes);
+bool lmx_has_spare_memory(void);
 
 /* Zero-filled. */
 void *lmx_allocate(size_t count, size_t size) __attribute__((returns_nonnull));

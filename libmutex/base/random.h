@@ -12,13 +12,19 @@ static inline uint64_t lmx_scramble(uint64_t bits)
     return bits ^ bits >> 31;
 }
 
+/* Takes one more word into a hash. Two different words never give the same result. */
+static inline uint64_t lmx_stir(uint64_t hash, uint64_t word)
+{
+    return (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15U;
+}
+
 static inline uint64_t lmx_hash(const void *data, size_t length, uint64_t seed)
 {
     const unsigned char *bytes = data;
     uint64_t hash = seed + length, word;
     for (; length >= sizeof word; length -= sizeof word, bytes += sizeof word) {
         memcpy(&word, bytes, sizeof word);
-        hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15U;
+        hash = lmx_stir(hash, word);
     }
     for (word = 0; length > 0; length--)
         word = word << 8 | *bytes++;

@@ -260,3 +260,11 @@ integer(c_size_t) function c_length(text) bind(C, name="strlen")
   import
   type(c_ptr), value :: text
 end function
+integer(c_int) function c_result(handle) bind(C, name="lmx_result")
+  import
+  type(c_ptr), value :: handle
+end function
+integer(c_int) function c_pass_on_result(handle) bind(C, name="lmx_pass_on_result")
+  import
+  type(c_ptr), value :: handle
+end function

@@ -12,7 +12,7 @@ module libmutex
   integer, parameter, public :: LMX_OK = 0, LMX_TIMED_OUT = 1, LMX_ERR_ARGUMENT = 2, LMX_ERR_HANDLE = 3, &
     LMX_ERR_SPEC = 4, LMX_ERR_MISMATCH = 5, LMX_ERR_THREADS = 6, LMX_ERR_MPI = 7, LMX_ERR_HELD = 8, &
     LMX_ERR_NOT_HELD = 9, LMX_ERR_ABANDONED = 10, LMX_ERR_MEMORY = 11, LMX_BUSY = 12, &
-    LMX_OWNER_DIED = 13, LMX_DATA_LOST = 14
+    LMX_OWNER_DIED = 13, LMX_DATA_LOST = 14, LMX_ERR_STRAY_WRITE = 15
   integer, parameter, public :: LMX_STAT_ENTRIES = 0, LMX_STAT_MESSAGES_SENT = 1, &
     LMX_STAT_MESSAGES_RECEIVED = 2, LMX_STAT_SECONDS_WAITING = 3, LMX_STAT_SECONDS_HOLDING = 4, &
     LMX_STAT_BYTES_FETCHED = 5
@@ -54,6 +54,12 @@ module libmutex
   interface lmx_pool_create
     module procedure pool_create, pool_create_f08
   end interface
+  interface lmx_result
+    module procedure mutex_result, sem_result
+  end interface
+  interface lmx_pass_on_result
+    module procedure mutex_pass_on_result, sem_pass_on_result
+  end interface
   interface lmx_barrier
     module procedure barrier, barrier_f08
   end interface
@@ -68,7 +74,7 @@ module libmutex
   public :: lmx_rwlock_wrlock, lmx_rwlock_unlock, lmx_rwlock_timedrdlock, lmx_rwlock_timedwrlock
   public :: lmx_rwlock_stat, lmx_room_free, lmx_room_enter, lmx_room_timedenter, lmx_room_leave, lmx_room_stat
   public :: lmx_pool_free, lmx_pool_take, lmx_pool_timedtake, lmx_pool_give, lmx_pool_stat, lmx_progress
-  public :: lmx_note, lmx_last_error
+  public :: lmx_note, lmx_last_error, lmx_result, lmx_pass_on_result
 
   interface
     include "c_functions.inc"
@@ -88,10 +94,10 @@ contains
     c_text = trim(text) // c_null_char
   end function
 
-  ! A section with gaps has none, and the library then refuses it.
+  ! For a section with gaps, that is C's LMX_NOT_CONTIGUOUS.
   type(c_ptr) function address_of(data)
     type(*), target :: data(..)
-    address_of = c_null_ptr
+    address_of = transfer(1_c_intptr_t, c_null_ptr)
     if (is_contiguous(data)) address_of = c_loc(data)
   end function
 
@@ -490,6 +496,30 @@ contains
     integer, intent(in) :: which
     lmx_pool_stat = c_pool_stat(pool%c, which)
   end function
+
+  ! ---- News of a death ----
+
+  integer function mutex_result(mutex)
+    type(lmx_mutex), intent(in) :: mutex
+    mutex_result = c_result(mutex%c)
+  end function
+
+  integer function sem_result(sem)
+    type(lmx_sem), intent(in) :: sem
+    sem_result = c_result(sem%c)
+  end function
+
+  subroutine mutex_pass_on_result(mutex, ierror)
+    type(lmx_mutex), intent(in) :: mutex
+    integer, optional, intent(out) :: ierror
+    call report(c_pass_on_result(mutex%c), ierror)
+  end subroutine
+
+  subroutine sem_pass_on_result(sem, ierror)
+    type(lmx_sem), intent(in) :: sem
+    integer, optional, intent(out) :: ierror
+    call report(c_pass_on_result(sem%c), ierror)
+  end subroutine
 
   ! ---- The rest ----
 

@@ -311,7 +311,7 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     unsigned readers =
         LMX_READS_CLOCK | (input->kind == LMX_EVENT_REQUEST ? LMX_STAMPS_REQUESTS : 0);
     node->self.clock = node->algorithm->traits & readers ? *node->clock : node->false_clocks[0];
-    node->self.explaining = node->recorder && !input->unrecorded;
+    node->self.explaining = node->recorder;
     node->input = input;
     node->sends = node->digest = 0;
     node->timer_was_set = node->has_answered = false;

@@ -63,8 +63,6 @@ typedef struct lmx_input {
     int peer;            /* of WORK */
     lmx_message message;
     uint64_t id;
-    bool relayed;    /* see lmx_event */
-    bool unrecorded; /* the driver wants no events from this step */
 } lmx_input;
 
 /* Then the driver sets its fields. The first step must be LMX_EVENT_INIT. */

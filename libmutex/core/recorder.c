@@ -254,7 +254,6 @@ void lmx_record_step_start(lmx_node *node, const lmx_input *input)
     lmx_text_clear(&recorder->reason);
     if (input->kind == LMX_EVENT_RECEIVE) {
         lmx_record_arrival(node, input->kind, &input->message, input->id);
-        recorder->journal->log->events.at[recorder->step].relayed = input->relayed;
         return;
     }
     lmx_event *event = lmx_record(node, input->kind);

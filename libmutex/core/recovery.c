@@ -2,14 +2,15 @@
 
 #include "base/memory.h"
 
-enum { REPORT, SETTLED, MARK, MARKED, UNMARK };
+enum { REPORT, SETTLED, MARK, MARKED, UNMARK, CLEAR };
+enum { NEWS_BITS = 2, NEWS_MASK = (1 << NEWS_BITS) - 1 };
 
 typedef struct {
     int16_t rank, marked;
 } casualty;
 
 typedef struct {
-    uint64_t held, heard;
+    uint64_t held, heard, raised, told;
     casualty dead[];
 } report;
 
@@ -66,6 +67,8 @@ static void send_report(lmx_recovery_driver *driver)
     report *body = lmx_allocate(1, bytes);
     body->held = s->peers[s->self].held = own.held;
     body->heard = s->heard;
+    body->raised = s->raised;
+    body->told = s->told;
     for (int rank = 0, count = 0; rank < s->size; rank++)
         if (s->peers[rank].dead)
             body->dead[count++] = (casualty){(int16_t)rank, s->peers[rank].marked};
@@ -92,6 +95,7 @@ static bool bury(lmx_recovery_driver *driver, int rank)
     s->orphans += peer->marked;
     s->owed -= peer->owed;
     peer->owed = 0;
+    s->is_cleared &= rank != lmx_recovery_buddy(s, s->self);
     if (s->exclusive && driver->standing(driver).holds)
         acquit(s, rank);
     s->stage = LMX_COUNTING;
@@ -158,6 +162,10 @@ static void on_report(lmx_recovery_driver *driver, const lmx_message *message)
     s->peers[message->from].reported = (int16_t)count;
     s->peers[message->from].held = body->held;
     raise_to(&s->heard, body->heard);
+    raise_to(&s->raised, body->raised);
+    raise_to(&s->told, body->told);
+    if (s->raised > s->told)
+        lmx_recovery_unmark(driver, false);
     if (is_news)
         send_report(driver);
     restart_if_agreed(driver);
@@ -185,51 +193,101 @@ void lmx_recovery_settle(lmx_recovery_driver *driver)
 
 /* ---- Marks ---- */
 
+/* Sends what is answered with MARKED. */
+static void ask(lmx_recovery_driver *driver, int to, int type, const void *body, size_t bytes)
+{
+    driver->state->peers[to].owed++;
+    driver->state->owed++;
+    driver->send(driver, to, type, body, bytes);
+}
+
+static void mark_everywhere(lmx_recovery_driver *driver)
+{
+    lmx_recovery *s = driver->state;
+    s->peers[s->self].marked = true;
+    s->is_cleared = false;
+    for (int rank = 0; rank < s->size; rank++)
+        if (rank != s->self && !s->peers[rank].dead)
+            ask(driver, rank, MARK, NULL, 0);
+}
+
 bool lmx_recovery_mark(lmx_recovery_driver *driver)
 {
     lmx_recovery *s = driver->state;
-    if (s->peers[s->self].marked)
-        return !s->owed;
-    s->peers[s->self].marked = true;
-    for (int rank = 0; rank < s->size; rank++) {
-        if (rank != s->self && !s->peers[rank].dead) {
-            s->peers[rank].owed++;
-            s->owed++;
-        }
-    }
-    tell_all(driver, MARK, NULL, 0);
+    if (!s->peers[s->self].marked)
+        mark_everywhere(driver);
+    else if (s->is_cleared)
+        ask(driver, lmx_recovery_buddy(s, s->self), MARK, NULL, 0);
+    s->is_cleared = false;
     return !s->owed;
 }
 
-/* While a death is untold, each entry needs a round of MARK, whose answers come after the word of
- * an earlier holder that has been told. */
+bool lmx_recovery_clear(lmx_recovery_driver *driver)
+{
+    lmx_recovery *s = driver->state;
+    int buddy = lmx_recovery_buddy(s, s->self);
+    if (!s->is_cleared && buddy != LMX_NOBODY) {
+        uint64_t version = driver->standing(driver).held;
+        s->is_cleared = true;
+        ask(driver, buddy, CLEAR, &version, sizeof version);
+    }
+    return !s->owed;
+}
+
+/* While news is untold, each entry needs a round of MARK, whose answers come after the word of an
+ * earlier holder that has been told. */
 void lmx_recovery_unmark(lmx_recovery_driver *driver, bool lingers)
 {
     lmx_recovery *s = driver->state;
-    if (!s->peers[s->self].marked || (lingers && !s->orphans))
+    if (!s->peers[s->self].marked || (lingers && !s->orphans && s->raised <= s->told))
         return;
     lmx_standing own = driver->standing(driver);
     if (own.holds)
         return;
-    s->peers[s->self].marked = false;
+    s->peers[s->self].marked = s->is_cleared = false;
     tell_all(driver, UNMARK, &own.heard, sizeof own.heard);
+}
+
+/* ---- News ---- */
+
+static lmx_news worse(lmx_news a, lmx_news b)
+{
+    return a > b ? a : b;
+}
+
+static lmx_news raised_news(const lmx_recovery *s)
+{
+    return s->raised > s->told ? (lmx_news)(s->raised & NEWS_MASK) : LMX_NO_NEWS;
 }
 
 lmx_news lmx_recovery_take_news(lmx_recovery_driver *driver)
 {
     lmx_recovery *s = driver->state;
-    if (!s->deaths)
-        return LMX_NO_NEWS;
-    lmx_news news = s->heard > driver->standing(driver).held ? LMX_DATA_GONE
-                    : s->orphans                             ? LMX_HOLDER_GONE
-                                                             : LMX_NO_NEWS;
-    if (!s->orphans)
-        return news;
-    for (int rank = 0; rank < s->size; rank++)
-        if (s->peers[rank].dead)
-            acquit(s, rank);
+    lmx_news news = worse(raised_news(s), s->orphans ? LMX_HOLDER_GONE : LMX_NO_NEWS);
+    bool has_lost_data = s->deaths && s->heard > driver->standing(driver).held;
+    if (news) {
+        raise_to(&s->told, s->raised);
+        for (int rank = 0; rank < s->size; rank++)
+            if (s->peers[rank].dead)
+                acquit(s, rank);
+        send_report(driver);
+    }
+    return has_lost_data ? LMX_DATA_GONE : news;
+}
+
+void lmx_recovery_add_news(lmx_recovery_driver *driver, lmx_news news)
+{
+    lmx_recovery *s = driver->state;
+    s->raised = ((s->raised >> NEWS_BITS) + 1) << NEWS_BITS | worse(news, raised_news(s));
+    lmx_recovery_unmark(driver, false);
+}
+
+/* The answers to MARK show that all have had the report. */
+void lmx_recovery_spread_news(lmx_recovery_driver *driver, lmx_news news)
+{
+    lmx_recovery_add_news(driver, news);
     send_report(driver);
-    return news;
+    mark_everywhere(driver);
 }
 
 void lmx_recovery_receive(lmx_recovery_driver *driver, const lmx_message *message)
@@ -253,8 +311,11 @@ void lmx_recovery_receive(lmx_recovery_driver *driver, const lmx_message *messag
         s->owed--;
         break;
     case UNMARK:
+    case CLEAR:
         peer->marked = false;
         raise_to(&s->heard, *(const uint64_t *)message->body);
+        if (message->type == CLEAR)
+            driver->send(driver, message->from, MARKED, NULL, 0);
         break;
     }
 }

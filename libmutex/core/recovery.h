@@ -8,9 +8,12 @@
  * has said SETTLED. So a holder stays the holder.
  *
  * To tell whether a rank died inside, it enters only while all others have a MARK against it. It
- * may leave that standing over many entries, and then costs no messages.
+ * may leave that standing over many entries, and then costs no messages. So a rank that is marked
+ * has only perhaps died inside.
  *
  * The driver copies each new version of guarded data to the rank's buddy, before others hear of it.
+ * Such an unlock waits for the buddy anyway, so it also has the buddy drop its mark. One survivor
+ * without a mark is proof that the rank was outside, and then there is no false alarm.
  */
 #ifndef LMX_RECOVERY_H
 #define LMX_RECOVERY_H
@@ -27,6 +30,8 @@ typedef enum {
     LMX_SETTLING, /* others have yet to */
 } lmx_recovery_stage;
 
+typedef enum { LMX_NO_NEWS, LMX_HOLDER_GONE, LMX_DATA_GONE } lmx_news;
+
 typedef struct {
     uint64_t held;             /* the version of its data, in its latest report */
     int16_t reported, settled; /* the latest epoch for which it has done so */
@@ -37,11 +42,15 @@ typedef struct {
 
 typedef struct {
     uint64_t heard; /* the latest version of the data that exists, or may have existed */
+    /* News that stems from no mark, as when a holder passes on what it was told. Each is a count
+     * above two bits of lmx_news. While the first is the larger, the next holder must be told. */
+    uint64_t raised, told;
     int self, size;
     int deaths, epoch; /* known now; known when the algorithm last started */
     int owed, orphans; /* over all peers: answers, and dead ones that are marked */
     lmx_recovery_stage stage;
     bool exclusive;
+    bool is_cleared; /* it has told its buddy that it has left, but is still marked elsewhere */
     lmx_peer peers[];
 } lmx_recovery;
 
@@ -50,6 +59,7 @@ typedef struct {
     bool holds; /* it has a grant */
     bool has_data;
     uint64_t held, heard; /* versions of the data: its own copy, and the latest that it knows of */
+    bool is_copying;      /* its own copy is on the way to its buddy */
 } lmx_standing;
 
 /* What every survivor concludes from the same reports. */
@@ -89,12 +99,19 @@ lmx_timing lmx_recovery_timing(const lmx_recovery *state, int from);
 
 /* With a grant. Sends MARK if need be, and returns whether the rank may go in. */
 bool lmx_recovery_mark(lmx_recovery_driver *driver);
-/* After a release. Unless `lingers`, a rank that now holds nothing takes its mark back. */
+/* For the only holder, as it leaves, after it has sent its buddy the data. Has the buddy drop its
+ * mark, and returns whether that is done. Call it again until it is. */
+bool lmx_recovery_clear(lmx_recovery_driver *driver);
+/* After a release: has all others drop their marks, unless this rank still holds something. With
+ * `lingers` they stay, to save the messages of the next entry; but not while news is untold. */
 void lmx_recovery_unmark(lmx_recovery_driver *driver, bool lingers);
 
 /* Once inside, with the latest data that is left. After LMX_DATA_GONE, the driver must make a new
  * version at the exit. */
-typedef enum { LMX_NO_NEWS, LMX_HOLDER_GONE, LMX_DATA_GONE } lmx_news;
 lmx_news lmx_recovery_take_news(lmx_recovery_driver *driver);
+/* News for the next to enter. Every survivor may call the first, while nobody is inside. Or a
+ * holder calls the second, and does not release the lock while answers are `owed`. */
+void lmx_recovery_add_news(lmx_recovery_driver *driver, lmx_news news);
+void lmx_recovery_spread_news(lmx_recovery_driver *driver, lmx_news news);
 
 #endif

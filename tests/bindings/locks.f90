@@ -22,7 +22,7 @@ program locks
   call check(code == LMX_ERR_SPEC .and. index(lmx_last_error(), '"lamport"') > 0, "a wrong spec")
   call lmx_mutex_create(MPI_COMM_WORLD, "lamport", mutex)
   call lmx_mutex_guard(mutex, table(1, :), 12_c_size_t, code)
-  call check(code == LMX_ERR_ARGUMENT, "data with gaps")
+  call check(code == LMX_ERR_ARGUMENT .and. index(lmx_last_error(), "stride") > 0, "data with gaps")
   call lmx_mutex_guard(mutex, turn, c_sizeof(turn))
   call lmx_cond_create(mutex, moved)
   call lmx_mutex_lock(mutex)
@@ -30,6 +30,8 @@ program locks
     call lmx_cond_wait(moved)
   end do
   turn = turn + 1
+  call lmx_pass_on_result(mutex)
+  call check(lmx_result(mutex) == LMX_OK, "the result")
   call lmx_cond_broadcast(moved)
   call check(lmx_mutex_fence(mutex) > 2 - rank, "the fence")
   if (rank /= 0) call lmx_mutex_unlock(mutex)

@@ -1,10 +1,16 @@
 """Every kind of lock from Python, on 3 ranks."""
 
 import array
+import asyncio
+import contextlib
+import ctypes
+import gc
 import os
 import signal
+import subprocess
 import threading
 import time
+import weakref
 
 import numpy as np
 from mpi4py import MPI
@@ -24,35 +30,136 @@ def raises(kind, words, action, *arguments):
     raise AssertionError(f"no {kind.__name__}")
 
 
+@contextlib.contextmanager
+def made(lock):
+    yield lock
+    lock.free()
+
+
 def guarded_buffers():
     for buffer in (bytearray(8), array.array("d", [0]), np.zeros((300, 2), order="F")):
-        with libmutex.Mutex(comm, "ricart-agrawala") as mutex:
+        with made(libmutex.Mutex(comm, "ricart-agrawala")) as mutex:
             mutex.guard(buffer)
             fences = []
             for _ in range(20):
-                with mutex.locked():
+                with mutex:
                     buffer[0] += 1
                     fences.append(mutex.fence())
             comm.Barrier()
-            with mutex.locked():
+            with mutex:
                 assert np.all(buffer[0] == 20 * size) and fences == sorted(set(fences))
             assert mutex.stat(libmutex.Stat.ENTRIES) == 21
 
 
 def errors():
     raises(libmutex.Error, 'did you mean "lamport"', libmutex.Mutex, comm, "lamprot")
-    with libmutex.Mutex(comm) as mutex:
+    with made(libmutex.Mutex(comm)) as mutex:
         raises(libmutex.Error, "does not hold", mutex.release)
-        for unfit in (b"read-only", np.zeros(4)[::2], np.array([None])):
+        fields = np.zeros(2, dtype=[("label", object), ("count", int)])
+        pointers = (ctypes.c_char_p * 2)()
+        for unfit in (b"read-only", np.zeros(4)[::2], np.array([None]), fields, pointers):
             raises(TypeError, "writable", mutex.guard, unfit)
+        mutex.guard(np.zeros(2, dtype=[("Oops", complex), ("Pz", int)]))
     raises(libmutex.Error, "NULL", mutex.acquire)
-    try:
-        with libmutex.Mutex(comm) as mutex, mutex.locked():
-            if rank == 0:
-                raise KeyError
+
+
+def with_blocks():
+    mutex, units = libmutex.Mutex(comm), libmutex.Semaphore(comm, size)
+    changed = libmutex.Condition(mutex)
+    for lock in (mutex, units, changed):
+        assert lock.locked() is False
+        with lock:
+            assert lock.locked() is True
+        assert not lock.locked()
+    for turn in range(size):
+        with changed if rank == turn else contextlib.nullcontext():
+            comm.Barrier()
+            assert rank == turn or not mutex.acquire(blocking=False)
+            comm.Barrier()
+    for lock in (libmutex.RWLock(comm), libmutex.Room(comm), libmutex.Pool(comm, 1)):
+        raises(TypeError, "a bare `with`", contextlib.ExitStack().enter_context, lock)
+        lock.free()
+
+    def creates_in_with(kind, *arguments):
+        with kind(*arguments):
+            raise AssertionError("the block ran")
+
+    def holds_a_bool():
+        with mutex.locked():
+            raise AssertionError("the block ran")
+
+    raises(TypeError, "lock.free()", creates_in_with, libmutex.Mutex, comm)
+    raises(TypeError, "lock.free()", creates_in_with, libmutex.Semaphore, comm, 1)
+    raises(TypeError, "lock.free()", creates_in_with, libmutex.Condition, mutex)
+    raises((TypeError, AttributeError), "", holds_a_bool)
+
+
+def buffers_stay():
+    mutex, counts = libmutex.Mutex(comm), np.zeros(10**6)
+    mutex.guard(counts)
+    alive = weakref.ref(counts)
+    counts[7] = 1
+    raises(libmutex.Error, "outside the lock", mutex.acquire)
+    del counts
+    gc.collect()
+    assert alive() is not None
+    mutex.free()
+    assert alive() is None
+
+
+async def take_turns(mutex):
+    inside = []
+
+    async def visit():
+        async with mutex:
+            inside.append(rank)
+            await asyncio.sleep(0.001)
+            assert inside == [rank]
+            inside.clear()
+
+    async def ask():
+        mutex.request()
+        await asyncio.Event().wait()
+
+    # The loop runs, and tasks are cancelled, while rank 0 holds the mutex.
+    async with mutex if rank == 0 else contextlib.AsyncExitStack():
         comm.Barrier()
-    except KeyError:
+        waiters = [asyncio.ensure_future(visit()) for _ in range(2)]
+        await asyncio.sleep(0.01)
+        for waiter in waiters:
+            waiter.cancel()
+        ends = await asyncio.gather(*waiters, return_exceptions=True)
+        assert all(isinstance(end, asyncio.CancelledError) for end in ends)
         comm.Barrier()
+    if rank == 0:  # the others' requests are gone, or this would hang
+        await visit()
+    comm.Barrier()
+    await asyncio.gather(*(visit() for _ in range(10)))
+
+    asker = asyncio.ensure_future(ask())
+    await asyncio.sleep(0)
+    raises(libmutex.Error, "already asked", mutex.request)
+    raises(libmutex.Error, "another task", mutex.acquire)
+    asker.cancel()
+    await asyncio.wait([asker])
+    with mutex:
+        pass
+
+
+def tasks():
+    with made(libmutex.Mutex(comm, "ricart-agrawala")) as mutex:
+        asyncio.run(take_turns(mutex))
+        assert mutex.stat(libmutex.Stat.ENTRIES) >= 11
+
+
+def children():
+    with made(libmutex.Mutex(comm)) as mutex:
+        if os.fork() == 0:
+            raises(libmutex.Error, "forked", mutex.acquire)
+            os._exit(7)
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
+        with mutex:
+            assert subprocess.run(["true"], check=False).returncode == 0
 
 
 def interrupt_soon():
@@ -61,19 +168,19 @@ def interrupt_soon():
 
 
 def time_outs_and_ctrl_c():
-    with libmutex.Mutex(comm) as mutex, libmutex.Condition(mutex) as never:
+    with made(libmutex.Mutex(comm)) as mutex, made(libmutex.Condition(mutex)) as never:
         if rank == 0:
             assert mutex.acquire()
         comm.Barrier()
         if rank != 0:
             assert not mutex.acquire(blocking=False) and not mutex.acquire(timeout=0.01)
-            raises(TimeoutError, "in time", mutex.locked(0.01).__enter__)
+            raises(TimeoutError, "in time", mutex.holding(0.01).__enter__)
             interrupt_soon()
             raises(KeyboardInterrupt, "", mutex.acquire)
         comm.Barrier()
         if rank == 0:
             mutex.release()
-        with mutex.locked():
+        with mutex:
             assert not never.wait_for(lambda: False, 0.01)
             interrupt_soon()
             raises(KeyboardInterrupt, "", never.wait)
@@ -85,9 +192,9 @@ def time_outs_and_ctrl_c():
 
 def conditions():
     turn = array.array("i", [0])
-    with libmutex.Mutex(comm) as mutex, libmutex.Condition(mutex) as moved:
+    with made(libmutex.Mutex(comm)) as mutex, made(libmutex.Condition(mutex)) as moved:
         mutex.guard(turn)
-        with mutex.locked():
+        with mutex:
             assert moved.wait_for(lambda: turn[0] == size - 1 - rank)
             turn[0] += 1
             moved.notify_all()
@@ -95,18 +202,18 @@ def conditions():
 
 def sharing():
     data = bytearray(1)
-    with libmutex.RWLock(comm) as lock:
+    with made(libmutex.RWLock(comm)) as lock:
         lock.guard(data)
         with lock.writing():
             data[0] += 1
         comm.Barrier()
         with lock.reading(60):
             assert comm.allreduce(data[0]) == size * size
-    with libmutex.Semaphore(comm, 2 * size) as units, units.locked(2):
+    with made(libmutex.Semaphore(comm, 2 * size)) as units, units.holding(2):
         comm.Barrier()
-    with libmutex.Room(comm) as room, room.entered(7):
+    with made(libmutex.Room(comm)) as room, room.entered(7):
         comm.Barrier()
-    with libmutex.Pool(comm, 2 * size) as pool:
+    with made(libmutex.Pool(comm, 2 * size)) as pool:
         raises(libmutex.Error, "ask for 1 to", pool.take, 10**9)
         with pool.taken(2) as ids:
             assert sorted(comm.allreduce(ids)) == list(range(2 * size))
@@ -120,5 +227,7 @@ def sharing():
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a test runs in the background
 for case in (guarded_buffers, errors, time_outs_and_ctrl_c, conditions, sharing):
+    case()
+for case in (with_blocks, buffers_stay, tasks, children):
     case()
 print("passed")

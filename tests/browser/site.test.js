@@ -14,7 +14,7 @@ test("the menu filters by algorithm and size, and leads to a run", () =>
     await page.click("li a");
     await page.waitForSelector("nav");
     assert.equal(await page.textContent("h1"), "Four votes are enough among thirteen");
-    await page.evaluate(() => history.back());
+    await page.evaluate(() => void setTimeout(() => history.back())); // or else the page may go before this call has returned
     await page.waitForFunction(() => document.querySelector("section"));
     assert.deepEqual([await page.inputValue("[aria-label=Algorithm]"), await page.locator("li").count()], ["maekawa", 1]);
   }));

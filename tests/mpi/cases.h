@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <libmutex.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -79,6 +80,17 @@ static inline void witness_expect(int slot, long wanted)
         witness_write(slot, 0);
     }
     lmx_barrier(WORLD);
+}
+
+/* Leaves this rank so many bytes more than it has mapped now. */
+static inline void limit_memory(size_t bytes)
+{
+    char used[64] = "";
+    int file = open("/proc/self/statm", O_RDONLY);
+    CHECK(read(file, used, sizeof used - 1) > 0, "cannot read");
+    close(file);
+    rlim_t most = (rlim_t)(strtol(used, NULL, 10) * sysconf(_SC_PAGESIZE)) + bytes;
+    CHECK_EQUAL(setrlimit(RLIMIT_AS, &(struct rlimit){most, RLIM_INFINITY}), 0);
 }
 
 static inline lmx_mutex *new_mutex(MPI_Comm comm, const char *spec)

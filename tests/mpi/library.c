@@ -166,7 +166,6 @@ static void guard_bytes(const char *spec, size_t bytes, int rounds)
     data[0] = data[bytes - 1] = (unsigned char)(5 + rank);
     lmx_mutex_guard(mutex, data, bytes);
     for (int i = 0; i < rounds; i++) {
-        data[0] = 99; /* a scribble outside the lock is lost */
         lmx_mutex_lock(mutex);
         CHECK(data[0] == witness_read(0) + 5 && data[bytes - 1] == data[0], "%s", spec);
         data[0] = data[bytes - 1] = (unsigned char)(data[0] + 1);

@@ -1,8 +1,6 @@
 /* Mistakes in the use of the API. */
 #include "cases.h"
 
-#include <sys/resource.h>
-
 static void misuse_creation(void)
 {
     lmx_mutex *mutex;
@@ -106,16 +104,14 @@ static void wild_clocks(void)
 static void no_room_to_guard(void)
 {
     size_t bytes = (size_t)1 << 30;
-    char *data = malloc(bytes), used[64] = "";
+    static char small[64];
+    char *data = malloc(bytes);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     lmx_mutex *mutex = new_mutex(WORLD, NULL);
-    int file = open("/proc/self/statm", O_RDONLY);
-    CHECK(data && read(file, used, sizeof used - 1) > 0, "cannot start");
-    rlim_t most = (rlim_t)(strtol(used, NULL, 10) * sysconf(_SC_PAGESIZE)) + bytes / 4;
     if (rank == 1)
-        setrlimit(RLIMIT_AS, &(struct rlimit){most, most});
+        limit_memory(bytes / 4);
     FAILS(lmx_mutex_guard(mutex, data, bytes), LMX_ERR_MEMORY, "rank 1");
-    CHECK_EQUAL(lmx_mutex_guard(mutex, used, sizeof used), LMX_OK);
+    CHECK_EQUAL(lmx_mutex_guard(mutex, small, sizeof small), LMX_OK);
     count_under(mutex, 0, 3);
     witness_expect(0, 3 * size);
     free(data);

@@ -98,21 +98,28 @@ int MPI_Finalize(void)
 }
 
 #ifdef MPI_SESSION_NULL
-static int lock_in_session(void)
+static int lock_in_session(int is_tidy)
 {
     MPI_Session session;
     MPI_Group group;
     MPI_Comm comm;
-    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "thread_level", "MPI_THREAD_MULTIPLE");
+    MPI_Session_init(is_tidy ? MPI_INFO_NULL : info, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Info_free(&info);
     MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
     MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
-    lmx_mutex *mutex = new_mutex(comm, "progress=manual");
+    lmx_mutex *mutex = new_mutex(comm, is_tidy ? "progress=manual" : NULL);
     count_under(mutex, 0, 5);
-    lmx_mutex_free(&mutex);
-    printf("counted %ld\n", witness_read(0));
+    if (is_tidy)
+        lmx_mutex_free(&mutex);
     MPI_Group_free(&group);
     MPI_Comm_free(&comm);
-    return MPI_Session_finalize(&session);
+    int result = MPI_Session_finalize(&session);
+    nap(50000); /* time for a helper thread that was left behind to crash */
+    printf("counted %ld\n", witness_read(0));
+    return result;
 }
 #endif
 
@@ -125,7 +132,7 @@ int main(int argc, char **argv)
                                       {0}};
 #ifdef MPI_SESSION_NULL
     if (strcmp(argv[1], "session") == 0)
-        return lock_in_session();
+        return lock_in_session(argc == 2);
 #endif
     return run_case(argc, argv, cases);
 }

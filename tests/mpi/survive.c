@@ -284,6 +284,103 @@ static void beside_plain_locks(void)
     finish();
 }
 
+/* So many entries that rank 2 leaves its marks standing. */
+static void dies_after_unlock(void)
+{
+    static long own[20][1000];
+    lmx_mutex *mutexes[20];
+    int count = open_all(mutexes, own);
+    for (int entry = 0; rank == 2 && entry < 100 * count; entry++) {
+        lmx_mutex_lock(mutexes[entry % count]);
+        own[entry % count][0]++;
+        lmx_mutex_unlock(mutexes[entry % count]);
+    }
+    die_if(rank == 2);
+    meet();
+    for (int i = 0; i < count; i++) {
+        CHECK_EQUAL(lmx_mutex_lock(mutexes[i]), LMX_OK);
+        CHECK_EQUAL(own[i][0], 100);
+        lmx_mutex_unlock(mutexes[i]);
+    }
+    finish();
+}
+
+/* Exactly one rank is told, unless `passes_on`. */
+static void expect_news(lmx_mutex *mutex, int news, bool passes_on)
+{
+    int code = lmx_mutex_lock(mutex);
+    CHECK_EQUAL(code, witness_read(0) ? LMX_OK : news);
+    CHECK_EQUAL(lmx_result(mutex), code);
+    if (passes_on)
+        lmx_pass_on_result(mutex);
+    else
+        witness_count(0, 0);
+    lmx_mutex_unlock(mutex);
+    meet();
+}
+
+static void finalize(void)
+{
+    MPI_Finalize();
+}
+
+static void holder_exits(void)
+{
+    lmx_mutex *mutex = surviving("", 1);
+    if (rank == 0) {
+        lmx_mutex_lock(mutex);
+        data[0] = -1;
+    }
+    meet();
+    if (rank == 0 && arguments[0])
+        atexit(finalize);
+    if (rank == 0) {
+        fputs("last words\n", fopen("unflushed", "w"));
+        exit(1);
+    }
+    expect_news(mutex, LMX_OWNER_DIED, false);
+    CHECK_EQUAL(data[0], 0);
+    finish();
+}
+
+static void first_data_dies(void)
+{
+    lmx_mutex *mutex = surviving("", 0);
+    meet();
+    die_if(rank == 0);
+    data[0] = rank;
+    CHECK_EQUAL(lmx_mutex_guard(mutex, data, sizeof *data), LMX_OK);
+    expect_news(mutex, LMX_DATA_LOST, true);
+    expect_news(mutex, LMX_DATA_LOST, false);
+    CHECK_EQUAL(data[0], 1);
+    finish();
+}
+
+static void news_stays(void)
+{
+    lmx_mutex *both[] = {surviving("", 1), surviving("", 0)};
+    if (rank < 2)
+        lmx_mutex_lock(both[rank]);
+    meet();
+    die_if(rank == 0);
+    meet();
+    if (rank == 2)
+        CHECK_EQUAL(lmx_mutex_timedlock_all(2, both, 0.2), LMX_TIMED_OUT);
+    meet();
+    if (rank == 1)
+        lmx_mutex_unlock(both[1]);
+    for (int round = 0; round < 40; round++)
+        expect_news(both[0], LMX_OWNER_DIED, true);
+    if (rank == 1) {
+        CHECK_EQUAL(lmx_mutex_lock_all(2, both), LMX_OWNER_DIED);
+        CHECK(lmx_result(both[0]) == LMX_OWNER_DIED && lmx_result(both[1]) == LMX_OK, "mixed up");
+        lmx_mutex_unlock_all(2, both);
+    }
+    meet();
+    expect_news(both[0], LMX_OK, false);
+    finish();
+}
+
 int main(int argc, char **argv)
 {
     return run_case(argc, argv,
@@ -296,5 +393,9 @@ int main(int argc, char **argv)
                                         CASE(sleepers_wake),
                                         CASE(down_to_one),
                                         CASE(beside_plain_locks),
+                                        CASE(dies_after_unlock),
+                                        CASE(holder_exits),
+                                        CASE(first_data_dies),
+                                        CASE(news_stays),
                                         {0}});
 }

@@ -9,6 +9,16 @@
 
 using namespace std::chrono_literals;
 
+template <class Action> static int thrown_by(Action action)
+{
+    try {
+        action();
+    } catch (const lmx::error &error) {
+        return error.code();
+    }
+    return LMX_OK;
+}
+
 static void exercise(int rank, int size)
 {
     int count = 0;
@@ -46,13 +56,7 @@ static void exercise(int rank, int size)
           "two holders");
     CHECK(rank == 0 || !other.try_lock(), "two holders");
     lmx_barrier(MPI_COMM_WORLD);
-    int code = LMX_OK;
-    try {
-        other.unlock();
-    } catch (const lmx::error &error) {
-        code = error.code();
-    }
-    CHECK_EQUAL(code, rank == 0 ? LMX_OK : LMX_ERR_NOT_HELD);
+    CHECK_EQUAL(thrown_by([&] { other.unlock(); }), rank == 0 ? LMX_OK : LMX_ERR_NOT_HELD);
 }
 
 static void moves_and_extremes(int rank)
@@ -112,18 +116,48 @@ static void sharing(int rank, int size)
 
 static void surviving(int rank)
 {
-    lmx::mutex mutex(MPI_COMM_WORLD, "survive=yes");
+    lmx::mutex mutex(MPI_COMM_WORLD, "survive=yes"), other(MPI_COMM_WORLD, "survive=yes");
+    lmx::condition_variable never(mutex);
     if (rank == 0)
         mutex.lock();
     lmx_barrier(MPI_COMM_WORLD);
     if (rank == 0)
         raise(SIGKILL);
-    std::unique_lock<lmx::mutex> lock(mutex, 60s);
-    CHECK(lock && lmx::lock_result() == LMX_OWNER_DIED, "the result is %d", lmx::lock_result());
-    uint64_t first = mutex.fence();
-    lock.unlock();
-    lock.lock();
+    if (rank == 2) {
+        std::unique_lock<lmx::mutex> unread(mutex, 60s);
+        never.wait_for(unread, 1ms, [] { return false; });
+    }
+    lmx_barrier(MPI_COMM_WORLD);
+    if (rank == 2)
+        return;
+    std::scoped_lock<lmx::mutex, lmx::mutex>{mutex, other};
+    uint64_t first;
+    {
+        std::scoped_lock both(mutex, other);
+        CHECK_EQUAL(lmx::lock_result(), LMX_OWNER_DIED);
+        CHECK_EQUAL(lmx::lock_result(), LMX_OWNER_DIED);
+        CHECK(mutex.result() == LMX_OWNER_DIED && other.result() == LMX_OK, "mixed up");
+        first = mutex.fence();
+    }
+    std::lock_guard<lmx::mutex> again(mutex);
     CHECK(lmx::lock_result() == LMX_OK && mutex.fence() > first, "the second entry is wrong");
+}
+
+static void vectors_and_errors(int size)
+{
+    CHECK_EQUAL(thrown_by([] { lmx::mutex(MPI_COMM_WORLD, "no-such-algorithm"); }), LMX_ERR_SPEC);
+    std::vector<int> counts(100);
+    lmx::mutex mutex;
+    mutex.guard(counts);
+    CHECK_EQUAL(thrown_by([&] { mutex.fence(); }), LMX_ERR_NOT_HELD);
+    for (int round = 0; round < 2; round++) {
+        lmx_barrier(MPI_COMM_WORLD);
+        std::lock_guard<lmx::mutex> hold(mutex);
+        CHECK(round == 0 || counts[99] == size, "the count is %d", counts[99]);
+        counts[99] += round == 0;
+    }
+    counts.push_back(0);
+    CHECK_EQUAL(thrown_by([&] { mutex.lock(); }), LMX_ERR_ARGUMENT);
 }
 
 int main(int argc, char **argv)
@@ -132,7 +166,6 @@ int main(int argc, char **argv)
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     if (argc > 1 && std::string(argv[1]) == "kill") {
         surviving(rank);
         MPI_Finalize();
@@ -143,6 +176,7 @@ int main(int argc, char **argv)
     exercise(rank, size);
     moves_and_extremes(rank);
     sharing(rank, size);
+    vectors_and_errors(size);
     unwinding(rank);
     moves_and_extremes(rank);
     MPI_Finalize();

@@ -60,6 +60,14 @@ pip_install() {
     [ -e git/libmutex/py.typed ]
     same "$(PYTHONPATH=git LMX_TRACE=trace launch 3 "$PYTHON" -m mpi4py "$ROOT/tests/bindings/locks.py" | grep -o passed | xargs)" "passed passed passed"
     contains "$(lmx show trace --only notes)" "has 100% of them"
+
+    export PYTHONPATH=git
+    contains "$(launch 2 "$PYTHON" "$ROOT/tests/bindings/endings.py" collected_holder)" "finds [1.]"
+    run -0 launch 2 "$PYTHON" "$ROOT/tests/bindings/endings.py" daemons
+    same "$output" finished
+    run ! launch 2 "$PYTHON" "$ROOT/tests/bindings/endings.py" uncaught
+    same "$(grep -c Traceback <<<"$output")" 1
+    contains "$output" "rank 1 of the communicator has left: it has reached MPI_Finalize after an uncaught ValueError"
 }
 
 @test "a package that was built for another MPI says so" {

@@ -27,4 +27,5 @@ load ../helpers
 
 @test "the recovery protocol keeps its promises over three entries" {
     contains "$(timeout "$LIMIT" "$BUILD/tests/unit/recovery" 3 2 3)" passed
+    contains "$(timeout "$LIMIT" "$BUILD/tests/unit/recovery" 3 2 3 bail)" passed
 }

@@ -47,8 +47,28 @@ survives() {
     survives 3 beside_plain_locks
 }
 
-@test "in C++, a lock whose holder died is taken, and says so" {
-    contains "$(tolerant 2 "$BUILD/tests/mpi/wrappers" kill)" passed
+@test "a rank that is killed after an unlock that copied data is never blamed" {
+    survives 5 dies_after_unlock maekawa
+    survives 5 dies_after_unlock "${MUTEXES[@]}"
+}
+
+@test "a holder that exits counts as dead, with MPI_Finalize or without" {
+    survives 3 holder_exits
+    same "$(cat unflushed)" "last words"
+    rm witness
+    contains "$(tolerant 3 "$BUILD/tests/mpi/survive" holder_exits finalizes)" survived
+}
+
+@test "if rank 0 is dead when the data is guarded, the first holder is told" {
+    survives 3 first_data_dies
+}
+
+@test "news outlasts a back-off, and belongs to its own lock" {
+    survives 4 news_stays
+}
+
+@test "in C++, a lock whose holder died says so, also after a back-off or a predicate wait" {
+    contains "$(tolerant 3 "$BUILD/tests/mpi/wrappers" kill)" passed
 }
 
 @test "the survivor example, whose trace fails if an entry is moved before the death" {

@@ -1,4 +1,5 @@
-/* usage: recovery RANKS DEATHS ENTRIES. Runs core/recovery.h through every schedule.
+/* usage: recovery RANKS DEATHS ENTRIES [bail]. Runs core/recovery.h through every schedule.
+ * With `bail`, a holder may also leave news for the next.
  *
  * The machine is the real one. Around it, the algorithm is a service that grants to any waiter of
  * its epoch, and the guarded data is only a version number. A rank may die between any two steps,
@@ -14,7 +15,7 @@ enum { BACKUP = 100, BACKED_UP };
 enum { IDLE, WAITING, GRANTED, INSIDE, LEAVING };
 
 typedef struct {
-    uint64_t body[4];
+    uint64_t body[6];
     int8_t from, to, type, bytes;
 } letter;
 
@@ -23,6 +24,8 @@ typedef struct {
     uint64_t held, heard, base, kept_backup;
     int8_t phase, buddy, kept_from;
     bool dead, unseated, backing_up, must_write;
+    bool clears, spreads; /* its unlock waits for that */
+    bool is_out;          /* its last unlock wrote, and it has had no grant since */
 } process;
 
 typedef struct {
@@ -32,6 +35,7 @@ typedef struct {
     uint64_t completed;             /* the version of the last unlock that returned */
     int8_t deaths, entries;
     bool untold, together; /* a holder died inside; a rank died before the last recovery was over */
+    bool in_doubt;         /* a rank died that was not surely out, or a holder has bailed out */
     int count;
     letter letters[MOST_IN_FLIGHT]; /* by channel, and then the oldest first */
 } world;
@@ -43,6 +47,7 @@ typedef struct {
 } actor;
 
 static int size, most_deaths, most_entries;
+static bool may_bail;
 static uint64_t *seen, states, told[3];
 
 static void post(lmx_recovery_driver *driver, int to, int type, const void *body, size_t bytes)
@@ -161,6 +166,7 @@ static bool die(actor *a)
         w->together |= !w->ranks[rank].dead && (s->stage != LMX_RUNNING || s->epoch != w->deaths);
     }
     w->untold |= a->p->phase == INSIDE;
+    w->in_doubt |= !a->p->is_out;
     drop_letters(w, LMX_NOBODY, a->driver.state->self);
     memset(a->p, 0, sizeof *a->p);
     a->p->dead = true;
@@ -173,6 +179,7 @@ static bool grant(actor *a)
     if (a->w->taken[epoch])
         return false;
     a->w->taken[epoch] = true;
+    a->p->is_out = false;
     a->p->heard = a->w->passed_on[epoch] > a->p->heard ? a->w->passed_on[epoch] : a->p->heard;
     return true;
 }
@@ -190,12 +197,14 @@ static bool fetch(actor *a)
 static bool enter(actor *a)
 {
     world *w = a->w;
-    bool was_marked = a->driver.state->peers[a->driver.state->self].marked;
+    const lmx_recovery *s = a->driver.state;
+    bool was_marked = s->peers[s->self].marked && !s->is_cleared;
     if (!lmx_recovery_mark(&a->driver))
         return !was_marked;
     lmx_news news = lmx_recovery_take_news(&a->driver);
     CHECK(news || !w->untold, "a holder died inside, and the next is not told");
-    CHECK(!news || w->deaths, "a death is told that has not happened");
+    CHECK(!news || w->deaths || w->untold, "news is told twice, or has not happened");
+    CHECK(!news || w->in_doubt || w->together, "a rank that had written and left is blamed");
     CHECK(news == LMX_DATA_GONE || a->p->held >= w->completed, "stale data is handed over");
     CHECK(news != LMX_DATA_GONE || w->together, "data is lost, with ranks dying one at a time");
     told[news]++;
@@ -205,7 +214,7 @@ static bool enter(actor *a)
     return true;
 }
 
-/* `option` is whether an exit writes, or a mark lingers. */
+/* `option` is whether an exit writes or bails out, or a mark lingers. */
 static bool work(actor *a, bool option)
 {
     process *p = a->p;
@@ -218,20 +227,30 @@ static bool work(actor *a, bool option)
     }
     if (s->stage != LMX_RUNNING || p->backing_up)
         return false;
+    if (p->clears && !s->is_cleared && p->buddy != LMX_NOBODY)
+        return !lmx_recovery_clear(&a->driver);
+    if ((p->clears || p->spreads) && s->owed)
+        return false;
     switch (p->phase) {
     case IDLE: return p->phase = WAITING, a->w->entries++ < most_entries;
     case WAITING: return p->phase = GRANTED, grant(a);
     case GRANTED: return p->held < p->heard ? fetch(a) : enter(a);
     case INSIDE:
         p->phase = LEAVING;
-        if (option || p->must_write) {
+        if (option && may_bail) {
+            lmx_recovery_spread_news(&a->driver, p->must_write ? LMX_DATA_GONE : LMX_HOLDER_GONE);
+            p->spreads = a->w->untold = a->w->in_doubt = true;
+        } else if (option || p->must_write) {
             p->held = (p->held > p->base ? p->held : p->base) + 1;
             back_up(a);
+            p->clears = !lmx_recovery_clear(&a->driver);
         }
         p->must_write = false;
         return true;
     default:
         p->phase = IDLE;
+        p->is_out = p->clears && s->is_cleared;
+        p->clears = p->spreads = false;
         a->w->taken[s->epoch] = false;
         a->w->completed = a->w->passed_on[s->epoch] = p->heard = p->held;
         lmx_recovery_unmark(&a->driver, option);
@@ -295,6 +314,7 @@ int main(int argc, char **argv)
     size = (int)strtol(argv[1], NULL, 10);
     most_deaths = (int)strtol(argv[2], NULL, 10);
     most_entries = (int)strtol(argv[3], NULL, 10);
+    may_bail = argc > 4;
     seen = lmx_allocate(SLOTS, sizeof *seen);
     for (int rank = 0; rank < size; rank++) {
         lmx_recovery *state = act(&start, rank).driver.state;
@@ -302,7 +322,8 @@ int main(int argc, char **argv)
         start.ranks[rank].buddy = (int8_t)lmx_recovery_buddy(state, rank);
     }
     explore(&start);
-    CHECK(told[LMX_NO_NEWS] && told[LMX_HOLDER_GONE] && (most_deaths < 2 || told[LMX_DATA_GONE]),
+    CHECK(told[LMX_NO_NEWS] && told[LMX_HOLDER_GONE] &&
+              (most_deaths < 2 || may_bail || told[LMX_DATA_GONE]),
           "not every kind of entry came up");
     printf("passed: %llu states\n", (unsigned long long)states);
     free(seen);

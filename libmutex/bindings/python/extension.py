@@ -6,7 +6,13 @@ from pathlib import Path
 from cffi import FFI
 
 HEADERS = ("include/libmutex.h", "libmutex/bindings/fortran_comms.h")
-HOOK = "extern int (*lmx_wait_is_interrupted)(void);\n"
+GLUE = """
+void set_up(unsigned long main_thread, int (*run_signal_handlers)(void));
+void note_end(const char *cause);
+void lmx_stop_threads(void);
+extern "Python" int run_signal_handlers(void);
+static const uintptr_t world;
+"""
 
 
 def declarations(path: str) -> str:
@@ -16,11 +22,9 @@ def declarations(path: str) -> str:
 
 
 builder = FFI()
-builder.cdef("".join(map(declarations, HEADERS)) + HOOK)
-builder.cdef('extern "Python" int run_signal_handlers(void);')
-builder.cdef("static const uintptr_t world;")
+builder.cdef("".join(map(declarations, HEADERS)) + GLUE)
 builder.set_source(
     "libmutex._c",
-    '#include "fortran_comms.c"\n#define world (uintptr_t)MPI_COMM_WORLD\n' + HOOK,
-    include_dirs=["include", "libmutex/bindings"],
+    '#include "python/glue.c"\n#define world (uintptr_t)MPI_COMM_WORLD\n',
+    include_dirs=["include", "libmutex", "libmutex/bindings"],
 )

@@ -64,13 +64,15 @@ static bool is_true_of_all_survivors(lmx_comm *comm, int flag)
     return flag;
 }
 
-void lmx_comm_share(lmx_comm *comm, void *data, size_t bytes)
+int lmx_comm_share(lmx_comm *comm, void *data, size_t bytes)
 {
+    int root = 0;
     if (!lmx_comm_survives(comm))
-        lmx_comm_broadcast(comm, data, bytes, 0);
-    for (int root = 0; lmx_comm_survives(comm) && !comm->failure && root < comm->size; root++)
-        if (is_true_of_all_survivors(comm, broadcast_to_survivors(comm, data, bytes, root)))
-            return;
+        lmx_comm_broadcast(comm, data, bytes, root);
+    while (lmx_comm_survives(comm) && !comm->failure && root < comm->size &&
+           !is_true_of_all_survivors(comm, broadcast_to_survivors(comm, data, bytes, root)))
+        root++;
+    return root;
 }
 
 static void combine(int64_t *values, const int64_t *theirs, int count, bool adds)

@@ -7,13 +7,13 @@
 
 #include "mpi/engine/port.h"
 
-enum { LMX_MOST_REDUCED = 4 };
+enum { LMX_MOST_REDUCED = 6 };
 
 void lmx_maximum(lmx_comm *comm, int64_t *values, int count);
 int64_t lmx_sum(lmx_comm *comm, int64_t value);
 void lmx_comm_barrier(lmx_comm *comm);
 void lmx_comm_broadcast(lmx_comm *comm, void *data, size_t bytes, int root);
-/* From the lowest rank that lives. Every survivor ends with the same. */
-void lmx_comm_share(lmx_comm *comm, void *data, size_t bytes);
+/* From the lowest rank that lives, which it returns. Every survivor ends with the same. */
+int lmx_comm_share(lmx_comm *comm, void *data, size_t bytes);
 
 #endif

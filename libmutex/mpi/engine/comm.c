@@ -13,7 +13,7 @@ static int keys[] = {MPI_KEYVAL_INVALID, MPI_KEYVAL_INVALID};
 static int on_original_freed(MPI_Comm original, int unused_key, void *attribute, void *unused)
 {
     lmx_comm *comm = attribute;
-    if (comm->closing)
+    if (comm->closing || lmx_is_forked)
         return MPI_SUCCESS;
     lmx_engine_enter();
     comm->original = MPI_COMM_NULL;
@@ -55,7 +55,7 @@ int lmx_comm_open(MPI_Comm original, bool survives, lmx_comm **found)
     int *key = &keys[survives];
     if ((*found = find(original, survives)))
         return MPI_SUCCESS;
-    int failure = MPI_Query_thread(&lmx_engine.thread_level);
+    int failure = lmx_query_thread(&lmx_engine.thread_level);
     if (!failure && *key == MPI_KEYVAL_INVALID)
         failure = MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_original_freed, key, NULL);
     /* The barrier keeps serving until all are here, and only then is it safe to block. */
@@ -64,8 +64,7 @@ int lmx_comm_open(MPI_Comm original, bool survives, lmx_comm **found)
         (failure = lmx_wait_for_request(&request, MPI_STATUS_IGNORE, NULL)))
         return failure;
     lmx_comm *comm = lmx_allocate(1, sizeof *comm);
-    *comm =
-        (lmx_comm){.original = original, .last_handler = MPI_ERRHANDLER_NULL, .next_lock_id = -1};
+    *comm = (lmx_comm){.original = original, .last_handler = MPI_ERRHANDLER_NULL};
     lmx_engine_before_blocking();
     failure = attach(comm, *key);
     lmx_engine_after_blocking();

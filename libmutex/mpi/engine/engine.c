@@ -1,5 +1,7 @@
 #include "mpi/engine/engine.h"
 
+#include "mpi/transport/job.h"
+
 #include <pthread.h>
 
 enum { MOST_IN_ONE_DRAIN = 1024 };
@@ -10,7 +12,8 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 void lmx_engine_enter(void)
 {
-    if (pthread_mutex_trylock(&mutex) == 0)
+    /* A forked child touches no state, and its copy of the mutex may be held for good. */
+    if (lmx_is_forked || pthread_mutex_trylock(&mutex) == 0)
         return;
     lmx_engine.contenders++;
     pthread_mutex_lock(&mutex);
@@ -19,7 +22,8 @@ void lmx_engine_enter(void)
 
 void lmx_engine_leave(void)
 {
-    pthread_mutex_unlock(&mutex);
+    if (!lmx_is_forked)
+        pthread_mutex_unlock(&mutex);
 }
 
 bool lmx_engine_enter_if_unattended(uint64_t *polls_seen)

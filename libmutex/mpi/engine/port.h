@@ -13,7 +13,7 @@
 #include "mpi/transport/nodes.h"
 
 enum {
-    LMX_RELAYED = 1,       /* its id is that of an earlier hop; see lmx_event */
+    LMX_ABOUT_RESTING = 1, /* it says that an idle token rests, or wakes it */
     LMX_MARKED_LOST = 2,   /* a scenario has the receiver treat it as lost */
     LMX_BY_COLLECTIVE = 4, /* to everyone on MPI_Ibcast, if it is small enough */
 };
@@ -23,7 +23,7 @@ typedef struct {
     int part; /* of the port's owner: 0 for a lock's back end, or else a rider's number */
     unsigned flags;
     uint64_t id;            /* for the trace, or 0 */
-    uint32_t pauses;        /* how often an idle token has rested since anybody used it */
+    uint32_t pauses;        /* how often an idle token has paused since anybody used it */
     const void *piggyback;  /* a rider's few words that go along, or NULL */
     size_t piggyback_bytes; /* a multiple of 8 */
     const void *tail;       /* when sending: more of the body, to save a copy of large data */
@@ -74,7 +74,10 @@ struct lmx_comm {
 
     lmx_position placed[LMX_PLACED_KINDS]; /* by hardware; zeros until a lock needs one */
     lmx_nodes nodes;                       /* likewise */
-    int64_t next_lock_id; /* the same on every rank, and unique in the job; -1 at first */
+
+    /* These are the same on every rank. */
+    int64_t locks_made;
+    int64_t next_lock_id, lock_ids_left; /* of a block that is unique in the job */
 };
 
 void lmx_port_open(lmx_port *port, lmx_comm *comm);

@@ -29,6 +29,7 @@ typedef struct {
 
     /* For observers. */
     int complaints;
+    struct lmx_roll_call *roll_call;
     uint64_t recorded;
 } lmx_waiter;
 

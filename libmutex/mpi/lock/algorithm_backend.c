@@ -4,11 +4,6 @@
 #include "mpi/engine/engine.h"
 #include "mpi/transport/job.h"
 
-/* A token that nobody uses goes on at once for a few laps, and then rests a little longer at each
- * stop. The longest rest grows with the number of resting tokens, to bound the work of them all. */
-enum { BRISK_LAPS = 2 };
-#define PAUSE_GROWTH (10 * LMX_MICROSECOND)
-#define LONGEST_PAUSE (4 * LMX_MILLISECOND)
 #define TICK (10 * LMX_MILLISECOND)
 
 static void send_to_survivors(lmx_algorithm_backend *self, int to, lmx_packet packet)
@@ -27,11 +22,10 @@ static void send_to_survivors(lmx_algorithm_backend *self, int to, lmx_packet pa
 static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id)
 {
     lmx_algorithm_backend *self = node->driver;
-    lmx_packet packet = {*message, .id = id ? id : self->relayed_id, .pauses = self->pauses,
+    lmx_packet packet = {*message, .id = id, .pauses = self->idling.pauses,
                          .piggyback = self->backend.piggyback,
                          .piggyback_bytes = self->backend.piggyback_bytes};
-    packet.flags =
-        (packet.id != id ? LMX_RELAYED : 0) | (self->by_collective ? LMX_BY_COLLECTIVE : 0);
+    packet.flags = self->by_collective ? LMX_BY_COLLECTIVE : 0;
     if (self->ranks)
         send_to_survivors(self, to, packet);
     else
@@ -39,14 +33,16 @@ static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_
     self->backend.sent += to == LMX_EVERYONE_ELSE ? node->self.size - 1 : 1;
 }
 
-static lmx_nanoseconds timer_length(const lmx_algorithm_backend *self)
+static void set_timers(lmx_algorithm_backend *self)
 {
-    if (self->node.timer == LMX_TIMER_TIMEOUT)
-        return self->node.timer_ticks * TICK;
-    lmx_nanoseconds pause =
-        ((int64_t)self->pauses - (int64_t)BRISK_LAPS * self->node.self.size) * PAUSE_GROWTH;
-    lmx_nanoseconds longest = LONGEST_PAUSE * (1 + (int64_t)lmx_engine_timer_count());
-    return pause < 0 ? 0 : pause < longest ? pause : longest;
+    const lmx_node *node = &self->node;
+    bool pauses = node->timer_was_set && node->timer == LMX_TIMER_IDLE;
+    if (node->timer_was_set && !pauses) {
+        self->idling.rests_here = false;
+        lmx_port_set_timer(self->backend.port,
+                           node->timer ? lmx_now() + node->timer_ticks * TICK : LMX_NEVER);
+    }
+    lmx_idling_update(&self->idling, self->backend.port, &node->self, pauses);
 }
 
 static void step(lmx_algorithm_backend *self, const lmx_input *input);
@@ -72,9 +68,8 @@ static void step(lmx_algorithm_backend *self, const lmx_input *input)
     self->backend.phase = node->self.phase;
     self->backend.held = node->self.held;
     self->backend.result = (lmx_group){(int)node->result.count, node->result.at};
-    if (node->timer_was_set)
-        lmx_port_set_timer(self->backend.port,
-                           node->timer ? lmx_now() + timer_length(self) : LMX_NEVER);
+    if (node->algorithm->timer)
+        set_timers(self);
     if (self->unseated)
         take_seat_again(self);
 }
@@ -82,7 +77,9 @@ static void step(lmx_algorithm_backend *self, const lmx_input *input)
 static void start(lmx_backend *backend, void *state)
 {
     lmx_algorithm_backend *self = (lmx_algorithm_backend *)backend;
+    int first = self->node.self.first;
     self->node.state = state;
+    lmx_idling_start(&self->idling, backend->port, self->ranks ? self->ranks[first] : first);
     step(self, &(lmx_input){.kind = LMX_EVENT_INIT});
 }
 
@@ -101,17 +98,21 @@ static void cancel(lmx_backend *backend)
 static void release(lmx_backend *backend, int units, lmx_group items)
 {
     lmx_algorithm_backend *self = (lmx_algorithm_backend *)backend;
-    self->pauses = 0;
+    self->idling.pauses = 0;
     step(self, &(lmx_input){LMX_EVENT_EXIT, {units}, items});
 }
 
 static void message(lmx_backend *backend, const lmx_packet *packet)
 {
     lmx_algorithm_backend *self = (lmx_algorithm_backend *)backend;
-    self->pauses = packet->pauses;
+    if (packet->flags & LMX_ABOUT_RESTING) {
+        lmx_idling_receive(&self->idling, backend->port, packet);
+        lmx_idling_update(&self->idling, backend->port, &self->node.self, false);
+        return;
+    }
+    self->idling.pauses = packet->pauses;
     backend->received++;
-    lmx_input input = {LMX_EVENT_RECEIVE, .message = packet->message, .id = packet->id,
-                       .relayed = packet->flags & LMX_RELAYED};
+    lmx_input input = {LMX_EVENT_RECEIVE, .message = packet->message, .id = packet->id};
     if (self->members)
         input.message.from = self->members[input.message.from];
     step(self, &input);
@@ -120,7 +121,7 @@ static void message(lmx_backend *backend, const lmx_packet *packet)
 static void timer(lmx_backend *backend)
 {
     lmx_algorithm_backend *self = (lmx_algorithm_backend *)backend;
-    self->pauses += self->node.timer == LMX_TIMER_IDLE && self->pauses < UINT32_MAX;
+    self->idling.pauses += self->node.timer == LMX_TIMER_IDLE;
     step(self, &(lmx_input){.kind = LMX_EVENT_TIMER});
 }
 
@@ -204,8 +205,6 @@ void lmx_algorithm_backend_restart(lmx_algorithm_backend *self, const lmx_spec *
     free(*state);
     *state = lmx_allocate(1, self->node.state_size);
     self->unseated = self->backend.held;
-    self->pauses = 0;
-    self->relayed_id = 0;
     self->backend.is_hub = position.links.count > 1;
     start(&self->backend, *state);
 }

@@ -5,12 +5,13 @@
 #include "core/node.h"
 #include "core/recovery.h"
 #include "mpi/lock/backend.h"
+#include "mpi/lock/idling.h"
 
 typedef struct lmx_algorithm_backend {
     lmx_backend backend; /* first, so that either can be found from the other */
     lmx_node node;
     bool by_collective;
-    uint32_t pauses; /* how often the idle token has rested; see lmx_packet */
+    lmx_idling idling;
 
     /* After a restart, the algorithm numbers the survivors from 0. Before, these two are NULL. */
     int *ranks, *members;
@@ -20,7 +21,6 @@ typedef struct lmx_algorithm_backend {
 
     /* An observer may put itself in place of lmx_node_step. */
     void (*step)(struct lmx_algorithm_backend *self, const lmx_input *input);
-    uint64_t relayed_id; /* for the observer to set: what an unrecorded send carries as its id */
 } lmx_algorithm_backend;
 
 /* A handler that breaks the rules then ends the job. */

@@ -5,7 +5,7 @@ static lmx_blocked *all;
 void lmx_blocked_begin(lmx_blocked *blocked, lmx_blockage why, const lmx_comm *comm)
 {
     static uint64_t serial;
-    *blocked = (lmx_blocked){all, why, comm, pthread_self(), ++serial};
+    *blocked = (lmx_blocked){all, why, comm, lmx_this_thread.id, ++serial};
     all = blocked;
 }
 
@@ -46,8 +46,8 @@ uint64_t lmx_blocked_serial(const lmx_lock *lock)
     uint64_t serial = 0;
     /* The oldest counts, since a rank that is finalising also frees one lock after another. */
     for (const lmx_blocked *blocked = all; blocked; blocked = blocked->next) {
-        bool is_only_user = lock->closing || (!lock->shared_by_threads &&
-                                              pthread_equal(blocked->thread, lock->creator));
+        bool is_only_user =
+            lock->closing || (!lock->shared_by_threads && blocked->thread == lock->creator);
         if (blocked->why == LMX_FINALIZING ||
             (is_only_user && needs_only(blocked, lock->port.comm)))
             serial = blocked->serial;

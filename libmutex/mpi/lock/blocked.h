@@ -15,7 +15,7 @@ typedef struct lmx_blocked {
     struct lmx_blocked *next;
     lmx_blockage why;
     const lmx_comm *comm;
-    pthread_t thread;
+    lmx_thread_id thread;
     uint64_t serial;
 } lmx_blocked;
 

@@ -1,7 +1,9 @@
 #include "mpi/lock/call.h"
 
 #include "mpi/engine/helper.h"
+#include "mpi/lock/binding.h"
 #include "mpi/transport/job.h"
+#include "mpi/transport/process.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,41 +11,62 @@
 /* How long a rank leaves it to another to print their common error and end the job. */
 #define SPEAKERS_HEAD_START (5 * LMX_SECOND)
 
-lmx_call lmx_call_begin(const char *name)
+struct lmx_binding lmx_binding;
+
+static void fail_in_child(lmx_call *call)
 {
-    static bool mpi_checked;
-    lmx_engine_enter();
-    if (!mpi_checked)
-        lmx_require_same_mpi();
-    mpi_checked = true;
-    return (lmx_call){.name = name, .original = MPI_COMM_WORLD};
+    lmx_call_fail(call, LMX_ERR_HANDLE,
+                  "this process was forked from the rank, and cannot use its locks or make any; "
+                  "lock in the rank itself");
 }
 
-static bool is_fatal(MPI_Errhandler handler)
+lmx_call lmx_call_begin(const char *name)
 {
-#ifdef MPI_ERRORS_ABORT
-    if (handler == MPI_ERRORS_ABORT)
-        return true;
-#endif
-    return handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRHANDLER_NULL;
+    lmx_thread *thread = &lmx_this_thread;
+    lmx_call call = {name, .original = MPI_COMM_WORLD, .returns_error = thread->returns_error};
+    thread->returns_error = false;
+    /* MPI and the C library are full of cancellation points. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call.cancel_state);
+    lmx_engine_enter();
+    if (lmx_is_forked) {
+        fail_in_child(&call);
+    } else if (!thread->id) {
+        lmx_require_same_mpi();
+        lmx_thread_begin();
+    }
+    return call;
+}
+
+void lmx_return_next_error(void)
+{
+    lmx_this_thread.returns_error = true;
+}
+
+static void print_error(const lmx_call *call)
+{
+    lmx_warn("%s: %s", call->name, lmx_last_error());
+}
+
+static void abort_job(const lmx_call *call, MPI_Comm comm)
+{
+    if (call->told_elsewhere)
+        lmx_sleep(SPEAKERS_HEAD_START);
+    print_error(call);
+    lmx_abort_job(comm);
 }
 
 /* Once the program has freed its communicator, the library's duplicate stands in for it. */
-static void report(const lmx_call *call, MPI_Comm comm, MPI_Errhandler handler)
+static void ask_handler(const lmx_call *call, MPI_Comm comm, MPI_Errhandler handler)
 {
     bool stands_in = handler != MPI_ERRHANDLER_NULL;
     if (!stands_in && comm != MPI_COMM_NULL)
         MPI_Comm_get_errhandler(comm, &handler);
-    if (call->must_abort || is_fatal(handler)) {
-        if (call->told_elsewhere)
-            lmx_sleep(SPEAKERS_HEAD_START);
-        lmx_warn("%s: %s", call->name, lmx_last_error());
-        lmx_abort_job(comm);
-    }
     MPI_Errhandler chosen = handler;
-    if (!stands_in)
+    if (!stands_in && comm != MPI_COMM_NULL)
         MPI_Errhandler_free(&handler);
-    if (chosen == MPI_ERRORS_RETURN)
+    if (lmx_is_fatal(chosen) && !call->returns_error)
+        abort_job(call, comm);
+    if (lmx_is_fatal(chosen) || chosen == MPI_ERRORS_RETURN)
         return;
     if (stands_in)
         MPI_Comm_set_errhandler(comm, chosen);
@@ -52,22 +75,65 @@ static void report(const lmx_call *call, MPI_Comm comm, MPI_Errhandler handler)
         MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
 }
 
-int lmx_call_end(lmx_call *call)
+static void leave_with_error(lmx_call *call)
 {
-    lmx_helper_unpark();
-    if (call->code == LMX_OK || call->handled || !lmx_is_error(call->code)) {
-        lmx_engine_leave();
-        return call->code ? call->code : call->news;
-    }
     MPI_Comm comm = call->comm ? call->comm->original : call->original;
     MPI_Errhandler handler = call->comm ? call->comm->last_handler : MPI_ERRHANDLER_NULL;
     if (comm == MPI_COMM_NULL && call->comm)
         comm = call->comm->duplicate;
-    if (comm == MPI_COMM_WORLD && !lmx_world_is_up())
+    if (lmx_is_forked || (comm == MPI_COMM_WORLD && !lmx_world_is_up()))
         comm = MPI_COMM_NULL;
     lmx_engine_leave();
-    report(call, comm, handler);
-    return call->code;
+    if (lmx_is_forked) {
+        fail_in_child(call); /* whatever else was wrong with its arguments */
+        call->returns_error |= lmx_parent_returns_errors;
+    }
+    if (call->must_abort)
+        abort_job(call, comm);
+    if (!lmx_binding.raises_errors)
+        ask_handler(call, comm, handler);
+    if (call->has_no_caller)
+        print_error(call);
+}
+
+int lmx_call_end(lmx_call *call)
+{
+    if (!lmx_is_forked)
+        lmx_helper_unpark();
+    if (call->code == LMX_OK || call->handled || !lmx_is_error(call->code))
+        lmx_engine_leave();
+    else
+        leave_with_error(call);
+    pthread_setcancelstate(call->cancel_state, NULL);
+    return call->code ? call->code : call->news;
+}
+
+typedef struct {
+    lmx_call *call;
+    lmx_undo undo;
+} cancellation;
+
+static void end_cancelled_call(void *argument)
+{
+    const cancellation *c = argument;
+    pthread_setcancelstate(c->call->cancel_state = PTHREAD_CANCEL_DISABLE, NULL);
+    c->undo.run(c->undo.argument);
+    if (c->call->undo.run)
+        c->call->undo.run(c->call->undo.argument);
+    c->call->code = LMX_OK; /* nobody is left to read it */
+    lmx_call_end(c->call);
+}
+
+void lmx_call_test_cancel(lmx_call *call, lmx_undo undo)
+{
+    cancellation c = {call, undo};
+    if (call->must_finish || call->cancel_state != PTHREAD_CANCEL_ENABLE)
+        return;
+    pthread_cleanup_push(end_cancelled_call, &c);
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+    pthread_testcancel();
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    pthread_cleanup_pop(false);
 }
 
 bool lmx_call_fail(lmx_call *call, int code, const char *format, ...)
@@ -83,6 +149,8 @@ bool lmx_call_fail(lmx_call *call, int code, const char *format, ...)
 bool lmx_call_has_mpi(lmx_call *call)
 {
     int started;
+    if (lmx_is_forked)
+        return false;
     MPI_Initialized(&started);
     return lmx_engine.comms || lmx_world_is_up() ||
            lmx_call_fail(call, LMX_ERR_MPI, "%s",
@@ -94,13 +162,13 @@ bool lmx_call_has_mpi(lmx_call *call)
 
 bool lmx_call_has_thread(lmx_call *call)
 {
-    static pthread_t main_thread;
-    static bool main_is_known;
-    if (lmx_engine.thread_level >= MPI_THREAD_SERIALIZED ||
-        (main_is_known && pthread_equal(main_thread, pthread_self())))
+    static lmx_thread_id main_thread;
+    if (lmx_is_forked)
+        return false;
+    if (lmx_engine.thread_level >= MPI_THREAD_SERIALIZED || main_thread == lmx_this_thread.id)
         return true;
-    int is_main = !main_is_known;
-    MPI_Query_thread(&lmx_engine.thread_level);
+    int is_main = !main_thread;
+    lmx_query_thread(&lmx_engine.thread_level);
     if (lmx_engine.thread_level >= MPI_THREAD_SERIALIZED)
         return true;
         /* In a session, or in SMPI, MPI does not say which thread is the main one. The first to
@@ -115,13 +183,13 @@ bool lmx_call_has_thread(lmx_call *call)
             "under MPI_THREAD_%s only the main thread may call MPI, and so this library; ask "
             "MPI_Init_thread for MPI_THREAD_SERIALIZED or MPI_THREAD_MULTIPLE",
             lmx_engine.thread_level == MPI_THREAD_SINGLE ? "SINGLE" : "FUNNELED");
-    main_thread = pthread_self();
-    return main_is_known = true;
+    main_thread = lmx_this_thread.id;
+    return true;
 }
 
 bool lmx_call_has_communicator(lmx_call *call, MPI_Comm comm)
 {
-    if (!lmx_may_be_from_session(comm) && !lmx_call_has_mpi(call))
+    if (lmx_is_forked || (!lmx_may_be_from_session(comm) && !lmx_call_has_mpi(call)))
         return false;
     if (comm == MPI_COMM_NULL)
         return lmx_call_fail(call, LMX_ERR_ARGUMENT,
@@ -154,7 +222,7 @@ bool lmx_call_deadline(lmx_call *call, double seconds, lmx_nanoseconds *deadline
 
 void *lmx_call_object(lmx_call *call, const void *handle, const lmx_handle_kind *kind)
 {
-    void *object = lmx_handle_object((uintptr_t)handle, kind);
+    void *object = lmx_is_forked ? NULL : lmx_handle_object((uintptr_t)handle, kind);
     if (object || !lmx_call_has_mpi(call))
         return object;
     if (handle)

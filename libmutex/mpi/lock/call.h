@@ -6,6 +6,12 @@
 #include "mpi/engine/engine.h"
 #include "mpi/lock/codes.h"
 #include "mpi/lock/handles.h"
+#include "mpi/lock/thread.h"
+
+typedef struct {
+    void (*run)(void *argument); /* may be NULL */
+    void *argument;
+} lmx_undo;
 
 struct lmx_call {
     const char *name;
@@ -17,12 +23,23 @@ struct lmx_call {
     bool told_elsewhere; /* another rank prints this failure */
     bool handled;        /* MPI has already called the handler, which has returned */
     bool must_abort;     /* there is no caller to return an error to */
-    bool must_finish;    /* its wait for a lock is never interrupted */
+    bool has_no_caller;  /* likewise, but if the handler lets the job go on, it is only printed */
+    bool returns_error;  /* where the handler would end the job */
+    bool must_finish;    /* its wait for a lock is never interrupted or cancelled */
+    bool is_final;       /* it is part of MPI_Finalize */
+    bool bails_out;      /* it is part of lmx_free_async */
+    int cancel_state;    /* that the program had set for the thread */
+    lmx_undo undo;       /* of what the call has done before the wait that it is in */
 };
 
-/* Every public function runs between these two. The second returns its result, or aborts. */
+/* Every public function runs between these two, and pthread_cancel has no effect there. The second
+ * returns its result, or aborts. A call in a forked child has failed from the start. */
 lmx_call lmx_call_begin(const char *name);
 int lmx_call_end(lmx_call *call);
+
+/* Lets pthread_cancel take effect. If the thread has been cancelled, this runs `undo` and then the
+ * call's own, ends the call, and does not return. */
+void lmx_call_test_cancel(lmx_call *call, lmx_undo undo);
 
 /* Checks. One that does not pass puts the error in `call`, and returns false or NULL. */
 bool lmx_call_has_mpi(lmx_call *call);

@@ -47,6 +47,8 @@ int lmx_release_call(const char *name, void *handle, const lmx_handle_kind *kind
     lmx_call call = lmx_call_begin(name);
     lmx_lock *lock = lmx_call_lock(&call, handle, kind);
     if (lock && lmx_lock_check_mine(&call, lock)) {
+        if (lock->queue.at[0].request.mode == LMX_READ)
+            lmx_lock_check_riders(&call, lock);
         lmx_lock_release(lock, 1);
         lmx_call_comm_works(&call, lock->port.comm);
     }

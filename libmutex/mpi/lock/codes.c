@@ -21,8 +21,9 @@ static const struct {
     [LMX_ERR_ABANDONED] = {"no rank is left to signal"},
     [LMX_ERR_MEMORY] = {"out of memory"},
     [LMX_BUSY] = {"the lock is taken", true},
-    [LMX_OWNER_DIED] = {"the lock is held, and an earlier holder died inside", true},
+    [LMX_OWNER_DIED] = {"the lock is held, and an earlier holder may have died inside", true},
     [LMX_DATA_LOST] = {"the lock is held, and the latest guarded data may have died", true},
+    [LMX_ERR_STRAY_WRITE] = {"guarded data was changed without the right to write"},
 };
 
 static bool is_known(int code)

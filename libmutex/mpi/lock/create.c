@@ -14,6 +14,7 @@
 #include "mpi/lock/survival.h"
 #include "mpi/transport/job.h"
 #include "mpi/transport/launch.h"
+#include "mpi/transport/process.h"
 
 #include <stdio.h>
 
@@ -22,6 +23,12 @@
 #else
 #define DEFAULT_LEVEL "MPIR_CVAR_DEFAULT_THREAD_LEVEL=MPI_THREAD_MULTIPLE"
 #endif
+
+enum { IDS_A_BLOCK = 1 << 24 };
+/* Enough to finish one lock, to grow the tables that list them all, and to undo the work. */
+enum { SPARE_BYTES = 4 << 20, SPARE_BYTES_A_HANDLE = 96 };
+
+static long long unnamed; /* locks so far */
 
 /* An MPI call on the program's own communicator has already been to its error handler. */
 static bool check_own_call(lmx_call *call, int result, const char *doing)
@@ -60,11 +67,19 @@ static lmx_comm *open_comm(lmx_call *call, MPI_Comm original)
     if (!lmx_wait_configure(&error))
         lmx_call_fail(call, LMX_ERR_SPEC, "%s", error.text);
     lmx_hook_finalize();
+    lmx_watch_forks();
+    lmx_watch_thread_ends();
     return lmx_comm_find(original) ? lmx_comm_find(original) : open_side(call, original, false);
 }
 
 static bool retain_helper(lmx_call *call)
 {
+    if (lmx_engine.thread_level < MPI_THREAD_MULTIPLE && !lmx_world_is_up())
+        return lmx_call_fail(
+            call, LMX_ERR_THREADS,
+            "the helper thread, which answers while this rank is busy, needs "
+            "MPI_THREAD_MULTIPLE; set \"thread_level\" to that in the info for C's "
+            "MPI_Session_init, or do without the helper by progress=manual");
     if (lmx_engine.thread_level < MPI_THREAD_MULTIPLE)
         return lmx_call_fail(
             call, LMX_ERR_THREADS,
@@ -145,25 +160,24 @@ static bool find_standpoint(lmx_call *call, lmx_comm *comm, const lmx_spec *spec
     return true;
 }
 
-/* Collective. A communicator's ids come from the world rank of its first rank, and a count kept
- * there. */
-static int64_t next_id(lmx_comm *comm)
+/* Collective. Ids come in blocks. A block's number comes from the world rank of the communicator's
+ * first rank, and a count kept there. */
+static void reserve_ids(lmx_comm *comm, int count)
 {
-    static int64_t comms_led;
-    if (comm->next_lock_id < 0) {
-        int64_t own = comms_led * lmx_world_size() + lmx_world_rank(), number = own;
-        lmx_comm_share(comm, &number, sizeof number);
-        comms_led += number == own;
-        comm->next_lock_id = LMX_LOCK_IDS_A_COMM * number;
-    }
-    return comm->next_lock_id++;
+    static int64_t blocks_led;
+    if (comm->lock_ids_left >= count)
+        return;
+    int64_t own = blocks_led * lmx_world_size() + lmx_world_rank(), block = own;
+    lmx_comm_share(comm, &block, sizeof block);
+    blocks_led += block == own;
+    comm->next_lock_id = IDS_A_BLOCK * block;
+    comm->lock_ids_left = IDS_A_BLOCK;
 }
 
 /* Of many locks, each has its number in its name, and the next rank as its first holder. */
 static lmx_lock *open_lock(lmx_comm *comm, const lmx_spec *spec, lmx_position position,
                            lmx_lock_order order, int index)
 {
-    static int unnamed;
     lmx_lock *lock = lmx_allocate(1, sizeof *lock);
     int first = spec->first == LMX_UNSET && order.count > 1 ? index % comm->size : spec->first;
     if (first != LMX_UNSET)
@@ -173,12 +187,14 @@ static lmx_lock *open_lock(lmx_comm *comm, const lmx_spec *spec, lmx_position po
         snprintf(lock->spec.name, sizeof lock->spec.name, "%.50s[%d]", spec->name, index);
     lock->backend = spec->batch ? lmx_cohort_backend_new(&lock->port, &comm->nodes, spec, position)
                                 : lmx_algorithm_backend_new(&lock->port, spec, position);
-    lock->id = next_id(comm);
+    lock->id = comm->next_lock_id + index;
+    lock->number = comm->locks_made + index + 1;
     lock->handle = lmx_handle_new(lock, order.kind);
     if (lock->spec.name[0])
         snprintf(lock->label, sizeof lock->label, "%s \"%s\"", order.kind->name, lock->spec.name);
     else
-        snprintf(lock->label, sizeof lock->label, "%s #%d", order.kind->name, ++unnamed);
+        snprintf(lock->label, sizeof lock->label, "%s #%lld", order.kind->name,
+                 unnamed + index + 1);
     lmx_lock_open(lock, comm);
     if (spec->survive)
         lmx_survival_add(lock);
@@ -205,23 +221,62 @@ static bool give_pages(lmx_call *call, lmx_comm *comm, lmx_lock *const *locks, i
     return true;
 }
 
+/* Returns how many have fitted in memory. */
+static int open_each(lmx_comm *comm, const lmx_spec *spec, lmx_position position,
+                     lmx_lock_order order, lmx_lock ***locks)
+{
+    int opened = 0;
+    bool is_many = order.count > 1;
+    if (is_many)
+        lmx_keep_spare_memory(SPARE_BYTES +
+                              SPARE_BYTES_A_HANDLE * (size_t)(lmx_handle_count() + order.count));
+    if (is_many && !lmx_has_spare_memory())
+        return 0;
+    *locks = lmx_allocate((size_t)order.count, sizeof(lmx_lock *));
+    for (; opened < order.count && (!is_many || lmx_has_spare_memory()); opened++)
+        (*locks)[opened] = open_lock(comm, spec, position, order, opened);
+    lmx_keep_spare_memory(0);
+    return opened;
+}
+
+/* Collective. */
+static bool all_have_fitted(lmx_call *call, lmx_comm *comm, int opened, int count)
+{
+    if (opened < count)
+        lmx_call_fail(call, LMX_ERR_MEMORY, "rank %d has memory for only %d of the %d locks",
+                      comm->rank, opened, count);
+    return count == 1 || lmx_agree(call, comm, "has made its locks", NULL);
+}
+
 static void open_locks(lmx_call *call, lmx_comm *comm, const lmx_spec *spec, lmx_position position,
                        lmx_lock_order order)
 {
-    lmx_lock **locks = lmx_allocate((size_t)order.count, sizeof(lmx_lock *));
-    for (int i = 0; i < order.count; i++)
-        locks[i] = open_lock(comm, spec, position, order, i);
-    bool works = !spec->batch || give_pages(call, comm, locks, order.count);
-    for (int i = 0; works && i < order.count; i++)
+    lmx_lock **locks = NULL;
+    reserve_ids(comm, order.count);
+    int opened = open_each(comm, spec, position, order, &locks);
+    bool works = all_have_fitted(call, comm, opened, order.count) &&
+                 (!spec->batch || give_pages(call, comm, locks, opened));
+    if (works) {
+        comm->locks_made += opened;
+        comm->next_lock_id += opened;
+        comm->lock_ids_left -= opened;
+        unnamed += spec->name[0] ? 0 : opened;
+    }
+    for (int i = 0; works && i < opened; i++)
         LMX_TELL_OBSERVERS(created, (locks[i]));
     lmx_comm_barrier(comm); /* no message may be sent before every rank can take it */
     works = works && lmx_call_comm_works(call, comm);
-    for (int i = 0; i < order.count; i++) {
-        void *handle = works ? lmx_public_handle(locks[i]->handle) : NULL;
+    for (int i = 0; works && i < opened; i++) {
+        void *handle = lmx_public_handle(locks[i]->handle);
         memcpy((void **)order.handles + i, &handle, sizeof handle);
-        (works ? lmx_lock_start : lmx_lock_destroy)(locks[i]);
+        lmx_lock_start(locks[i]);
     }
+    /* Backwards, so that the next ports get the same numbers on every rank, however far it got. */
+    while (!works && opened)
+        lmx_lock_discard(locks[--opened]);
     free(locks);
+    if (!works)
+        lmx_comm_close_if_unused(comm);
 }
 
 void lmx_locks_create(lmx_call *call, MPI_Comm original, const char *text, lmx_lock_order order)

@@ -13,7 +13,8 @@ static void free_all(void)
     while (done < handles.count) {
         uintptr_t handle = handles.at[done++];
         const lmx_handle_kind *kind = lmx_handle_kind_of(handle);
-        lmx_call call = {"lmx_free_async", .original = MPI_COMM_WORLD, .must_abort = true};
+        lmx_call call = {"lmx_free_async", .original = MPI_COMM_WORLD, .must_abort = true,
+                         .bails_out = true, .cancel_state = PTHREAD_CANCEL_DISABLE};
         if (kind)
             kind->free(&call, lmx_handle_object(handle, kind));
         lmx_call_end(&call);
@@ -27,9 +28,9 @@ static void free_all(void)
 
 static void *free_in_background(void *unused)
 {
-    lmx_engine_enter();
+    lmx_call call = lmx_call_begin("lmx_free_async");
     free_all();
-    lmx_engine_leave();
+    lmx_call_end(&call);
     return NULL;
 }
 
@@ -48,6 +49,8 @@ lmx_call lmx_call_begin_collective(const char *name)
 {
     lmx_call call = lmx_call_begin(name);
     lmx_waiter waiter = {LMX_NEVER, .kind = LMX_FOR_RANKS, .behind_a_thread = true};
+    if (call.code)
+        return call;
     while (under_way)
         lmx_wait_turn(&waiter);
     lmx_wait_end(&waiter);

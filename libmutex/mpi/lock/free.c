@@ -15,22 +15,27 @@
 bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, bool *any)
 {
     lmx_error terms;
-    lmx_error_set(&terms, "%s the communicator's lock number %d", action,
-                  (int)(lock->id % LMX_LOCK_IDS_A_COMM) + 1);
+    lmx_error_set(&terms, "%s the communicator's lock number %lld", action,
+                  (long long)lock->number);
     if (lock->spec.name[0])
         lmx_error_append(&terms, " (%s)", lock->spec.name);
     return lmx_agree(call, lock->port.comm, terms.text, any);
 }
 
-void lmx_lock_destroy(lmx_lock *lock)
+void lmx_lock_discard(lmx_lock *lock)
 {
-    lmx_comm *comm = lock->port.comm;
     lmx_handle_free(lock->handle);
     if (lock->spec.progress == LMX_PROGRESS_THREAD)
         lmx_helper_release();
     LMX_TELL_OBSERVERS(freed, (lock));
     lmx_lock_close(lock);
     free(lock);
+}
+
+void lmx_lock_destroy(lmx_lock *lock)
+{
+    lmx_comm *comm = lock->port.comm;
+    lmx_lock_discard(lock);
     lmx_comm_close_if_unused(comm);
 }
 

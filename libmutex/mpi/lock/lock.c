@@ -1,6 +1,8 @@
 /* The front end's dealings with its back end and its riders. */
 #include "mpi/lock/lock.h"
 
+#include "mpi/lock/observer.h"
+
 static bool may_ask(const lmx_lock *lock, lmx_request request)
 {
     return !lock->holding ||
@@ -52,7 +54,6 @@ void lmx_lock_start(lmx_lock *lock)
     if (lock->started)
         return;
     lock->started = true;
-    lock->state = lmx_allocate(1, lock->backend->state_size);
     lock->backend->table->start(lock->backend, lock->state);
     LMX_EACH_RIDER (rider, lock, start)
         rider->table->start(rider);
@@ -71,6 +72,8 @@ static void receive(lmx_port *port, const lmx_packet *packet)
             rider->table->overhear(rider, packet->piggyback);
     if (packet->part == LMX_ATTEMPT_PART) {
         lmx_attempt_receive(&lock->attempts, port, packet);
+    } else if (packet->part == LMX_OBSERVER_PART) {
+        LMX_TELL_OBSERVERS(receive, (lock, packet));
     } else if (packet->part) {
         lmx_engine.clock =
             packet->message.clock > lmx_engine.clock ? packet->message.clock : lmx_engine.clock;
@@ -91,7 +94,8 @@ static void on_timer(lmx_port *port)
 void lmx_lock_open(lmx_lock *lock, lmx_comm *comm)
 {
     lock->port = (lmx_port){receive, on_timer};
-    lock->creator = pthread_self();
+    lock->state = lmx_allocate(1, lock->backend->state_size);
+    lock->creator = lmx_this_thread.id;
     lock->restart.buddy = LMX_NOBODY;
     lmx_port_open(&lock->port, comm);
 }

@@ -16,16 +16,7 @@
 #include "mpi/lock/call.h"
 #include "mpi/lock/rider.h"
 
-#include <pthread.h>
-
 enum { LMX_LABEL_BYTES = LMX_LONGEST_NAME + 32, LMX_STAT_COUNT = LMX_STAT_BYTES_FETCHED + 1 };
-
-typedef struct {
-    pthread_t thread;
-    lmx_request request;   /* once it is inside, with the units that it still has */
-    lmx_nanoseconds since; /* when it asked, or went in */
-    lmx_ids items;         /* that it has of a pool */
-} lmx_thread_request;
 
 typedef struct lmx_lock {
     lmx_port port; /* first, so that either can be found from the other */
@@ -40,11 +31,11 @@ typedef struct lmx_lock {
     bool ready;                /* the first thread that waits may go in */
     lmx_nanoseconds looked_at; /* when it last read the inbox */
     lmx_nanoseconds usual_wait;
-    pthread_t creator;
+    int waiters; /* threads in a call on it that have let go of the engine's mutex */
+    lmx_thread_id creator;
     bool shared_by_threads; /* another thread than its creator has asked for it */
 
     uint64_t fence;      /* of the latest entry here */
-    int news;            /* what that was told */
     lmx_restart restart; /* the latest, after a death; before any, only its buddy is set */
 
     lmx_attempts attempts;
@@ -53,15 +44,16 @@ typedef struct lmx_lock {
     int64_t counts[LMX_STAT_COUNT]; /* times are in nanoseconds; the back end counts the messages */
 
     uintptr_t handle;
-    int64_t id;
+    int64_t id;     /* unique in the job */
+    int64_t number; /* among those of its communicator, from 1 */
     lmx_spec spec;
     char label[LMX_LABEL_BYTES]; /* for messages */
     void *trace;                 /* the observer's; NULL if the lock is not traced */
 } lmx_lock;
 
-/* Opens the port of a new lock, which is otherwise zeros. */
+/* Opens the port of a new lock that has its back end. */
 void lmx_lock_open(lmx_lock *lock, lmx_comm *comm);
-/* Once it has a back end, and every rank can take its messages. */
+/* Once every rank can take its messages. */
 void lmx_lock_start(lmx_lock *lock);
 void lmx_lock_close(lmx_lock *lock);
 
@@ -105,6 +97,10 @@ void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request,
 void lmx_lock_acquire_unheard(lmx_call *call, lmx_lock *lock, lmx_request request,
                               lmx_nanoseconds deadline);
 void lmx_lock_hear_news(lmx_call *call, lmx_lock *lock);
+/* Whether guarded data is as the library left it. That holds unless a writer is inside. */
+bool lmx_lock_check_riders(lmx_call *call, lmx_lock *lock);
+/* Fails the call if the lock is being freed. */
+bool lmx_lock_check_open(lmx_call *call, const lmx_lock *lock);
 /* Takes the lock if nobody has it. Otherwise the call's result is LMX_BUSY. */
 void lmx_lock_try(lmx_call *call, lmx_lock *lock, lmx_request request);
 bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock);
@@ -113,12 +109,16 @@ bool lmx_lock_is_mine(const lmx_lock *lock);
 /* The calling thread's place in the queue, or -1. */
 int lmx_lock_place(const lmx_lock *lock);
 /* For the thread that holds it. */
+lmx_thread_request *lmx_lock_own_request(lmx_lock *lock);
 void lmx_lock_release(lmx_lock *lock, int units);
 /* For the holder at this place. `items` are in order, and with none the thread's lowest go. */
 void lmx_lock_release_at(lmx_lock *lock, int place, int units, lmx_group items);
 /* What is kept for the thread at this place: it is inside, or its grant has come. Or else 0. */
 int lmx_lock_units_at(const lmx_lock *lock, int place);
-/* Gives up whatever the calling thread holds, or has asked for. */
+/* For a holder that will never finish its work. Guarded data stays as of the last unlock, and a
+ * lock that survives deaths tells its next holder. */
+void lmx_lock_bail_out(lmx_lock *lock, int place);
+/* Gives up what the calling thread has asked for, or bails out of what it holds. */
 void lmx_lock_let_go(void *lock);
 
 #endif

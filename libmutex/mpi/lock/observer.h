@@ -12,6 +12,8 @@ typedef enum {
     LMX_RUNS_AGAIN,
 } lmx_recovery_step;
 
+enum { LMX_OBSERVER_PART = LMX_ATTEMPT_PART + 1 };
+
 /* Any of them may be NULL. */
 typedef struct lmx_observer {
     struct lmx_observer *next;
@@ -22,6 +24,8 @@ typedef struct lmx_observer {
     /* A line for the timeline, about a lock or (with NULL) from the program. */
     void (*note)(lmx_lock *lock, const char *format, va_list arguments);
     void (*recovers)(lmx_lock *lock, lmx_recovery_step step, int number);
+    /* A packet that an observer at another rank has sent, with the part LMX_OBSERVER_PART. */
+    void (*receive)(lmx_lock *lock, const lmx_packet *packet);
     void (*finalize)(void);
 } lmx_observer;
 

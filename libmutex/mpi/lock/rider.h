@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "core/recovery.h"
-#include "core/request.h"
-#include "mpi/engine/port.h"
+#include "mpi/lock/call.h"
+#include "mpi/lock/thread_request.h"
 
 /* A rider's number is its own choice, from 1 to this, and goes in its packets as their `part`. */
 enum { LMX_MOST_RIDERS = 3 };
@@ -26,8 +26,10 @@ typedef struct {
     /* For a stall report. If this rider is delaying the entry, adds the words between "has waited
      * 5 s for" and the lock's name, and returns true. */
     bool (*tell_delay)(const lmx_rider *self, lmx_text *text);
-    void (*enter)(lmx_rider *self, lmx_request request);
-    void (*leave)(lmx_rider *self, lmx_request request);
+    /* Before a thread enters, and as a reader leaves. Fails the call if a rule has been broken. */
+    bool (*check)(lmx_rider *self, lmx_call *call);
+    void (*enter)(lmx_rider *self);
+    void (*leave)(lmx_rider *self, const lmx_thread_request *holder);
     /* Whether a thread of this rank still needs the lock, although it has not asked for it. */
     bool (*is_in_use)(const lmx_rider *self);
     /* Whether the back end must not be released yet, as when `leave` has yet to be acknowledged. */
@@ -47,6 +49,8 @@ typedef struct {
     void (*released)(lmx_rider *self);
     /* What the thread that has just entered must be told: LMX_OK, or a result of libmutex.h. */
     int (*tell_news)(lmx_rider *self);
+    /* All ranks call it together, while nobody is inside, with news for the first to enter. */
+    void (*add_news)(lmx_rider *self, int news);
 } lmx_rider_table;
 
 struct lmx_rider {

@@ -23,6 +23,7 @@ typedef struct {
     lmx_port port; /* for its timer, and for news of deaths */
     LMX_ARRAY(early_packet) early;
     bool is_recovering;
+    bool spreads_news, clears_mark; /* and so the holder that is leaving must wait */
 
     lmx_nanoseconds paid_until; /* each mark that is taken back at once moves it on */
     bool is_ticking;
@@ -163,12 +164,17 @@ static bool pauses(lmx_rider *rider)
         s->is_recovering = false;
         tell(s, LMX_RUNS_AGAIN, state->epoch);
     }
+    if (!s->is_recovering) {
+        s->spreads_news &= state->owed > 0;
+        s->clears_mark = s->clears_mark && !lmx_recovery_clear(&s->driver);
+    }
     return s->is_recovering;
 }
 
 static bool is_busy(const lmx_rider *rider)
 {
-    return ((const survival *)rider)->is_recovering;
+    const survival *s = (const survival *)rider;
+    return s->is_recovering || s->spreads_news || s->clears_mark;
 }
 
 static bool tell_delay(const lmx_rider *rider, lmx_text *text)
@@ -205,6 +211,28 @@ static void on_timer(lmx_port *port)
         tick(s);
     else
         lmx_recovery_unmark(&s->driver, false);
+}
+
+static lmx_news news_of(int code)
+{
+    return code == LMX_DATA_LOST ? LMX_DATA_GONE : LMX_HOLDER_GONE;
+}
+
+/* This rider comes last, so any guarded data is on its way to the buddy by now. */
+static void leave(lmx_rider *rider, const lmx_thread_request *holder)
+{
+    survival *s = (survival *)rider;
+    if (holder->news_for_next) {
+        lmx_recovery_spread_news(&s->driver, news_of(holder->news_for_next));
+        s->spreads_news = s->driver.state->owed;
+    } else if (standing(&s->driver).is_copying) {
+        s->clears_mark = !lmx_recovery_clear(&s->driver);
+    }
+}
+
+static void add_news(lmx_rider *rider, int news)
+{
+    lmx_recovery_add_news(&((survival *)rider)->driver, news_of(news));
 }
 
 static void released(lmx_rider *rider)
@@ -249,12 +277,14 @@ static const lmx_rider_table table = {RIDER_NUMBER,
                                       destroy,
                                       .prepare = prepare,
                                       .tell_delay = tell_delay,
+                                      .leave = leave,
                                       .is_busy = is_busy,
                                       .start = start,
                                       .admits = admits,
                                       .pauses = pauses,
                                       .released = released,
-                                      .tell_news = tell_news};
+                                      .tell_news = tell_news,
+                                      .add_news = add_news};
 
 void lmx_survival_add(lmx_lock *lock)
 {

@@ -21,21 +21,27 @@ lmx_lock *lmx_call_lock(lmx_call *call, const void *handle, const lmx_handle_kin
     return lock && lmx_call_may_use(call, lock) ? lock : NULL;
 }
 
-static int place_of(const lmx_lock *lock, pthread_t thread)
+static int place_of(const lmx_lock *lock, lmx_thread_id thread)
 {
     for (size_t i = 0; i < lock->queue.count; i++)
-        if (pthread_equal(lock->queue.at[i].thread, thread))
+        if (lock->queue.at[i].thread == thread)
             return (int)i;
     return -1;
 }
 
 int lmx_lock_place(const lmx_lock *lock)
 {
-    return place_of(lock, pthread_self());
+    return place_of(lock, lmx_this_thread.id);
+}
+
+lmx_thread_request *lmx_lock_own_request(lmx_lock *lock)
+{
+    return &lock->queue.at[lmx_lock_place(lock)];
 }
 
 static void leave_queue(lmx_lock *lock, int place)
 {
+    lmx_this_thread.requests -= lock->queue.at[place].thread == lmx_this_thread.id;
     free(lock->queue.at[place].items.at);
     lock->queue.count--;
     for (size_t i = (size_t)place; i < lock->queue.count; i++)
@@ -65,6 +71,21 @@ bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock)
         lock->label);
 }
 
+bool lmx_lock_check_open(lmx_call *call, const lmx_lock *lock)
+{
+    return !lock->closing ||
+           lmx_call_fail(call, LMX_ERR_HANDLE,
+                         "another thread is freeing %s, or has called MPI_Finalize", lock->label);
+}
+
+bool lmx_lock_check_riders(lmx_call *call, lmx_lock *lock)
+{
+    LMX_EACH_RIDER (rider, lock, check)
+        if (!rider->table->check(rider, call))
+            return false;
+    return true;
+}
+
 bool lmx_lock_request(lmx_call *call, lmx_lock *lock, lmx_request request)
 {
     if (lmx_lock_is_mine(lock))
@@ -72,15 +93,16 @@ bool lmx_lock_request(lmx_call *call, lmx_lock *lock, lmx_request request)
                              "this thread already holds %s, and would wait for itself; "
                              "release it first",
                              lock->label);
-    if (lock->closing)
-        return lmx_call_fail(call, LMX_ERR_HANDLE, "another thread is freeing %s", lock->label);
+    if (!lmx_lock_check_open(call, lock))
+        return false;
     if (lmx_lock_place(lock) >= 0)
         return true;
-    LMX_PUSH(lock->queue, (lmx_thread_request){pthread_self(), request});
+    LMX_PUSH(lock->queue, (lmx_thread_request){lmx_this_thread.id, request});
+    lmx_this_thread.requests++;
     lmx_lock_update(lock);
     /* The rest comes once the request is on its way. */
     lock->queue.at[lock->queue.count - 1].since = lmx_now();
-    lock->shared_by_threads |= !pthread_equal(lock->creator, pthread_self());
+    lock->shared_by_threads |= lock->creator != lmx_this_thread.id;
     return true;
 }
 
@@ -101,11 +123,24 @@ static void note_wait(lmx_lock *lock, lmx_thread_request *own)
                         (lock->usual_wait / MEDIAN_STEP_SHARE + LMX_MICROSECOND);
 }
 
-static void take(lmx_lock *lock, bool waited)
+static void give_up(lmx_lock *lock)
+{
+    int place = lmx_lock_place(lock);
+    lock->counts[LMX_STAT_SECONDS_WAITING] += lmx_now() - lock->queue.at[place].since;
+    leave_queue(lock, place);
+    lmx_lock_update(lock);
+}
+
+/* Returns whether the thread is inside. A call that must finish goes in even though it fails. */
+static bool take(lmx_call *call, lmx_lock *lock, bool waited)
 {
     lmx_thread_request *own = &lock->queue.at[lock->holding];
+    if (lock->has_riders && !lmx_lock_check_riders(call, lock) && !call->must_finish) {
+        give_up(lock);
+        return false;
+    }
     LMX_EACH_RIDER (rider, lock, enter)
-        rider->table->enter(rider, own->request);
+        rider->table->enter(rider);
     if (lmx_lock_has_items(lock))
         lmx_ids_add(&own->items, lock->backend->result);
     lock->holding++;
@@ -117,13 +152,14 @@ static void take(lmx_lock *lock, bool waited)
         note_wait(lock, own);
     if (lock->queue.count > (size_t)lock->holding)
         lmx_lock_update(lock);
+    return true;
 }
 
 void lmx_lock_hear_news(lmx_call *call, lmx_lock *lock)
 {
     LMX_EACH_RIDER (rider, lock, tell_news) {
-        lock->news = rider->table->tell_news(rider);
-        call->news = lock->news > call->news ? lock->news : call->news;
+        int news = lmx_lock_own_request(lock)->news = rider->table->tell_news(rider);
+        call->news = news > call->news ? news : call->news;
     }
 }
 
@@ -135,19 +171,9 @@ bool lmx_lock_test(lmx_call *call, lmx_lock *lock)
                              lock->label);
     lmx_engine_drain();
     lmx_lock_update(lock);
-    if (is_granted(lock)) {
-        take(lock, true);
+    if (is_granted(lock) && take(call, lock, true))
         lmx_lock_hear_news(call, lock);
-    }
     return lmx_lock_is_mine(lock);
-}
-
-static void give_up(lmx_lock *lock)
-{
-    int place = lmx_lock_place(lock);
-    lock->counts[LMX_STAT_SECONDS_WAITING] += lmx_now() - lock->queue.at[place].since;
-    leave_queue(lock, place);
-    lmx_lock_update(lock);
 }
 
 /* A rank that others need many answers from must not poll lazily. */
@@ -170,7 +196,20 @@ static bool has_answer(lmx_lock *lock, bool trying)
            (trying && !backend->held && (backend->phase == LMX_IDLE || lock->attempts.is_taken));
 }
 
-static bool await_grant(const lmx_call *call, lmx_lock *lock, lmx_nanoseconds deadline, bool trying)
+static void stop_waiting(lmx_waiter *waiter)
+{
+    lmx_wait_end(waiter);
+    ((lmx_lock *)waiter->port)->waiters--;
+}
+
+static void withdraw(void *waiter)
+{
+    stop_waiting(waiter);
+    give_up((lmx_lock *)((lmx_waiter *)waiter)->port);
+}
+
+/* Unless the grant comes, the thread leaves the queue. The call then has an error, or `result`. */
+static bool await_grant(lmx_call *call, lmx_lock *lock, lmx_nanoseconds deadline, int result)
 {
     lmx_waiter waiter = {deadline,
                          lock->port.comm,
@@ -188,11 +227,18 @@ static bool await_grant(const lmx_call *call, lmx_lock *lock, lmx_nanoseconds de
         lock->looked_at = asked_at;
         lmx_engine_poll();
     }
-    while (!has_answer(lock, trying) &&
+    lock->waiters++;
+    while (!lock->closing && !has_answer(lock, result == LMX_BUSY) &&
            (lock->backend->needs_no_look ? lmx_wait_lazy_turn : lmx_wait_turn)(&waiter))
-        continue;
-    lmx_wait_end(&waiter);
-    return is_granted(lock);
+        if (waiter.waited) /* a shorter wait is not worth it */
+            lmx_call_test_cancel(call, (lmx_undo){withdraw, &waiter});
+    stop_waiting(&waiter);
+    if (lmx_lock_check_open(call, lock) && is_granted(lock))
+        return true;
+    give_up(lock);
+    if (!call->code && lmx_call_comm_works(call, lock->port.comm))
+        call->code = result;
+    return false;
 }
 
 void lmx_lock_acquire_unheard(lmx_call *call, lmx_lock *lock, lmx_request request,
@@ -201,15 +247,10 @@ void lmx_lock_acquire_unheard(lmx_call *call, lmx_lock *lock, lmx_request reques
     bool asked_before = lmx_lock_place(lock) >= 0;
     if (!lmx_lock_request(call, lock, request))
         return;
-    if (is_granted(lock)) {
-        take(lock, asked_before);
-    } else if (await_grant(call, lock, deadline, false)) {
-        take(lock, true);
-    } else {
-        give_up(lock);
-        if (lmx_call_comm_works(call, lock->port.comm))
-            call->code = LMX_TIMED_OUT;
-    }
+    if (is_granted(lock))
+        take(call, lock, asked_before);
+    else if (await_grant(call, lock, deadline, LMX_TIMED_OUT))
+        take(call, lock, true);
 }
 
 void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request, lmx_nanoseconds deadline)
@@ -233,9 +274,11 @@ static void await_riders(lmx_lock *lock)
     if (!is_a_rider_busy(lock))
         return;
     lmx_waiter waiter = {LMX_NEVER, lock->port.comm, LMX_FOR_RANKS};
+    lock->waiters++;
     while (is_a_rider_busy(lock) && lmx_wait_turn(&waiter))
         continue;
     lmx_wait_end(&waiter);
+    lock->waiters--;
 }
 
 static void try_once(lmx_call *call, lmx_lock *lock, lmx_request request)
@@ -258,14 +301,9 @@ static void try_once(lmx_call *call, lmx_lock *lock, lmx_request request)
         lmx_attempt_begin(&lock->attempts, &lock->port);
     else
         lock->attempts.serial++;
-    if (is_granted(lock) || await_grant(call, lock, LMX_NEVER, true)) {
-        take(lock, true);
+    if ((is_granted(lock) || await_grant(call, lock, LMX_NEVER, LMX_BUSY)) &&
+        take(call, lock, true))
         lmx_lock_hear_news(call, lock);
-        return;
-    }
-    give_up(lock);
-    if (lmx_call_comm_works(call, lock->port.comm))
-        call->code = LMX_BUSY;
 }
 
 /* A restart loses the question, so it is asked again. */
@@ -304,7 +342,7 @@ static int take_leave_of_riders(lmx_lock *lock, int place, int units)
     await_riders(lock);
     if (units == own.request.units)
         LMX_EACH_RIDER (rider, lock, leave)
-            rider->table->leave(rider, own.request);
+            rider->table->leave(rider, &own);
     await_riders(lock);
     return place_of(lock, own.thread);
 }
@@ -339,11 +377,20 @@ void lmx_lock_release(lmx_lock *lock, int units)
     lmx_lock_release_at(lock, lock->holding == 1 ? 0 : lmx_lock_place(lock), units, (lmx_group){0});
 }
 
+void lmx_lock_bail_out(lmx_lock *lock, int place)
+{
+    lmx_thread_request *holder = &lock->queue.at[place];
+    holder->bails_out = true;
+    if (!holder->was_cancelled)
+        holder->news_for_next = holder->news ? holder->news : LMX_OWNER_DIED;
+    lmx_lock_release_at(lock, place, holder->request.units, (lmx_group){0});
+}
+
 void lmx_lock_let_go(void *object)
 {
     lmx_lock *lock = object;
     if (lmx_lock_is_mine(lock))
-        lmx_lock_release(lock, lmx_lock_units_at(lock, lmx_lock_place(lock)));
+        lmx_lock_bail_out(lock, lmx_lock_place(lock));
     else if (lmx_lock_place(lock) >= 0)
         give_up(lock);
 }

@@ -221,12 +221,8 @@ static bool leave_queue(lmx_lock *lock, sleeper me)
 
 /* ---- Signalling ---- */
 
-static int wake(const char *name, lmx_cond *cond, size_t most)
+static void wake_sleepers(const condition *c, size_t most)
 {
-    lmx_call call = lmx_call_begin(name);
-    condition *c = held_condition(&call, cond);
-    if (!c)
-        return lmx_call_end(&call);
     lmx_lock *lock = c->lock;
     lmx_lock_note(lock, most == 1 ? "signals %s" : "wakes all who wait on %s", c->label);
     for (size_t place = 0; most && place < queue_length(lock);) {
@@ -244,7 +240,16 @@ static int wake(const char *name, lmx_cond *cond, size_t most)
         else
             lmx_port_send(&lock->port, next.rank, &packet);
     }
-    lmx_call_comm_works(&call, lock->port.comm);
+}
+
+static int wake(const char *name, lmx_cond *cond, size_t most)
+{
+    lmx_call call = lmx_call_begin(name);
+    condition *c = held_condition(&call, cond);
+    if (c) {
+        wake_sleepers(c, most);
+        lmx_call_comm_works(&call, c->lock->port.comm);
+    }
     return lmx_call_end(&call);
 }
 
@@ -260,52 +265,85 @@ int lmx_cond_broadcast(lmx_cond *cond)
 
 /* ---- Waiting ---- */
 
-/* Returns whether it was interrupted. */
-static bool sleep_until_woken(condition *c, uint32_t ticket, lmx_nanoseconds deadline)
-{
-    lmx_lock *lock = c->lock;
-    conditions *own = conditions_of(lock);
-    lmx_waiter waiter = {deadline,
-                         lock->port.comm,
-                         LMX_FOR_SIGNAL,
-                         &lock->port,
-                         c->label,
-                         .behind_a_thread = lock->shared_by_threads,
-                         .interruptible = true};
-    bool needs_others = deadline == LMX_NEVER && !lock->shared_by_threads;
+/* One thread's wait on a condition. */
+typedef struct {
+    lmx_call *call;
+    condition *c;
+    sleeper me;
+    lmx_waiter waiter;
+    bool needs_others; /* no time limit, and no thread of this rank, can end it */
     lmx_blocked blocked;
-    if (needs_others) {
-        lmx_blocked_begin(&blocked, LMX_ASLEEP, lock->port.comm);
+} waiting;
+
+/* Takes the mutex again, unless it is being freed. Returns whether the thread was signalled. */
+static bool get_up(waiting *w)
+{
+    lmx_lock *lock = w->c->lock;
+    if (w->needs_others)
+        lmx_blocked_end(&w->blocked);
+    lmx_wait_end(&w->waiter);
+    wake_here(conditions_of(lock), w->me.ticket);
+    w->call->must_finish = true;
+    lmx_lock_acquire(w->call, lock, (lmx_request){1}, LMX_NEVER);
+    w->c->waiting--;
+    lock->waiters--;
+    return lmx_lock_is_mine(lock) && !leave_queue(lock, w->me);
+}
+
+/* As in POSIX, the thread's clean-up handlers find the mutex held, and it uses up no signal. */
+static void get_up_cancelled(void *argument)
+{
+    waiting *w = argument;
+    if (get_up(w))
+        wake_sleepers(w->c, 1);
+    if (!lmx_lock_is_mine(w->c->lock))
+        return;
+    lmx_thread_request *own = lmx_lock_own_request(w->c->lock);
+    own->was_cancelled = true;
+    own->news_for_next = own->news;
+}
+
+static void sleep_until_woken(waiting *w)
+{
+    lmx_lock *lock = w->c->lock;
+    conditions *own = conditions_of(lock);
+    if (w->needs_others) {
+        lmx_blocked_begin(&w->blocked, LMX_ASLEEP, lock->port.comm);
         lmx_probe_begin(&own->probe);
     }
-    while (find_asleep(own, ticket) && lmx_wait_turn(&waiter))
-        if (needs_others && lmx_probe_is_hopeless(&own->probe, lock, RIDER_NUMBER, waiter.waited))
+    while (find_asleep(own, w->me.ticket) && !lock->closing && lmx_wait_turn(&w->waiter)) {
+        if (w->waiter.waited)
+            lmx_call_test_cancel(w->call, (lmx_undo){get_up_cancelled, w});
+        if (w->needs_others &&
+            lmx_probe_is_hopeless(&own->probe, lock, RIDER_NUMBER, w->waiter.waited))
             break;
-    if (needs_others)
-        lmx_blocked_end(&blocked);
-    lmx_wait_end(&waiter);
-    wake_here(own, ticket);
-    return waiter.interrupted;
+    }
 }
 
 static void await_signal(lmx_call *call, condition *c, lmx_nanoseconds deadline)
 {
     lmx_lock *lock = c->lock;
     conditions *own = conditions_of(lock);
-    sleeper me = {c->number, ++own->tickets, lock->port.comm->rank};
+    waiting w = {call,
+                 c,
+                 {c->number, ++own->tickets, lock->port.comm->rank},
+                 {deadline, lock->port.comm, LMX_FOR_SIGNAL, &lock->port, c->label,
+                  .behind_a_thread = lock->shared_by_threads, .interruptible = true},
+                 deadline == LMX_NEVER && !lock->shared_by_threads};
     lmx_lock_note(lock, "waits on %s", c->label);
-    lmx_text_add_bytes(lmx_guard_attachment(lock), &me, sizeof me);
+    lmx_text_add_bytes(lmx_guard_attachment(lock), &w.me, sizeof w.me);
     lmx_guard_attachment_changed(lock);
-    LMX_PUSH(own->asleep, me.ticket);
+    LMX_PUSH(own->asleep, w.me.ticket);
     c->waiting++;
+    lock->waiters++;
+    bool passes_news_on = lmx_lock_own_request(lock)->news_for_next;
     lmx_lock_release(lock, 1);
-    bool interrupted = sleep_until_woken(c, me.ticket, deadline);
-    call->must_finish = true;
-    lmx_lock_acquire(call, lock, (lmx_request){1}, LMX_NEVER);
-    c->waiting--;
-    if (call->code || !leave_queue(lock, me) || call->news)
+    sleep_until_woken(&w);
+    if (get_up(&w) || call->code || (call->news && !passes_news_on))
         return;
-    if (deadline != LMX_NEVER || interrupted)
+    /* News that has come back to this thread must not hide every time-out. It stays unread. */
+    lmx_lock_own_request(lock)->news_for_next = call->news;
+    if (deadline != LMX_NEVER || w.waiter.interrupted)
         call->code = LMX_TIMED_OUT;
     else
         lmx_call_fail(call, LMX_ERR_ABANDONED,

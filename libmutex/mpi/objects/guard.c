@@ -3,10 +3,11 @@
 #include "mpi/engine/collective.h"
 #include "mpi/lock/deferred.h"
 #include "mpi/lock/free.h"
+#include "mpi/objects/buffer.h"
 
 #include <stdio.h>
 
-enum { RIDER_NUMBER = 1, MOST_GUARDED_BYTES = 1 << 30, ALWAYS_COPIED = 1 << 20 };
+enum { RIDER_NUMBER = 1 };
 enum { FETCH, COPY, BACKUP, BACKED_UP };
 
 /* A copy: the attachment follows it, and then the data if the receiver may need it. */
@@ -31,10 +32,8 @@ typedef struct {
     /* This rank's copy. The data has a version of its own, so that it moves only when it changes.
      */
     uint64_t version, data_version;
-    uint64_t shown; /* 1 + the version that was last put in the buffer */
     lmx_text attachment;
-    void *snapshot, *buffer; /* the second is the program's */
-    size_t bytes;
+    lmx_buffer buffer;
 } guard;
 
 static guard *guard_of(const lmx_lock *lock)
@@ -71,7 +70,7 @@ static void take_copy(guard *g, const copy_header *header)
     if (header->attachment_bytes)
         lmx_text_add_bytes(&g->attachment, attachment, header->attachment_bytes);
     if (header->data_bytes && header->data_version > g->data_version) {
-        memcpy(g->snapshot, attachment + header->attachment_bytes, g->bytes);
+        lmx_buffer_store(&g->buffer, attachment + header->attachment_bytes);
         g->rider.lock->counts[LMX_STAT_BYTES_FETCHED] += header->data_bytes;
         g->data_version = header->data_version;
     }
@@ -102,14 +101,15 @@ static bool tell_delay(const lmx_rider *rider, lmx_text *text)
     const guard *g = (const guard *)rider;
     if (g->fetching)
         lmx_text_printf(text, "rank %d of the communicator to send the %s of ",
-                        g->latest.header.writer, g->bytes ? "guarded data" : "condition queue");
+                        g->latest.header.writer,
+                        g->buffer.bytes ? "guarded data" : "condition queue");
     return g->fetching;
 }
 
 static void on_fetch(guard *g, int from, uint64_t their_data_version)
 {
     copy_header header = {g->version, g->data_version, (uint32_t)g->attachment.count,
-                          their_data_version < g->data_version ? (uint32_t)g->bytes : 0};
+                          their_data_version < g->data_version ? (uint32_t)g->buffer.bytes : 0};
     lmx_text front = {0};
     if (g->attachment.count) {
         lmx_text_add_bytes(&front, &header, sizeof header);
@@ -120,7 +120,7 @@ static void on_fetch(guard *g, int from, uint64_t their_data_version)
                         sizeof header + g->attachment.count,
                         front.at ? front.at : (char *)&header},
                        RIDER_NUMBER,
-                       .tail = g->snapshot,
+                       .tail = g->buffer.snapshot,
                        .tail_bytes = header.data_bytes};
     lmx_port_send(&g->rider.lock->port, from, &copy);
     lmx_text_free(&front);
@@ -133,29 +133,27 @@ static void on_copy(guard *g, const copy_header *header)
         take_copy(g, header);
 }
 
-/* Another thread may be reading the buffer already. Large data that a reader has had is still
- * there.
- */
-static void enter(lmx_rider *rider, lmx_request request)
+static bool check(lmx_rider *rider, lmx_call *call)
 {
-    guard *g = (guard *)rider;
-    bool is_there =
-        request.mode == LMX_READ && g->bytes > ALWAYS_COPIED && g->shown == g->data_version + 1;
-    if (g->bytes && !rider->lock->holding && !is_there)
-        memcpy(g->buffer, g->snapshot, g->bytes);
-    g->shown = g->data_version + 1;
+    return lmx_buffer_check(call, &((guard *)rider)->buffer);
+}
+
+static void enter(lmx_rider *rider)
+{
+    lmx_buffer_show(&((guard *)rider)->buffer);
 }
 
 static void announce(guard *g)
 {
     copy_header *header = &g->latest.header;
     *header = (copy_header){g->version, g->data_version, .writer = g->rider.lock->port.comm->rank,
-                            .is_whole = sizeof *header + g->attachment.count + g->bytes <=
+                            .is_whole = sizeof *header + g->attachment.count + g->buffer.bytes <=
                                         sizeof g->latest};
     if (header->is_whole && (header->attachment_bytes = (uint32_t)g->attachment.count))
         memcpy(g->latest.bytes + sizeof *header, g->attachment.at, g->attachment.count);
-    if (header->is_whole && (header->data_bytes = (uint32_t)g->bytes))
-        memcpy(g->latest.bytes + sizeof *header + g->attachment.count, g->snapshot, g->bytes);
+    if (header->is_whole && (header->data_bytes = (uint32_t)g->buffer.bytes))
+        memcpy(g->latest.bytes + sizeof *header + g->attachment.count, g->buffer.snapshot,
+               g->buffer.bytes);
     send_along(g);
 }
 
@@ -167,8 +165,8 @@ static void back_up(guard *g)
     lmx_packet backup = {
         {.type = BACKUP, lmx_engine.clock, sizeof g->data_version, &g->data_version},
         RIDER_NUMBER,
-        .tail = g->snapshot,
-        .tail_bytes = g->bytes};
+        .tail = g->buffer.snapshot,
+        .tail_bytes = g->buffer.bytes};
     g->backing_up = lock->restart.buddy != LMX_NOBODY;
     if (g->backing_up)
         lmx_port_send(&lock->port, lock->restart.buddy, &backup);
@@ -178,7 +176,7 @@ static void on_backup(guard *g, int from, const uint64_t *data_version)
 {
     if (*data_version > g->data_version) {
         g->data_version = *data_version;
-        memcpy(g->snapshot, data_version + 1, g->bytes);
+        lmx_buffer_store(&g->buffer, data_version + 1);
     }
     lmx_port_send(&g->rider.lock->port, from, &(lmx_packet){{.type = BACKED_UP}, RIDER_NUMBER});
 }
@@ -199,8 +197,9 @@ static void stand(lmx_rider *rider, lmx_standing *standing)
 {
     guard *g = (guard *)rider;
     take_what_came_along(g);
-    standing->has_data = g->bytes;
+    standing->has_data = g->buffer.bytes;
     standing->held = g->data_version;
+    standing->is_copying = g->backing_up;
     standing->heard = g->latest.header.data_version;
 }
 
@@ -232,19 +231,19 @@ static void receive(lmx_rider *rider, const lmx_packet *packet)
     }
 }
 
-static void leave(lmx_rider *rider, lmx_request request)
+/* After LMX_DATA_LOST, even unchanged data becomes a new version, which ends that news. */
+static void leave(lmx_rider *rider, const lmx_thread_request *holder)
 {
     guard *g = (guard *)rider;
-    bool written =
-        g->bytes && request.mode != LMX_READ &&
-        (rider->lock->news == LMX_DATA_LOST || memcmp(g->snapshot, g->buffer, g->bytes) != 0);
-    rider->lock->news = LMX_OK;
+    bool written = g->buffer.bytes && holder->request.mode != LMX_READ && !holder->bails_out &&
+                   (lmx_buffer_save(&g->buffer) || holder->news == LMX_DATA_LOST);
+    if (holder->bails_out)
+        g->buffer.contents = LMX_ANYTHING;
     if (!written && !g->attachment_changed)
         return;
     g->attachment_changed = false;
     g->version++;
     if (written) {
-        memcpy(g->snapshot, g->buffer, g->bytes);
         g->data_version = g->version;
         back_up(g);
     }
@@ -255,14 +254,14 @@ static void leave(lmx_rider *rider, lmx_request request)
 
 static void destroy(lmx_rider *rider)
 {
-    free(((guard *)rider)->snapshot);
+    lmx_buffer_close(&((guard *)rider)->buffer);
     lmx_text_free(&((guard *)rider)->attachment);
     free(rider);
 }
 
-static const lmx_rider_table table = {RIDER_NUMBER, receive, destroy, overhear,           prepare,
-                                      tell_delay,   enter,   leave,   .is_busy = is_busy, stand,
-                                      restart};
+static const lmx_rider_table table = {RIDER_NUMBER, receive, destroy, overhear, prepare,
+                                      tell_delay,   check,   enter,   leave,    .is_busy = is_busy,
+                                      stand,        restart};
 
 void lmx_guard_add(lmx_lock *lock)
 {
@@ -286,40 +285,30 @@ void lmx_guard_attachment_changed(lmx_lock *lock)
 
 /* ---- The public call ---- */
 
-static void *new_snapshot(lmx_call *call, const lmx_lock *lock, const void *data, size_t bytes)
-{
-    void *snapshot = NULL;
-    if (guard_of(lock)->buffer)
-        lmx_call_fail(call, LMX_ERR_ARGUMENT,
-                      "%s already guards data; put all that it guards in one struct", lock->label);
-    else if (bytes < 1 || bytes > MOST_GUARDED_BYTES)
-        lmx_call_fail(call, LMX_ERR_ARGUMENT, "guarded data is from 1 byte to 1 GiB, not %zu bytes",
-                      bytes);
-    else if (lmx_call_has_pointer(call, data, "data") && !(snapshot = malloc(bytes)))
-        lmx_call_fail(call, LMX_ERR_MEMORY,
-                      "rank %d has no memory for a snapshot of the %zu guarded bytes",
-                      lock->port.comm->rank, bytes);
-    return snapshot;
-}
-
 static void attach(lmx_call *call, lmx_lock *lock, void *data, size_t bytes)
 {
     lmx_guard_add(lock);
-    guard *g = guard_of(lock);
-    void *snapshot = new_snapshot(call, lock, data, bytes);
+    lmx_buffer *buffer = &guard_of(lock)->buffer;
+    lmx_comm *comm = lock->port.comm;
+    bool is_open =
+        buffer->bytes
+            ? lmx_call_fail(call, LMX_ERR_ARGUMENT,
+                            "%s already guards data; put all that it guards in one struct",
+                            lock->label)
+            : lmx_buffer_open(call, buffer, data, bytes, lock);
     char action[64];
     snprintf(action, sizeof action, "guards %zu bytes with", bytes);
-    if (!lmx_lock_agree(call, lock, action, NULL) || !snapshot) {
-        free(snapshot);
+    if (!lmx_lock_agree(call, lock, action, NULL)) {
+        if (is_open)
+            lmx_buffer_close(buffer);
         return;
     }
-    lmx_comm *comm = lock->port.comm;
+    lmx_buffer_watch(buffer);
     if (comm->rank == 0 || lmx_comm_survives(comm))
-        memcpy(snapshot, data, bytes);
-    lmx_comm_share(comm, snapshot, bytes);
-    g->snapshot = snapshot;
-    g->buffer = data;
-    g->bytes = bytes;
+        memcpy(buffer->snapshot, buffer->data, bytes);
+    if (lmx_comm_share(comm, buffer->snapshot, bytes) != 0)
+        LMX_EACH_RIDER (rider, lock, add_news)
+            rider->table->add_news(rider, LMX_DATA_LOST);
     if (lmx_comm_survives(comm))
         lmx_comm_barrier(comm); /* a backup comes unasked */
     lmx_call_comm_works(call, comm);

@@ -96,8 +96,13 @@ int lmx_mutex_request(lmx_mutex *mutex)
 {
     lmx_call call = lmx_call_begin(__func__);
     lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
-    if (lock && lmx_lock_request(&call, lock, one) && lmx_call_comm_works(&call, lock->port.comm) &&
-        lock->backend->table->poll)
+    /* Two tasks that share a thread would each take the one grant for their own. */
+    if (lock && lmx_lock_place(lock) >= lock->holding)
+        lmx_call_fail(&call, LMX_ERR_HELD,
+                      "this thread has already asked for %s; finish that request first",
+                      lock->label);
+    else if (lock && lmx_lock_request(&call, lock, one) &&
+             lmx_call_comm_works(&call, lock->port.comm) && lock->backend->table->poll)
         lock->backend->table->timer(lock->backend);
     return lmx_call_end(&call);
 }

@@ -21,7 +21,7 @@ static int take(const char *name, lmx_pool *pool, int count, int *ids, const dou
     if (lock && lmx_call_has_pointer(&call, ids, "ids") &&
         lmx_call_may_ask_for(&call, lock, count) &&
         lmx_acquire_within(&call, lock, (lmx_request){count}, seconds))
-        memcpy(ids, lock->queue.at[lmx_lock_place(lock)].items.at, (size_t)count * sizeof *ids);
+        memcpy(ids, lmx_lock_own_request(lock)->items.at, (size_t)count * sizeof *ids);
     return lmx_call_end(&call);
 }
 
@@ -35,9 +35,9 @@ int lmx_pool_timedtake(lmx_pool *pool, int count, int *ids, double seconds)
     return take(__func__, pool, count, ids, &seconds);
 }
 
-static bool are_own(lmx_call *call, const lmx_lock *lock, lmx_group ids, lmx_ids *sorted)
+static bool are_own(lmx_call *call, lmx_lock *lock, lmx_group ids, lmx_ids *sorted)
 {
-    lmx_group own = lmx_ids_group(&lock->queue.at[lmx_lock_place(lock)].items);
+    lmx_group own = lmx_ids_group(&lmx_lock_own_request(lock)->items);
     if (ids.count < 1 || ids.count > own.count)
         return lmx_call_fail(call, ids.count < 1 ? LMX_ERR_ARGUMENT : LMX_ERR_NOT_HELD,
                              "this thread holds %d item%s of %s, and cannot give back %d",

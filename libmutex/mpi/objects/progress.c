@@ -49,10 +49,10 @@ int lmx_free_async(void *handle)
 {
     static const lmx_handle_kind any = {"lock or condition"};
     lmx_call call = lmx_call_begin(__func__);
-    const lmx_handle_kind *kind = lmx_handle_kind_of((uintptr_t)handle);
+    const lmx_handle_kind *kind = call.code ? NULL : lmx_handle_kind_of((uintptr_t)handle);
     void *object = lmx_call_object(&call, handle, kind ? kind : &any);
-    if (kind && (!lmx_engine.comms || lmx_call_has_thread(&call))) {
-        if (kind->let_go)
+    if (object && (!lmx_engine.comms || lmx_call_has_thread(&call))) {
+        if (kind && kind->let_go)
             kind->let_go(object);
         lmx_defer_free((uintptr_t)handle);
     }

@@ -6,7 +6,7 @@ int lmx_register(const lmx_algorithm *algorithm)
 {
     lmx_call call = lmx_call_begin(__func__);
     lmx_error error;
-    if (!lmx_call_has_pointer(&call, algorithm, "algorithm"))
+    if (call.code || !lmx_call_has_pointer(&call, algorithm, "algorithm"))
         return lmx_call_end(&call);
     const lmx_algorithm *known =
         algorithm->name ? lmx_registry_find(algorithm->name, &error) : NULL;

@@ -3,6 +3,20 @@
 #include "mpi/lock/calls.h"
 #include "mpi/objects/mutex.h"
 
+typedef struct {
+    lmx_lock **locks;
+    int count;
+} taking;
+
+/* No news has been heard yet, so none is lost. */
+static void back_off(void *argument)
+{
+    taking *taken = argument;
+    while (taken->count > 0)
+        lmx_lock_release(taken->locks[--taken->count], 1);
+    free(taken->locks);
+}
+
 static int lock_all(const char *name, int count, lmx_mutex *const *mutexes, const double *seconds)
 {
     lmx_call call = lmx_call_begin(name);
@@ -16,13 +30,16 @@ static int lock_all(const char *name, int count, lmx_mutex *const *mutexes, cons
             lmx_call_fail(&call, LMX_ERR_HELD,
                           "this thread already holds %s, or has asked for it; release it first",
                           locks[i]->label);
-    int taken = 0;
-    for (; locks && taken < count && !call.code; taken += !call.code)
-        lmx_lock_acquire_unheard(&call, locks[taken], (lmx_request){1}, deadline);
-    for (int i = 0; i < taken && !call.code; i++)
+    taking taken = {locks};
+    call.undo = (lmx_undo){back_off, &taken};
+    for (; locks && taken.count < count && !call.code; taken.count += !call.code)
+        lmx_lock_acquire_unheard(&call, locks[taken.count], (lmx_request){1}, deadline);
+    if (call.code) {
+        back_off(&taken);
+        return lmx_call_end(&call);
+    }
+    for (int i = 0; i < taken.count; i++)
         lmx_lock_hear_news(&call, locks[i]);
-    while (call.code && taken > 0)
-        lmx_lock_release(locks[--taken], 1);
     free(locks);
     return lmx_call_end(&call);
 }

@@ -1,5 +1,6 @@
 /* The public calls that put a program's own doings on the timeline. */
 #include "mpi/lock/observer.h"
+#include "mpi/transport/job.h"
 
 /* Far above any real clock, and far below where one would wrap round to 0 and break an algorithm.
  */
@@ -10,7 +11,8 @@ void lmx_note(const char *format, ...)
     lmx_call call = lmx_call_begin(__func__);
     va_list arguments;
     va_start(arguments, format);
-    if (format)
+    call.code = LMX_OK; /* a forked child has no timeline, which is no error */
+    if (format && !lmx_is_forked)
         lmx_lock_vnote(NULL, format, arguments);
     va_end(arguments);
     lmx_call_end(&call);

@@ -33,7 +33,7 @@ static void record(const lmx_waiter *waiter, lmx_lock *wanted)
     lmx_text labels = {0};
     bool alone = true;
     LMX_EACH_LOCK (lock) {
-        alone &= !lock->shared_by_threads && pthread_equal(lock->creator, pthread_self());
+        alone &= !lock->shared_by_threads && lock->creator == lmx_this_thread.id;
         int place = lmx_lock_place(lock);
         if (!lock->trace || !lmx_lock_units_at(lock, place) ||
             (lock == wanted && waiter->kind == LMX_FOR_LOCK))

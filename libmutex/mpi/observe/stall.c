@@ -1,10 +1,16 @@
-/* LMX_STALL: a rank that has waited long says for what, on stderr. */
+/* LMX_STALL: a rank that has waited long says for what and for whom, on stderr. */
 #include "mpi/engine/wait.h"
 #include "mpi/lock/observer.h"
+#include "mpi/observe/roll_call.h"
 #include "mpi/transport/job.h"
 
 /* Shorter waits are ordinary, and would fill the screen. */
 #define LEAST_PATIENCE (10 * LMX_MILLISECOND)
+/* Without a helper thread, a rank that sits in MPI stops all who need its answer. */
+#define UNASKED_PATIENCE (2 * LMX_SECOND)
+/* How long the others get to answer. */
+#define SHORTEST_ROLL_CALL (100 * LMX_MILLISECOND)
+#define LONGEST_ROLL_CALL LMX_SECOND
 
 static lmx_nanoseconds patience = LMX_NEVER;
 
@@ -51,27 +57,84 @@ static void tell_held(const lmx_waiter *waiter, lmx_text *text)
     }
 }
 
-/* It speaks again each time that the wait has doubled. */
-static void lasts(lmx_waiter *waiter)
+static void tell_others(const lmx_roll_call *roll_call, const lmx_lock *lock, lmx_text *text)
 {
-    if (waiter->waited >> waiter->complaints < patience)
-        return;
-    while (waiter->waited >> (waiter->complaints + 1) >= patience)
-        waiter->complaints++;
+    lmx_text holders = {0}, silent = {0};
+    int holding = lmx_roll_call_name(roll_call, LMX_HOLDS, &holders);
+    int absent = lmx_roll_call_name(roll_call, LMX_SILENT, &silent);
+    if (holding)
+        lmx_text_printf(text, "; %s hold%s %s", holders.at, holding > 1 ? "" : "s", lock->label);
+    if (absent)
+        lmx_text_printf(text, "; %s answer%s nobody", silent.at, absent > 1 ? "" : "s");
+    if (absent && lock->spec.progress == LMX_PROGRESS_MANUAL)
+        lmx_text_add(text, ". With progress=manual, a rank answers only while it is in a call to "
+                           "libmutex, and not in MPI's own calls: use lmx_progress, lmx_wait and "
+                           "lmx_barrier, or free the lock first");
+    lmx_text_free(&holders);
+    lmx_text_free(&silent);
+}
+
+static void complain(const lmx_waiter *waiter, lmx_nanoseconds waited)
+{
     lmx_text wanted = {0}, held = {0};
     tell_wanted(waiter, &wanted);
     tell_held(waiter, &held);
-    lmx_warn("has waited %g s for %s, and holds %s",
-             (double)(patience << waiter->complaints++) / LMX_SECOND, wanted.at,
-             held.count ? held.at : "nothing");
+    lmx_text_add(&held, held.count ? "" : "nothing");
+    if (waiter->roll_call)
+        tell_others(waiter->roll_call, (const lmx_lock *)waiter->port, &held);
+    lmx_warn("has waited %g s for %s, and holds %s", (double)waited / LMX_SECOND, wanted.at,
+             held.at);
     lmx_text_free(&wanted);
     lmx_text_free(&held);
 }
 
+static void end_roll_call(lmx_waiter *waiter)
+{
+    if (waiter->roll_call)
+        lmx_roll_call_end(waiter->roll_call);
+    waiter->roll_call = NULL;
+}
+
+static bool has_silent_rank(const lmx_roll_call *roll_call)
+{
+    return roll_call && !lmx_roll_call_is_over(roll_call, LMX_NEVER);
+}
+
+/* It speaks again each time that the wait has doubled. Without LMX_STALL it speaks only of a silent
+ * rank, and only if the wait is longer than any that it has spoken of. */
+static void lasts(lmx_waiter *waiter)
+{
+    static int unasked_complaints;
+    lmx_lock *lock = waiter->kind == LMX_FOR_LOCK ? (lmx_lock *)waiter->port : NULL;
+    bool is_unasked = patience == LMX_NEVER;
+    if (is_unasked && (!lock || lock->spec.progress != LMX_PROGRESS_MANUAL))
+        return;
+    lmx_nanoseconds first = is_unasked ? UNASKED_PATIENCE : patience;
+    if (waiter->complaints < unasked_complaints)
+        waiter->complaints = unasked_complaints;
+    if (waiter->waited >> waiter->complaints < first)
+        return;
+    if (lock && !waiter->roll_call)
+        waiter->roll_call = lmx_roll_call_begin(lock);
+    lmx_nanoseconds allowed = first / 2 < SHORTEST_ROLL_CALL  ? SHORTEST_ROLL_CALL
+                              : first / 2 > LONGEST_ROLL_CALL ? LONGEST_ROLL_CALL
+                                                              : first / 2;
+    if (lock && !lmx_roll_call_is_over(waiter->roll_call, allowed))
+        return;
+    while (waiter->waited >> (waiter->complaints + 1) >= first)
+        waiter->complaints++;
+    lmx_nanoseconds waited = first << waiter->complaints++;
+    if (!is_unasked || has_silent_rank(waiter->roll_call)) {
+        complain(waiter, waited);
+        unasked_complaints = is_unasked ? waiter->complaints : 0;
+    }
+    end_roll_call(waiter);
+}
+
 __attribute__((constructor(101))) static void hook_in(void)
 {
-    static lmx_observer locks = {.configure = configure};
-    static lmx_wait_observer waits = {.lasts = lasts};
+    static lmx_observer locks = {.configure = configure, .receive = lmx_roll_call_receive};
+    static lmx_wait_observer waits = {.lasts = lasts, .ends = end_roll_call};
     lmx_observe_locks(&locks);
     lmx_observe_waits(&waits);
 }

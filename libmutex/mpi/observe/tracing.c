@@ -12,45 +12,20 @@
 typedef struct {
     lmx_recorder recorder; /* first, so that either can be found from the other */
     int *world_ranks;      /* by rank of the communicator; after a restart, `members` has fewer */
-    lmx_input skipped; /* a receive that has been left out, while the back end has a relayed_id */
 } lock_trace;
 
-/* After a lap in which nobody used it, a token's steps go unrecorded. It carries the id of its last
- * recorded send along, and its next recorded receive bridges the gap. */
-static bool skip_idle_step(lmx_algorithm_backend *self, lock_trace *trace, const lmx_input *input)
-{
-    bool wandering = self->pauses >= (uint32_t)self->node.self.size;
-    bool has_no_other = !self->node.timer; /* a second token would hide the first one's id */
-    if (input->id && wandering && has_no_other && self->node.self.phase == LMX_IDLE) {
-        trace->skipped = *input;
-        self->relayed_id = input->id;
-        return true;
-    }
-    return input->kind == LMX_EVENT_TIMER &&
-           (self->relayed_id || (wandering && self->node.self.size == 1));
-}
-
-static void traced_step(lmx_algorithm_backend *self, const lmx_input *given)
+static void traced_step(lmx_algorithm_backend *self, const lmx_input *input)
 {
     lmx_lock *lock = (lmx_lock *)self->backend.port;
     lock_trace *trace = lock->trace;
     lmx_journal *journal = lmx_trace_journal();
-    lmx_input input = *given;
-    bool restarts = input.kind == LMX_EVENT_INIT && self->ranks;
+    bool restarts = input->kind == LMX_EVENT_INIT && self->ranks;
     for (int member = 0; restarts && member < self->node.self.size; member++)
         ((int *)trace->recorder.members)[member] = trace->world_ranks[self->ranks[member]];
     /* A rank that is killed must not have sent what its trace does not show. */
     lmx_channel_cork(lock->port.comm->channel, lock->spec.survive);
-    input.unrecorded = !journal || skip_idle_step(self, trace, &input);
-    if (journal && !input.unrecorded && self->relayed_id) {
-        lmx_record_arrival(&self->node, LMX_EVENT_RECEIVE, &trace->skipped.message,
-                           self->relayed_id);
-        journal->log->events.at[journal->log->events.count - 1].relayed = true;
-        self->relayed_id = 0;
-    }
-    lmx_node_step(&self->node, &input);
-    if (input.kind == LMX_EVENT_TIMER)
-        self->relayed_id = 0;
+    self->node.recorder = journal ? &trace->recorder : NULL;
+    lmx_node_step(&self->node, input);
     if (journal && (restarts || self->unseated))
         lmx_trace_as_recovery(self, journal->log);
     else
@@ -63,7 +38,7 @@ static void traced_step(lmx_algorithm_backend *self, const lmx_input *given)
 static void end_at_exit(void)
 {
     lmx_engine_enter();
-    if (!lmx_next_lock(NULL))
+    if (!lmx_is_forked && !lmx_next_lock(NULL))
         lmx_trace_end();
     lmx_engine_leave();
 }

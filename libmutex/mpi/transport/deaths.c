@@ -1,6 +1,7 @@
 #include "mpi/transport/deaths.h"
 
 #include "mpi/transport/job.h"
+#include "mpi/transport/process.h"
 
 #include <signal.h>
 
@@ -64,6 +65,7 @@ void lmx_deaths_expect(MPI_Comm comm)
     struct sigaction on_broken_pipe;
     if (sigaction(SIGPIPE, NULL, &on_broken_pipe) == 0 && on_broken_pipe.sa_handler == SIG_DFL)
         signal(SIGPIPE, SIG_IGN);
+    lmx_die_at_exit();
     int likeness;
     MPI_Comm_compare(comm, MPI_COMM_WORLD, &likeness);
     if (likeness != MPI_UNEQUAL && &ompi_async_mpi_finalize) /* all ranks must, or none */

@@ -14,9 +14,13 @@ enum { LONGEST_VERSION = 8192 };
 
 static atomic_int world_rank = -1, world_size;
 
+bool lmx_is_forked;
+
 bool lmx_world_is_up(void)
 {
     int started, ended;
+    if (lmx_is_forked)
+        return false;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     return started && !ended;
@@ -33,17 +37,25 @@ bool lmx_may_be_from_session(MPI_Comm comm)
 #endif
 }
 
+int lmx_session_thread_level = -1;
+
+int lmx_query_thread(int *level)
+{
+    *level = lmx_session_thread_level;
+    return *level < 0 || lmx_world_is_up() ? MPI_Query_thread(level) : MPI_SUCCESS;
+}
+
 static void with_world_group(void (*use)(MPI_Group world, void *argument), void *argument)
 {
     MPI_Group world;
 #ifdef MPI_SESSION_NULL
     MPI_Session session = MPI_SESSION_NULL;
     if (!lmx_world_is_up()) {
-        MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+        PMPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
         MPI_Group_from_session_pset(session, "mpi://WORLD", &world);
         use(world, argument);
         MPI_Group_free(&world);
-        MPI_Session_finalize(&session);
+        PMPI_Session_finalize(&session);
         return;
     }
 #endif
@@ -133,6 +145,15 @@ void lmx_require_same_mpi(void)
     _Exit(1);
 }
 
+bool lmx_is_fatal(MPI_Errhandler handler)
+{
+#ifdef MPI_ERRORS_ABORT
+    if (handler == MPI_ERRORS_ABORT)
+        return true;
+#endif
+    return handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRHANDLER_NULL;
+}
+
 void lmx_append_mpi_error(lmx_error *error, int code)
 {
     char cause[MPI_MAX_ERROR_STRING] = "";
@@ -164,6 +185,8 @@ void lmx_warn(const char *format, ...)
 
 void lmx_abort_job(MPI_Comm comm)
 {
+    if (lmx_is_forked) /* its buffers are copies of the parent's, and the job goes on */
+        _Exit(1);
     fflush(NULL);
     comm = lmx_world_is_up() ? MPI_COMM_WORLD : comm;
     if (comm != MPI_COMM_NULL) {

@@ -1,33 +1,38 @@
 """Distributed locks for mpi4py. libmutex.h says what each call promises.
 
-    with libmutex.Mutex(MPI.COMM_WORLD, "ricart-agrawala") as mutex:  # all ranks together
-        mutex.guard(array)
-        with mutex.locked():
-            array[0] += 1
+    mutex = libmutex.Mutex(MPI.COMM_WORLD)  # all ranks together
+    mutex.guard(array)
+    with mutex:  # or, in a task, `async with mutex:`
+        array[0] += 1
+    mutex.free()  # all ranks together
 
-An `acquire` gives False after its `timeout`, and a `with` block raises TimeoutError. Other threads
-run while one waits, and Ctrl-C ends a wait for a lock or a condition.
+An `acquire` gives False after its `timeout`, and `with lock.holding(timeout=...)` raises
+TimeoutError. Other threads run while one waits, and Ctrl-C ends a wait for a lock or a condition.
 """
 
 from __future__ import annotations
 
 import enum
 import functools
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, Callable, TypeVar
+from typing import Any, Callable, NoReturn, TypeVar
 
 from mpi4py import MPI
 
-from ._calls import Error, Function, call, checked, ffi, lib, succeeded, writable
+from ._blocks import NeedsAName, held
+from ._buffers import in_use, writable
+from ._calls import Error, Function, call, checked, ffi, lib, succeeded
+from ._tasks import current_task, turns_at
 
 __all__ = [
     "Condition", "Error", "Mutex", "Pool", "RWLock", "Result", "Room", "Semaphore", "Stat",
     "barrier", "locked_all", "note", "progress",
 ]  # fmt: skip
 
-_Self = TypeVar("_Self", bound="_Object")
+_Self = TypeVar("_Self", bound="_Held")
 
 
 class Result(enum.IntEnum):
@@ -48,48 +53,90 @@ class Stat(enum.IntEnum):
 
 
 class _Object:
-    """Creating and freeing are collective. A `with` block frees it at its end."""
+    """Creating and freeing are collective."""
 
     _kind: str
+    _has_a_name = False
 
     def _create(self, function: Function, *arguments: Any) -> None:
         handle = ffi.new(f"lmx_{self._kind} **")
         call(function, *arguments, handle)
         self._handle = handle[0]
 
+    def _forget(self) -> None:
+        in_use.pop(self._handle, None)
+        self._handle = ffi.NULL
+
     def free(self) -> None:
+        """All ranks call it together. MPI_Finalize frees whatever is left."""
         if self._handle:
             handle = ffi.new(f"lmx_{self._kind} **", self._handle)
             call(getattr(lib, f"lmx_{self._kind}_free"), handle)
-            self._handle = ffi.NULL
+            self._forget()
 
+
+class _Held(_Object):
+    """`with` holds it."""
+
+    acquire: Callable[..., bool]
+    release: Callable[..., None]
+
+    @NeedsAName
     def __enter__(self: _Self) -> _Self:  # noqa: PYI019 (typing.Self needs Python 3.11)
+        self.acquire()
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is None:
-            self.free()
-        elif self._handle:  # only this rank may be failing, so it must not wait for the others
-            lib.lmx_free_async(self._handle)
-            self._handle = ffi.NULL
+    @NeedsAName
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+class _NeedsAnArgument:
+    _blocks: str
+
+    def __enter__(self) -> NoReturn:
+        name = type(self).__name__
+        raise TypeError(f"a bare `with` cannot hold a {name}; write {self._blocks}")
+
+    def __exit__(self, *_: object) -> None:
+        """Python looks for it before it calls `__enter__`."""
 
 
 class _Lock(_Object):
     _code = 0
 
+    def _holders(self) -> tuple[bool, bool]:
+        flags = ffi.new("int[2]")
+        call(lib.lmx_is_held, self._handle, flags, flags + 1)
+        return bool(flags[0]), bool(flags[1])
+
+    def locked(self) -> bool:
+        """Whether a thread of this rank holds it. To hold it for a block, use `with`."""
+        return self._holders()[0]
+
     @property
     def result(self) -> Result:
-        """Of this rank's latest entry."""
-        return Result(self._code)
+        """Of the latest entry. Until a holder has read news of a death, the next is told too."""
+        holds = self._handle and self._holders()[1]
+        return Result(call(lib.lmx_result, self._handle) if holds else self._code)
+
+    def _guard(self, function: Function, buffer: Any) -> None:
+        data = writable(buffer)
+        call(function, self._handle, data, ffi.sizeof(data))
+        in_use[self._handle] = data
 
     def _take(
         self,
         waits: Function,
         times: Function,
         timeout: float | None,
-        undo: Callable[[], None],
+        release: Callable[[], None],
         *what: Any,
     ) -> bool:
+        def undo(code: int) -> None:
+            self._note(code)
+            release()
+
         if timeout is None or timeout == -1:  # as in the threading module
             return self._note(call(waits, self._handle, *what, undo=undo))
         return self._note(call(times, self._handle, *what, timeout, undo=undo))
@@ -97,6 +144,9 @@ class _Lock(_Object):
     def _note(self, code: int) -> bool:
         if code and not succeeded(code):
             return False
+        if code:
+            code = lib.lmx_result(self._handle)
+            lib.lmx_pass_on_result(self._handle)
         self._code = code
         return True
 
@@ -107,21 +157,12 @@ class _Lock(_Object):
         return value
 
 
-@contextmanager
-def _held(acquire: Callable[[], bool], release: Callable[[], None]) -> Iterator[None]:
-    if not acquire():
-        raise TimeoutError("the lock was not granted in time")
-    try:
-        yield
-    finally:
-        release()
-
-
-class Mutex(_Lock):
+class Mutex(_Lock, _Held):
     _kind = "mutex"
 
     def __init__(self, comm: MPI.Comm = MPI.COMM_WORLD, spec: str = "") -> None:
         self._create(lib.lmx_f_mutex_create, comm.py2f(), spec.encode())
+        self._askers: dict[threading.Thread, Any] = {}  # the task behind each open request
 
     @classmethod
     def create_many(cls, comm: MPI.Comm, count: int, spec: str = "") -> list[Mutex]:
@@ -129,43 +170,73 @@ class Mutex(_Lock):
         call(lib.lmx_f_mutex_create_many, comm.py2f(), count, spec.encode(), handles)
         mutexes = [cls.__new__(cls) for _ in handles]
         for mutex, handle in zip(mutexes, handles):
-            mutex._handle = handle
+            mutex._handle, mutex._askers, mutex._has_a_name = handle, {}, True
         return mutexes
 
     @staticmethod
     def free_many(mutexes: Sequence[Mutex]) -> None:
         call(lib.lmx_mutex_free_many, len(mutexes), [mutex._handle for mutex in mutexes])
         for mutex in mutexes:
-            mutex._handle = ffi.NULL
+            mutex._forget()
 
     def guard(self, buffer: Any) -> None:
         """Collective. From now on, each holder finds in its buffer what the last one left."""
-        data = writable(buffer)
-        call(lib.lmx_mutex_guard, self._handle, data, ffi.sizeof(data))
-        self._data = data
+        self._guard(lib.lmx_mutex_guard, buffer)
 
     def acquire(self, blocking: bool = True, timeout: float | None = None) -> bool:
+        if self._askers:
+            self._finish_request()
         if blocking and timeout is None:  # the usual case, by the shortest way
-            return self._note(checked(lib.lmx_mutex_lock(self._handle), self.release))
+            return self._note(checked(lib.lmx_mutex_lock(self._handle), self._undo))
         if not blocking:
-            return self._note(call(lib.lmx_mutex_trylock, self._handle, undo=self.release))
+            return self._note(call(lib.lmx_mutex_trylock, self._handle, undo=self._undo))
         return self._take(lib.lmx_mutex_lock, lib.lmx_mutex_timedlock, timeout, self.release)
 
     def release(self) -> None:
         if code := lib.lmx_mutex_unlock(self._handle):
             raise Error(code)
 
-    def locked(self, timeout: float | None = None) -> AbstractContextManager[None]:
-        return _held(lambda: self.acquire(True, timeout), self.release)
+    def _undo(self, code: int) -> None:
+        self._note(code)
+        self.release()
+
+    def holding(self, timeout: float | None = None) -> AbstractContextManager[None]:
+        return held(lambda: self.acquire(True, timeout), self.release)
 
     def request(self) -> None:
-        """Asks now, and returns at once. Finish with `test` or `acquire`."""
+        """Asks now, and returns at once. The same task finishes with `test` or `acquire`."""
         call(lib.lmx_mutex_request, self._handle)
+        self._askers[threading.current_thread()] = current_task()
+
+    def _finish_request(self) -> None:
+        asker = self._askers.get(threading.current_thread())
+        if asker and asker is not current_task() and not asker.done():
+            raise Error(lib.LMX_ERR_HELD, "another task has asked for the mutex; use `async with`")
+        self._askers.pop(threading.current_thread(), None)
 
     def test(self) -> bool:
-        held = ffi.new("int *")
-        code = call(lib.lmx_mutex_test, self._handle, held)
-        return bool(held[0]) and self._note(code)
+        is_held = ffi.new("int *")
+        code = lib.lmx_mutex_test(self._handle, is_held)
+        if code or is_held[0]:
+            self._askers.pop(threading.current_thread(), None)
+        checked(code)
+        return bool(is_held[0]) and self._note(code)
+
+    def _withdraw(self) -> None:
+        self._askers.pop(threading.current_thread(), None)
+        if self.acquire(timeout=0):
+            self.release()
+
+    async def __aenter__(self) -> Mutex:  # noqa: PYI034 (typing.Self needs Python 3.11)
+        """Tasks take turns. The loop runs on meanwhile, and a cancelled task's request goes."""
+        await turns_at(self).take(self.request, self.test, self._withdraw)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            self.release()
+        finally:
+            turns_at(self).end()
 
     def fence(self) -> int:
         """For the holder: a number larger than that of every earlier entry."""
@@ -182,18 +253,23 @@ def locked_all(*mutexes: Mutex, timeout: float | None = None) -> AbstractContext
     def release() -> None:
         call(lib.lmx_mutex_unlock_all, *every)
 
-    def acquire() -> bool:
-        if timeout is None:
-            code = call(lib.lmx_mutex_lock_all, *every, undo=release)
-        else:
-            code = call(lib.lmx_mutex_timedlock_all, *every, timeout, undo=release)
+    def note(code: int) -> bool:
         return all(mutex._note(code) for mutex in mutexes)
 
-    return _held(acquire, release)
+    def undo(code: int) -> None:
+        note(code)
+        release()
+
+    def acquire() -> bool:
+        if timeout is None:
+            return note(call(lib.lmx_mutex_lock_all, *every, undo=undo))
+        return note(call(lib.lmx_mutex_timedlock_all, *every, timeout, undo=undo))
+
+    return held(acquire, release)
 
 
-class Condition(_Object):
-    """Use it with its mutex held, and free it before that."""
+class Condition(_Held):
+    """`with` holds its mutex, which waiting and notifying need. Free it before the mutex."""
 
     _kind = "cond"
 
@@ -201,11 +277,24 @@ class Condition(_Object):
         self.mutex = mutex
         self._create(lib.lmx_cond_create, mutex._handle)
 
+    def acquire(self, blocking: bool = True, timeout: float | None = None) -> bool:
+        return self.mutex.acquire(blocking, timeout)
+
+    def release(self) -> None:
+        self.mutex.release()
+
+    def locked(self) -> bool:
+        return self.mutex.locked()
+
+    def holding(self, timeout: float | None = None) -> AbstractContextManager[None]:
+        return self.mutex.holding(timeout)
+
     def wait(self, timeout: float | None = None) -> bool:
         """However it ends, the mutex is held again."""
+        note = self.mutex._note
         if timeout is None:
-            return self.mutex._note(call(lib.lmx_cond_wait, self._handle))
-        return self.mutex._note(call(lib.lmx_cond_timedwait, self._handle, timeout))
+            return note(call(lib.lmx_cond_wait, self._handle, undo=note))
+        return note(call(lib.lmx_cond_timedwait, self._handle, timeout, undo=note))
 
     def wait_for(self, predicate: Callable[[], object], timeout: float | None = None) -> bool:
         end = None if timeout is None else time.monotonic() + timeout
@@ -221,7 +310,9 @@ class Condition(_Object):
         call(lib.lmx_cond_broadcast, self._handle)
 
 
-class Semaphore(_Lock):
+class Semaphore(_Lock, _Held):
+    """`with` holds one unit."""
+
     _kind = "sem"
 
     def __init__(self, comm: MPI.Comm, units: int, spec: str = "") -> None:
@@ -234,23 +325,22 @@ class Semaphore(_Lock):
     def release(self, units: int = 1) -> None:
         call(lib.lmx_sem_release, self._handle, units)
 
-    def locked(self, units: int = 1, timeout: float | None = None) -> AbstractContextManager[None]:
-        return _held(lambda: self.acquire(units, timeout), lambda: self.release(units))
+    def holding(self, units: int = 1, timeout: float | None = None) -> AbstractContextManager[None]:
+        return held(lambda: self.acquire(units, timeout), lambda: self.release(units))
 
 
-class RWLock(_Lock):
+class RWLock(_Lock, _NeedsAnArgument):
     """Any number of readers, or one writer."""
 
     _kind = "rwlock"
+    _blocks = "`with lock.reading():` or `with lock.writing():`"
 
     def __init__(self, comm: MPI.Comm = MPI.COMM_WORLD, spec: str = "") -> None:
         self._create(lib.lmx_f_rwlock_create, comm.py2f(), spec.encode())
 
     def guard(self, buffer: Any) -> None:
         """As for a Mutex. Only a writer may change it."""
-        data = writable(buffer)
-        call(lib.lmx_rwlock_guard, self._handle, data, ffi.sizeof(data))
-        self._data = data
+        self._guard(lib.lmx_rwlock_guard, buffer)
 
     def acquire_read(self, timeout: float | None = None) -> bool:
         return self._take(lib.lmx_rwlock_rdlock, lib.lmx_rwlock_timedrdlock, timeout, self.release)
@@ -262,16 +352,17 @@ class RWLock(_Lock):
         call(lib.lmx_rwlock_unlock, self._handle)
 
     def reading(self, timeout: float | None = None) -> AbstractContextManager[None]:
-        return _held(lambda: self.acquire_read(timeout), self.release)
+        return held(lambda: self.acquire_read(timeout), self.release)
 
     def writing(self, timeout: float | None = None) -> AbstractContextManager[None]:
-        return _held(lambda: self.acquire_write(timeout), self.release)
+        return held(lambda: self.acquire_write(timeout), self.release)
 
 
-class Room(_Lock):
+class Room(_Lock, _NeedsAnArgument):
     """One group is inside at a time, with at most `seats` of its members; 0 is no limit."""
 
     _kind = "room"
+    _blocks = "`with room.entered(group):`"
 
     def __init__(self, comm: MPI.Comm = MPI.COMM_WORLD, seats: int = 0, spec: str = "") -> None:
         self._create(lib.lmx_f_room_create, comm.py2f(), seats, spec.encode())
@@ -283,13 +374,14 @@ class Room(_Lock):
         call(lib.lmx_room_leave, self._handle)
 
     def entered(self, group: int, timeout: float | None = None) -> AbstractContextManager[None]:
-        return _held(lambda: self.enter(group, timeout), self.leave)
+        return held(lambda: self.enter(group, timeout), self.leave)
 
 
-class Pool(_Lock):
+class Pool(_Lock, _NeedsAnArgument):
     """Like a semaphore, but it says which of the items 0 to `items` - 1 you have."""
 
     _kind = "pool"
+    _blocks = "`with pool.taken(count) as ids:`"
 
     def __init__(self, comm: MPI.Comm, items: int, spec: str = "") -> None:
         self._items = items
@@ -308,7 +400,7 @@ class Pool(_Lock):
     @contextmanager
     def taken(self, count: int = 1, timeout: float | None = None) -> Iterator[list[int]]:
         ids = self.take(count, timeout)
-        with _held(lambda: bool(ids), lambda: self.give(ids)):
+        with held(lambda: bool(ids), lambda: self.give(ids)):
             yield list(ids)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import sys
 import threading
 from typing import Any, Callable
 
@@ -10,13 +12,14 @@ from mpi4py import MPI
 from ._c import ffi, lib  # type: ignore[import]
 
 Function = Callable[..., int]
+Undo = Callable[[int], object]
 
 
 class Error(RuntimeError):
     """`code` is one of the LMX_ERR_ codes of libmutex.h."""
 
-    def __init__(self, code: int) -> None:
-        super().__init__(ffi.string(lib.lmx_last_error()).decode(errors="replace"))
+    def __init__(self, code: int, cause: str = "") -> None:
+        super().__init__(cause or ffi.string(lib.lmx_last_error()).decode(errors="replace"))
         self.code = code
 
 
@@ -37,16 +40,16 @@ def run_signal_handlers() -> int:
     return 0
 
 
-def call(function: Function, *arguments: Any, undo: Callable[[], None] | None = None) -> int:
+def call(function: Function, *arguments: Any, undo: Undo | None = None) -> int:
     return checked(function(*arguments), undo)
 
 
-def checked(code: int, undo: Callable[[], None] | None = None) -> int:
-    """Gives the result. If a wait is interrupted just as it succeeds, `undo` is called."""
+def checked(code: int, undo: Undo | None = None) -> int:
+    """Gives the result. If a wait is interrupted just as it succeeds, `undo` gets that."""
     if _thread.interruption is not None:
         interruption, _thread.interruption = _thread.interruption, None
         if undo and succeeded(code):
-            undo()
+            undo(code)
         raise interruption
     if code and lib.lmx_is_error(code):
         raise Error(code)
@@ -57,20 +60,27 @@ def succeeded(code: int) -> bool:
     return code in (lib.LMX_OK, lib.LMX_OWNER_DIED, lib.LMX_DATA_LOST)
 
 
-def writable(buffer: Any) -> Any:
-    view = memoryview(buffer)
-    if view.readonly or not view.contiguous or view.format.endswith("O"):
-        raise TypeError(
-            "guarded data is a writable, contiguous buffer that holds no Python objects"
-        )
-    # A NumPy array in Fortran's order is one block too, and its transpose says so.
-    return ffi.from_buffer(buffer if view.c_contiguous else buffer.T, require_writable=True)
-
-
 # Two MPIs in one process would crash at the first handle that passes between them.
 if lib.world != MPI._handleof(MPI.COMM_WORLD):
     raise ImportError(
         f"mpi4py uses {MPI.get_vendor()[0]}, but libmutex was built with another MPI; "
         "install libmutex again, with the right mpicc in MPICC"
     )
-lib.lmx_wait_is_interrupted = lib.run_signal_handlers
+lib.set_up(threading.main_thread().ident, lib.run_signal_handlers)
+
+
+@atexit.register
+def _note_end() -> None:
+    """Only daemon threads are left by now."""
+    uncaught = getattr(sys, "last_type", None)
+    lib.note_end(f"an uncaught {uncaught.__name__}".encode() if uncaught else b"")
+
+
+def _finalize(finalize: Callable[[], None] = MPI.Finalize) -> None:
+    lib.lmx_stop_threads()
+    finalize()
+
+
+# MPICH allows no other thread in MPI as it ends, and mpi4py goes past the C library's wrapper.
+if MPI.get_vendor()[0] != "Open MPI":
+    MPI.Finalize = _finalize

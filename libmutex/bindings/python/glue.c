@@ -1,0 +1,34 @@
+/* What the Python package needs of the library beyond libmutex.h. cffi compiles it. */
+#include "fortran_comms.c" /* NOLINT(bugprone-suspicious-include) */
+#include "mpi/engine/wait.h"
+#include "mpi/lock/binding.h"
+#include "mpi/lock/finalize.h"
+
+static unsigned long main_thread;
+static int (*call_python)(void);
+
+/* Python runs signal handlers only in its main thread. Another one may still be waiting here when
+ * the interpreter is gone. */
+static int is_interrupted(void)
+{
+    return PyThread_get_thread_ident() == main_thread && Py_IsInitialized() && call_python();
+}
+
+static void set_up(unsigned long thread, int (*run_signal_handlers)(void))
+{
+    main_thread = thread;
+    call_python = run_signal_handlers;
+    lmx_wait_is_interrupted = is_interrupted;
+    lmx_binding.raises_errors = true;
+#ifdef MPICH_VERSION
+    Py_AtExit(lmx_stop_threads); /* it runs before that of mpi4py, which calls MPI_Finalize */
+#endif
+}
+
+static void note_end(const char *cause)
+{
+    lmx_engine_enter();
+    lmx_binding.has_ended = true;
+    snprintf(lmx_binding.cause, sizeof lmx_binding.cause, "%s", cause);
+    lmx_engine_leave();
+}
