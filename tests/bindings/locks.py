@@ -72,6 +72,7 @@ def with_blocks():
             assert lock.locked() is True
         assert not lock.locked()
     for turn in range(size):
+        comm.Barrier()
         with changed if rank == turn else contextlib.nullcontext():
             comm.Barrier()
             assert rank == turn or not mutex.acquire(blocking=False)

@@ -67,6 +67,7 @@ static void entered(int code)
 static void visit_mutex(void)
 {
     int way = dice(8);
+    say("asks\n");
     int code = way == 0   ? lmx_mutex_trylock(mutex)
                : way == 1 ? lmx_mutex_timedlock(mutex, dice(2000) * 1e-6)
                           : lmx_mutex_lock(mutex);
@@ -81,7 +82,7 @@ static void visit_mutex(void)
         lmx_cond_signal(cond);
     long written = data[0];
     lmx_mutex_unlock(mutex);
-    say("unlocked %ld\n", written);
+    say("unlocked %ld %d\n", written, words > 0);
 }
 
 static void visit_semaphore(int most)

@@ -4,6 +4,7 @@ function fail(why) { printf "line %d, \"%s\": %s\n", NR, $0, why; failed = 1; ex
 
 $2 == "starts" { started[$1] = 1; capacity = $3; one_at_a_time = $4 }
 $2 == "killed" { killed[$1] = 1; kills++ }
+$2 == "asks" { delete out[$1] }
 $2 == "finishes" { finished[$1] = 1 }
 
 $2 == "enters" {
@@ -37,6 +38,11 @@ $2 == "enters" && NF > 4 {
             fail("the data should be " written)
         undone[writer] = written
     }
+    suspects = 0
+    for (other in killed)
+        suspects += !(other in out)
+    if ($4 == 13 && one_at_a_time && !suspects)
+        fail("a rank is blamed although its unlock had copied data and returned")
     found = written = $5
     writer = "nobody"
 }
@@ -52,6 +58,8 @@ $2 == "unlocked" {
     if ($1 in undone)
         fail("an unlock has returned, and its data is lost")
     returned[$1] = $3
+    if ($4)
+        out[$1] = 1
 }
 
 END {
