@@ -14,6 +14,15 @@ unit() {
     same "$(unit schedules "maekawa quorums=billiard")" "2 sizes"
 }
 
+@test "steps by hand mix with advance, in every algorithm" {
+    for name in $(shipped | cut -d/ -f1 | sort -u); do
+        spec=$(sed -n 's/^algorithm //p' "$ROOT/scenarios/$name"/*.scn | first_line | cut -d' ' -f1)
+        same "$spec: $(unit mixed_steps "$spec")" "$spec: 25 runs"
+    done
+    scenario "algorithm token-ring" "processes 3" "at 30 request P1" "advance 1" "timer P0" "drop P0 P1" "request P2" "expect deadlock"
+    lmx run --sim test.scn
+}
+
 @test "random schedules find the basic Maekawa's deadlock" {
     run unit schedules "maekawa variant=basic"
     same "$status" 1

@@ -224,3 +224,25 @@ misbehaves() {
     run -3 with_memory 60 lmx run --sim -a lamport -n 100 --entries 20
     contains "$output" "memory"
 }
+
+@test "a plug-in's word is not taken for it" {
+    for order in 's->mine.time < theirs.time' 's->mine.time <= theirs.time' 'lmx_precedes(s->mine, theirs) \&\& theirs.time < 6'; do
+        plant $MUTEX/ricart_agrawala.c "s/lmx_precedes\(s->mine, theirs\)/$order/"
+        run -1 lmx check --load planted.so -n 3
+    done
+    plant libmutex/algorithms/agreement/flooding.c '/^static void receive/,/^}/s/^}/lmx_send(self, message->from, 0); }/'
+    run -1 lmx check --load planted.so -n 3
+    contains "$output" "which LMX_LOCK_STEP rules out"
+}
+
+# bats test_tags=needs-no-build
+@test "the built-in algorithms that say that they only compare timestamps do no more with them" {
+    files=$(grep -rl LMX_COMPARES_STAMPS "$ROOT/libmutex/algorithms")
+    # shellcheck disable=SC2086 # a list of files
+    uses=$(cat $files "$ROOT"/libmutex/algorithms/*/*.h | cc -fpreprocessed -w -E -P -x c - | sed 's/"[^"]*"//g; s/->/./g' |
+        grep -E '\b(time|clock|asked_at)\b' | grep -v lmx_show_number)
+    # One may be copied, or be told from 0, which is no timestamp. No other operator may touch it.
+    stamp='[]a-z_.[]*\b(time|clock|asked_at)\b' operator='([-+*/%<>^]|[=!<>]=|\b[&|]\b| [&|] )'
+    empty "$(grep -E "$stamp *$operator|$operator *$stamp|int[0-9_t]*\)$stamp" <<<"${uses// != 0/}")"
+    [ "$(wc -l <<<"$uses")" -ge 5 ]
+}

@@ -105,3 +105,37 @@ rightly_matched() {
     contains "$output" "the time is up"
     summary "my trace" | jq -e '.ok and .interrupted and .verdicts.exclusion and .entries > 2'
 }
+
+@test "a collective orders two ranks only where data must flow between them" {
+    for call in bcast allreduce gatherv ialltoallv communicator; do
+        records 0 3 "$CALLS" carried $call 3
+        records 1 3 "$CALLS" carried $call 1
+        contains "$output" "section 1 of P2"
+    done
+}
+
+@test "a synchronous send waits for the receive, and not for a matched probe" {
+    records 0 2 "$CALLS" matched_late
+}
+
+@test "a recorded program computes what it would unrecorded" {
+    for run in "5 rounding" "3 corners"; do
+        program=("$BUILD/tests/plain/faithful" "${run#* }")
+        plain=$(NO_THREADS=1 launch "${run% *}" "${program[@]}" | grep ^result)
+        same "$(NO_THREADS=1 lmx record -n "${run% *}" "${program[@]}" | grep ^result)" "$plain"
+    done
+}
+
+@test "another PMPI tool is named, whichever of the two gets the calls" {
+    echo '#include <mpi.h>
+        int MPI_Barrier(MPI_Comm comm) { return PMPI_Barrier(comm); }' >tool.c
+    echo '#include <mpi.h>
+        int main(void) { MPI_Init(0, 0); MPI_Barrier(MPI_COMM_WORLD); MPI_Finalize(); }' >main.c
+    "$MPICC" -shared -fPIC tool.c -o libtool.so
+    "$MPICC" main.c "$PWD/libtool.so" -o beside
+    "$MPICC" main.c tool.c -rdynamic -o within
+    run -0 lmx record -n 1 --width 1000 ./beside
+    contains "$output" "displaced another PMPI tool: $PWD/libtool.so"
+    run -3 lmx record -n 1 --width 1000 ./within
+    contains "$output" "has its own MPI_Barrier, so the recorder misses calls"
+}

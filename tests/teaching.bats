@@ -106,3 +106,59 @@ END
     contains "$(lmx run --sim test.scn --ticks each-step)" "REPLY(2)"
     passes -a lamport -n 3 --ticks each-event --search full
 }
+
+@test "sources are found in src, and a second grading in one folder waits for the first" {
+    mkdir -p class/ann/src other && cp "$ROOT/demos/examples/my_algorithm.c" class/ann/src
+    echo "int main(" >other/ann.c
+    echo "check processes 2" >a.txt
+    printf '%s\n' '#!/bin/sh' 'touch compiling; until grep -qs waiting second.txt; do sleep 0.05; done; exec cc "$@"' >slow-cc
+    chmod +x slow-cc
+    CC=./slow-cc lmx grade class --assignment a.txt >first.txt 3>&- &
+    until [ -e compiling ]; do kill -0 $! && sleep 0.05; done
+    lmx grade other --assignment a.txt 2>second.txt || true
+    wait $!
+    contains "$(cat first.txt)" "1 of 1 passed"
+    contains "$(cat grades/grades.csv)" "ann,does not compile"
+}
+
+@test "a fault of the machine stops the grading, and costs nobody points" {
+    mkdir class && cp "$ROOT/demos/examples/my_algorithm.c" class/ann.c
+    echo '#error No space left on device' >class/bob.c
+    echo "check processes 2" >a.txt
+    TMPDIR=/dev/full run -1 lmx grade class --assignment a.txt
+    same "$(cut -d, -f2 grades/grades.csv | paste -sd,)" "result,pass,does not compile"
+    printf '%s\n' '#!/bin/sh' 'case "$*" in *ann.c*) echo "as: No space left on device" >&2; exit 1;; esac; exec cc "$@"' >full-cc
+    printf '%s\n' '#!/bin/sh' '[ ! -e used ] && touch used && exec cc "$@"' >dying-cc
+    chmod +x ./*-cc
+    for compiler in full dying; do
+        CC=./$compiler-cc run -3 lmx grade class --assignment a.txt -o stopped
+        contains "$output" "a fault of this machine"
+        empty "$(find stopped -type f)"
+    done
+}
+
+@test "no command writes over its input, or over a program" {
+    lmx exercise lamport/tie -o ex
+    cp -R "$ROOT/tests/stored/deadlock" tr
+    cp -R "$ROOT/tests/stored/recorded" calls
+    cp "$BUILD/examples/my_algorithm.so" mine
+    echo "int x;" >mine.c
+    before=$(find . -type f -exec md5sum {} + | sort)
+    refused "would overwrite the input" lmx exercise ex/sheet.scn -o ex
+    refused "would overwrite the input" lmx show tr -o tr/rank-0.jsonl
+    refused "would overwrite the input" lmx show tr -o tr/rank-7.jsonl
+    refused "would overwrite the input" lmx show calls -o calls/rank-0.calls
+    refused "would overwrite the input" lmx run --sim --load mine -n 2 -o mine
+    refused "would overwrite the input" lmx check --load mine -n 2 -o mine
+    refused "lmx writes no .c file" lmx run --sim lamport/tie -o mine.c
+    refused "lmx writes no .c file" lmx compare central -n 2 --format csv -o mine.c
+    same "$(find . -type f -not -name 'separate-stderr*' -exec md5sum {} + | sort)" "$before"
+}
+
+@test "a new exam sets the old one aside, and another format of the same one does not" {
+    lmx exercise -a lamport -n 3 --variants 5
+    lmx exercise -a lamport -n 3 --variants 3 --seed 2
+    lmx exercise -a lamport -n 3 --variants 3 --seed 2 --format tex
+    same "$(cd sheets && echo key* earlier*)" "key-1.tex key-1.txt key-2.tex key-2.txt key-3.tex key-3.txt earlier-1"
+    same "$(find sheets/earlier-1 -type f | wc -l | xargs)" 15
+}

@@ -14,7 +14,7 @@ TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN
 
 .PHONY: test test-everything test-browser test-cluster test-kills test-stubs test-programs bless lint format fuzz
 
-test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting
+test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting $(BUILD)/tests/lmx-bench-ticking
 
 test: test-programs ## the tests; TESTS=tests/locks.bats picks some
 	@$(TEST_ENVIRONMENT) JOBS=$(JOBS) tests/run $(TESTS)
@@ -58,6 +58,9 @@ $(BUILD)/tests/%: tests/%.cpp tests/check.h $(CXX_HEADERS) $(BUILD)/libmutex.a
 $(BUILD)/tests/lmx-counting: tests/counting.c $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -lm -o $@
 
+$(BUILD)/tests/lmx-bench-ticking: tests/ticking.c $(wildcard demos/bench/*.[ch]) $(BUILD)/libmutex.a
+	$(STEP) $(MPICC) $(PUBLIC_FLAGS) -O0 -Dclock_gettime=ticking_clock $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -lm -o $@
+
 FUZZ_FLAGS = -std=c11 $(POSIX) -Iinclude -Ilibmutex -Idemos -gline-tables-only -O1 -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(PURE_SOURCES:%.c=$(BUILD)/tests/fuzz/objects/%.o)
 
@@ -89,8 +92,10 @@ lint: tests/node_modules ## clang-format, clang-tidy, shellcheck, ruff, mypy, es
 	@ruff check --quiet --no-cache $(PYTHON_FILES) && ruff format --quiet --no-cache --diff $(PYTHON_FILES)
 	@mypy --cache-dir $(BUILD)/mypy --no-error-summary $(PYTHON_SOURCES)
 	@shellcheck -x $(SHELL_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I FILE \
+	@printf '%s\n' $(filter-out %/python/glue.c,$(filter %.c,$(C_FILES))) | xargs -P 2 -I FILE \
 	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) $(HWLOC_FLAGS) $(TIDY_FLAGS)
+	@clang-tidy --quiet libmutex/bindings/python/glue.c -- $(INTERNAL_FLAGS) $(TIDY_FLAGS) -Ilibmutex/bindings -Wno-unused-function \
+	    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags python3)) -include Python.h
 	@clang-tidy --quiet $(filter %.cpp,$(C_FILES)) -- $(PUBLIC_CXXFLAGS) $(TIDY_FLAGS)
 
 -include $(FUZZ_OBJECTS:.o=.d)

@@ -50,16 +50,19 @@ has_run_a_while() {
 
 @test "an endless program stopped with Ctrl-C is interrupted, not failed" {
     LMX_TRACE=trace stop_when INT has_run_a_while 3 "$BUILD/tests/mpi/traced" endless maekawa
-    printf '{"event":"rec' >>trace/rank-0.jsonl
     run -0 lmx show trace
     contains "$output" "interrupted  the trace ends before"
     lmx show trace --first 20 --format jsonl | tail -n 1 | jq -e '.ok and .entries < 10'
+    cp -R trace cut && printf '{"event":"rec' >>cut/rank-0.jsonl
+    run -3 lmx show cut
 }
 
 @test "a trace that cannot be written is reported, and locking goes on" {
     LMX_TRACE=trace run -0 on_ranks 3 traced full_disk
     same "$(grep -c 'rank 1: cannot write the trace in trace' <<<"$output")" 1
-    summary trace | jq -e '.ok and .interrupted and .entries > 0'
+    summary trace | jq -e '.interrupted and .entries > 0'
+    run -3 lmx show trace
+    contains "$output" "a file has lost its end"
     touch file
     LMX_TRACE=file/trace run -0 launch 2 "$BUILD/examples/hello"
     contains "$output" "cannot trace into file/trace"

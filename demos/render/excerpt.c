@@ -57,6 +57,19 @@ static relevance relevance_of(const lmx_log *log, const window *windows, size_t 
     return step > last_entry ? IRRELEVANT : best;
 }
 
+/* Its own line, the step that let it in, and what its rank had printed last. */
+static void show_lead_up(const lmx_log *log, size_t entry, bool *shown)
+{
+    int lines = 0, steps = 0;
+    for (size_t i = entry; i-- > 0 && lines < 2;) {
+        const lmx_event *event = &log->events.at[i];
+        if (event->rank != log->events.at[entry].rank || !lmx_opens_step(event))
+            continue;
+        lines += event->kind == LMX_EVENT_NOTE;
+        shown[i] |= event->kind == LMX_EVENT_NOTE || (lines == 1 && !steps++);
+    }
+}
+
 bool *excerpt_choose(const lmx_run *run, const run_verdict *verdict)
 {
     const finding *found = first_failure(run, verdict);
@@ -65,15 +78,16 @@ bool *excerpt_choose(const lmx_run *run, const run_verdict *verdict)
         return NULL;
     window *windows = lmx_allocate((size_t)run->size, sizeof *windows);
     size_t last_entry = 0, chosen = 0;
+    bool *shown = lmx_allocate(log->events.count, sizeof *shown);
     for (int i = 0; i < found->witnesses.count; i++) {
         size_t entry = (size_t)found->witnesses.ranks[i];
         if (entry >= log->events.count || log->events.at[entry].kind != LMX_EVENT_ENTER)
             continue;
         window *own = &windows[log->events.at[entry].rank], around = window_around(log, entry);
         *own = (window){own->to && own->from < around.from ? own->from : around.from, around.to};
+        show_lead_up(log, entry, shown);
         last_entry = entry > last_entry ? entry : last_entry;
     }
-    bool *shown = lmx_allocate(log->events.count, sizeof *shown);
     /* Messages with other ranks matter if there are none between the two, as with a coordinator. */
     for (relevance wanted = OF_A_SECTION; wanted > IRRELEVANT; wanted--) {
         size_t before = chosen;

@@ -60,7 +60,7 @@ static bool read_ranks(const char *list, const lmx_run *run, bool *wanted, lmx_e
 }
 
 /* Locks on different communicators may share a name. */
-static bool read_lock(const char *name, const lmx_run *run, bool *wanted, lmx_error *error)
+static bool read_lock(const char *name, const lmx_run *run, lmx_error *error)
 {
     lmx_text own = {0};
     bool any = false;
@@ -68,7 +68,8 @@ static bool read_lock(const char *name, const lmx_run *run, bool *wanted, lmx_er
     for (size_t i = 0; i < run->locks.count; i++) {
         lmx_text_clear(&own);
         run_name_lock(&own, run, &run->locks.at[i]);
-        any |= wanted[i] = strcasecmp(own.at, name) == 0;
+        run->locks.at[i].hidden = strcasecmp(own.at, name) != 0;
+        any |= !run->locks.at[i].hidden;
         if (i < MOST_LISTED)
             lmx_error_append(error, "%s \"%.64s\"", i ? "," : "", own.at);
     }
@@ -100,20 +101,18 @@ static int kinds_of(const lmx_log *log, size_t index)
 bool selection_apply(selection s, lmx_run *run, lmx_error *error)
 {
     int kinds = EVERYTHING;
-    bool *ranks = lmx_allocate((size_t)run->size, sizeof *ranks),
-         *locks = lmx_allocate(run->locks.count, sizeof *locks);
+    bool *ranks = lmx_allocate((size_t)run->size, sizeof *ranks);
     bool valid = (!s.only || read_kinds(s.only, &kinds, error)) &&
                  (!s.ranks || read_ranks(s.ranks, run, ranks, error)) &&
-                 (!s.lock || read_lock(s.lock, run, locks, error));
+                 (!s.lock || read_lock(s.lock, run, error));
     run->selected = selection_is_given(s);
     for (size_t i = 0; valid && run->selected && i < run->log.events.count; i++) {
         lmx_event *event = &run->log.events.at[i];
         const lmx_lock_info *lock = run_lock(run, event->lock);
         event->hidden = (s.only && !(kinds_of(&run->log, i) & kinds)) ||
                         (s.ranks && event->rank != LMX_NOBODY && !ranks[event->rank]) ||
-                        (s.lock && lock && !locks[lock - run->locks.at]);
+                        (lock && lock->hidden);
     }
     free(ranks);
-    free(locks);
     return valid;
 }

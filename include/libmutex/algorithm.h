@@ -368,7 +368,9 @@ enum {
      * group. It is then WAITING, with `held` above 0, and may exit while it waits. */
     LMX_MANY_HOLDERS = 4096,
     /* With LMX_STAMPS_REQUESTS: handlers keep timestamps whole, and use them only in lmx_precedes
-     * and the queues above. `lmx check` then tries each order of the requests just once. */
+     * and the queues above. `lmx check` then tries each order of the requests just once, but only
+     * for the built-in algorithms, whose source is tested for this. Any other gets real timestamps.
+     */
     LMX_COMPARES_STAMPS = 8192,
 };
 

@@ -24,6 +24,7 @@ typedef struct {
     thread_state *threads;
     uint32_t open_thread; /* whose sends belong to the latest step; 0 for none */
     size_t probes;
+    LMX_ARRAY(const calls_record *) sources; /* of the collective calls that have not returned */
     lmx_text scratch;
 } converter;
 
@@ -71,6 +72,19 @@ static lmx_event *add_call(converter *v, lmx_event_kind kind, const calls_record
     return event;
 }
 
+/* NULL if data comes from all that the call's flow names. */
+static const calls_record *take_sources(converter *v, const calls_record *record)
+{
+    for (size_t i = v->sources.count; i-- > 0;) {
+        const calls_record *sources = v->sources.at[i];
+        if (sources->comm == record->comm && sources->number == record->number) {
+            v->sources.at[i] = v->sources.at[--v->sources.count];
+            return sources;
+        }
+    }
+    return NULL;
+}
+
 static void add_collective(converter *v, const calls_record *record)
 {
     bool joins = record->kind == CALLS_JOIN, is_root = record->peer == v->rank;
@@ -79,6 +93,14 @@ static void add_collective(converter *v, const calls_record *record)
                  lmx_arena_copy(&v->log->strings, calls_data(record), record->bytes));
     lmx_group members = calls_members(v->c->job, record->comm);
     uint64_t call = calls_collective_key(record, calls_data(record), record->bytes);
+    const calls_record *sources = joins ? NULL : take_sources(v, record);
+    if (sources) {
+        int count = (int)(sources->bytes / sizeof(int32_t));
+        lmx_sync *sync = count ? add_sync(v, event, count, 0) : NULL;
+        for (int i = 0; i < count; i++)
+            sync->keys[i] = key_for(call, 1 + (uint64_t)((const int32_t *)(sources + 1))[i]);
+        return;
+    }
     if (record->tag == CALLS_UPWARDS) {
         int place = lmx_find(members.ranks, members.count, v->rank);
         lmx_sync *sync = add_sync(v, event, joins || place < 0 ? 0 : place, joins);
@@ -92,7 +114,11 @@ static void add_collective(converter *v, const calls_record *record)
     /* If a member's file ends before the call, then so does what is known of this rank. */
     bool whole =
         joins || record->tag == CALLS_FROM_ROOT || calls_joined(v->c->job, call) >= members.count;
-    add_sync(v, event, !joins, joins)->keys[0] = key_for(call, whole ? 0 : (uint64_t)NEVER_GIVEN);
+    bool by_name = joins && calls_are_pairwise(v->c->job, record);
+    lmx_sync *sync = add_sync(v, event, !joins, joins + by_name);
+    sync->keys[0] = key_for(call, whole ? 0 : (uint64_t)NEVER_GIVEN);
+    if (by_name)
+        sync->keys[1] = key_for(call, 1 + (uint64_t)v->rank);
 }
 
 /* ---- Printed lines ---- */
@@ -177,12 +203,13 @@ static void add_receive(converter *v, const calls_record *record)
     event->type = tags_type(v->c->tags, record->tag);
 }
 
-/* A synchronous send cannot complete before its receive has been posted. */
+/* A synchronous send cannot complete before its receive has begun, which a matched probe is not. */
 static void add_handshake(converter *v, const calls_record *record)
 {
     const transfer *own = &v->own->transfers.at[record->number];
-    bool posts = record->kind == CALLS_POST;
-    if (!own->match || (posts && !own->match->delivered))
+    bool posts = record->kind != CALLS_DELIVERED;
+    if (!own->match || (posts && !own->match->delivered) ||
+        (record->kind == CALLS_POST && own->taken_later))
         return;
     lmx_event *event = posts ? add_call(v, LMX_EVENT_CALL, record, "MPI_Recv")
                              : add_call(v, LMX_EVENT_RETURN, record, "MPI_Ssend");
@@ -194,7 +221,8 @@ static void add_handshake(converter *v, const calls_record *record)
 /* A probe is worth a step only if the thread does something else before it takes the message. */
 static void settle_probe(converter *v, thread_state *t, const calls_record *next)
 {
-    if (!t->seen || next->kind == CALLS_POST || next->kind == CALLS_PAUSE ||
+    if (!t->seen || next->kind == CALLS_POST || next->kind == CALLS_TAKE ||
+        next->kind == CALLS_PAUSE ||
         (next->kind == CALLS_PROBE && v->own->probed.at[v->probes] == t->seen))
         return;
     if (next->kind != CALLS_RECEIVE || v->own->transfers.at[next->number].match != t->seen) {
@@ -250,7 +278,9 @@ static bool add_record(converter *v, const calls_record *record, lmx_error *erro
     case CALLS_PAUSE: v->open_thread = 0; break;
     case CALLS_SEND: add_send(v, record); break;
     case CALLS_RECEIVE: add_receive(v, record); break;
+    case CALLS_SOURCES: LMX_PUSH(v->sources, record); break;
     case CALLS_POST:
+    case CALLS_TAKE:
     case CALLS_DELIVERED: add_handshake(v, record); break;
     case CALLS_JOIN:
     case CALLS_RETURN: add_collective(v, record); break;
@@ -280,6 +310,15 @@ static bool *find_last_pieces(const calls_file *file)
     return is_last.at;
 }
 
+/* These have come, though their rank still tests for the rest. It has learnt nothing from them, so
+ * they go last, where they order nothing. */
+static void add_unseen_arrivals(converter *v)
+{
+    EACH_CALL (record, &v->own->file)
+        if (record->kind == CALLS_ARRIVED && v->own->transfers.at[record->number].receive == record)
+            add_receive(v, record);
+}
+
 bool events_add_rank(const conversion *c, int rank, lmx_error *error)
 {
     const rank_calls *own = &c->job->ranks[rank];
@@ -293,9 +332,12 @@ bool events_add_rank(const conversion *c, int rank, lmx_error *error)
         if (is_last[index++] && v.threads[record->thread].printed)
             end_line(&v, &v.threads[record->thread]);
     }
+    if (valid && !c->run->cut)
+        add_unseen_arrivals(&v);
     for (uint32_t thread = 0; thread <= own->file.threads; thread++)
         lmx_text_free(&v.threads[thread].line);
     free(is_last);
+    free(v.sources.at);
     free(v.threads);
     lmx_text_free(&v.scratch);
     return valid;

@@ -9,6 +9,8 @@ enum { READ_BYTES = 1 << 20, LARGEST_FILE = 1 << 30, UNHEARD_THREADS = 1024 };
 static size_t events_of(const calls_record *record)
 {
     size_t lines = 0;
+    if (record->kind == CALLS_SOURCES) /* each takes room in an event */
+        return record->bytes / 64;
     if (record->kind != CALLS_TEXT && record->kind != CALLS_LOCKS)
         return record->kind == CALLS_SEND
                    ? 2
@@ -42,12 +44,15 @@ static bool is_sound(const calls_file *file, const calls_record *record, uint32_
                record->bytes >= offsetof(calls_values, packed) &&
                record->bytes <= sizeof(calls_values);
     case CALLS_POST: return may_be_any && record->number == started;
+    case CALLS_ARRIVED:
     case CALLS_RECEIVE: return has_peer && record->number < started;
     case CALLS_DELIVERED:
+    case CALLS_TAKE:
     case CALLS_CANCEL: return record->number < started;
     case CALLS_PROBE: return has_peer;
     case CALLS_JOIN:
     case CALLS_RETURN: return may_be_any && record->bytes < CALLS_NAME_BYTES;
+    case CALLS_SOURCES:
     case CALLS_COMM: return lists_ranks(file, record);
     default: return true;
     }

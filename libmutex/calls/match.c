@@ -80,6 +80,16 @@ uint64_t calls_collective_key(const calls_record *record, const char *name, size
                     lmx_scramble(record->comm + record->number) + (uint64_t)record->peer);
 }
 
+static uint64_t pairwise_key(const calls_record *record)
+{
+    return calls_collective_key(record, "", 0);
+}
+
+bool calls_are_pairwise(const job_calls *job, const calls_record *join)
+{
+    return tfind(&(uint64_t){pairwise_key(join)}, &job->facts, by_key);
+}
+
 bool calls_fit(const calls_record *post, int rank, const transfer *send)
 {
     return send->start->comm == post->comm && send->start->peer == rank &&
@@ -95,9 +105,15 @@ static void gather(job_calls *job, int rank)
         switch (record->kind) {
         case CALLS_SEND:
         case CALLS_POST: LMX_PUSH(own->transfers, (transfer){record, .rank = rank}); break;
+        case CALLS_ARRIVED:
         case CALLS_RECEIVE: own->transfers.at[record->number].receive = record; break;
         case CALLS_CANCEL: own->transfers.at[record->number].cancelled = true; break;
         case CALLS_DELIVERED: own->transfers.at[record->number].delivered = true; break;
+        case CALLS_TAKE: own->transfers.at[record->number].taken_later = true; break;
+        case CALLS_SOURCES:
+            if (record->bytes)
+                fact_about(job, pairwise_key(record));
+            break;
         case CALLS_COMM:
             fact_about(job, record->comm)->group =
                 (lmx_group){(int)(record->bytes / sizeof(int)), (const int *)(record + 1)};

@@ -11,11 +11,12 @@
 
 /* A send or a post. */
 typedef struct transfer {
-    const calls_record *start, *receive; /* the second is a post's, if it has completed */
+    const calls_record *start, *receive; /* the second is a post's, once it has its message */
     struct transfer *match;              /* the other end, or NULL */
     struct transfer *next;               /* send on the same channel */
     int rank;
     bool cancelled, delivered, probed;
+    bool taken_later; /* than it was matched, as CALLS_TAKE says */
 } transfer;
 
 typedef struct {
@@ -43,5 +44,7 @@ lmx_group calls_members(const job_calls *job, uint64_t comm);
 /* The same for all who take part in one collective call. */
 uint64_t calls_collective_key(const calls_record *record, const char *name, size_t length);
 int calls_joined(const job_calls *job, uint64_t key);
+/* Whether data comes to some member from only a part of the others, in this join's call. */
+bool calls_are_pairwise(const job_calls *job, const calls_record *join);
 
 #endif

@@ -48,11 +48,14 @@ const json *recording_options(job_calls *job)
     return NULL;
 }
 
-/* Past the limit, each rank keeps the same share of its calls. */
-static void cut_to_size(job_calls *job, size_t most_events)
+/* Past the limit, each rank keeps the same share of its calls. Returns whether any are missing that
+ * were wanted. */
+static bool cut_to_size(job_calls *job, size_t most_events)
 {
     size_t total = 0;
+    bool is_lost = false;
     for (int rank = 0; rank < job->size; rank++) {
+        is_lost |= job->ranks[rank].file.cut;
         if (most_events)
             calls_file_cut(&job->ranks[rank].file, most_events);
         total += job->ranks[rank].file.events;
@@ -60,6 +63,7 @@ static void cut_to_size(job_calls *job, size_t most_events)
     for (int rank = 0; total > MOST_TAKEN && rank < job->size; rank++)
         calls_file_cut(&job->ranks[rank].file,
                        (size_t)((double)job->ranks[rank].file.events * MOST_TAKEN / (double)total));
+    return is_lost || total > MOST_TAKEN;
 }
 
 /* Sets how long all ranks ran, and returns when the first began. */
@@ -102,6 +106,22 @@ static void tell_unmodelled(const job_calls *job, lmx_text *text)
         lmx_text_add(text, ", which may order its ranks in ways that are not recorded");
 }
 
+/* The first of them is enough: all ranks are linked in the same way. */
+static void tell_first(const job_calls *job, calls_kind kind, lmx_text *text)
+{
+    for (int rank = 0; rank < job->size; rank++) {
+        EACH_CALL (record, &job->ranks[rank].file) {
+            lmx_error said;
+            if (record->kind != kind)
+                continue;
+            lmx_error_set(&said, "%.*s", (int)record->bytes, calls_data(record));
+            lmx_text_separate(text, "\n");
+            lmx_text_add_printable(text, said.text);
+            return;
+        }
+    }
+}
+
 static void tell_ending(const calls_header *header, const char *name, lmx_text *text)
 {
     if (header && (header->ending == CALLS_RUNNING || header->ending == CALLS_FINALIZED))
@@ -118,11 +138,13 @@ static void tell_ending(const calls_header *header, const char *name, lmx_text *
         lmx_text_printf(text, "%s ended without MPI_Finalize", name);
 }
 
-static void note_doubts(const job_calls *job, lmx_run *run)
+/* `is_lost`: the run is cut, and not just because the user wants its start alone. */
+static void note_doubts(const job_calls *job, bool is_lost, lmx_run *run)
 {
     lmx_text text = {0}, warning = {0};
     bool unsafe = false;
     tell_unmodelled(job, &text);
+    tell_first(job, CALLS_DOUBT, &text);
     run->unordered = text.count;
     for (int rank = 0, told = 0; rank < job->size; rank++) {
         const calls_header *header = job->ranks[rank].file.header;
@@ -137,9 +159,14 @@ static void note_doubts(const job_calls *job, lmx_run *run)
             &warning,
             "two threads of a rank call MPI, which needs MPI_Init_thread with MPI_THREAD_MULTIPLE. "
             "The recorder keeps them apart; without it, the program may crash or lose messages");
+    tell_first(job, CALLS_WARNING, &warning);
     if (run->cut) {
-        lmx_text_separate(&warning, "\n");
-        lmx_text_printf(&warning, "only the first %.3g s of the run are here", run->seconds);
+        lmx_text *where = is_lost ? &text : &warning;
+        lmx_text_separate(where, "\n");
+        lmx_text_printf(where, "only the first %.3g s of the run are here%s", run->seconds,
+                        is_lost ? ", and the rest is not checked: a file has lost its end, or the "
+                                  "run is past the limits of a recording"
+                                : "");
     }
     run->doubt = lmx_arena_string(&run->log.strings, text.at);
     run->warning = lmx_arena_string(&run->log.strings, warning.at);
@@ -212,9 +239,9 @@ bool recording_to_run(job_calls *job, tag_names *tags, size_t most_events, lmx_r
     run->mode = RUN_TRACE;
     run->size = job->size;
     run->names = names;
-    cut_to_size(job, most_events);
+    bool is_lost = cut_to_size(job, most_events);
     conversion c = {job, run, tags, measure(job, run)};
-    note_doubts(job, run);
+    note_doubts(job, is_lost, run);
     calls_match(job);
     for (int rank = 0; rank < job->size; rank++) {
         if (!events_add_rank(&c, rank, error)) {
@@ -226,7 +253,7 @@ bool recording_to_run(job_calls *job, tag_names *tags, size_t most_events, lmx_r
         standstill_add_waits(&c);
     add_program_lock(run, tags);
     if (run_merge(run, MERGE_BY_TIME)) {
-        if (!run->interrupted && !run->doubt)
+        if (!run->cut && !run->doubt)
             run->doubt = "a message was received whose send is not recorded, so the run is judged "
                          "only up to there";
         run->interrupted = run->cut = true;

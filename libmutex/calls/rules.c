@@ -112,11 +112,16 @@ static void tell_samples(const lmx_run *run, lmx_error *error)
         lmx_error_append(error, "\n  %.*s", SAMPLE_BYTES, samples[k]);
 }
 
+static bool is_lacking(const section_rules *rules, const section_lines *found, line_kind kind)
+{
+    return rules->patterns[kind].source && !found->matched[kind];
+}
+
 bool rules_all_matched(const section_rules *rules, const lmx_run *run, const section_lines *found,
                        lmx_error *error)
 {
     for (int kind = 0; kind < LINE_KINDS; kind++) {
-        if (!rules->patterns[kind].source || found->matched[kind])
+        if (!is_lacking(rules, found, (line_kind)kind))
             continue;
         lmx_error_set(error, "--%s '%.100s' matched no line", line_kind_names[kind],
                       rules->patterns[kind].source);
@@ -124,6 +129,25 @@ bool rules_all_matched(const section_rules *rules, const lmx_run *run, const sec
         return false;
     }
     return true;
+}
+
+bool rules_enter_twice(const lmx_run *run, const section_lines *found)
+{
+    int *entries = lmx_allocate((size_t)run->size, sizeof *entries);
+    bool twice = false;
+    for (size_t i = 0; i < found->lines.count; i++)
+        twice |= found->lines.at[i].kind == SAYS_ENTER &&
+                 entries[run->log.events.at[found->lines.at[i].index].rank]++;
+    free(entries);
+    return twice;
+}
+
+bool rules_are_surely_wrong(const section_rules *rules, const lmx_run *run,
+                            const section_lines *found)
+{
+    return (is_lacking(rules, found, SAYS_REQUEST) && found->matched[SAYS_ENTER]) ||
+           (is_lacking(rules, found, SAYS_ENTER) && found->matched[SAYS_LEAVE]) ||
+           (is_lacking(rules, found, SAYS_LEAVE) && rules_enter_twice(run, found));
 }
 
 void section_lines_free(section_lines *found)

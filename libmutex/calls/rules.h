@@ -35,6 +35,12 @@ bool rules_read_lines(const section_rules *rules, const lmx_run *run, section_li
 bool rules_all_matched(const section_rules *rules, const lmx_run *run, const section_lines *found,
                        lmx_error *error);
 
+/* Whether some rank enters twice. */
+bool rules_enter_twice(const lmx_run *run, const section_lines *found);
+/* Whether a pattern has matched nothing, although the program has come past its line. */
+bool rules_are_surely_wrong(const section_rules *rules, const lmx_run *run,
+                            const section_lines *found);
+
 void section_lines_free(section_lines *found);
 
 #endif

@@ -252,21 +252,10 @@ static void rebuild(marker *m)
     run_link(m->run);
 }
 
-static bool enters_twice(const marker *m, const section_lines *found)
-{
-    int *entries = lmx_allocate((size_t)m->run->size, sizeof *entries);
-    bool twice = false;
-    for (size_t i = 0; i < found->lines.count; i++)
-        twice |= found->lines.at[i].kind == SAYS_ENTER &&
-                 entries[m->run->log.events.at[found->lines.at[i].index].rank]++;
-    free(entries);
-    return twice;
-}
-
 static bool walk(marker *m, const section_lines *found, lmx_error *error)
 {
     bool judged = found->matched[SAYS_LEAVE] || !m->rules->patterns[SAYS_LEAVE].source ||
-                  !enters_twice(m, found);
+                  !rules_enter_twice(m->run, found);
     size_t next = 0;
     for (size_t i = 0; i < m->run->log.events.count; i++) {
         int rank = m->run->log.events.at[i].rank;

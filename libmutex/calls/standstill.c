@@ -1,8 +1,5 @@
 #include "calls/standstill.h"
 
-/* Three times as long as the recorder takes to look at its threads again. */
-#define LEAST_QUIET 0.3
-
 enum { MOST_NAMED = 8 };
 
 static bool is_untaken_send(const transfer *t)
@@ -62,21 +59,19 @@ static bool tell_absent(const conversion *c, const calls_thread *thread, lmx_tex
         if (!has_joined(&c->job->ranks[members.ranks[i]].file, key))
             lmx_text_printf(text, "%s %s", named++ ? "," : ", which",
                             c->run->names[members.ranks[i]]);
-    lmx_text_printf(text, "%s %s not called", absent > named ? " and others" : "",
-                    absent == 1 ? "has" : "have");
+    if (named)
+        lmx_text_printf(text, "%s %s not called", absent > named ? " and others" : "",
+                        absent == 1 ? "has" : "have");
     return absent > 0;
 }
 
-static void tell_message(const conversion *c, const calls_thread *thread, lmx_text *text)
+static void tell_message(const conversion *c, const calls_record *awaited, lmx_text *text)
 {
-    const calls_record *awaited = &thread->awaited;
     const char *peer = awaited->peer >= 0 && awaited->peer < c->run->size
                            ? c->run->names[awaited->peer]
                            : "any rank";
     if (awaited->kind == CALLS_SEND)
-        lmx_text_printf(text, " until %s receives ", peer);
-    else
-        lmx_text_add(text, " for ");
+        lmx_text_printf(text, "%s receives ", peer);
     if (awaited->tag == CALLS_ANY)
         lmx_text_add(text, "any tag");
     else
@@ -87,63 +82,89 @@ static void tell_message(const conversion *c, const calls_thread *thread, lmx_te
         lmx_text_add(text, ", on another communicator than MPI_COMM_WORLD");
 }
 
-/* Returns false if the thread is not stuck. */
-static bool tell_wait(const conversion *c, int rank, const calls_thread *thread, lmx_text *text)
+static bool has_any_under_way(const rank_calls *own)
 {
-    switch (thread->activity) {
-    case CALLS_JOINED: lmx_text_add(text, "for another of its threads"); return true;
-    case CALLS_DOZING: lmx_text_add(text, "in a loop of short sleeps"); return true;
-    case CALLS_LOOPING: lmx_text_add(text, "in a loop that makes no MPI call"); return true;
-    case CALLS_BLOCKED:
-    case CALLS_POLLING: break;
-    default: return false;
-    }
-    lmx_text_printf(text, "in %s%.*s", thread->activity == CALLS_POLLING ? "a loop of " : "",
-                    CALLS_NAME_BYTES, thread->call);
-    lmx_text_add(
-        text, strncmp(thread->call, "MPI_Mprobe", CALLS_NAME_BYTES) == 0 ? " (mpi4py's recv)" : "");
-    if (thread->awaited.kind == CALLS_JOIN)
+    for (size_t i = 0; i < own->transfers.count; i++)
+        if (own->transfers.at[i].start->kind == CALLS_POST && own->transfers.at[i].match &&
+            !own->transfers.at[i].receive)
+            return true;
+    return false;
+}
+
+/* Returns whether what it waits for has yet to be set going by another rank. */
+static bool tell_awaited(const conversion *c, int rank, const calls_thread *thread, lmx_text *text)
+{
+    const calls_record *awaited = &thread->awaited;
+    if (awaited->kind == CALLS_JOIN)
         return tell_absent(c, thread, text);
-    tell_message(c, thread, text);
+    bool finds = awaited->kind == CALLS_PROBE && awaited->number;
+    lmx_text_add(text, awaited->kind == CALLS_SEND ? " until "
+                       : finds                     ? " that finds, and never receives, "
+                                                   : " for ");
+    tell_message(c, awaited, text);
     if (thread->others)
         lmx_text_printf(text, ", and for %u more request%s", thread->others,
                         lmx_plural(thread->others));
-    return thread->awaited.kind && !is_under_way(c->job, rank, &thread->awaited);
+    return finds || (awaited->kind && !is_under_way(c->job, rank, awaited) &&
+                     !(thread->others && has_any_under_way(&c->job->ranks[rank])));
 }
 
-static bool add_wait(const conversion *c, int rank, const calls_thread *thread)
+/* The entries from `first` to `end` are those of one thread. */
+static lmx_wait_kind tell_wait(const conversion *c, int rank, const calls_thread *first,
+                               const calls_thread *end, lmx_text *text)
 {
-    static const lmx_wait_info waits[] = {[CALLS_BLOCKED] = {LMX_IN_MPI},
-                                          [CALLS_JOINED] = {LMX_FOR_THREAD},
-                                          [CALLS_POLLING] = {LMX_POLLING},
-                                          [CALLS_DOZING] = {LMX_DOZING},
-                                          [CALLS_LOOPING] = {LMX_LOOPING}};
-    lmx_text text = {0};
-    bool stuck = tell_wait(c, rank, thread, &text);
-    if (stuck) {
+    switch (first->activity) {
+    case CALLS_JOINED: lmx_text_add(text, "for another of its threads"); return LMX_FOR_THREAD;
+    case CALLS_DOZING: lmx_text_add(text, "in a loop of short sleeps"); return LMX_DOZING;
+    case CALLS_LOOPING:
+        lmx_text_add(text, "in a loop that looks for no message");
+        return LMX_LOOPING;
+    case CALLS_BLOCKED:
+    case CALLS_POLLING: break;
+    default: lmx_text_add(text, "in a sleep, or for something outside MPI"); return LMX_RESTING;
+    }
+    bool polls = first->activity == CALLS_POLLING, needs_others = true;
+    for (const calls_thread *each = first; each < end; each++) {
+        lmx_text_add(text, each > first ? ", and" : polls ? "in a loop of" : "in");
+        if (each == first || strncmp(each->call, each[-1].call, CALLS_NAME_BYTES) != 0)
+            lmx_text_printf(text, " %.*s%s", CALLS_NAME_BYTES, each->call,
+                            strncmp(each->call, "MPI_Mprobe", CALLS_NAME_BYTES) == 0
+                                ? " (which mpi4py's recv calls too)"
+                                : "");
+        needs_others &= tell_awaited(c, rank, each, text);
+    }
+    lmx_text_add(text, needs_others ? "" : "; MPI may still be at work on that");
+    return !needs_others ? LMX_UNDER_WAY : polls ? LMX_POLLING : LMX_IN_MPI;
+}
+
+static void add_waits(const conversion *c, int rank)
+{
+    const calls_header *header = c->job->ranks[rank].file.header;
+    const calls_thread *last = header->threads + header->thread_count, *end;
+    for (const calls_thread *first = header->threads; first < last; first = end) {
+        lmx_text text = {0};
+        for (end = first + 1;
+             end < last && first->awaited.thread && end->awaited.thread == first->awaited.thread;)
+            end++;
+        lmx_wait_info wait = {tell_wait(c, rank, first, end, &text)};
         lmx_event *event = lmx_log_add(&c->run->log, LMX_EVENT_WAIT, rank, 0, c->run->seconds);
         event->lock = PROGRAM_LOCK;
-        event->wait = &waits[thread->activity];
+        event->wait = lmx_arena_duplicate(&c->run->log.strings, &wait, 1, sizeof wait);
         event->text = lmx_arena_string(&c->run->log.strings, text.at);
+        lmx_text_free(&text);
     }
-    lmx_text_free(&text);
-    return stuck;
 }
 
 void standstill_add_waits(const conversion *c)
 {
-    size_t before = c->run->log.events.count;
-    bool still = true;
-    for (int rank = 0; still && rank < c->job->size; rank++) {
+    int64_t last_message = 0, first_look = INT64_MAX;
+    for (int rank = 0; rank < c->job->size; rank++) {
         const calls_header *header = c->job->ranks[rank].file.header;
-        still = header && header->thread_count &&
-                seconds_at(c, header->active) + LEAST_QUIET <= c->run->seconds;
+        if (!header || !header->thread_count || header->ending)
+            return;
+        last_message = header->active > last_message ? header->active : last_message;
+        first_look = header->alive < first_look ? header->alive : first_look;
     }
-    for (int rank = 0; still && rank < c->job->size; rank++) {
-        const calls_header *header = c->job->ranks[rank].file.header;
-        for (uint32_t i = 0; still && i < header->thread_count; i++)
-            still = add_wait(c, rank, &header->threads[i]);
-    }
-    if (!still)
-        c->run->log.events.count = before;
+    for (int rank = 0; last_message < first_look && rank < c->job->size; rank++)
+        add_waits(c, rank);
 }

@@ -4,7 +4,7 @@
 
 #include "calls/events.h"
 
-/* Adds a `wait` event for each, unless any thread was sure to go on by itself. */
+/* Adds a `wait` event for each, if all were looked at after the last message. */
 void standstill_add_waits(const conversion *c);
 
 #endif

@@ -19,8 +19,8 @@ const char *const lmx_event_names[] = {
     [LMX_EVENT_DECIDE + 1] = NULL,
 };
 const char *const lmx_mode_names[] = {"plain", "read", "write", NULL};
-const char *const lmx_wait_names[] = {"lock", "signal", "ranks", "mpi", "thread",
-                                      "poll", "doze",   "loop",  NULL};
+const char *const lmx_wait_names[] = {"lock", "signal", "ranks",    "mpi",  "thread", "poll",
+                                      "doze", "loop",   "transfer", "rest", NULL};
 
 const char *lmx_usual_name(lmx_arena *memory, int rank)
 {

@@ -61,6 +61,8 @@ typedef enum {
     LMX_POLLING,
     LMX_DOZING,
     LMX_LOOPING,
+    LMX_UNDER_WAY, /* in MPI, for something whose other end is there */
+    LMX_RESTING,
 } lmx_wait_kind;
 
 /* What a thread waits for with no time limit, and what others cannot have until it goes on. */

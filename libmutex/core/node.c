@@ -61,6 +61,8 @@ static void check_send(lmx_node *node, int to, int type, size_t bytes)
               "it sends %s, which is `stamped`, from another handler than `request`; to do that, "
               "declare LMX_READS_CLOCK in .traits",
               name);
+    if (node->is_receiving && node->algorithm->traits & LMX_LOCK_STEP)
+        FAULT(node, "it sends %s from `receive`, which LMX_LOCK_STEP rules out", name);
     node->digest = node->digest * 1000003 + (uint64_t)(type * (size + 2) + to + 3);
     node->sends += to == LMX_EVERYONE_ELSE ? (size_t)size : 1;
     if (node->sends > SENDS_A_STEP + (size_t)size * SENDS_A_STEP_FOR_EACH_PROCESS)
@@ -223,7 +225,9 @@ static void receive(lmx_node *node, lmx_message message)
     if (!(node->algorithm->traits & LMX_READS_CLOCK) &&
         !node->algorithm->messages[message.type].stamped)
         message.clock = node->false_clocks[1];
+    node->is_receiving = true;
     node->algorithm->receive(&node->self, node->state, &message);
+    node->is_receiving = false;
 }
 
 static void receive_from_self(lmx_node *node)
@@ -314,7 +318,7 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     node->self.explaining = node->recorder;
     node->input = input;
     node->sends = node->digest = 0;
-    node->timer_was_set = node->has_answered = false;
+    node->timer_was_set = node->has_answered = node->is_receiving = false;
     node->granted = 0;
 
     if (node->self.explaining)

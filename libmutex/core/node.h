@@ -50,7 +50,7 @@ struct lmx_node {
         false_clocks[2]; /* what a step and its message show a handler that declares no clock */
 
     const struct lmx_input *input; /* of the step under way */
-    bool has_answered;
+    bool has_answered, is_receiving;
     size_t sends;    /* in that step */
     uint64_t digest; /* of their types and receivers */
     LMX_ARRAY(uint64_t) to_self;

@@ -109,6 +109,9 @@ static bool is_sound(const lmx_algorithm *algorithm, lmx_error *error)
                         family->name);
     if (algorithm->traits & LMX_ALL_START && !algorithm->start)
         return lmx_fail(error, "LMX_ALL_START needs .start");
+    if (algorithm->traits & LMX_LOCK_STEP &&
+        (!(algorithm->traits & LMX_ALL_START) || family->works))
+        return lmx_fail(error, "LMX_LOCK_STEP is for rounds that all start, with LMX_ALL_START");
     bool stamps = algorithm->traits & (LMX_READS_CLOCK | LMX_STAMPS_REQUESTS);
     if (algorithm->traits & LMX_PROMISES_ORDER && !stamps)
         return lmx_fail(error, "LMX_PROMISES_ORDER needs LMX_STAMPS_REQUESTS or LMX_READS_CLOCK");
@@ -131,6 +134,8 @@ static void copy_known_part(lmx_algorithm *copy, const lmx_algorithm *given)
     memcpy(copy, given, given->version == 1 ? offsetof(lmx_algorithm, cancel) : sizeof *copy);
     if (given->version == 1)
         copy->traits &= LMX_MAY_REFUSE - 1;
+    /* Nothing can check that of compiled code, and if it were false a check would miss failures. */
+    copy->traits &= ~(unsigned)LMX_COMPARES_STAMPS;
 }
 
 static const lmx_message_type *copy_types(const lmx_algorithm *algorithm)

@@ -1,4 +1,4 @@
-/* Barriers, and the calls that make communicators, which are taken to be barriers too. */
+/* Barriers, and the calls that make communicators. */
 #ifndef LMX_RECORD_BARRIERS_H
 #define LMX_RECORD_BARRIERS_H
 

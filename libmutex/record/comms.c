@@ -23,6 +23,10 @@ void comm_release(comm_info *info)
 
 static int on_freed(MPI_Comm comm, int unused_key, void *info, void *unused)
 {
+    /* Open MPI 4 frees a communicator under a barrier that still uses it. */
+    if (comm != MPI_COMM_WORLD)
+        PMPI_Waitall(MOST_ANNOUNCED, ((comm_info *)info)->announced,
+                     (MPI_Status[MOST_ANNOUNCED]){{0}});
     if (comm != MPI_COMM_SELF) /* whose other callbacks may still use it */
         comm_release(info);
     return MPI_SUCCESS;
@@ -35,6 +39,9 @@ comm_info *comm_adopt(MPI_Comm comm, uint64_t origin, bool ignored)
     size_t bytes = (size_t)size * sizeof *members;
     comm_info *info = lmx_allocate(1, sizeof *info + bytes);
     *info = (comm_info){lmx_hash(members, bytes, origin), 1, .ignored = ignored, .size = size};
+    PMPI_Comm_rank(comm, &info->rank);
+    for (int i = 0; i < MOST_ANNOUNCED; i++)
+        info->announced[i] = MPI_REQUEST_NULL;
     memcpy(info->members, members, bytes);
     free(members);
     PMPI_Comm_set_attr(comm, key, info);

@@ -4,12 +4,15 @@
 
 #include "record/thread.h"
 
+enum { MOST_ANNOUNCED = 64 };
+
 typedef struct {
     uint64_t id;
     atomic_int users;
-    uint32_t collectives; /* so far */
-    bool ignored;         /* it is libmutex's own */
-    int size;
+    uint32_t collectives;                  /* so far */
+    bool ignored;                          /* it is libmutex's own */
+    MPI_Request announced[MOST_ANNOUNCED]; /* the barriers of collective.c */
+    int rank, size;
     int members[]; /* their ranks in MPI_COMM_WORLD */
 } comm_info;
 

@@ -1,8 +1,10 @@
 /* The calls that take a count. MPI 4 has each a second time, with large counts and "_c" after its
  * name, and mpi4py calls those. So the two lists are read twice. */
 #include "base/memory.h"
+#include "record/collective.h"
 #include "record/probes.h"
 #include "record/unmodelled.h"
+#include "record/values.h"
 
 #define SPREAD(...) __VA_ARGS__
 
@@ -16,7 +18,7 @@ static bool send_begin(MPI_Comm comm, comm_info **info)
 {
     if (!comm_call_begin(comm, info))
         return false;
-    if (call_shakes()) {
+    if (call_longest_delay()) {
         call_end();
         call_shake();
         call_begin();
@@ -36,6 +38,9 @@ static int end_exchange(operation in, operation out, int result, MPI_Request req
         int sent = operation_wait(&out, &requests[1], MPI_STATUS_IGNORE, call);
         result = result == MPI_SUCCESS ? sent : result;
     }
+    /* MPICH gives another status for a request than for a blocking call. */
+    if (result == MPI_SUCCESS && !in.record.kind)
+        result = PMPI_Recv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, status);
     call_end();
     return result;
 }

@@ -1,30 +1,34 @@
-/* Collective calls, for counted.c. It has no include guard.
- *
- * A blocking one runs as its non-blocking twin on every rank, so that the rank's other threads can
- * go on calling MPI meanwhile.
- */
+/* Collective calls, for counted.c. It has no include guard. */
 
-#define COLLECTIVE(blocking, immediate, flow, root, parameters, arguments)                         \
+/* `expects` says what data comes to this rank, since only that orders it after others. */
+#define COLLECTIVE(blocking, immediate, flow, root, expects, parameters, arguments)                \
     EXPORTED int WRAPPER(blocking)(SPREAD parameters, MPI_Comm comm)                               \
     {                                                                                              \
         comm_info *info;                                                                           \
-        MPI_Request request;                                                                       \
         if (!comm_call_begin(comm, &info))                                                         \
             return REAL(blocking)(SPREAD arguments, comm);                                         \
-        return operation_end_blocking(operation_collective(info, "MPI_" #blocking, flow, root),    \
-                                      REAL(immediate)(SPREAD arguments, comm, &request), &request, \
-                                      MPI_STATUS_IGNORE, "MPI_" #blocking);                        \
+        operation call = operation_collective(info, "MPI_" #blocking, flow, root);                 \
+        (expects);                                                                                 \
+        collective_enter(&call, comm);                                                             \
+        int result = collective_leave(&call, REAL(blocking)(SPREAD arguments, comm));              \
+        call_end();                                                                                \
+        return result;                                                                             \
     }                                                                                              \
     EXPORTED int WRAPPER(immediate)(SPREAD parameters, MPI_Comm comm, MPI_Request * request)       \
     {                                                                                              \
         comm_info *info;                                                                           \
-        bool recorded = comm_call_begin(comm, &info);                                              \
-        int result = REAL(immediate)(SPREAD arguments, comm, request);                             \
-        return recorded ? operation_end_nonblocking(                                               \
-                              operation_collective(info, "MPI_" #immediate, flow, root), result,   \
-                              request)                                                             \
-                        : result;                                                                  \
+        if (!comm_call_begin(comm, &info))                                                         \
+            return REAL(immediate)(SPREAD arguments, comm, request);                               \
+        operation call = operation_collective(info, "MPI_" #immediate, flow, root);                \
+        (expects);                                                                                 \
+        return operation_end_nonblocking(call, REAL(immediate)(SPREAD arguments, comm, request),   \
+                                         request);                                                 \
     }
+
+#define EXPECTS(receives, count, type) collective_expects(&call, receives, count, type)
+#define EXPECTS_EACH(receives, types, type)                                                        \
+    collective_expects_each(&call, (receives) ? in_count : NULL, sizeof(COUNT), types, type)
+#define AT_ROOT (root == info->rank)
 
 #define NEIGHBOURLY(name, parameters, arguments)                                                   \
     UNMODELLED(WRAPPER(Neighbor_##name), REAL(Neighbor_##name), "MPI_Neighbor_" #name,             \
@@ -45,23 +49,23 @@
 #define TO_V out, out_count, out_type, in, in_count, in_at, in_type
 #define V_TO_V out, out_count, out_at, out_type, in, in_count, in_at, in_type
 
-COLLECTIVE(Bcast, Ibcast, CALLS_FROM_ROOT, root, (IN, int root), (in, in_count, in_type, root))
-COLLECTIVE(Scatter, Iscatter, CALLS_FROM_ROOT, root, (OUT, IN, int root), (PLAIN, root))
-COLLECTIVE(Scatterv, Iscatterv, CALLS_FROM_ROOT, root, (OUT_V, IN, int root), (out, out_count, out_at, out_type, in, in_count, in_type, root))
-COLLECTIVE(Gather, Igather, CALLS_TO_ROOT, root, (OUT, IN, int root), (PLAIN, root))
-COLLECTIVE(Gatherv, Igatherv, CALLS_TO_ROOT, root, (OUT, IN_V, int root), (TO_V, root))
-COLLECTIVE(Reduce, Ireduce, CALLS_TO_ROOT, root, (REDUCED, int root), (out, in, count, type, op, root))
-COLLECTIVE(Allgather, Iallgather, CALLS_ALL_TO_ALL, -1, (OUT, IN), (PLAIN))
-COLLECTIVE(Allgatherv, Iallgatherv, CALLS_ALL_TO_ALL, -1, (OUT, IN_V), (TO_V))
-COLLECTIVE(Alltoall, Ialltoall, CALLS_ALL_TO_ALL, -1, (OUT, IN), (PLAIN))
-COLLECTIVE(Alltoallv, Ialltoallv, CALLS_ALL_TO_ALL, -1, (OUT_V, IN_V), (V_TO_V))
-COLLECTIVE(Alltoallw, Ialltoallw, CALLS_ALL_TO_ALL, -1, (OUT_W(OFFSET), IN_W(OFFSET)), (V_TO_V))
-COLLECTIVE(Allreduce, Iallreduce, CALLS_ALL_TO_ALL, -1, (REDUCED), (out, in, count, type, op))
-COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, CALLS_ALL_TO_ALL, -1, (REDUCED), (out, in, count, type, op))
-COLLECTIVE(Reduce_scatter, Ireduce_scatter, CALLS_ALL_TO_ALL, -1,
+COLLECTIVE(Bcast, Ibcast, CALLS_FROM_ROOT, root, EXPECTS(!AT_ROOT, in_count, in_type), (IN, int root), (in, in_count, in_type, root))
+COLLECTIVE(Scatter, Iscatter, CALLS_FROM_ROOT, root, EXPECTS(!AT_ROOT, in_count, in_type), (OUT, IN, int root), (PLAIN, root))
+COLLECTIVE(Scatterv, Iscatterv, CALLS_FROM_ROOT, root, EXPECTS(!AT_ROOT, in_count, in_type), (OUT_V, IN, int root), (out, out_count, out_at, out_type, in, in_count, in_type, root))
+COLLECTIVE(Gather, Igather, CALLS_TO_ROOT, root, EXPECTS(AT_ROOT, in_count, in_type), (OUT, IN, int root), (PLAIN, root))
+COLLECTIVE(Gatherv, Igatherv, CALLS_TO_ROOT, root, EXPECTS_EACH(AT_ROOT, NULL, in_type), (OUT, IN_V, int root), (TO_V, root))
+COLLECTIVE(Reduce, Ireduce, CALLS_TO_ROOT, root, EXPECTS(AT_ROOT, count, type), (REDUCED, int root), (out, in, count, type, op, root))
+COLLECTIVE(Allgather, Iallgather, CALLS_ALL_TO_ALL, -1, EXPECTS(true, in_count, in_type), (OUT, IN), (PLAIN))
+COLLECTIVE(Allgatherv, Iallgatherv, CALLS_ALL_TO_ALL, -1, EXPECTS_EACH(true, NULL, in_type), (OUT, IN_V), (TO_V))
+COLLECTIVE(Alltoall, Ialltoall, CALLS_ALL_TO_ALL, -1, EXPECTS(true, in_count, in_type), (OUT, IN), (PLAIN))
+COLLECTIVE(Alltoallv, Ialltoallv, CALLS_ALL_TO_ALL, -1, EXPECTS_EACH(true, NULL, in_type), (OUT_V, IN_V), (V_TO_V))
+COLLECTIVE(Alltoallw, Ialltoallw, CALLS_ALL_TO_ALL, -1, EXPECTS_EACH(true, in_type, MPI_DATATYPE_NULL), (OUT_W(OFFSET), IN_W(OFFSET)), (V_TO_V))
+COLLECTIVE(Allreduce, Iallreduce, CALLS_ALL_TO_ALL, -1, EXPECTS(true, count, type), (REDUCED), (out, in, count, type, op))
+COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, CALLS_ALL_TO_ALL, -1, EXPECTS(true, count, type), (REDUCED), (out, in, count, type, op))
+COLLECTIVE(Reduce_scatter, Ireduce_scatter, CALLS_ALL_TO_ALL, -1, EXPECTS(true, count[info->rank], type),
     (const void *out, void *in, const COUNT count[], MPI_Datatype type, MPI_Op op), (out, in, count, type, op))
-COLLECTIVE(Scan, Iscan, CALLS_UPWARDS, -1, (REDUCED), (out, in, count, type, op))
-COLLECTIVE(Exscan, Iexscan, CALLS_UPWARDS, -1, (REDUCED), (out, in, count, type, op))
+COLLECTIVE(Scan, Iscan, CALLS_UPWARDS, -1, EXPECTS(true, count, type), (REDUCED), (out, in, count, type, op))
+COLLECTIVE(Exscan, Iexscan, CALLS_UPWARDS, -1, EXPECTS(true, count, type), (REDUCED), (out, in, count, type, op))
 
 NEIGHBOURLY(allgather, (OUT, IN), (PLAIN))
 NEIGHBOURLY(allgatherv, (OUT, IN_V), (TO_V))

@@ -127,8 +127,10 @@ EXPORTED int WRAPPER(Sendrecv_replace)(void *buffer, COUNT count, MPI_Datatype t
     int result = REAL(Pack_size)(count, type, comm, &room);
     void *copy = lmx_allocate((size_t)room, 1);
     operation out = SENT(false);
+    packable from_here = values_packable(buffer, count, type);
     if (result == MPI_SUCCESS &&
-        (result = REAL(Pack)(buffer, count, type, copy, room, &bytes, comm)) == MPI_SUCCESS &&
+        (result = REAL(Pack)(from_here.buffer, (COUNT)from_here.count, from_here.type, copy, room,
+                             &bytes, comm)) == MPI_SUCCESS &&
         (result = REAL(Isend)(copy, bytes, MPI_PACKED, to, tag, comm, &requests[1])) ==
             MPI_SUCCESS) {
         operation_start(&out);
@@ -136,6 +138,7 @@ EXPORTED int WRAPPER(Sendrecv_replace)(void *buffer, COUNT count, MPI_Datatype t
     }
     result = end_exchange(operation_receive(info, from, in_tag), out, result, requests, status,
                           "MPI_Sendrecv_replace");
+    values_release(&from_here);
     free(copy);
     return result;
 }

@@ -1,12 +1,13 @@
 #include "record/operation.h"
 
 #include "base/memory.h"
+#include "record/pauses.h"
 #include "record/values.h"
 
 #include <search.h>
 
 static void *tracked;
-static uint32_t started;
+uint32_t operations_started;
 
 operation operation_send(comm_info *comm, const void *buffer, MPI_Count count, MPI_Datatype type,
                          int to, int tag, bool synchronous)
@@ -39,8 +40,9 @@ void operation_start(operation *op)
 {
     calls_values values;
     op->active = true;
+    op->arrived = false;
     if (op->record.kind == CALLS_SEND || op->record.kind == CALLS_POST)
-        op->record.number = started++;
+        op->record.number = operations_started++;
     if (op->record.kind == CALLS_SEND)
         call_record_traffic(op->record, &values,
                             values_take(&values, op->buffer, op->count, op->type));
@@ -83,14 +85,14 @@ void operation_complete(operation *op, const MPI_Status *status)
     call_record_traffic(record, NULL, 0);
 }
 
-void operation_awaited(const operation *op, const char *call, int others, bool blocked)
+void operation_awaited(const operation *op, const char *call, bool blocked)
 {
-    self.wait = (calls_thread){.others = (uint32_t)others, .awaited = op->record};
-    strncpy(self.wait.call, call, CALLS_NAME_BYTES - 1);
-    strncpy(self.wait.collective, op->name ? op->name : "", CALLS_NAME_BYTES - 1);
+    bool again = call_awaits((awaited){op->record, call, op->name});
     self.blocked = blocked;
-    if (!blocked)
-        call_polled(op->record.kind != CALLS_SEND);
+    if (!blocked && again)
+        self.polled = self.now;
+    if (!blocked && op->record.kind != CALLS_SEND)
+        pause_note_poll();
 }
 
 int operation_wait(operation *op, MPI_Request *request, MPI_Status *status, const char *call)
@@ -98,9 +100,8 @@ int operation_wait(operation *op, MPI_Request *request, MPI_Status *status, cons
     MPI_Status own = {0};
     int done = 0, result;
     status = status == MPI_STATUS_IGNORE ? &own : status;
-    for (lmx_nanoseconds since = self.now;
-         (result = PMPI_Test(request, &done, status)) == MPI_SUCCESS && !done; call_breathe(since))
-        operation_awaited(op, call, 0, true);
+    for (; (result = PMPI_Test(request, &done, status)) == MPI_SUCCESS && !done; call_breathe())
+        operation_awaited(op, call, true);
     if (done)
         operation_complete(op, status);
     return result;

@@ -11,6 +11,7 @@ typedef struct {
     comm_info *comm;
     const char *name; /* of a collective call */
     bool synchronous, persistent, active;
+    bool arrived; /* but the program has not been told */
     /* What a send carries. */
     const void *buffer;
     MPI_Count count;
@@ -24,12 +25,15 @@ operation operation_send(comm_info *comm, const void *buffer, MPI_Count count, M
 operation operation_receive(comm_info *comm, int from, int tag);
 operation operation_collective(comm_info *comm, const char *name, calls_flow flow, int root);
 
+/* The sends and receives of this rank so far. */
+extern uint32_t operations_started;
+
 /* These record it. */
 void operation_start(operation *op);
 void operation_complete(operation *op, const MPI_Status *status);
 
 /* Tells the watcher what this thread waits or polls for. */
-void operation_awaited(const operation *op, const char *call, int others, bool blocked);
+void operation_awaited(const operation *op, const char *call, bool blocked);
 
 /* A blocking call's wait for its own request. `call` is that call's name. */
 int operation_wait(operation *op, MPI_Request *request, MPI_Status *status, const char *call);

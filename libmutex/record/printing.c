@@ -2,18 +2,26 @@
  * pieces become lines when the file is read. */
 #include "record/next.h"
 
+#include "record/linkage.h"
+#include "record/pauses.h"
 #include "record/thread.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <unistd.h>
+#include <wchar.h>
 
 static int descriptor_of(FILE *stream)
 {
-    return stream == stdout ? STDOUT_FILENO : stream == stderr ? STDERR_FILENO : -1;
+    int saved = errno, descriptor = stream == stdout   ? STDOUT_FILENO
+                                    : stream == stderr ? STDERR_FILENO
+                                                       : fileno(stream);
+    errno = saved;
+    return descriptor;
 }
 
 static bool is_shown(int descriptor)
@@ -21,137 +29,183 @@ static bool is_shown(int descriptor)
     return recording && (descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO);
 }
 
-static void note(int descriptor, const void *text, size_t bytes)
+/* These say whether they have recorded it. */
+static bool note_from(int descriptor, const void *text, size_t bytes, bool may_be_buffer)
 {
     int saved = errno;
-    if (is_shown(descriptor) && bytes && call_begin()) {
-        call_record((calls_record){CALLS_TEXT, .tag = descriptor}, text, bytes);
-        call_end();
-    }
+    if (!is_shown(descriptor) || !bytes || !call_begin())
+        return false;
+    if (may_be_buffer)
+        linkage_check_write(text, bytes);
+    call_record((calls_record){CALLS_TEXT, .tag = descriptor}, text, bytes);
+    call_end();
     errno = saved;
+    return true;
 }
 
-static void note_formatted(int descriptor, const char *format, va_list arguments) LMX_PRINTF(2, 0);
+static bool note(FILE *stream, const void *text, size_t bytes)
+{
+    return note_from(descriptor_of(stream), text, bytes, false);
+}
 
-static void note_formatted(int descriptor, const char *format, va_list arguments)
+static bool note_character(FILE *stream, int character)
+{
+    return note(stream, &(char){(char)character}, 1);
+}
+
+static bool note_formatted(int descriptor, const char *format, va_list arguments) LMX_PRINTF(2, 0);
+
+static bool note_formatted(int descriptor, const char *format, va_list arguments)
 {
     if (!is_shown(descriptor))
-        return;
+        return false;
     char *text;
     va_list copy;
     va_copy(copy, arguments);
     int length = vasprintf(&text, format, copy);
     va_end(copy);
     if (length < 0)
-        return;
-    note(descriptor, text, (size_t)length);
+        return false;
+    bool noted = note_from(descriptor, text, (size_t)length, false);
     free(text);
+    return noted;
 }
 
-/* ---- Formatted. With _FORTIFY_SOURCE, a program calls the _chk forms. ---- */
+static bool note_wide(FILE *stream, const wchar_t *text)
+{
+    bool noted = false;
+    char bytes[MB_LEN_MAX];
+    for (; *text; text++) {
+        size_t length = wcrtomb(bytes, *text, &(mbstate_t){0});
+        noted = length == (size_t)-1 ? note_character(stream, '?') : note(stream, bytes, length);
+    }
+    return noted;
+}
+
+static bool note_wide_formatted(FILE *stream, const wchar_t *format, va_list arguments)
+{
+    wchar_t *text;
+    size_t length;
+    FILE *memory = is_shown(descriptor_of(stream)) ? open_wmemstream(&text, &length) : NULL;
+    if (!memory)
+        return false;
+    va_list copy;
+    va_copy(copy, arguments);
+    NEXT(vfwprintf)(memory, format, copy);
+    va_end(copy);
+    fclose(memory);
+    bool noted = note_wide(stream, text);
+    free(text);
+    return noted;
+}
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses) */
-EXPORTED int __vfprintf_chk(FILE *stream, int flag, const char *format, va_list arguments)
-    LMX_PRINTF(3, 0);
-EXPORTED int __vprintf_chk(int flag, const char *format, va_list arguments) LMX_PRINTF(2, 0);
-EXPORTED int __fprintf_chk(FILE *stream, int flag, const char *format, ...) LMX_PRINTF(3, 4);
-EXPORTED int __printf_chk(int flag, const char *format, ...) LMX_PRINTF(2, 3);
+
+/* The real call may wait for the terminal, and that is no pause of the program's. */
+#define PRINTS(type, name, parameters, arguments, noting)                                          \
+    EXPORTED type name parameters                                                                  \
+    {                                                                                              \
+        bool noted = noting;                                                                       \
+        type result = NEXT(name) arguments;                                                        \
+        if (noted)                                                                                 \
+            pause_may_begin();                                                                     \
+        return result;                                                                             \
+    }
 
 #define VARIADIC(name, parameters, call)                                                           \
     EXPORTED int name parameters                                                                   \
     {                                                                                              \
-        va_list arguments;                                                                         \
-        va_start(arguments, format);                                                               \
+        va_list list;                                                                              \
+        va_start(list, format);                                                                    \
         int result = call;                                                                         \
-        va_end(arguments);                                                                         \
+        va_end(list);                                                                              \
         return result;                                                                             \
     }
 
-EXPORTED int vfprintf(FILE *stream, const char *format, va_list arguments)
-{
-    note_formatted(descriptor_of(stream), format, arguments);
-    return NEXT(vfprintf)(stream, format, arguments);
-}
-
-EXPORTED int vprintf(const char *format, va_list arguments)
-{
-    return vfprintf(stdout, format, arguments);
-}
-
-EXPORTED int vdprintf(int descriptor, const char *format, va_list arguments)
-{
-    note_formatted(descriptor, format, arguments);
-    return NEXT(vdprintf)(descriptor, format, arguments);
-}
-
-int __vfprintf_chk(FILE *stream, int flag, const char *format, va_list arguments)
-{
-    note_formatted(descriptor_of(stream), format, arguments);
-    return NEXT(__vfprintf_chk)(stream, flag, format, arguments);
-}
-
-int __vprintf_chk(int flag, const char *format, va_list arguments)
-{
-    return __vfprintf_chk(stdout, flag, format, arguments);
-}
+/* ---- Formatted. With _FORTIFY_SOURCE, a program calls the _chk forms. ---- */
 
 /* clang-format off */
-VARIADIC(printf, (const char *format, ...), vfprintf(stdout, format, arguments))
-VARIADIC(fprintf, (FILE *stream, const char *format, ...), vfprintf(stream, format, arguments))
-VARIADIC(dprintf, (int descriptor, const char *format, ...), vdprintf(descriptor, format, arguments))
-VARIADIC(__printf_chk, (int flag, const char *format, ...), __vfprintf_chk(stdout, flag, format, arguments))
-VARIADIC(__fprintf_chk, (FILE *stream, int flag, const char *format, ...), __vfprintf_chk(stream, flag, format, arguments))
-/* clang-format on */
-/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
+int __vfprintf_chk(FILE *stream, int flag, const char *format, va_list list) LMX_PRINTF(3, 0);
+int __vprintf_chk(int flag, const char *format, va_list list) LMX_PRINTF(2, 0);
+int __vdprintf_chk(int to, int flag, const char *format, va_list list) LMX_PRINTF(3, 0);
+int __fprintf_chk(FILE *stream, int flag, const char *format, ...) LMX_PRINTF(3, 4);
+int __printf_chk(int flag, const char *format, ...) LMX_PRINTF(2, 3);
+int __dprintf_chk(int to, int flag, const char *format, ...) LMX_PRINTF(3, 4);
+int __vfwprintf_chk(FILE *stream, int flag, const wchar_t *format, va_list list);
+int __vwprintf_chk(int flag, const wchar_t *format, va_list list);
+int __fwprintf_chk(FILE *stream, int flag, const wchar_t *format, ...);
+int __wprintf_chk(int flag, const wchar_t *format, ...);
+int _IO_putc(int c, FILE *stream);
+
+PRINTS(int, vfprintf, (FILE *stream, const char *format, va_list list), (stream, format, list), note_formatted(descriptor_of(stream), format, list))
+PRINTS(int, vprintf, (const char *format, va_list list), (format, list), note_formatted(STDOUT_FILENO, format, list))
+PRINTS(int, vdprintf, (int to, const char *format, va_list list), (to, format, list), note_formatted(to, format, list))
+PRINTS(int, vfwprintf, (FILE *stream, const wchar_t *format, va_list list), (stream, format, list), note_wide_formatted(stream, format, list))
+PRINTS(int, vwprintf, (const wchar_t *format, va_list list), (format, list), note_wide_formatted(stdout, format, list))
+PRINTS(int, __vfprintf_chk, (FILE *stream, int flag, const char *format, va_list list), (stream, flag, format, list), note_formatted(descriptor_of(stream), format, list))
+PRINTS(int, __vprintf_chk, (int flag, const char *format, va_list list), (flag, format, list), note_formatted(STDOUT_FILENO, format, list))
+PRINTS(int, __vdprintf_chk, (int to, int flag, const char *format, va_list list), (to, flag, format, list), note_formatted(to, format, list))
+PRINTS(int, __vfwprintf_chk, (FILE *stream, int flag, const wchar_t *format, va_list list), (stream, flag, format, list), note_wide_formatted(stream, format, list))
+PRINTS(int, __vwprintf_chk, (int flag, const wchar_t *format, va_list list), (flag, format, list), note_wide_formatted(stdout, format, list))
+
+VARIADIC(printf, (const char *format, ...), vfprintf(stdout, format, list))
+VARIADIC(fprintf, (FILE *stream, const char *format, ...), vfprintf(stream, format, list))
+VARIADIC(dprintf, (int to, const char *format, ...), vdprintf(to, format, list))
+VARIADIC(wprintf, (const wchar_t *format, ...), vfwprintf(stdout, format, list))
+VARIADIC(fwprintf, (FILE *stream, const wchar_t *format, ...), vfwprintf(stream, format, list))
+VARIADIC(__printf_chk, (int flag, const char *format, ...), __vfprintf_chk(stdout, flag, format, list))
+VARIADIC(__fprintf_chk, (FILE *stream, int flag, const char *format, ...), __vfprintf_chk(stream, flag, format, list))
+VARIADIC(__dprintf_chk, (int to, int flag, const char *format, ...), __vdprintf_chk(to, flag, format, list))
+VARIADIC(__wprintf_chk, (int flag, const wchar_t *format, ...), __vfwprintf_chk(stdout, flag, format, list))
+VARIADIC(__fwprintf_chk, (FILE *stream, int flag, const wchar_t *format, ...), __vfwprintf_chk(stream, flag, format, list))
 
 /* ---- Plain. C++ streams come through fwrite and putc, and Python through write. ---- */
 
-EXPORTED int puts(const char *text)
-{
-    note(STDOUT_FILENO, text, strlen(text));
-    note(STDOUT_FILENO, "\n", 1);
-    return NEXT(puts)(text);
-}
+#undef fwrite_unlocked
+#define BOTH_PRINT(type, name, parameters, arguments, noting) \
+    PRINTS(type, name, parameters, arguments, noting)         \
+    PRINTS(type, name##_unlocked, parameters, arguments, noting)
 
-EXPORTED int fputs(const char *text, FILE *stream)
-{
-    note(descriptor_of(stream), text, strlen(text));
-    return NEXT(fputs)(text, stream);
-}
+BOTH_PRINT(int, fputs, (const char *text, FILE *stream), (text, stream), note(stream, text, strlen(text)))
+BOTH_PRINT(size_t, fwrite, (const void *items, size_t size, size_t count, FILE *stream), (items, size, count, stream), note(stream, items, size * count))
+BOTH_PRINT(int, fputc, (int c, FILE *stream), (c, stream), note_character(stream, c))
+BOTH_PRINT(int, putc, (int c, FILE *stream), (c, stream), note_character(stream, c))
+BOTH_PRINT(int, putchar, (int c), (c), note_character(stdout, c))
+BOTH_PRINT(int, fputws, (const wchar_t *text, FILE *stream), (text, stream), note_wide(stream, text))
+BOTH_PRINT(wint_t, fputwc, (wchar_t c, FILE *stream), (c, stream), note_wide(stream, (wchar_t[]){c, 0}))
+BOTH_PRINT(wint_t, putwc, (wchar_t c, FILE *stream), (c, stream), note_wide(stream, (wchar_t[]){c, 0}))
+BOTH_PRINT(wint_t, putwchar, (wchar_t c), (c), note_wide(stdout, (wchar_t[]){c, 0}))
+PRINTS(int, _IO_putc, (int c, FILE *stream), (c, stream), note_character(stream, c))
+PRINTS(int, puts, (const char *text), (text), (note(stdout, text, strlen(text)), note_character(stdout, '\n')))
+PRINTS(ssize_t, write, (int to, const void *bytes, size_t count), (to, bytes, count), note_from(to, bytes, count, true))
 
-EXPORTED int fputc(int character, FILE *stream)
-{
-    note(descriptor_of(stream), &(char){(char)character}, 1);
-    return NEXT(fputc)(character, stream);
-}
+/* An inline putc_unlocked calls this for each character, unless the stream is fully buffered. */
+PRINTS(int, __overflow, (FILE *stream, int c), (stream, c), c != EOF && note_character(stream, c))
+/* clang-format on */
 
-EXPORTED int putc(int character, FILE *stream)
+static bool note_pieces(int to, const struct iovec *pieces, int count)
 {
-    return fputc(character, stream);
-}
-
-EXPORTED int putchar(int character)
-{
-    return fputc(character, stdout);
-}
-
-EXPORTED size_t fwrite(const void *items, size_t size, size_t count, FILE *stream)
-{
-    note(descriptor_of(stream), items, size * count);
-    return NEXT(fwrite)(items, size, count, stream);
-}
-
-EXPORTED ssize_t write(int descriptor, const void *bytes, size_t count)
-{
-    note(descriptor, bytes, count);
-    return NEXT(write)(descriptor, bytes, count);
-}
-
-EXPORTED ssize_t writev(int descriptor, const struct iovec *pieces, int count)
-{
+    bool noted = false;
     for (int i = 0; i < count; i++)
-        note(descriptor, pieces[i].iov_base, pieces[i].iov_len);
-    return NEXT(writev)(descriptor, pieces, count);
+        noted |= note_from(to, pieces[i].iov_base, pieces[i].iov_len, true);
+    return noted;
+}
+
+PRINTS(ssize_t, writev, (int to, const struct iovec *pieces, int count), (to, pieces, count),
+       note_pieces(to, pieces, count))
+/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
+
+/* ---- Buffers, which would hide lines, or lose them at a stop ---- */
+
+EXPORTED int setvbuf(FILE *stream, char *buffer, int mode, size_t size)
+{
+    bool by_lines = mode == _IOFBF && is_shown(descriptor_of(stream));
+    return NEXT(setvbuf)(stream, buffer, by_lines ? _IOLBF : mode, size);
+}
+
+EXPORTED void setbuf(FILE *stream, char *buffer)
+{
+    setvbuf(stream, buffer, buffer ? _IOFBF : _IONBF, BUFSIZ);
 }
 
 /* std::ios::sync_with_stdio(false) would let cout keep lines back in a buffer of its own. */

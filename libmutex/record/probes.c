@@ -9,20 +9,27 @@ typedef struct {
 
 static LMX_ARRAY(matched) set_aside;
 
-static void found(comm_info *comm, const MPI_Status *status, const MPI_Message *message)
+static void found(const char *name, comm_info *comm, const MPI_Status *status,
+                  const MPI_Message *message)
 {
-    static _Thread_local calls_record last;
-    static _Thread_local lmx_nanoseconds last_active;
     operation op = operation_receive(comm, status->MPI_SOURCE, status->MPI_TAG);
     calls_record record = op.record;
     if (!record.kind)
         return;
     record.kind = CALLS_PROBE;
+    record.number = 1;
     /* A program may see the same message for a long time before it takes it. */
-    if (last_active != log_header->active || memcmp(&last, &record, sizeof last) != 0)
+    static _Thread_local uint32_t posts_then;
+    if (posts_then != operations_started || message)
+        self.wait_count = 0;
+    posts_then = operations_started;
+    bool is_known = false;
+    for (int i = 0; i < self.wait_count; i++)
+        is_known |= memcmp(&self.waits[i].record, &record, sizeof record) == 0;
+    if (!is_known)
         call_record(record, NULL, 0);
-    last = record;
-    last_active = log_header->active;
+    if (call_awaits((awaited){record, name}))
+        self.polled = self.now;
     if (!message)
         return;
     operation_start(&op);
@@ -37,19 +44,19 @@ static int probe(const char *name, comm_info *info, int from, int tag, MPI_Comm 
     MPI_Status own;
     int seen = 0, result;
     status = status == MPI_STATUS_IGNORE ? &own : status;
-    for (lmx_nanoseconds since = self.now;; call_breathe(since)) {
+    for (;; call_breathe()) {
         result = message ? PMPI_Improbe(from, tag, comm, &seen, message, status)
                          : PMPI_Iprobe(from, tag, comm, &seen, status);
         if (result != MPI_SUCCESS || seen)
             break;
         operation op = operation_receive(info, from, tag);
         op.record.kind = CALLS_PROBE;
-        operation_awaited(&op, name, 0, !done);
+        operation_awaited(&op, name, !done);
         if (done)
             break;
     }
     if (result == MPI_SUCCESS && seen)
-        found(info, status, message);
+        found(name, info, status, message);
     if (done)
         *done = seen;
     call_end();
@@ -96,6 +103,7 @@ bool probed_call_begin(const MPI_Message *message, operation *op)
         if (set_aside.at[i].message == *message) {
             *op = set_aside.at[i].op;
             set_aside.at[i] = set_aside.at[--set_aside.count];
+            call_record((calls_record){CALLS_TAKE, .number = op->record.number}, NULL, 0);
             return true;
         }
     }

@@ -2,7 +2,7 @@
 
 ifeq ($(shell uname -s),Linux)
 RECORDERS := $(BUILD)/libmutex-record.so $(BUILD)/libmutex-record.a
-RECORDER_OBJECTS := $(call objects,$(call sources,libmutex/record libmutex/base) libmutex/trace/folder.c \
+RECORDER_OBJECTS := $(call objects,$(call sources,libmutex/record libmutex/base) libmutex/trace/folder.c libmutex/calls/activity.c \
                                    $(addprefix libmutex/mpi/transport/,job.c launch.c))
 
 all: $(RECORDERS)

@@ -9,8 +9,7 @@ typedef struct {
     int count;
     MPI_Request *requests, *before;
     MPI_Status *statuses; /* the program's, or else our own */
-    bool own_statuses;
-    lmx_nanoseconds since;
+    bool own_statuses, all_or_none;
 } batch;
 
 static batch open_batch(const char *name, bool blocks, int count, MPI_Request *requests,
@@ -23,8 +22,7 @@ static batch open_batch(const char *name, bool blocks, int count, MPI_Request *r
                requests,
                lmx_allocate(length, sizeof(MPI_Request)),
                ignored ? lmx_allocate(length, sizeof(MPI_Status)) : statuses,
-               ignored,
-               self.now};
+               ignored};
     for (size_t i = 0; i < length; i++)
         b.before[i] = requests[i];
     return b;
@@ -52,22 +50,32 @@ static void completed(batch *b, int index, const MPI_Status *status)
         operation_forget(op);
 }
 
+/* MPI_Testall completes all or none, and so hides that some are done. */
+static bool is_done_unseen(operation *op)
+{
+    MPI_Status status = {0};
+    int done = op->arrived;
+    if (!done)
+        PMPI_Request_get_status(op->request, &done, &status);
+    if (done && !op->arrived && op->record.kind == CALLS_POST && status.MPI_SOURCE >= 0)
+        call_record((calls_record){CALLS_ARRIVED, .peer = comm_peer(op->comm, status.MPI_SOURCE),
+                                   .tag = status.MPI_TAG, .number = op->record.number},
+                    NULL, 0);
+    if (done && !op->arrived)
+        self.wait_count = 0;
+    return op->arrived = done;
+}
+
 /* After a test that found too little. Returns whether to test again. */
 static bool goes_on(batch *b)
 {
-    const operation *first = NULL;
-    int others = 0;
     for (int i = 0; i < b->count; i++) {
-        const operation *op = operation_find(b->before[i]);
-        if (op && op->active && op->record.kind) {
-            others += first != NULL;
-            first = first ? first : op;
-        }
+        operation *op = operation_find(b->before[i]);
+        if (op && op->active && op->record.kind && !(b->all_or_none && is_done_unseen(op)))
+            operation_awaited(op, b->name, b->blocks);
     }
-    if (first)
-        operation_awaited(first, b->name, others, b->blocks);
     if (b->blocks)
-        call_breathe(b->since);
+        call_breathe();
     return b->blocks;
 }
 
@@ -75,13 +83,7 @@ static int one(const char *name, bool blocks, MPI_Request *request, int *done, M
 {
     MPI_Request before = *request;
     MPI_Status own = {0};
-    batch b = {name,
-               blocks,
-               1,
-               request,
-               &before,
-               status == MPI_STATUS_IGNORE ? &own : status,
-               .since = self.now};
+    batch b = {name, blocks, 1, request, &before, status == MPI_STATUS_IGNORE ? &own : status};
     int result;
     *done = 0;
     while ((result = PMPI_Test(request, done, b.statuses)) == MPI_SUCCESS && !*done && goes_on(&b))
@@ -170,6 +172,7 @@ EXPORTED int MPI_Testall(int count, MPI_Request requests[], int *done, MPI_Statu
         return PMPI_Testall(count, requests, done, statuses);
     batch b =
         open_batch(__func__, false, count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
+    b.all_or_none = true;
     *done = 0;
     int result = PMPI_Testall(count, requests, done, b.statuses);
     for (int i = 0; *done && i < count; i++)
@@ -214,7 +217,7 @@ EXPORTED int MPI_Request_get_status(MPI_Request request, int *done, MPI_Status *
     if (op && *done)
         operation_complete(op, status);
     else if (op && op->record.kind)
-        operation_awaited(op, __func__, 0, false);
+        operation_awaited(op, __func__, false);
     call_end();
     return result;
 }
@@ -224,7 +227,7 @@ EXPORTED int MPI_Start(MPI_Request *request)
     if (!request || !mpi_call_begin())
         return PMPI_Start(request);
     operation *op = operation_find(*request);
-    if (op && op->record.kind == CALLS_SEND && call_shakes()) {
+    if (op && op->record.kind == CALLS_SEND && call_longest_delay()) {
         call_end();
         call_shake();
         call_begin();

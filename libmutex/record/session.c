@@ -5,15 +5,16 @@
  *   LMX_RECORD_SEED      turns the random delays on
  *   LMX_RECORD_TIME      milliseconds after MPI_Init at which the process ends itself
  */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
 #include "base/memory.h"
 #include "mpi/transport/job.h"
 #include "mpi/transport/launch.h"
 #include "mpi/transport/recorder.h"
 #include "record/barriers.h"
+#include "record/collective.h"
+#include "record/linkage.h"
+#include "record/tasks.h"
 #include "record/watcher.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -37,6 +38,7 @@ __attribute__((constructor(101))) static void prepare(void)
     if (!recording)
         return;
     setvbuf(stdout, NULL, _IOLBF, 0); /* or a stop would lose what is in the buffer */
+    linkage_keep_streams_in_step();
     pthread_atfork(NULL, NULL, stop_in_child);
 }
 
@@ -75,6 +77,7 @@ static int on_finalize(MPI_Comm comm, int key, void *attribute, void *unused)
 {
     if (!call_begin())
         return MPI_SUCCESS;
+    linkage_check_fortran(); /* which Python may have loaded since */
     barrier_as("MPI_Finalize", own_comm, comm_find(own_comm));
     PMPI_Comm_free(&own_comm);
     call_park_others();
@@ -111,6 +114,7 @@ static void start(void)
                *time = lmx_environment("LMX_RECORD_TIME");
     int key;
     open_log();
+    tasks_after_init();
     self.now = log_now();
     if (options)
         call_record((calls_record){CALLS_OPTIONS}, options, strlen(options));
@@ -119,6 +123,11 @@ static void start(void)
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL);
     comms_start();
     comm_adopt(own_comm, 3, false);
+    linkage_check_tools();
+    /* A barrier would find no partner where a rank makes the same call from Fortran. */
+    int facts[] = {thread_level < MPI_THREAD_MULTIPLE, linkage_check_fortran()};
+    PMPI_Allreduce(MPI_IN_PLACE, facts, LMX_LENGTH(facts), MPI_INT, MPI_MAX, own_comm);
+    collectives_are_announced = facts[0] && !facts[1];
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     for (int i = 0; i < LMX_LENGTH(faults); i++)
         sigaction(
@@ -131,30 +140,15 @@ static void start(void)
         give_up("the recorder cannot start a thread: ", strerror(failure));
 }
 
-/* mpi4py loads its MPI late and for itself, so there the recorder's own MPI would come first. */
-static void require_callers_mpi(const void *caller)
-{
-    Dl_info module, theirs, ours;
-    void *handle =
-        dladdr(caller, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (handle && dladdr(dlsym(handle, "PMPI_Init"), &theirs) &&
-        dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &ours) && theirs.dli_fbase != ours.dli_fbase) {
-        lmx_warn("the recorder was built with %s, but the program uses %s; build libmutex with the "
-                 "program's own mpicc, as in \"make MPICC=...\"",
-                 ours.dli_fname, theirs.dli_fname);
-        _exit(1);
-    }
-    if (handle)
-        dlclose(handle);
-}
-
 /* MPI's own threads may print as it starts, so the mutex is not held then. */
 static bool before_init(const void *caller)
 {
-    require_callers_mpi(caller);
+    linkage_require_same_mpi(caller);
     lmx_require_same_mpi();
     bool outermost = recording && !self.inside;
     self.inside |= outermost;
+    if (outermost)
+        tasks_before_init();
     return outermost;
 }
 

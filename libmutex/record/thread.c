@@ -2,22 +2,17 @@
 #include "record/thread.h"
 
 #include "base/random.h"
+#include "record/pauses.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
-/* So much CPU time between two calls is work, and not just the way from one to the next. */
-#define WORK LMX_MILLISECOND
-/* Reading the CPU time is a system call, so it may be this much out of date. */
-#define CPU_SLACK (100 * LMX_MICROSECOND)
-/* What it may take to get from the end of the work to the next call. */
-#define AFTER_WORK (700 * LMX_MICROSECOND)
 #define EAGER_TIME (500 * LMX_MICROSECOND)
 #define LAST_MESSAGES (20 * LMX_MILLISECOND)
 #define LONGEST_BREATH LMX_MILLISECOND
 
-enum { BREATH_SHARE = 16, MANY_POLLS = 100, SHAKEN_ONE_IN = 3, SHAKE_SCALES = 6 };
+enum { BREATH_SHARE = 16, SHAKEN_ONE_IN = 3, SHAKE_SCALES = 6 };
 
 _Thread_local program_thread self;
 program_thread *threads;
@@ -25,19 +20,21 @@ bool recording;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int contenders;
-static const program_thread *finalizer;
+static const program_thread *_Atomic finalizer, *alone_in_mpi;
 static pthread_key_t on_exit_key;
 static uint64_t shake_seed;
 static int longest_delay; /* in microseconds; 0 without --shake */
 
-static void lock(void)
+/* Returns whether it had to wait. */
+static bool lock(void)
 {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &self.cancel_state);
     if (pthread_mutex_trylock(&mutex) == 0)
-        return;
+        return false;
     contenders++;
     pthread_mutex_lock(&mutex);
     contenders--;
+    return true;
 }
 
 static void unlock(void)
@@ -70,27 +67,17 @@ static void enlist(void)
     threads = &self;
 }
 
-/* The thread may have lost its core at any point, so this is the earliest that work could end. */
-static void notice_work(void)
-{
-    if (self.now - self.left < WORK)
-        return;
-    lmx_nanoseconds used =
-        lmx_read_clock(CLOCK_THREAD_CPUTIME_ID) - self.cpu - CPU_SLACK - AFTER_WORK;
-    if (used >= WORK && self.left + used > self.paused_until)
-        self.paused_until = self.left + used;
-}
-
 bool call_begin(void)
 {
     if (!recording || self.inside)
         return false;
     self.inside = true;
-    lock();
     self.now = log_now();
-    if (self.id)
-        notice_work();
-    else
+    pause_may_end();
+    if (lock())
+        self.now = log_now();
+    self.began = self.now;
+    if (!self.id)
         enlist();
     return true;
 }
@@ -102,25 +89,24 @@ void call_end(void)
     self.inside = false;
     if (self.owes_delay)
         call_shake();
-    self.left = log_now();
-    if (self.left - self.cpu_read > CPU_SLACK) {
-        self.cpu = lmx_read_clock(CLOCK_THREAD_CPUTIME_ID);
-        self.cpu_read = self.left;
+    pause_may_begin();
+}
+
+static void wait_for_turn_in_mpi(void)
+{
+    while (alone_in_mpi || (finalizer && finalizer != &self)) {
+        unlock();
+        while (finalizer)
+            pause();
+        lmx_sleep(LONGEST_BREATH);
+        lock();
+        self.now = log_now();
     }
 }
 
-static void park_if_late(void)
+void call_breathe(void)
 {
-    if (!finalizer || finalizer == &self)
-        return;
-    unlock();
-    for (;;)
-        pause();
-}
-
-void call_breathe(lmx_nanoseconds since)
-{
-    lmx_nanoseconds waited = self.now - since;
+    lmx_nanoseconds waited = self.now - self.began;
     unlock();
     if (waited > EAGER_TIME)
         lmx_sleep(waited / BREATH_SHARE < LONGEST_BREATH ? waited / BREATH_SHARE : LONGEST_BREATH);
@@ -128,14 +114,27 @@ void call_breathe(lmx_nanoseconds since)
         sched_yield();
     lock();
     self.now = log_now();
-    park_if_late();
+    wait_for_turn_in_mpi();
+}
+
+void call_step_out(bool alone)
+{
+    alone_in_mpi = alone ? &self : NULL;
+    unlock();
+}
+
+void call_step_in(void)
+{
+    lock();
+    self.now = log_now();
+    alone_in_mpi = NULL;
 }
 
 bool mpi_call_begin(void)
 {
     if (!log_header || !call_begin())
         return false;
-    park_if_late();
+    wait_for_turn_in_mpi();
     if (!finalizer)
         return true;
     call_end();
@@ -148,22 +147,34 @@ void call_park_others(void)
     for (const program_thread *other = threads; other; other = other->next)
         alone &= other == &self || !other->number || other->ignored;
     for (lmx_nanoseconds since = self.now;
-         !alone && self.now - since < LAST_MESSAGES + 2 * longest_delay * LMX_MICROSECOND;)
-        call_breathe(since);
+         !alone && self.now - since < LAST_MESSAGES + 2 * call_longest_delay();)
+        call_breathe();
     finalizer = &self;
 }
 
-/* Looking for messages for a long time is a way to pass the time, like a sleep. */
-void call_polled(bool for_message)
+static bool is_same(const awaited *a, const awaited *b)
 {
-    if (!self.polled) {
-        self.first_poll = self.now;
-        self.polls = 0;
+    return a->call == b->call && memcmp(&a->record, &b->record, sizeof a->record) == 0;
+}
+
+bool call_awaits(awaited what)
+{
+    awaited *place = self.waits, *end = self.waits + self.wait_count;
+    bool opens_test = true;
+    for (awaited *each = self.waits; each < end; each++) {
+        opens_test &= each->seen != self.now;
+        if (!what.repeated && ((what.repeated = is_same(each, &what)) || each->seen < place->seen))
+            place = each;
     }
-    self.polled = self.now;
-    self.polls += self.polls < MANY_POLLS;
-    if (for_message && self.polls == MANY_POLLS && self.now - self.first_poll >= 5 * WORK)
-        self.paused_until = self.now;
+    self.more_waits = opens_test ? 0 : self.more_waits;
+    what.seen = self.now;
+    if (!what.repeated && self.wait_count < MOST_WAITS)
+        self.waits[self.wait_count++] = what;
+    else if (what.repeated || place->seen != self.now)
+        *place = (awaited){what.record, what.call, what.collective, self.now, true};
+    else
+        self.more_waits++;
+    return what.repeated || end == self.waits + MOST_WAITS;
 }
 
 void call_record(calls_record record, const void *data, size_t bytes)
@@ -183,8 +194,8 @@ void call_record_traffic(calls_record record, const void *data, size_t bytes)
 {
     call_record(record, data, bytes);
     log_header->active = self.now;
-    self.polled = 0;
-    atomic_store_explicit(&self.naps, 0, memory_order_relaxed);
+    self.traffic = self.now;
+    self.wait_count = 0;
 }
 
 /* Each seed has its own scale, from 1 ms to 32, since programs differ in their pace. */
@@ -194,9 +205,9 @@ void call_set_seed(uint64_t seed, int rank)
     shake_seed = lmx_hash(&rank, sizeof rank, seed);
 }
 
-bool call_shakes(void)
+lmx_nanoseconds call_longest_delay(void)
 {
-    return longest_delay;
+    return longest_delay * LMX_MICROSECOND;
 }
 
 void call_shake(void)

@@ -1,7 +1,7 @@
 /* The program's threads, and the one mutex under which each recorded call runs.
  *
  * No call blocks in MPI with the mutex held: it starts a request, and tests it until it is done. So
- * the log has the order in which MPI saw the calls, and MPI never sees two threads at once.
+ * the log has the order in which MPI saw the calls. Only a collective call steps out to block.
  */
 #ifndef LMX_RECORD_THREAD_H
 #define LMX_RECORD_THREAD_H
@@ -12,6 +12,16 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+enum { MOST_WAITS = 8 };
+
+/* Something that a thread has waited or looked for since its last message. */
+typedef struct {
+    calls_record record;
+    const char *call, *collective;
+    lmx_nanoseconds seen;
+    bool repeated;
+} awaited;
+
 typedef struct program_thread {
     struct program_thread *next, **link;
     int id;          /* the kernel's; 0 until it is listed */
@@ -20,19 +30,17 @@ typedef struct program_thread {
     bool ignored;
     int cancel_state;
 
-    lmx_nanoseconds now, left;     /* when its call began; when the last one ended */
-    lmx_nanoseconds cpu, cpu_read; /* its CPU time, and when that was read */
-    lmx_nanoseconds paused_until;  /* 0 unless a pause has yet to be recorded */
+    lmx_nanoseconds began, now;   /* its call, and that call's latest test */
+    lmx_nanoseconds paused_until; /* 0 unless a pause has yet to be recorded */
     uint64_t dice;
     bool owes_delay;
 
     /* For the watcher. */
-    calls_thread wait;
     bool blocked;
-    lmx_nanoseconds polled, first_poll;
-    int polls;        /* in a row */
-    _Atomic int naps; /* since its last message */
-    _Atomic lmx_nanoseconds asleep_since, woke, last_nap;
+    lmx_nanoseconds polled, traffic;
+    awaited waits[MOST_WAITS];
+    int wait_count;
+    uint32_t more_waits; /* of its latest test, which did not fit */
 } program_thread;
 
 extern _Thread_local program_thread self;
@@ -46,13 +54,16 @@ bool call_begin(void);
 bool mpi_call_begin(void);
 void call_end(void);
 /* Between two tests of a blocking call. It lets go of the mutex for a moment. */
-void call_breathe(lmx_nanoseconds since);
+void call_breathe(void);
+/* Around a call that blocks in MPI. If it must be `alone` there, other threads wait outside. */
+void call_step_out(bool alone);
+void call_step_in(void);
 /* MPI is about to end. After a moment for their last messages, other threads that call it sleep for
  * ever, where they would otherwise crash. */
 void call_park_others(void);
 
-/* A test or probe has found nothing. */
-void call_polled(bool for_message);
+/* Notes what this test is for, and returns whether the thread has looked for that before. */
+bool call_awaits(awaited what);
 
 /* Adds a record of this thread's. */
 void call_record(calls_record record, const void *data, size_t bytes);
@@ -61,7 +72,7 @@ void call_record_traffic(calls_record record, const void *data, size_t bytes);
 
 /* With --shake, sleeps for a random time. The mutex must not be held. */
 void call_shake(void);
-bool call_shakes(void);
+lmx_nanoseconds call_longest_delay(void);
 void call_set_seed(uint64_t seed, int rank);
 
 #endif

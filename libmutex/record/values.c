@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 /* MPI packs only whole elements, so a larger one would cost too much. */
@@ -69,6 +68,12 @@ static envelope envelope_of(MPI_Datatype type)
     return e;
 }
 
+static bool is_predefined(int combiner)
+{
+    return combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_F90_REAL ||
+           combiner == MPI_COMBINER_F90_COMPLEX || combiner == MPI_COMBINER_F90_INTEGER;
+}
+
 typedef struct {
     uint8_t *next, *end;
 } kind_list;
@@ -87,7 +92,7 @@ static void add_parts(kind_list *list, MPI_Datatype type, envelope e)
         if (part_size)
             add_kinds(list, parts[i],
                       e.combiner == MPI_COMBINER_STRUCT ? integers[1 + i] : size / part_size);
-        if (envelope_of(parts[i]).combiner != MPI_COMBINER_NAMED)
+        if (!is_predefined(envelope_of(parts[i]).combiner))
             PMPI_Type_free(&parts[i]);
     }
     free(integers);
@@ -107,6 +112,26 @@ static void add_kinds(kind_list *list, MPI_Datatype type, MPI_Count count)
     }
 }
 
+packable values_packable(const void *buffer, MPI_Count count, MPI_Datatype type)
+{
+    static const char anchor;
+    packable data = {buffer, count, type};
+    MPI_Aint address;
+    if (buffer != MPI_BOTTOM || count <= 0 || type == MPI_DATATYPE_NULL)
+        return data;
+    data = (packable){&anchor, 1, .is_made = true};
+    PMPI_Get_address(&anchor, &address);
+    PMPI_Type_create_hindexed_block(1, (int)count, &(MPI_Aint){-address}, type, &data.type);
+    PMPI_Type_commit(&data.type);
+    return data;
+}
+
+void values_release(packable *data)
+{
+    if (data->is_made)
+        PMPI_Type_free(&data->type);
+}
+
 size_t values_take(calls_values *values, const void *buffer, MPI_Count count, MPI_Datatype type)
 {
     MPI_Count size;
@@ -118,8 +143,10 @@ size_t values_take(calls_values *values, const void *buffer, MPI_Count count, MP
     add_kinds(&(kind_list){values->kinds, values->kinds + sizeof values->kinds}, type, count);
     char packed[LARGEST_ELEMENT + sizeof values->packed];
     if (!kind_of(type)) {
-        PMPI_Pack(buffer, (int)(((MPI_Count)kept + size - 1) / size), type, packed, sizeof packed,
-                  &(int){0}, MPI_COMM_WORLD);
+        packable data = values_packable(buffer, ((MPI_Count)kept + size - 1) / size, type);
+        PMPI_Pack(data.buffer, (int)data.count, data.type, packed, sizeof packed, &(int){0},
+                  MPI_COMM_WORLD);
+        values_release(&data);
         buffer = packed;
     }
     memcpy(values->packed, buffer, kept);

@@ -5,8 +5,20 @@
 #include "trace/calls.h"
 
 #include <mpi.h>
+#include <stdbool.h>
 
 /* Returns how many bytes of *values it has filled. */
 size_t values_take(calls_values *values, const void *buffer, MPI_Count count, MPI_Datatype type);
+
+/* The same data, but never at MPI_BOTTOM, which MPICH's MPI_Pack refuses. */
+typedef struct {
+    const void *buffer;
+    MPI_Count count;
+    MPI_Datatype type;
+    bool is_made;
+} packable;
+
+packable values_packable(const void *buffer, MPI_Count count, MPI_Datatype type);
+void values_release(packable *data);
 
 #endif

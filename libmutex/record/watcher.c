@@ -1,111 +1,101 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for gettid */
 #include "record/watcher.h"
 
-#include "base/memory.h"
 #include "mpi/transport/job.h"
+#include "record/tasks.h"
 #include "record/thread.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define GRACE (2 * LMX_SECOND)
 #define PERIOD (100 * LMX_MILLISECOND)
-/* A thread that sleeps so briefly, so often, is looking at a flag between its sleeps. */
-#define DOZE (25 * LMX_MILLISECOND)
-enum { LEAST_DOZES = 20, LEAST_NAPS = 2, NAP_SPREAD = 4 };
-
-typedef enum { RUNS, WAITS_FOR_THREAD, WAITS_FOR_EVENTS, WAITS_OTHERWISE } kernel_state;
 
 typedef struct {
     int id;
-    kernel_state state;
-} task;
+    thread_look look;
+    thread_history history;
+    calls_activity activity;
+    const program_thread *known; /* NULL if it has never printed or called MPI */
+} watched;
 
-typedef LMX_ARRAY(task) task_list;
+typedef LMX_ARRAY(watched) watched_list;
 
 static lmx_nanoseconds stop_at;
 
-static bool waits_for_events(long call)
+static void ask_kernel(watched_list *all)
 {
-#ifdef SYS_poll
-    if (call == SYS_poll || call == SYS_epoll_wait)
-        return true;
-#endif
-    return call == SYS_ppoll || call == SYS_epoll_pwait;
-}
-
-static kernel_state state_of(int id)
-{
-    char text[256];
-    unsigned long word, how, value, timeout = 1;
-    long call = -1;
-    snprintf(text, sizeof text, "/proc/self/task/%d/syscall", id);
-    FILE *in = fopen(text, "re");
-    if (!in)
-        return WAITS_OTHERWISE;
-    /* NOLINTNEXTLINE(cert-err34-c): the kernel writes "running", or numbers that fit */
-    int fields = fscanf(in, "%ld %lx %lx %lx %lx", &call, &word, &how, &value, &timeout);
-    fclose(in);
-    return fields == 0                     ? RUNS
-           : call == SYS_futex && !timeout ? WAITS_FOR_THREAD
-           : waits_for_events(call)        ? WAITS_FOR_EVENTS
-                                           : WAITS_OTHERWISE;
-}
-
-static void list_tasks(task_list *tasks)
-{
-    DIR *folder = opendir("/proc/self/task");
-    tasks->count = 0;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        int id = (int)strtol(entry->d_name, NULL, 10);
-        if (id && id != gettid())
-            LMX_PUSH(*tasks, (task){id, state_of(id)});
+    task_list ids = {0};
+    watched_list before = *all;
+    *all = (watched_list){0};
+    tasks_list(&ids);
+    for (size_t i = 0; i < ids.count; i++) {
+        watched w = {ids.at[i],
+                     {.state = task_state_of(ids.at[i]), task_schedule_of(ids.at[i]).turns}};
+        for (size_t k = 0; k < before.count; k++)
+            w.history = before.at[k].id == w.id ? before.at[k].history : w.history;
+        LMX_PUSH(*all, w);
     }
-    if (folder)
-        closedir(folder);
+    free(before.at);
+    free(ids.at);
 }
 
-static calls_activity activity_of(const program_thread *t, kernel_state state)
+static void ask_recorder(watched *w)
 {
-    if (t->blocked)
-        return CALLS_BLOCKED;
-    lmx_nanoseconds asleep = t->asleep_since ? self.now - t->asleep_since : 0;
-    bool napping = t->naps >= LEAST_NAPS && (asleep ? asleep < NAP_SPREAD * t->last_nap + PERIOD
-                                                    : self.now - t->woke < PERIOD);
-    if (t->polled && self.now - t->polled < PERIOD + (napping ? NAP_SPREAD * t->last_nap : 0))
-        return CALLS_POLLING;
-    if (napping)
-        return t->naps >= LEAST_DOZES && t->last_nap < DOZE ? CALLS_DOZING : CALLS_LOOPING;
-    return asleep || t->inside         ? CALLS_BUSY
-           : state == WAITS_FOR_THREAD ? CALLS_JOINED
-           : state == RUNS             ? CALLS_LOOPING
-                                       : CALLS_BUSY;
+    const program_thread *t = threads;
+    while (t && t->id != w->id)
+        t = t->next;
+    w->known = t;
+    w->look.now = self.now;
+    if (t) {
+        w->look.blocked_since = t->blocked ? t->began : 0;
+        w->look.polled = t->polled;
+        w->look.traffic = t->traffic;
+    }
+    w->activity = activity_of(&w->history, w->look);
 }
 
-static void report(const task_list *tasks)
+/* A thread gets an entry for each thing that it waits for, as far as there is room. */
+static uint32_t add_waits(const watched *w, uint32_t count, uint32_t room)
+{
+    const program_thread *t = w->known;
+    uint32_t first = count, others = w->activity == CALLS_BLOCKED ? t->more_waits : 0;
+    for (const awaited *each = t->waits; each < t->waits + t->wait_count; each++) {
+        if (w->activity == CALLS_BLOCKED ? each->seen != t->now
+                                         : !each->repeated || each->seen < w->history.round_began)
+            continue;
+        if (count == room) {
+            others++;
+            continue;
+        }
+        calls_thread *entry = &log_header->threads[count++];
+        *entry = (calls_thread){w->activity, .awaited = each->record};
+        entry->awaited.thread = (uint32_t)w->id;
+        strncpy(entry->call, each->call, CALLS_NAME_BYTES - 1);
+        strncpy(entry->collective, each->collective ? each->collective : "", CALLS_NAME_BYTES - 1);
+    }
+    if (count == first)
+        log_header->threads[count++] = (calls_thread){CALLS_BUSY};
+    log_header->threads[count - 1].others = others;
+    return count;
+}
+
+static void report(watched_list *all)
 {
     uint32_t count = 0;
     bool any_joined = false;
-    for (size_t i = 0; i < tasks->count; i++) {
-        const program_thread *t = threads;
-        while (t && t->id != tasks->at[i].id)
-            t = t->next;
-        /* MPI's own threads wait for events, and never print or call MPI. */
-        if (t ? t->ignored : tasks->at[i].state == WAITS_FOR_EVENTS)
+    for (watched *w = all->at; w < all->at + all->count; w++) {
+        ask_recorder(w);
+        if ((w->known && w->known->ignored) || (w->activity == CALLS_JOINED && any_joined))
             continue;
-        calls_thread entry = t ? t->wait : (calls_thread){0};
-        entry.activity = activity_of(t ? t : &(program_thread){0}, tasks->at[i].state);
-        if (entry.activity == CALLS_JOINED && any_joined)
-            continue;
-        any_joined |= entry.activity == CALLS_JOINED;
+        any_joined |= w->activity == CALLS_JOINED;
         if (count == CALLS_MOST_THREADS)
             log_header->threads[0].activity = CALLS_BUSY;
+        else if (w->known && (w->activity == CALLS_BLOCKED || w->activity == CALLS_POLLING))
+            count = add_waits(w, count,
+                              count < CALLS_MOST_THREADS / 2 ? count + MOST_WAITS : count + 1);
         else
-            log_header->threads[count++] = entry;
+            log_header->threads[count++] = (calls_thread){w->activity};
     }
     log_header->thread_count = count;
     log_header->alive = self.now;
@@ -123,19 +113,19 @@ static void stop(void)
 
 static void *watch(void *unused)
 {
-    task_list tasks = {0};
+    watched_list all = {0};
     self.ignored = true;
     for (;;) {
         lmx_sleep(PERIOD);
-        list_tasks(&tasks);
+        ask_kernel(&all);
         if (!call_begin())
             break;
-        report(&tasks);
+        report(&all);
         if (self.now >= stop_at)
             stop();
         call_end();
     }
-    free(tasks.at);
+    free(all.at);
     return NULL;
 }
 

@@ -46,7 +46,7 @@ void agenda_follow_up(world *w, const action *what, bool entered, size_t first_f
 {
     world_process *process = &w->processes[what->rank];
     schedule_flights(w, first_flight);
-    if (process->actor.node.timer_was_set)
+    if (process->actor.node.timer_was_set || !process->actor.node.timer)
         schedule_timer(w, what->rank);
     if (process->next_postponed < process->postponed.count)
         LMX_PUSH(w->freed, what->rank);

@@ -2,6 +2,8 @@
 
 #include "sim/agenda.h"
 
+#include <assert.h>
+
 /* A token that has paused this often at every process, and admitted nobody, never will. */
 enum { FRUITLESS_LAPS = 4 };
 
@@ -45,6 +47,7 @@ static bool timed_line(world *w, size_t index, lmx_error *error)
 
 static bool timer_ends(world *w, int rank, lmx_error *error)
 {
+    assert(w->processes[rank].actor.node.timer);
     if (w->processes[rank].actor.node.timer == LMX_TIMER_IDLE &&
         (!w->waiting || ++w->fruitless_pauses > FRUITLESS_LAPS * w->scenario->size)) {
         LMX_PUSH(w->resting, rank);

@@ -32,6 +32,11 @@ typedef enum {
     CALLS_UNMODELLED, /* the data names a call that may order ranks in ways that are not recorded */
     CALLS_LOCKS,      /* the data is lines of libmutex's own trace */
     CALLS_OPTIONS,    /* the data is a JSON object with the options of `lmx record` */
+    CALLS_SOURCES,    /* before a join: data comes only from these ranks, listed as int32_t */
+    CALLS_TAKE,       /* the post `number` was a matched probe, and its receive begins only now */
+    CALLS_ARRIVED,    /* like CALLS_RECEIVE, but MPI has not told the program yet */
+    CALLS_DOUBT,      /* the data says why the file may not show all that orders the ranks */
+    CALLS_WARNING,    /* the data is for the user */
 } calls_kind;
 
 typedef enum { CALLS_ALL_TO_ALL, CALLS_FROM_ROOT, CALLS_TO_ROOT, CALLS_UPWARDS } calls_flow;
@@ -78,10 +83,11 @@ typedef enum {
     CALLS_LOOPING, /* it computes, or takes longer sleeps one after another */
 } calls_activity;
 
+/* A thread that waits for several things has an entry for each, with the same `awaited.thread`. */
 typedef struct {
     uint32_t activity;
     uint32_t others;      /* further requests that the call waits for */
-    calls_record awaited; /* a send, post, probe or join */
+    calls_record awaited; /* a send, post, probe or join; a probe has `number` 1 if it succeeds */
     char call[CALLS_NAME_BYTES], collective[CALLS_NAME_BYTES];
 } calls_thread;
 

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "trace/calls.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -34,10 +33,10 @@ static void make_folders(const char *path)
     lmx_text_free(&prefix);
 }
 
-static const char *next_trace(DIR *folder)
+static const char *next_file(DIR *folder, bool (*is_wanted)(const char *))
 {
     const struct dirent *entry;
-    while ((entry = readdir(folder)) && !lmx_is_trace_name(entry->d_name))
+    while ((entry = readdir(folder)) && !is_wanted(entry->d_name))
         continue;
     return entry ? entry->d_name : NULL;
 }
@@ -47,7 +46,7 @@ typedef enum { EMPTY, FINISHED, IN_USE } folder_state;
 static folder_state state_of(DIR *folder)
 {
     folder_state state = EMPTY;
-    for (const char *name; state != IN_USE && (name = next_trace(folder));) {
+    for (const char *name; state != IN_USE && (name = next_file(folder, lmx_is_trace_name));) {
         struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
         int file = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC);
         state = fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? IN_USE : FINISHED;
@@ -56,7 +55,7 @@ static folder_state state_of(DIR *folder)
     return state;
 }
 
-static bool set_aside(DIR *folder)
+bool lmx_folder_set_aside(DIR *folder, bool (*is_earlier)(const char *name))
 {
     char earlier[32], moved[sizeof earlier + 256];
     for (int number = 1;; number++) {
@@ -67,7 +66,7 @@ static bool set_aside(DIR *folder)
             return false;
     }
     rewinddir(folder);
-    for (const char *name; (name = next_trace(folder));) {
+    for (const char *name; (name = next_file(folder, is_earlier));) {
         snprintf(moved, sizeof moved, "%s/%s", earlier, name);
         if (renameat(dirfd(folder), name, dirfd(folder), moved) != 0)
             return false;
@@ -92,8 +91,8 @@ static bool reserve(DIR *folder, int turn, const char *job)
     snprintf(ours, sizeof ours, "%s\n", job);
     folder_state state = state_of(folder);
     if (state != IN_USE)
-        return (state == EMPTY || set_aside(folder)) && ftruncate(turn, 0) == 0 &&
-               write(turn, ours, strlen(ours)) > 0;
+        return (state == EMPTY || lmx_folder_set_aside(folder, lmx_is_trace_name)) &&
+               ftruncate(turn, 0) == 0 && write(turn, ours, strlen(ours)) > 0;
     if (read(turn, owner, sizeof owner - 1) < 0)
         return false;
     errno = EEXIST;

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <dirent.h>
+
 /* Any rank's file; and one that `lmx record` wrote. */
 bool lmx_is_trace_name(const char *file_name);
 bool lmx_is_calls_name(const char *file_name);
@@ -19,5 +21,8 @@ bool lmx_trace_folder_is_in_use(const char *folder);
 
 /* Makes the folder, and sets aside any run that is in it. */
 bool lmx_trace_folder_clear(const char *folder, lmx_error *error);
+
+/* Moves these files into a new subfolder, earlier-N. On failure, errno says why. */
+bool lmx_folder_set_aside(DIR *folder, bool (*is_earlier)(const char *name));
 
 #endif

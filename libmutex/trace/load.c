@@ -111,6 +111,14 @@ static bool read_record(file_state *file, const json *record, lmx_error *error)
     return run_read_event(file->loader->run, record, error);
 }
 
+static void note_loss(lmx_run *run)
+{
+    run->cut = true;
+    if (!run->doubt)
+        run->doubt =
+            "a file has lost its end, as on a full disk, and the rest of the run is not checked";
+}
+
 static bool is_blank(const char *line)
 {
     return !line[strspn(line, " \t\r\n")];
@@ -144,7 +152,11 @@ bool loader_add(run_loader *loader, FILE *in, const char *name, lmx_error *error
     if (valid && file.begun && file.rank != LMX_NOBODY && feof(in)) {
         loader->ranks[file.rank] = (struct rank_file){true, file.ended && !cut_short, cut_short};
     } else {
-        run->cut |= cut_short || (file.begun && file.rank == LMX_NOBODY && !file.ended);
+        bool lacks_end = cut_short || (file.begun && file.rank == LMX_NOBODY && !file.ended);
+        if (lacks_end && !run->cut &&
+            run->log.events.count - file.first_event < loader->most_events)
+            note_loss(run);
+        run->cut |= lacks_end;
         run->interrupted |= cut_short || !file.ended;
         if (valid && file.begun && file.rank != LMX_NOBODY)
             loader->ranks[file.rank] = (struct rank_file){true, file.ended};
@@ -154,18 +166,23 @@ bool loader_add(run_loader *loader, FILE *in, const char *name, lmx_error *error
     return valid;
 }
 
-static void account_for_ends(run_loader *loader)
+/* Returns whether some rank has come to its end. */
+static bool account_for_ends(run_loader *loader)
 {
     lmx_run *run = loader->run;
+    bool any_ended = false;
     bool *has_died = lmx_allocate((size_t)run->size, sizeof(bool));
     run_add_crashes(run, has_died);
     for (int rank = 0; rank < run->size; rank++) {
         struct rank_file *file = &loader->ranks[rank];
         file->ended |= has_died[rank];
-        run->cut |= file->cut_short && !file->ended;
+        if (file->cut_short && !file->ended)
+            note_loss(run);
+        any_ended |= file->ended && !has_died[rank];
         run->interrupted |= file->found && !file->ended;
     }
     free(has_died);
+    return any_ended;
 }
 
 /* A rank that uses no lock writes no file, but every member of a lock does. */
@@ -200,10 +217,14 @@ bool loader_finish(run_loader *loader, lmx_error *error)
     if (!loader->files)
         return lmx_fail(error, "there are no events");
     if (loader->ranks) {
-        account_for_ends(loader);
+        bool any_ended = account_for_ends(loader);
         look_for_members(loader);
         free(loader->ranks);
-        run->interrupted |= run_merge(run, MERGE_BY_CLOCK) > 0;
+        bool has_gaps = run_merge(run, MERGE_BY_CLOCK) > 0;
+        /* A job that is killed may lose its last steps, but this one went on to its end. */
+        if (has_gaps && any_ended && !run->cut)
+            note_loss(run);
+        run->interrupted |= has_gaps;
         return true;
     }
     run_link(run);

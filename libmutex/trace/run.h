@@ -24,7 +24,7 @@ typedef struct {
     bool cut;          /* they end early because later events were left out, or lost */
     const char *doubt; /* why no verdict can cover the whole run, such as a missing file; or NULL */
     /* These three are for a recorded program. */
-    bool unordered;      /* the doubt is a call that may have ordered ranks, unseen */
+    bool unordered;      /* the doubt is whether all sections, and all that orders them, are seen */
     const char *warning; /* about the program, or NULL */
     double seconds;      /* for which all its ranks ran */
     run_invariant invariant;

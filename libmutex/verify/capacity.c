@@ -206,8 +206,7 @@ static bool presume_held(const lock_history *history, network *net)
     lmx_text text = {0};
     net->pool = history->lock->capacity;
     net->by_rank = lmx_allocate((size_t)history->run->size, sizeof(index_list));
-    lmx_text_printf(&text, "no timing could have had more than %d unit%s in use", net->pool,
-                    lmx_plural((size_t)net->pool));
+    lmx_text_printf(&text, "this run's messages kept the units in use to %d at most", net->pool);
     verdict_set(history->all, found, HELD, &text, (lmx_group){0});
     return true;
 }

@@ -1,13 +1,17 @@
-/* Whether a recorded program hangs.
+/* Whether a recorded program hangs. This is the only place that decides it.
  *
- * Its run ends with a `wait` for each thread only if none was sure to go on by itself. Threads that
- * are blocked are stuck for certain. One that polls or loops may only be passing the time, so it
- * counts as stuck only after an unusual silence, and if its rank seems to want something.
+ * The evidence is the run's events with their times, and a `wait` at its end for each thread. If
+ * all threads are blocked, and nothing is under way, they are stuck for certain. One that polls or
+ * loops may only be passing the time, so it counts as stuck only after an unusual silence, and if
+ * somebody wants something. A silence that is neither a hang nor explained is a doubt.
  */
 #include "verify/properties.h"
 
-#define LEAST_SILENCE 1.0
-enum { UNUSUAL = 2, MOST_TOLD = 12 };
+/* In seconds. A silence is unusual if it is twice any before, and lasts for the short time or for
+ * half of the run. After the long time, nobody need be seen to want anything. */
+#define SHORT_SILENCE 1.0
+#define LONG_SILENCE 10.0
+enum { MOST_TOLD = 12 };
 
 typedef struct {
     int requests, sections;
@@ -22,9 +26,11 @@ typedef struct {
     rank_end *ranks;
     LMX_ARRAY(int) waits;
     bool has_requests, has_exits;
-    int waiting; /* ranks with a request */
+    int waiting;    /* ranks with a request */
+    bool is_wanted; /* by one of those; or else, without requests, by a rank that seems to have
+                       asked */
     size_t messages;
-    double last_active, longest_silence;
+    double last_active, longest_silence, silence;
 } program_end;
 
 static void follow(program_end *end, const lmx_event *event)
@@ -48,19 +54,48 @@ static void follow(program_end *end, const lmx_event *event)
     end->last_active = event->time;
 }
 
+static bool is_unusual(const program_end *end)
+{
+    return end->silence > 0 && end->silence >= 2 * end->longest_silence &&
+           (end->silence >= SHORT_SILENCE || end->silence >= end->run->seconds / 2);
+}
+
+static bool is_inside(const rank_end *own)
+{
+    return own->sections > 0 && !own->requests;
+}
+
 static bool is_stuck(const program_end *end, const lmx_event *wait)
 {
     const rank_end *own = &end->ranks[wait->rank];
-    double silence = end->run->seconds - end->last_active;
-    if (wait->wait->kind <= LMX_FOR_THREAD)
+    lmx_wait_kind kind = wait->wait->kind;
+    if (kind <= LMX_FOR_THREAD)
         return true;
-    if (!end->messages || silence < LEAST_SILENCE || silence < UNUSUAL * end->longest_silence ||
-        (own->sections > 0 && !own->requests))
+    if (kind >= LMX_UNDER_WAY || !is_unusual(end) || is_inside(own))
         return false;
-    if (wait->wait->kind == LMX_POLLING)
-        return end->waiting || !end->has_requests;
+    if (kind == LMX_POLLING)
+        return end->is_wanted || (!end->has_requests && end->silence >= LONG_SILENCE);
+    if (end->silence < (end->messages ? SHORT_SILENCE : LONG_SILENCE))
+        return false;
     return end->has_requests ? own->requests > 0
-                             : own->has_asked && (end->has_exits || wait->wait->kind == LMX_DOZING);
+                             : own->has_asked && (end->has_exits || kind == LMX_DOZING);
+}
+
+/* Others rightly wait for a rank that is at work inside; and all may rest if nobody wants in. */
+static bool is_explained(const program_end *end)
+{
+    bool any_at_work = !end->waits.count;
+    for (size_t i = 0; i < end->waits.count; i++) {
+        const lmx_event *wait = &end->run->log.events.at[end->waits.at[i]];
+        bool at_work = wait->wait->kind > LMX_POLLING && wait->wait->kind != LMX_UNDER_WAY;
+        if (at_work && is_inside(&end->ranks[wait->rank]))
+            return true;
+        any_at_work |= at_work;
+    }
+    for (int rank = 0; !end->waits.count && rank < end->run->size; rank++)
+        if (is_inside(&end->ranks[rank]))
+            return true;
+    return any_at_work && !end->is_wanted;
 }
 
 /* ---- Telling ---- */
@@ -132,34 +167,43 @@ static void tell_pending(const program_end *end, const char *opening, lmx_text *
 static verdict_kind judge(const lock_history *history, const program_end *end, lmx_text *text)
 {
     const lmx_run *run = history->run;
-    bool hangs = end->waits.count;
-    for (size_t i = 0; i < end->waits.count; i++)
+    bool hangs = end->waits.count, is_sure = true;
+    for (size_t i = 0; i < end->waits.count; i++) {
         hangs &= is_stuck(end, &run->log.events.at[end->waits.at[i]]);
+        is_sure &= run->log.events.at[end->waits.at[i]].wait->kind <= LMX_FOR_THREAD;
+    }
+    history->all->is_settled = (is_sure && end->waits.count) || end->silence >= LONG_SILENCE;
     if (hangs) {
-        lmx_text_printf(
-            text,
-            "the program hangs: for its last %.1f s no message moved, and every thread waited",
-            run->seconds - end->last_active);
+        lmx_text_printf(text,
+                        "the program hangs: for its last %.1f s no message moved, and in the end "
+                        "every thread waited",
+                        end->silence);
         tell_waits(end, text);
         tell_unreceived(history, true, text);
         return VIOLATED;
     }
     if (!run->interrupted) {
         lmx_text_add(text, "every rank finished");
-        tell_pending(end, ", but these had asked and never entered: ", text);
+        tell_pending(end, ", but these had asked and did not enter after that: ", text);
         tell_unreceived(history, false, text);
         return end->waiting ? INCOMPLETE : HELD;
     }
-    lmx_text_printf(text, "the run ends after %.1f s, with no sign of a hang", run->seconds);
-    if (end->waits.count && run->seconds - end->last_active >= LEAST_SILENCE) {
-        lmx_text_clear(text);
-        lmx_text_printf(text,
-                        "no message moved in the last %.1f s, but a thread that loops may only be "
-                        "passing the time. %s",
-                        run->seconds - end->last_active,
-                        end->has_requests ? "A longer run may tell"
-                                          : "A longer run, or --request, may tell");
+    if (run->cut || (run->doubt && !end->waits.count)) {
+        lmx_text_printf(
+            text,
+            "the recording ends after %.1f s, and does not show whether the program would go on",
+            run->seconds);
+    } else if (!is_unusual(end) || is_explained(end)) {
+        lmx_text_printf(text, "the run ends after %.1f s, with no sign of a hang", run->seconds);
+    } else {
+        lmx_text_printf(
+            text, "no message moved in the last %.1f s, but a thread may only be passing the time",
+            end->silence);
         tell_waits(end, text);
+        history->all->doubt = run->doubt ? run->doubt
+                              : end->has_requests
+                                  ? "the program may hang; a longer run may tell"
+                                  : "the program may hang; a longer run, or --request, may tell";
     }
     tell_pending(end, "\nstill waiting to enter: ", text);
     return INCOMPLETE;
@@ -180,12 +224,17 @@ void verify_hang(const lock_history *history)
             follow(&end, event);
         end.messages += event->kind == LMX_EVENT_SEND;
     }
-    for (int rank = 0; rank < run->size; rank++)
+    for (int rank = 0; rank < run->size; rank++) {
         end.waiting += end.ranks[rank].requests > 0;
+        end.is_wanted |=
+            end.has_requests ? end.ranks[rank].requests > 0 : end.ranks[rank].has_asked;
+    }
+    end.silence = run->seconds - end.last_active;
     lmx_text text = {0};
     verdict_kind verdict = judge(history, &end, &text);
     verdict_set(history->all, &history->verdict->findings[PROPERTY_SERVICE], verdict, &text,
-                (lmx_group){(int)end.waits.count, end.waits.at});
+                (lmx_group){verdict == VIOLATED || history->all->doubt ? (int)end.waits.count : 0,
+                            end.waits.at});
     free(end.ranks);
     free(end.waits.at);
 }

@@ -32,7 +32,8 @@ void verify_printed_sections(const lock_history *history)
         if (found->verdict != HELD && found->verdict != VIOLATED)
             continue;
         if (history->run->unordered) {
-            lmx_text_add(&text, "the recording may not show all that keeps the sections apart");
+            lmx_text_add(
+                &text, "the recording may not show all the sections, or all that keeps them apart");
             verdict_set(history->all, found, INCOMPLETE, &text, (lmx_group){0});
         } else if (found->verdict == VIOLATED) {
             lmx_text_add(&text, found->text);
@@ -43,8 +44,8 @@ void verify_printed_sections(const lock_history *history)
         } else if (late_lines(history)) {
             lmx_text_printf(&text,
                             "%s\n%zu of the leave lines came just after a message to another rank, "
-                            "and count as before it. That could hide a bug in a section of under 2 "
-                            "ms: to be sure, sleep inside the section",
+                            "and count as before it. That could hide a bug in a very short "
+                            "section: to be sure, sleep inside it",
                             found->text, late_lines(history));
             verdict_set(history->all, found, HELD, &text, (lmx_group){0});
         } else if (history->lock->entries_only) {
@@ -52,60 +53,4 @@ void verify_printed_sections(const lock_history *history)
                           "sections overlap is not checked";
         }
     }
-}
-
-typedef struct {
-    double since;
-    int sections;
-    bool waiting;
-} turn;
-
-static void note_wait(rank_service *service, const turn *t, double now, bool unfinished)
-{
-    if (t->waiting && now - t->since > service->longest_wait) {
-        service->longest_wait = now - t->since;
-        service->unfinished = unfinished;
-    }
-}
-
-void verify_ranks(const lock_history *history)
-{
-    const lmx_run *run = history->run;
-    lock_verdict *verdict = history->verdict;
-    if (!lmx_families[lmx_family_named(run->locks.at[run->locks.count - 1].family)].is_lock)
-        return;
-    turn *turns = lmx_allocate((size_t)run->size, sizeof *turns);
-    bool *begun = lmx_allocate((size_t)run->size, sizeof *begun);
-    verdict->ranks =
-        lmx_arena_allocate(&history->all->memory, (size_t)run->size, sizeof(rank_service));
-    verdict->entries = 0;
-    for (size_t i = 0; i < run->log.events.count; i++)
-        verdict->waits_known |= run->log.events.at[i].kind == LMX_EVENT_REQUEST &&
-                                run->log.events.at[i].lock >= history->lock->id;
-    for (size_t i = 0; i < run->log.events.count; i++) {
-        const lmx_event *event = &run->log.events.at[i];
-        if (event->rank == LMX_NOBODY)
-            continue;
-        turn *t = &turns[event->rank];
-        if (!begun[event->rank])
-            *t = (turn){event->time, .waiting = !verdict->waits_known};
-        begun[event->rank] = true;
-        if (event->lock < history->lock->id)
-            continue;
-        if (event->kind == LMX_EVENT_ENTER) {
-            note_wait(&verdict->ranks[event->rank], t, event->time, false);
-            *t = (turn){.sections = t->sections + 1};
-            verdict->ranks[event->rank].entries++;
-            verdict->entries++;
-        }
-        t->sections -= event->kind == LMX_EVENT_EXIT && !event->partial;
-        if (event->kind == LMX_EVENT_REQUEST ||
-            (event->kind == LMX_EVENT_EXIT && !t->sections && !verdict->waits_known))
-            *t = (turn){event->time, t->sections, true};
-    }
-    /* Without requests, a rank that has finished its work is not waiting for anything. */
-    for (int rank = 0; rank < run->size && (run->interrupted || verdict->waits_known); rank++)
-        note_wait(&verdict->ranks[rank], &turns[rank], run->seconds, true);
-    free(turns);
-    free(begun);
 }

@@ -79,6 +79,7 @@ typedef struct {
     lock_verdict *locks; /* in the order of the run's */
     LMX_ARRAY(judged_expectation) expectations;
     const char *doubt; /* why a part of the run could not be verified at all, or NULL */
+    bool is_settled;   /* if a recorded program hangs, letting it run on would show no more */
     lmx_arena memory;
 } run_verdict;
 

@@ -224,6 +224,53 @@ static void between(void)
         MPI_Recv(in, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
+/* Three ranks take turns, with a collective call between. Bit k of the argument says whether data
+ * goes from the rank of turn k to the next. */
+static void carried(void)
+{
+    int in[3] = {0}, out[3] = {0}, places[3] = {0, 1, 2};
+    const char *name = arguments[0];
+    for (int turn = 0; turn < 2; turn++) {
+        int count = (arguments[1][0] - '0') >> turn & 1, sent[3] = {0}, got[3] = {0},
+            other = (turn + 2) % 3;
+        MPI_Request request;
+        MPI_Comm copy;
+        if (rank == turn)
+            section();
+        sent[turn + 1] = rank == turn ? count : rank == other;
+        got[turn] = rank == turn + 1 && count;
+        got[other] = rank == turn + 1;
+        if (strcmp(name, "bcast") == 0) {
+            MPI_Bcast(in, count, MPI_INT, turn, WORLD);
+        } else if (strcmp(name, "allreduce") == 0) {
+            MPI_Allreduce(out, in, count, MPI_INT, MPI_SUM, WORLD);
+        } else if (strcmp(name, "gatherv") == 0) {
+            MPI_Gatherv(out, sent[turn + 1], MPI_INT, in, got, places, MPI_INT, turn + 1, WORLD);
+        } else if (strcmp(name, "ialltoallv") == 0) {
+            MPI_Ialltoallv(out, sent, places, MPI_INT, in, got, places, MPI_INT, WORLD, &request);
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+        } else {
+            count ? MPI_Comm_split(WORLD, 0, 0, &copy) : MPI_Comm_dup(WORLD, &copy);
+            MPI_Comm_free(&copy);
+        }
+    }
+    if (rank == 2)
+        section();
+}
+
+/* The synchronous send ends only once the receive has begun, which is after rank 0's section. */
+static void matched_late(void)
+{
+    MPI_Message message;
+    if (rank == 1)
+        MPI_Ssend(NULL, 0, MPI_INT, 0, 0, WORLD);
+    else
+        MPI_Mprobe(1, 0, WORLD, &message, MPI_STATUS_IGNORE);
+    section();
+    if (rank == 0)
+        MPI_Mrecv(NULL, 0, MPI_INT, &message, MPI_STATUS_IGNORE);
+}
+
 static void send_to_self(const void *data, int count, MPI_Datatype type, int tag)
 {
     static char in[1 << 16];
@@ -263,7 +310,8 @@ static void values(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {CASE(ring),    CASE(communicators), CASE(posting_order),
-                                      CASE(between), CASE(values),        {0}};
+    static const test_case cases[] = {
+        CASE(ring),    CASE(communicators), CASE(posting_order), CASE(between),
+        CASE(carried), CASE(matched_late),  CASE(values),        {0}};
     return run_case(argc, argv, cases);
 }

@@ -1,9 +1,9 @@
 /* For `lmx record`: the ways in which programs print, wait and end. */
 #include "plain.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 
 static int is(const char *word)
 {
@@ -16,40 +16,41 @@ static void compute(double seconds)
         continue;
 }
 
-static atomic_int released;
-
-static void *answer_when_released(void *unused)
+static void wait_in_vain(long microseconds)
 {
-    while (!released)
-        nap(100);
-    send_empty(1, 0);
-    released = 2;
-    return NULL;
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_nsec += 1000 * microseconds;
+    end = (struct timespec){end.tv_sec + end.tv_nsec / 1000000000, end.tv_nsec % 1000000000};
+    pthread_mutex_lock(&mutex);
+    pthread_cond_timedwait(&never, &mutex, &end);
+    pthread_mutex_unlock(&mutex);
 }
 
 /* Rank 0 lets rank 1 in, and only then prints that it leaves. */
 static void late_line(void)
 {
-    pthread_t thread = {0};
     if (rank == 1) {
         receive_empty(0, 0);
         section();
         return;
     }
-    if (is("other-thread"))
-        pthread_create(&thread, NULL, answer_when_released, NULL);
     printf("entering\n");
     nap(1000);
-    released = 1;
-    if (is("other-thread"))
-        pthread_join(thread, NULL);
-    else
-        send_empty(1, 0);
+    send_empty(1, 0);
     printf("sent the release\n");
     if (is("sleeps"))
-        nap(5000);
+        nap(1);
     if (is("computes"))
         compute(0.03);
+    if (is("polls"))
+        poll(NULL, 0, 30);
+    if (is("waits"))
+        wait_in_vain(30000);
+    if (is("calls"))
+        CHECK_EQUAL(system("sleep 0.03"), 0); /* NOLINT(cert-env33-c) */
     printf("leaving\n");
 }
 
@@ -84,33 +85,57 @@ static void careless_threads(void)
         send_empty(1 - rank, 1);
         if (i % 500 == 0) {
             nap(20000);
-            MPI_Barrier(WORLD);
+            MPI_Allreduce(MPI_IN_PLACE, &(int){0}, 1, MPI_INT, MPI_SUM, WORLD);
         }
     }
 }
 
-/* Each rank has a section, and then stands still in the given way beside a receiving thread. */
+/* Each rank has a section, and then asks and waits in the given way for two answers. One comes. */
 static void still(void)
 {
-    pthread_t thread;
-    int found = 0;
+    MPI_Request answers[2], other;
+    int done;
     for (int turn = 0; turn < size; turn++, MPI_Barrier(WORLD))
         if (turn == rank)
             section();
-    if (!is("polls"))
-        pthread_create(&thread, NULL, serve, NULL);
     nap(2000);
-    if (!is("idles")) {
-        printf("asking\n");
-        send_empty(1 - rank, 7);
+    printf("asking\n");
+    send_empty(1 - rank, 7);
+    if (is("tests")) {
+        MPI_Irecv(NULL, 0, MPI_INT, 1 - rank, 7, WORLD, &answers[0]);
+        MPI_Irecv(NULL, 0, MPI_INT, 1 - rank, 2, WORLD, &answers[1]);
+        MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 1, WORLD, &other);
     }
     for (;;) {
-        if (is("sleeps"))
-            sleep(1000);
-        if (is("dozes") || is("idles"))
-            nap(1000);
-        if (is("polls"))
-            MPI_Iprobe(1 - rank, 2, WORLD, &found, MPI_STATUS_IGNORE);
+        if (is("dozes"))
+            poll(NULL, 0, 1);
+        if (is("polls") || is("finds"))
+            MPI_Iprobe(1 - rank, is("finds") ? MPI_ANY_TAG : 2, WORLD, &done, MPI_STATUS_IGNORE);
+        if (is("tests")) {
+            MPI_Testall(2, answers, &done, MPI_STATUSES_IGNORE);
+            MPI_Test(&other, &done, MPI_STATUS_IGNORE);
+        }
+    }
+}
+
+/* There is no lock, and nobody leaves. */
+static void all_inside(void)
+{
+    printf("entering\n");
+    MPI_Barrier(WORLD);
+    for (;;)
+        pause();
+}
+
+/* The token goes to and fro between ranks 0 and 1. */
+static void starves(void)
+{
+    for (int has_token = rank == 0;; has_token = 0) {
+        printf("asking\n");
+        if (!has_token)
+            receive_empty(MPI_ANY_SOURCE, 0);
+        section();
+        send_empty(1 - rank, 0);
     }
 }
 
@@ -179,15 +204,9 @@ static void with_library(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {CASE(late_line),
-                                      CASE(script),
-                                      CASE(careless_threads),
-                                      CASE(still),
-                                      CASE(long_section),
-                                      CASE(mismatch),
-                                      CASE(dies),
-                                      CASE(floods),
-                                      CASE(with_library),
-                                      {0}};
+    static const test_case cases[] = {
+        CASE(late_line),  CASE(script),  CASE(careless_threads), CASE(still),
+        CASE(all_inside), CASE(starves), CASE(long_section),     CASE(mismatch),
+        CASE(dies),       CASE(floods),  CASE(with_library),     {0}};
     return run_case(argc, argv, cases);
 }

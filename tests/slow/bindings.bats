@@ -92,3 +92,17 @@ pip_install() {
         same "${COMPREPLY[*]}" "${case#*=}"
     done
 }
+
+@test "a program that makes some of its calls from Fortran gets no verdict from lmx record" {
+    printf '%s\n' 'subroutine meet() bind(c)' 'use mpi' 'call MPI_Barrier(MPI_COMM_WORLD, i)' 'end' >meet.f90
+    echo '#include <mpi.h>
+        #include <stdio.h>
+        void meet(void);
+        int main(void) { int rank; MPI_Init(0, 0); MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+            for (int turn = 0; turn < 2; turn++, meet()) if (turn == rank) puts("entering\nleaving");
+            MPI_Finalize(); }' >main.c
+    "$MPICC" -c main.c
+    "${MPICC%cc}fort" main.o meet.f90 -o mixed
+    records 3 2 ./mixed
+    contains "$output" "the program uses MPI's Fortran calls"
+}

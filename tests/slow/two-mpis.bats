@@ -11,9 +11,9 @@ load ../helpers
 
 @test "the recorder refuses a program, or a Python module, of another MPI" {
     mpicc.mpich "$ROOT/demos/examples/plain/ricart_agrawala.c" -o program
-    run -2 lmx record -n 1 ./program
+    run -3 lmx record -n 1 ./program
     contains "$output" "runs with MPICH"
     mpicc.mpich -shared -fPIC "$ROOT/demos/examples/plain/ricart_agrawala.c" -o module.so
-    run -2 lmx record -n 1 python3 -c "import ctypes; ctypes.CDLL('./module.so').main(0, None)"
+    run -3 lmx record -n 1 python3 -c "import ctypes; ctypes.CDLL('./module.so').main(0, None)"
     contains "$output" "libmpich"
 }

@@ -1,6 +1,8 @@
 #include "cli/output_file.h"
 
+#include "cli/options.h"
 #include "cli/status.h"
+#include "trace/folder.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -29,6 +31,47 @@ int results_finish(int status)
     fprintf(stderr, "lmx: cannot write the output: %s\n", strerror(errno));
     return EXIT_BAD_INPUT;
 }
+
+/* ---- What must not be written over ---- */
+
+static LMX_ARRAY(struct stat) inputs;
+
+void output_file_protect(const char *input)
+{
+    struct stat facts;
+    if ((strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &facts) : stat(input, &facts)) == 0 &&
+        (S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode)))
+        LMX_PUSH(inputs, facts);
+}
+
+static bool is_input(const char *path)
+{
+    struct stat facts;
+    bool exists = stat(path, &facts) == 0;
+    for (size_t i = 0; exists && i < inputs.count; i++)
+        if (inputs.at[i].st_dev == facts.st_dev && inputs.at[i].st_ino == facts.st_ino)
+            return true;
+    return false;
+}
+
+bool output_file_may_write(const char *path, lmx_error *error)
+{
+    static const char *const programs[] = {".c",   ".h", ".cc", ".cpp", ".cxx", ".hpp",   ".py",
+                                           ".f90", ".f", ".o",  ".a",   ".so",  ".calls", NULL};
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
+               *ending = strrchr(name, '.');
+    lmx_text folder = {0};
+    lmx_text_printf(&folder, "%.*s.", (int)(name - path), path);
+    bool spoils_input = is_input(path) || (lmx_is_trace_name(name) && is_input(folder.at));
+    lmx_text_free(&folder);
+    if (spoils_input)
+        return lmx_fail(error, "writing %s would overwrite the input; choose another name", path);
+    return !ending || lmx_choice_index(ending, programs) < 0 ||
+           lmx_fail(error, "lmx writes no %s file, so %s may be your own; choose another name",
+                    ending, path);
+}
+
+/* ---- Whole, or not at all ---- */
 
 static void remove_draft(void)
 {
@@ -63,6 +106,10 @@ bool output_file_open(output_file *file, const char *path, lmx_error *error)
     struct stat status;
     if (!path)
         return true;
+    if (!output_file_may_write(path, error)) {
+        lmx_error_prepend(error, "lmx: ");
+        return false;
+    }
     /* A device, pipe or link must be written to, not replaced. */
     if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
         lmx_text_printf(&file->draft, "%s.%ld.part", path, (long)getpid());

@@ -15,6 +15,11 @@ void results_keep_apart(void);
 /* Flushes them, and returns `status`, or that of a failure to write. */
 int results_finish(int status);
 
+/* Notes a file or trace folder that the command reads; "-" is standard input. */
+void output_file_protect(const char *input);
+/* Refuses those, and names that only a user's own files have. Opening checks this too. */
+bool output_file_may_write(const char *path, lmx_error *error);
+
 typedef struct {
     FILE *stream;
     const char *path;

@@ -92,6 +92,7 @@ bool plugin_load(const char *given, lmx_error *error)
     /* A bare name would be looked for among the system's libraries. */
     lmx_text path = {0};
     lmx_text_printf(&path, "%s%s", strchr(file, '/') ? "" : "./", file);
+    output_file_protect(path.at);
     void *library = dlopen(path.at, RTLD_NOW | RTLD_LOCAL);
     lmx_text_free(&path);
     if (!library)

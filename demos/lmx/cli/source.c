@@ -1,6 +1,7 @@
 #include "cli/source.h"
 
 #include "cli/embedded.h"
+#include "cli/output_file.h"
 #include "cli/plugin.h"
 #include "language/parse.h"
 #include "sim/workload.h"
@@ -62,6 +63,7 @@ bool source_read_file(const char *path, const embedded_file *shipped, lmx_text *
                       lmx_error *error)
 {
     struct stat status;
+    output_file_protect(path);
     if (strcmp(path, "-") == 0)
         return read_stream(stdin, "standard input", text, error);
     if (shipped && stat(path, &status) != 0 && (errno == ENOENT || errno == ENOTDIR))

@@ -3,6 +3,7 @@
 #include "calls/recording.h"
 #include "calls/sections.h"
 #include "cli/judging.h"
+#include "cli/output_file.h"
 #include "trace/folder.h"
 #include "trace/load.h"
 
@@ -19,6 +20,7 @@ static bool load_file(sources *from, const char *path, bool has_calls, lmx_error
     FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
     if (!in)
         return lmx_fail(error, "%s: %s", path, strerror(errno));
+    output_file_protect(path);
     bool loaded = has_calls ? recording_add(&from->calls, in, path, error)
                             : loader_add(&from->traces, in, path, error);
     fclose(in);
@@ -58,11 +60,14 @@ static bool load_path(sources *from, const char *path, lmx_error *error)
 static bool mark_sections(stored_run *s, const section_rules *rules, lmx_error *error)
 {
     section_lines found = {0};
-    bool valid =
-        !rules->patterns[SAYS_ENTER].source || (rules_read_lines(rules, &s->run, &found, error) &&
-                                                sections_mark(&s->run, rules, &found, error));
+    if (!rules->patterns[SAYS_ENTER].source)
+        return true;
+    bool valid = rules_read_lines(rules, &s->run, &found, error);
+    s->is_surely_wrong = rules_are_surely_wrong(rules, &s->run, &found);
+    valid = valid && sections_mark(&s->run, rules, &found, error);
     if (valid)
         rules_all_matched(rules, &s->run, &found, &s->unmatched);
+    s->lacks_leave = rules->patterns[SAYS_LEAVE].source && !found.matched[SAYS_LEAVE];
     section_lines_free(&found);
     return valid;
 }
@@ -86,20 +91,46 @@ static bool interpret(stored_run *s, sources *from, const options *given, size_t
 
 bool stored_run_is_stuck(const stored_run *s)
 {
-    for (size_t i = 0; i < s->verdict.lock_count; i++)
+    for (size_t i = 0; s->verdict.is_settled && i < s->verdict.lock_count; i++)
         if (finding_is_failure(&s->verdict.locks[i].findings[PROPERTY_SERVICE]))
             return true;
     return false;
 }
 
-static void withdraw_verdicts(stored_run *s)
+/* Whether an entry is followed by a line that a right --leave might have matched. */
+static bool prints_after(const lmx_run *run, int entry)
 {
-    lmx_error_append(&s->unmatched, "\nThe program may just not have got so far.");
+    for (size_t i = (size_t)entry; i < run->log.events.count; i++)
+        if (run->log.events.at[i].kind == LMX_EVENT_NOTE &&
+            run->log.events.at[i].rank == run->log.events.at[entry].rank)
+            return true;
+    return false;
+}
+
+static bool stands_anyway(const stored_run *s, const finding *found)
+{
+    bool stands = found->verdict == VIOLATED;
+    for (int i = 0; s->lacks_leave && i < found->witnesses.count; i++)
+        stands &= !prints_after(&s->run, found->witnesses.ranks[i]);
+    return stands;
+}
+
+/* A pattern has matched nothing. Returns whether the run can be judged in spite of that. */
+static bool withdraw_verdicts(stored_run *s)
+{
+    bool stands = false, explained = (s->run.interrupted && !s->is_surely_wrong) ||
+                                     (s->run.doubt && !s->run.unordered);
     for (size_t i = 0; i < s->verdict.lock_count; i++)
         for (int which = PROPERTY_EXCLUSION; which <= PROPERTY_CAPACITY; which++)
-            if (s->run.locks.at[i].recorded && s->verdict.locks[i].findings[which].verdict)
-                verdict_set_untested(&s->verdict, &s->verdict.locks[i].findings[which],
-                                     "a pattern matched no line");
+            stands |= stands_anyway(s, &s->verdict.locks[i].findings[which]);
+    /* In the run itself, so that an export keeps it. */
+    s->run.doubt = s->run.doubt ? s->run.doubt : "a pattern matched no line";
+    s->run.unordered |= !stands;
+    verdict_free(&s->verdict);
+    verify_run(&s->run, &s->verdict);
+    if (explained)
+        lmx_error_append(&s->unmatched, "\nThe program may just not have got so far.");
+    return explained || verdict_has_failure(&s->verdict);
 }
 
 bool stored_run_open(stored_run *s, const char *path, const options *given, size_t most_events,
@@ -119,13 +150,9 @@ bool stored_run_open(stored_run *s, const char *path, const options *given, size
         verify_run(&s->run, &s->verdict);
     if (s->unmatched.text[0])
         lmx_error_prepend(&s->unmatched, "lmx: ");
-    /* A hang or a crash explains why a line never came, and is the greater news. */
-    if (valid && s->unmatched.text[0] && !stored_run_is_stuck(s) &&
-        (!s->run.doubt || s->run.unordered)) {
+    if (valid && s->unmatched.text[0] && !withdraw_verdicts(s)) {
         valid = lmx_fail(error, "%s", s->unmatched.text);
         verdict_free(&s->verdict);
-    } else if (valid && s->unmatched.text[0]) {
-        withdraw_verdicts(s);
     }
     if (!valid)
         run_free(&s->run);

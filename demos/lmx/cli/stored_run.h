@@ -10,6 +10,7 @@ typedef struct {
     run_verdict verdict;
     /* A pattern has matched nothing, as after an early hang; or else empty. */
     lmx_error unmatched;
+    bool lacks_leave, is_surely_wrong;
 } stored_run;
 
 /* Takes about `most_events` from each rank, if that is not 0. If it succeeds, the caller frees the
@@ -17,7 +18,7 @@ typedef struct {
 bool stored_run_open(stored_run *s, const char *path, const options *given, size_t most_events,
                      lmx_error *error);
 
-/* Whether the program hangs, or its locks are in a deadlock. */
+/* Whether the program hangs, or its locks are in a deadlock, so surely that it may be stopped. */
 bool stored_run_is_stuck(const stored_run *s);
 
 #endif

@@ -8,6 +8,9 @@
 #include "language/write.h"
 #include "sim/play.h"
 #include "sim/variants.h"
+#include "trace/folder.h"
+
+#include <errno.h>
 
 enum { MOST_VARIANTS = 1000, MOST_ROWS = 300, MOST_PROCESSES = 32, USUAL_REQUESTS = 3 };
 enum { LEAST_DRAWS = 1000, DRAWS_A_VARIANT = 60 };
@@ -27,7 +30,8 @@ typedef struct {
     sheet sheet;
     const char *folder;
     int64_t variants, seed;
-    int requests;
+    int requests, digits;
+    int64_t saved_already; /* of the sheets, by an earlier call */
 } job;
 
 static bool read_asked(job *j, const char *list, lmx_error *error)
@@ -55,6 +59,7 @@ static bool read_options(job *j, const options *o, lmx_error *error)
         !option_number(o, "seed", 0, INT64_MAX, &j->seed, error))
         return false;
     j->sheet.as_latex = format;
+    j->digits = snprintf(NULL, 0, "%lld", (long long)j->variants);
     if (j->variants && !j->folder)
         j->folder = "sheets";
     for (size_t i = 0; i < j->scenario.steps.count; i++)
@@ -138,57 +143,130 @@ static bool choose_seeds(job *j, uint64_t *seeds, lmx_error *error)
     return valid;
 }
 
+/* ---- The folder ---- */
+
+static const char *path_of(const job *j, const char *kind, const char *ending, lmx_text *path)
+{
+    lmx_text_clear(path);
+    lmx_text_printf(path, "%s/%s", j->folder, kind);
+    if (j->sheet.number)
+        lmx_text_printf(path, "-%0*d", j->digits, j->sheet.number);
+    lmx_text_printf(path, ".%s", ending);
+    return path->at;
+}
+
+static void write_scenario(const job *j, lmx_text *text)
+{
+    if (j->sheet.number)
+        lmx_text_printf(text, "title Exercise %0*d\n", j->digits, j->sheet.number);
+    else
+        lmx_text_add(text, "title Exercise sheet\n");
+    scenario_write(text, &j->scenario);
+}
+
 /* The sheet, its key and its scenario. */
 static bool save(job *j, lmx_error *error)
 {
-    lmx_text path = {0}, number = {0}, text = {0};
+    lmx_text path = {0}, text = {0};
     bool saved = true;
-    if (j->sheet.number)
-        lmx_text_printf(&number, "-%0*d", snprintf(NULL, 0, "%lld", (long long)j->variants),
-                        j->sheet.number);
     for (int is_key = 0; is_key <= 1 && saved; is_key++) {
         output_file file;
-        lmx_text_clear(&path);
-        lmx_text_printf(&path, "%s/%s%s.%s", j->folder, is_key ? "key" : "sheet",
-                        lmx_text_string(&number), j->sheet.as_latex ? "tex" : "txt");
         j->sheet.is_key = is_key;
+        path_of(j, is_key ? "key" : "sheet", j->sheet.as_latex ? "tex" : "txt", &path);
         if ((saved = output_file_open(&file, path.at, error))) {
             sheet_write(&j->sheet, file.stream);
             saved = output_file_close(&file, true, error);
         }
     }
-    lmx_text_clear(&path);
-    lmx_text_printf(&path, "%s/sheet%s.scn", j->folder, lmx_text_string(&number));
-    lmx_text_printf(&text, "title Exercise %s\n", number.count ? number.at + 1 : "sheet");
-    scenario_write(&text, &j->scenario);
-    saved = saved && output_file_write(path.at, text.at, error);
+    write_scenario(j, &text);
+    saved = saved && output_file_write(path_of(j, "sheet", "scn", &path), text.at, error);
     lmx_text_free(&path);
-    lmx_text_free(&number);
     lmx_text_free(&text);
     return saved;
 }
 
-static bool make_variants(job *j, lmx_error *error)
+static bool count_if_saved(job *j, lmx_error *error)
 {
-    uint64_t *seeds = lmx_allocate((size_t)j->variants, sizeof *seeds);
-    bool made = choose_seeds(j, seeds, error) && output_folder_make(j->folder, error);
-    for (j->sheet.number = 1; made && j->sheet.number <= j->variants; j->sheet.number++)
-        made = draw(j, seeds[j->sheet.number - 1], error) && save(j, error);
-    free(seeds);
-    return made;
+    lmx_text path = {0}, text = {0};
+    write_scenario(j, &text);
+    char *saved = lmx_allocate(text.count + 2, 1);
+    FILE *in = fopen(path_of(j, "sheet", "scn", &path), "r");
+    j->saved_already += in && fread(saved, 1, text.count + 1, in) && strcmp(saved, text.at) == 0;
+    if (in)
+        fclose(in);
+    free(saved);
+    lmx_text_free(&path);
+    lmx_text_free(&text);
+    return true;
+}
+
+/* With no seeds, there is just the run that the job has. */
+static bool each_sheet(job *j, const uint64_t *seeds, bool (*visit)(job *, lmx_error *),
+                       lmx_error *error)
+{
+    bool valid = seeds || visit(j, error);
+    for (int number = 1; valid && seeds && number <= j->variants; number++) {
+        j->sheet.number = number;
+        valid = draw(j, seeds[number - 1], error) && visit(j, error);
+    }
+    return valid;
+}
+
+/* Such as "key-03.tex", and the "key-03.pdf" that was made of it. */
+static bool is_of_exam(const char *name)
+{
+    size_t kind = strncmp(name, "sheet", 5) == 0 ? 5 : strncmp(name, "key", 3) == 0 ? 3 : 0;
+    const char *rest = name + kind;
+    rest += *rest == '-' ? 1 + strspn(rest + 1, "0123456789") : 0;
+    return kind &&
+           lmx_choice_index(rest, (const char *[]){".txt", ".tex", ".scn", ".pdf", NULL}) >= 0;
+}
+
+/* The same exam may be saved again, as in another format. Any other is set aside whole. */
+static bool make_room(job *j, const uint64_t *seeds, lmx_error *error)
+{
+    DIR *folder = opendir(j->folder);
+    lmx_text path = {0};
+    int64_t files = 0, scenarios = 0;
+    if (!folder)
+        return output_folder_make(j->folder, error);
+    bool valid = each_sheet(j, seeds, count_if_saved, error);
+    for (const struct dirent *entry; valid && (entry = readdir(folder));) {
+        if (!is_of_exam(entry->d_name))
+            continue;
+        files++;
+        scenarios += strstr(entry->d_name, ".scn") != NULL;
+        lmx_text_clear(&path);
+        lmx_text_printf(&path, "%s/%s", j->folder, entry->d_name);
+        if (!(valid = output_file_may_write(path.at, error)))
+            lmx_error_prepend(error, "lmx: ");
+    }
+    if (valid && files &&
+        (scenarios != j->saved_already || scenarios != (seeds ? j->variants : 1))) {
+        valid = lmx_folder_set_aside(folder, is_of_exam) ||
+                lmx_fail(error, "lmx: cannot set aside the sheets in %s: %s", j->folder,
+                         strerror(errno));
+        if (valid)
+            fprintf(stderr, "lmx: the sheets that were in %s are now in its newest earlier-N\n",
+                    j->folder);
+    }
+    closedir(folder);
+    lmx_text_free(&path);
+    return valid;
 }
 
 static bool make_sheets(job *j, bool has_steps, lmx_error *error)
 {
-    if (j->variants ? !make_variants(j, error)
-                    : !(has_steps ? simulate(j, error) : draw(j, (uint64_t)j->seed, error)))
-        return false;
-    if (!j->folder) {
+    uint64_t *seeds = j->variants ? lmx_allocate((size_t)j->variants, sizeof *seeds) : NULL;
+    bool made = (seeds       ? choose_seeds(j, seeds, error)
+                 : has_steps ? simulate(j, error)
+                             : draw(j, (uint64_t)j->seed, error)) &&
+                (!j->folder || (make_room(j, seeds, error) && each_sheet(j, seeds, save, error)));
+    free(seeds);
+    if (made && !j->folder)
         sheet_write(&j->sheet, results());
-        return true;
-    }
-    if (!j->variants && (!output_folder_make(j->folder, error) || !save(j, error)))
-        return false;
+    if (!made || !j->folder)
+        return made;
     difficulty own = difficulty_of(j);
     size_t count = j->variants ? (size_t)j->variants : 1;
     fprintf(results(),

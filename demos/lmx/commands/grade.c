@@ -3,6 +3,7 @@
 #include "cli/source.h"
 #include "cli/status.h"
 #include "commands/grade_test.h"
+#include "commands/workplace.h"
 #include "formats/table.h"
 #include "language/parse.h"
 
@@ -12,14 +13,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_SUBMISSIONS = 10000, MOST_FILES = 100, LEAST_COMPILING_SECONDS = 10 };
+enum {
+    MOST_SUBMISSIONS = 10000,
+    MOST_FILES = 100,
+    DEEPEST_SOURCES = 3,
+    LEAST_COMPILING_SECONDS = 10
+};
 
 static const char *const result_names[] = {"pass", "incomplete", "fail"};
 
 typedef LMX_ARRAY(const char *) word_list;
 
 typedef struct {
-    const char *name;
+    const char *name, *folder; /* the second is NULL for a single file */
     word_list sources;
 } submission;
 
@@ -27,7 +33,9 @@ typedef struct {
     assignment assignment;
     const char **scenarios; /* their texts, by test */
     LMX_ARRAY(submission) submissions;
-    const char *folder, *work, *header_folder, *header;
+    const char *folder, *header;
+    workplace work;
+    bool is_stopped; /* by a fault of the machine */
     examiner examiner;
     table grades;
     int out_of;
@@ -114,24 +122,40 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+/* Those in `path`, and in its "src". One that has the name of another is taken for a copy. */
+static bool add_sources(job *j, const char *path, int depth, submission *own)
+{
+    word_list inside = {0};
+    bool is_folder = list_folder(j, path, &inside);
+    for (size_t i = 0; i < inside.count && own->sources.count < MOST_FILES; i++) {
+        bool is_new = is_source(inside.at[i]);
+        for (size_t k = 0; is_new && k < own->sources.count; k++)
+            is_new = strcmp(strrchr(own->sources.at[k], '/') + 1, inside.at[i]) != 0;
+        if (is_new)
+            LMX_PUSH(own->sources, join(j, path, inside.at[i]));
+    }
+    for (size_t i = 0; i < inside.count && depth < DEEPEST_SOURCES; i++)
+        if (depth || strcasecmp(inside.at[i], "src") == 0)
+            add_sources(j, join(j, path, inside.at[i]), depth + 1, own);
+    free(inside.at);
+    return is_folder;
+}
+
 /* A file, or a folder of them. Anything else is listed too, so that no student goes missing. */
 static void add_submission(job *j, const char *folder, const char *name)
 {
     submission own = {name};
-    word_list inside = {0};
     const char *path = join(j, folder, name);
     if (is_same_file(path, j->folder))
         return;
-    if (!list_folder(j, path, &inside) && is_source(name)) {
+    if (add_sources(j, path, 0, &own)) {
+        own.folder = path;
+    } else if (is_source(name)) {
         const char *bare = lmx_arena_copy(&j->memory, name, strlen(name) - 2);
         own.name =
             access(join(j, folder, bare), F_OK) == 0 || name[strlen(name) - 1] != 'c' ? name : bare;
         LMX_PUSH(own.sources, path);
     }
-    for (size_t i = 0; i < inside.count && own.sources.count < MOST_FILES; i++)
-        if (is_source(inside.at[i]))
-            LMX_PUSH(own.sources, join(j, path, inside.at[i]));
-    free(inside.at);
     LMX_PUSH(j->submissions, own);
 }
 
@@ -158,14 +182,18 @@ static bool find_submissions(job *j, const char *folder, const char *assignment_
 
 /* ---- Grading one ---- */
 
-static bool compile(job *j, const submission *own, lmx_text *why)
+static bool compile(job *j, const submission *own, const char *plugin, lmx_text *why)
 {
     const char *chosen = getenv("CC"), *compiler = chosen && *chosen ? chosen : "cc";
-    const char *words[MOST_FILES + 16] = {
-        compiler, "-shared", "-fPIC", "-O1", "-I", j->work, "-o", j->examiner.plugin, "-x", "c"};
+    const char *words[MOST_FILES + 20] = {compiler,       "-shared", "-fPIC", "-O1", "-I",
+                                          j->work.folder, "-o",      plugin,  "-x",  "c"};
     const char **next = words;
     while (*next)
         next++;
+    for (int i = 0; own->folder && i < 2; i++) {
+        *next++ = "-I";
+        *next++ = join(j, own->folder, i ? "include" : ".");
+    }
     for (size_t i = 0; i < own->sources.count; i++)
         *next++ = own->sources.at[i];
     *next = "-lm";
@@ -180,6 +208,51 @@ static bool compile(job *j, const submission *own, lmx_text *why)
         quote_errors(&j->examiner, why);
     }
     return !why->count;
+}
+
+static bool compile_control(job *j, lmx_text *why)
+{
+    return compile(j, &(submission){.sources = {&j->header, 1}},
+                   join(j, j->work.folder, "control.so"), why);
+}
+
+/* Whether the compiler has met a full or broken disk, and is not just quoting the student. */
+static bool blames_disk(const submission *own, const char *said)
+{
+    static const int faults[] = {ENOSPC, EDQUOT, EIO, EROFS, ENFILE};
+    bool blames = false;
+    for (int i = 0; i < LMX_LENGTH(faults) && !blames; i++) {
+        blames = strstr(said, strerror(faults[i]));
+        for (size_t k = 0; blames && k < own->sources.count; k++) {
+            lmx_text source = {0};
+            source_read_file(own->sources.at[k], NULL, &source, &(lmx_error){0});
+            blames = !strstr(lmx_text_string(&source), strerror(faults[i]));
+            lmx_text_free(&source);
+        }
+    }
+    return blames;
+}
+
+/* Before a failure costs points: whether the machine can do what is known to work. */
+static bool machine_is_sound(job *j, const submission *own, const char *said, lmx_error *error)
+{
+    lmx_text why = {0};
+    if (workplace_has_room(&j->work, error)) {
+        if (blames_disk(own, said))
+            lmx_text_add(&why, said);
+        else if (compile_control(j, &why) &&
+                 run_confined((const char *[]){j->examiner.lmx, "--version", NULL},
+                              &j->examiner.limits))
+            lmx_text_add(&why, "lmx cannot start itself");
+        if (!why.count)
+            return true;
+        lmx_error_set(error, "%s", strchr(why.at, '\n') ? strchr(why.at, '\n') + 1 : why.at);
+    }
+    lmx_error_prepend(error, "\nlmx: the grading has stopped, and grades.csv is not written, "
+                             "because of a fault of this machine: ");
+    lmx_text_free(&why);
+    j->is_stopped = true;
+    return false;
 }
 
 static void add_lines(lmx_text *out, const char *indent, char *text)
@@ -201,6 +274,8 @@ static bool report_test(job *j, const char *folder, size_t index, test_report *r
                     j->assignment.tests.at[index].name);
     if (report->why.count)
         add_lines(feedback, "            ", report->why.at);
+    if (!output_file_may_write(join(j, folder, name), error))
+        return false;
     unlink(join(j, folder, name)); /* from an earlier grading */
     if (report->result != FAILED || !report->replay.count)
         return true;
@@ -218,18 +293,30 @@ static bool grade(job *j, size_t number, lmx_error *error)
     int points = 0;
     lmx_text_add_printable(&name, own->name);
     fprintf(stderr, "[%zu/%zu] %s ", number + 1, j->submissions.count, name.at);
-    bool written = output_folder_make(folder, error), compiled = written && compile(j, own, &why);
+    bool written = output_folder_make(folder, error),
+         compiled = written && compile(j, own, j->examiner.plugin, &why);
+    /* The fault may have passed by now, so a second try must fail too. */
+    if (written && !compiled && (written = machine_is_sound(j, own, why.at, error))) {
+        lmx_text_clear(&why);
+        compiled = compile(j, own, j->examiner.plugin, &why);
+    }
     if (why.count)
         add_lines(&details, "", why.at);
     for (size_t i = 0; i < count; i++) {
         test_report report =
-            compiled ? run_test(&j->examiner, &j->assignment.tests.at[i], j->scenarios[i])
-                     : (test_report){FAILED};
+            compiled && written
+                ? run_test(&j->examiner, &j->assignment.tests.at[i], j->scenarios[i])
+                : (test_report){FAILED};
+        if (report.is_broken_off && (written = machine_is_sound(j, own, "", error))) {
+            lmx_text_free(&report.why);
+            lmx_text_free(&report.replay);
+            report = run_test(&j->examiner, &j->assignment.tests.at[i], j->scenarios[i]);
+        }
         results_of[i] = report.result;
         worst = report.result > worst ? report.result : worst;
         points += report.result == PASSED ? j->assignment.tests.at[i].points : 0;
         written = written && report_test(j, folder, i, &report, compiled ? &details : &why, error);
-        fputs(!compiled                 ? ""
+        fputs(!compiled || !written     ? ""
               : report.result == PASSED ? "."
               : report.result == FAILED ? "F"
                                         : "?",
@@ -238,7 +325,8 @@ static bool grade(job *j, size_t number, lmx_error *error)
         lmx_text_free(&report.replay);
     }
     const char *result = compiled ? result_names[worst] : "does not compile";
-    fprintf(stderr, " %s, %d of %d\n", result, points, j->out_of);
+    if (written)
+        fprintf(stderr, " %s, %d of %d\n", result, points, j->out_of);
     j->passed += worst == PASSED;
     table_add(&j->grades, "%s", own->name);
     table_add(&j->grades, "%s", result);
@@ -265,15 +353,14 @@ static bool grade(job *j, size_t number, lmx_error *error)
 
 static bool prepare(job *j, const char *lmx, lmx_error *error)
 {
-    j->work = join(j, j->folder, ".work");
-    j->header_folder = join(j, j->work, "libmutex");
-    j->header = join(j, j->header_folder, "algorithm.h");
+    const char *work = join(j, j->folder, ".work"), *header_folder = join(j, work, "libmutex");
+    j->header = join(j, header_folder, "algorithm.h");
     j->examiner = (examiner){&j->assignment,
                              lmx,
-                             join(j, j->work, "mine.so"),
-                             join(j, j->work, "test.scn"),
+                             join(j, work, "mine.so"),
+                             join(j, work, "test.scn"),
                              {j->assignment.seconds, (size_t)j->assignment.mebibytes << 20,
-                              join(j, j->work, "output"), join(j, j->work, "errors")}};
+                              join(j, work, "output"), join(j, work, "errors")}};
     for (const char *const *heading =
              (const char *[]){"student", "result", "points", "out_of", NULL};
          *heading; heading++)
@@ -283,29 +370,16 @@ static bool prepare(job *j, const char *lmx, lmx_error *error)
     table_end_row(&j->grades);
     if (!output_folder_make(j->folder, error) ||
         !output_folder_make(join(j, j->folder, "feedback"), error) ||
-        !output_folder_make(j->work, error) || !output_folder_make(j->header_folder, error) ||
-        !output_file_write(j->header, header_files[0].text, error))
+        !workplace_open(&j->work, work, error) || !output_folder_make(header_folder, error) ||
+        !workplace_write(j->header, header_files[0].text, error))
         return false;
     /* So that a missing compiler is not held against every student. */
     lmx_text why = {0};
-    bool works = compile(j, &(submission){.sources = {&j->header, 1}}, &why) ||
+    bool works = compile_control(j, &why) ||
                  lmx_fail(error, "lmx: the C compiler does not work; install one, or set CC%s",
                           strchr(why.at, '\n') ? strchr(why.at, '\n') : "");
     lmx_text_free(&why);
     return works;
-}
-
-static void clear_work(const job *j)
-{
-    const char *paths[] = {j->header,
-                           j->header_folder,
-                           j->examiner.plugin,
-                           j->examiner.scenario,
-                           j->examiner.limits.output,
-                           j->examiner.limits.errors,
-                           j->work};
-    for (int i = 0; j->work && i < LMX_LENGTH(paths); i++)
-        remove(paths[i]);
 }
 
 static bool grade_all(job *j, lmx_error *error)
@@ -336,10 +410,13 @@ static int run_grade(const options *o)
     bool graded = read_assignment(&j, path, &error) &&
                   find_submissions(&j, o->operands[0], path, &error) &&
                   prepare(&j, o->argv[0], &error) && grade_all(&j, &error);
-    int status = !graded                           ? refuse(&error)
+    if (j.is_stopped)
+        print_error(&error);
+    int status = j.is_stopped                      ? EXIT_INCOMPLETE
+                 : !graded                         ? refuse(&error)
                  : j.passed == j.submissions.count ? EXIT_HELD
                                                    : EXIT_VIOLATED;
-    clear_work(&j);
+    workplace_close(&j.work);
     for (size_t i = 0; i < j.submissions.count; i++)
         free(j.submissions.at[i].sources.at);
     free(j.submissions.at);

@@ -1,8 +1,10 @@
 #include "commands/grade_test.h"
 
-#include "cli/output_file.h"
 #include "cli/status.h"
+#include "commands/workplace.h"
 #include "trace/json.h"
+
+#include <stdio.h>
 
 enum { MOST_QUOTED = 4000, MOST_WORDS = 32 };
 /* Of the limits, what the checker may use, so that it can still say how far it came. */
@@ -37,6 +39,7 @@ static const json *run_lmx(const examiner *e, const char *const *words, const ch
         fclose(in);
     if (last && status != CONFINED_TOO_SLOW)
         return last;
+    report->is_broken_off = status != CONFINED_TOO_SLOW;
     report->result = status == CONFINED_TOO_SLOW || status == EXIT_INCOMPLETE ? UNFINISHED : FAILED;
     if (status == CONFINED_TOO_SLOW)
         lmx_text_printf(&report->why, "it had not ended after %d s", e->assignment->seconds);
@@ -69,7 +72,6 @@ static void check(const examiner *e, const assignment_test *test, lmx_arena *mem
                                      "--load",
                                      e->plugin,
                                      "--format=jsonl",
-                                     "--search=exact",
                                      word(memory, "--processes=%d", test->size),
                                      word(memory, "--entries=%s", test->entries),
                                      word(memory, "--skew=%d", test->skew),
@@ -132,7 +134,8 @@ static void simulate(const examiner *e, const assignment_test *test, lmx_arena *
     const char *words[] = {e->lmx,           "run",       "--sim", "--load", e->plugin,
                            "--format=jsonl", e->scenario, NULL};
     lmx_error error;
-    if (!output_file_write(e->scenario, report->replay.at, &error)) {
+    if (!workplace_write(e->scenario, report->replay.at, &error)) {
+        report->is_broken_off = true;
         report->result = UNFINISHED;
         lmx_text_add(&report->why, error.text);
         return;

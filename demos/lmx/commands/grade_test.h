@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     test_result result;
+    bool is_broken_off; /* with no verdict, which may be the machine's fault */
     lmx_text why;
     lmx_text replay; /* a scenario that shows a failure; may be empty */
 } test_report;

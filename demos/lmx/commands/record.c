@@ -14,9 +14,9 @@
 #include <unistd.h>
 
 #define GLANCE (20 * LMX_MILLISECOND)
-/* After such a silence, lmx reads the recording to see whether the program hangs. */
+/* After such a silence lmx asks for the verdict, and again each time that it has grown by half. */
 #define FIRST_LOOK LMX_SECOND
-/* A hang in which some thread still polls is less sure, so the program is given longer. */
+/* How long a user may be left with no word, and a stopped job may take to end. */
 #define PATIENCE (10 * LMX_SECOND)
 /* The ranks stand still by themselves when the time is up, and their output takes a moment. */
 #define LAST_OUTPUT (200 * LMX_MILLISECOND)
@@ -121,7 +121,7 @@ static int64_t last_activity(const record_job *job)
     return latest;
 }
 
-static bool is_stuck(const record_job *job, lmx_nanoseconds silence)
+static bool is_stuck(const record_job *job)
 {
     stored_run s;
     lmx_error error;
@@ -130,13 +130,6 @@ static bool is_stuck(const record_job *job, lmx_nanoseconds silence)
         !stored_run_open(&s, job->folder, &(options){0}, 0, &error))
         return false;
     bool stuck = stored_run_is_stuck(&s);
-    for (size_t i = 0; silence < PATIENCE && i < s.run.log.events.count; i++)
-        stuck &= s.run.log.events.at[i].kind != LMX_EVENT_WAIT ||
-                 s.run.log.events.at[i].wait->kind <= LMX_FOR_THREAD;
-    if (!stuck && silence >= PATIENCE && silence < 2 * PATIENCE && s.run.interrupted)
-        fputs("lmx: no message has moved for 10 s. Ctrl-C stops the program, and gives the "
-              "verdict.\n",
-              stderr);
     verdict_free(&s.verdict);
     run_free(&s.run);
     return stuck;
@@ -159,9 +152,14 @@ static const char *watch(const record_job *job)
             quiet_since = now;
             next_look = FIRST_LOOK;
         } else if (now - quiet_since >= next_look) {
-            if (is_stuck(job, next_look))
+            if (is_stuck(job))
                 return "it hangs";
-            next_look = next_look < PATIENCE && 2 * next_look > PATIENCE ? PATIENCE : 2 * next_look;
+            if (next_look >= PATIENCE && next_look < PATIENCE * 3 / 2)
+                fputs(
+                    "lmx: no message has moved for over 10 s. Ctrl-C stops the program, and gives "
+                    "the verdict.\n",
+                    stderr);
+            next_look += next_look / 2;
         }
     }
     return child_was_interrupted() ? "interrupted" : NULL;
@@ -244,11 +242,13 @@ static int record_once(const record_job *job, int run)
     if (ending < 0)
         return refuse_usage(&error);
     if (!last_activity(job)) {
-        lmx_error_set(&error,
-                      "nothing was recorded: the program ended, with status %d, before all its "
-                      "ranks had come through MPI_Init in C, C++ or Python",
-                      ending);
-        return refuse_usage(&error);
+        lmx_error_set(
+            &error,
+            "lmx: nothing was recorded: the program ended, with status %d, before all its "
+            "ranks had come through MPI_Init in C, C++ or Python",
+            ending);
+        print_error(&error);
+        return EXIT_INCOMPLETE;
     }
     if (!stored_run_open(&s, job->folder, job->o, 0, &error))
         return refuse(&error);

@@ -8,7 +8,6 @@
 
 #include <strings.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { USUAL_WIDTH = 100, NARROWEST = 40, WIDEST = 1000, WIDEST_BY_ITSELF = 160 };
@@ -139,12 +138,9 @@ bool output_choose_look(output *o, const options *given, lmx_error *error)
 {
     const char *path = option_text(given, "output");
     *o = (output){formats[0], path && strcmp(path, "-") != 0 ? path : NULL};
-    struct stat input, target;
-    if (o->path && given->operands[0] && stat(given->operands[0], &input) == 0 &&
-        stat(o->path, &target) == 0 && input.st_ino == target.st_ino &&
-        input.st_dev == target.st_dev && S_ISREG(input.st_mode))
-        return lmx_fail(error, "-o %s would overwrite the input; choose another name", o->path);
-    return choose_look(o, given, error);
+    if (given->operands[0])
+        output_file_protect(given->operands[0]);
+    return (!o->path || output_file_may_write(o->path, error)) && choose_look(o, given, error);
 }
 
 bool output_choose_verdict(output *o, const options *given, lmx_error *error)

@@ -184,9 +184,11 @@ static void write_expectations(terminal *f, const run_verdict *verdict)
 
 void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
 {
-    size_t left_out = 0;
+    size_t left_out = 0, detailed = 0, hidden_failures = 0;
     for (size_t i = 0; i < run->locks.count; i++) {
-        if (i < MOST_LOCKS_DETAILED || has_failure(&verdict->locks[i]))
+        if (run->locks.at[i].hidden)
+            hidden_failures += has_failure(&verdict->locks[i]);
+        else if (detailed++ < MOST_LOCKS_DETAILED || has_failure(&verdict->locks[i]))
             write_lock(f, run, &run->locks.at[i], &verdict->locks[i]);
         else
             left_out++;
@@ -196,6 +198,11 @@ void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
             f, PLAIN,
             "\nNothing failed for the other %zu lock%s; --format jsonl has their figures.",
             left_out, lmx_plural(left_out));
+        terminal_end(f);
+    }
+    if (hidden_failures) {
+        terminal_printf(f, BAD, "\n%zu other lock%s failed; leave out --lock to see how.",
+                        hidden_failures, lmx_plural(hidden_failures));
         terminal_end(f);
     }
     if (run->warning) {

@@ -165,8 +165,8 @@ static void add_slow_moves(const model *m, const system_state *state, move_list 
 }
 
 /* In lock step, all that send in a round do so before any receives, and it cannot matter which
- * process goes first. So only one process moves at a time. */
-static void keep_to_lock_step(move_list *moves)
+ * process goes first. So only one process moves at a time, unless an invariant could tell. */
+static void keep_to_lock_step(const model *m, move_list *moves)
 {
     move first = {.verb = DO_DELIVER, .rank = INT_MAX};
     for (size_t i = 0; i < moves->count && first.verb == DO_DELIVER; i++)
@@ -176,7 +176,7 @@ static void keep_to_lock_step(move_list *moves)
     size_t kept = 0;
     for (size_t i = 0; i < moves->count; i++) {
         move other = moves->at[i];
-        if (other.rank == first.rank &&
+        if ((other.rank == first.rank || algorithm_of(m)->invariant) &&
             (other.verb == DO_DROP ? DO_DELIVER : other.verb) == first.verb)
             moves->at[kept++] = other;
     }
@@ -230,7 +230,7 @@ void model_moves(model *m, const system_state *state, move_list *moves)
     if (!state->flights.count)
         add_slow_moves(m, state, moves);
     if (algorithm_of(m)->traits & LMX_LOCK_STEP && !m->rules.early_timeouts)
-        keep_to_lock_step(moves);
+        keep_to_lock_step(m, moves);
     if ((int)state->crashes < m->rules.crashes)
         add_crashes(m, state, moves);
 }

@@ -4,6 +4,8 @@
 #include "mpi/observe/roll_call.h"
 #include "mpi/transport/job.h"
 
+#include <assert.h>
+
 /* Shorter waits are ordinary, and would fill the screen. */
 #define LEAST_PATIENCE (10 * LMX_MILLISECOND)
 /* Without a helper thread, a rank that sits in MPI stops all who need its answer. */
@@ -34,6 +36,7 @@ static void tell_wanted(const lmx_waiter *waiter, lmx_text *text)
                                              : "other ranks, in a collective call or lmx_wait");
         return;
     }
+    assert(lock);
     bool told = lock->holding && lock->backend->phase != LMX_WAITING &&
                 !lmx_lock_units_at(lock, lmx_lock_place(lock));
     lmx_text_add(text, told ? "another thread of this rank to release " : "");

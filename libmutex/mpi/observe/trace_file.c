@@ -23,6 +23,15 @@ static struct {
 
 uint64_t lmx_traced_changes;
 
+/* There is no room to say so, but half a line at the end tells it from a job that was killed. */
+static void mark_as_cut(bool ends_with_line)
+{
+    off_t size = trace.live ? 0 : lseek(trace.file, 0, SEEK_CUR);
+    if (ends_with_line && size > 2 && ftruncate(trace.file, size - 2) != 0)
+        lmx_warn("cannot mark the trace as cut (%s)", strerror(errno));
+    trace.file = -1;
+}
+
 static void write_lines(void)
 {
     if (trace.sink && trace.lines.count)
@@ -33,7 +42,7 @@ static void write_lines(void)
         if (written < 0 && errno != EINTR) {
             lmx_warn("cannot write the trace in %s (%s); it ends here, and locking goes on",
                      trace.folder, strerror(errno));
-            trace.file = -1;
+            mark_as_cut(!done || trace.lines.at[done - 1] == '\n');
         }
     }
     lmx_text_clear(&trace.lines);

@@ -1,0 +1,212 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
+#include "record/linkage.h"
+
+#include "mpi/transport/job.h"
+#include "record/thread.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* ---- A file that the loader has taken, and that is therefore sound ---- */
+
+typedef struct {
+    char *bytes;
+    size_t size;
+    const ElfW(Shdr) * sections;
+    int section_count;
+} elf_file;
+
+static elf_file elf_open(const char *path)
+{
+    struct stat facts;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    char *bytes = file >= 0 && fstat(file, &facts) == 0
+                      ? mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, file, 0)
+                      : MAP_FAILED;
+    if (file >= 0)
+        close(file);
+    if (bytes == MAP_FAILED)
+        return (elf_file){0};
+    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)bytes;
+    return (elf_file){bytes, (size_t)facts.st_size, (const ElfW(Shdr) *)(bytes + header->e_shoff),
+                      header->e_shnum};
+}
+
+static void elf_close(elf_file *elf)
+{
+    if (elf->bytes)
+        munmap(elf->bytes, elf->size);
+}
+
+/* Stops at the first defined symbol, in a table of this type, for which `is_wanted` says so. */
+static const ElfW(Sym) *
+    elf_find(const elf_file *elf, unsigned type, bool (*is_wanted)(const char *))
+{
+    for (int i = 0; i < elf->section_count; i++) {
+        const ElfW(Shdr) *table = &elf->sections[i];
+        const ElfW(Sym) *symbols = (const ElfW(Sym) *)(elf->bytes + table->sh_offset);
+        for (size_t k = 0; table->sh_type == type && k < table->sh_size / sizeof *symbols; k++)
+            if (symbols[k].st_shndx != SHN_UNDEF &&
+                is_wanted(elf->bytes + elf->sections[table->sh_link].sh_offset +
+                          symbols[k].st_name))
+                return &symbols[k];
+    }
+    return NULL;
+}
+
+static bool elf_has_constant(const elf_file *elf, const char *text)
+{
+    for (const ElfW(Shdr) *s = elf->sections; s < elf->sections + elf->section_count; s++)
+        if (s->sh_type == SHT_PROGBITS &&
+            (s->sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR)) == SHF_ALLOC &&
+            memmem(elf->bytes + s->sh_offset, s->sh_size, text, strlen(text)))
+            return true;
+    return false;
+}
+
+static void record_text(calls_kind kind, const char *text)
+{
+    call_record((calls_record){kind & 0xff}, text, strlen(text));
+}
+
+/* ---- C++ streams ---- */
+
+static bool may_buffer;
+
+static bool is_sync_flag(const char *name)
+{
+    return strcmp(name, "_ZNSt8ios_base4Init20_S_synced_with_stdioE") == 0;
+}
+
+static bool is_stream_setup(const char *name)
+{
+    return strcmp(name, "_ZNSt8ios_base4InitC1Ev") == 0;
+}
+
+static int note_base(struct dl_phdr_info *program, size_t size, void *base)
+{
+    *(ElfW(Addr) *)base = program->dlpi_addr;
+    return 1;
+}
+
+/* sync_with_stdio(false) does nothing if its flag says that it has been called already. Setting up
+ * the streams sets that flag, so it comes first. */
+void linkage_keep_streams_in_step(void)
+{
+    elf_file program = elf_open("/proc/self/exe");
+    const ElfW(Sym) *flag = elf_find(&program, SHT_SYMTAB, is_sync_flag),
+                    *set_up = flag ? elf_find(&program, SHT_SYMTAB, is_stream_setup) : NULL;
+    ElfW(Addr) base = 0;
+    dl_iterate_phdr(note_base, &base);
+    if (set_up) { /* NOLINTBEGIN(performance-no-int-to-ptr) */
+        ((void (*)(char *))(base + set_up->st_value))(&(char){0});
+        *(bool *)(base + flag->st_value) = false;
+    } /* NOLINTEND(performance-no-int-to-ptr) */
+    may_buffer = !set_up && elf_has_constant(&program, "basic_filebuf::underflow");
+    elf_close(&program);
+}
+
+/* A single line may have waited too, but it would have been sent at once by std::endl. */
+void linkage_check_write(const void *text, size_t bytes)
+{
+    if (!may_buffer || !memchr(text, '\n', bytes - 1))
+        return;
+    may_buffer = false;
+    record_text(CALLS_DOUBT,
+                "the program keeps lines back in a buffer of its own, so it is not known "
+                "when it printed them; end each with std::endl, or do not strip it");
+}
+
+/* ---- Fortran, whose calls go to PMPI directly ---- */
+
+static int is_fortran(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    return strstr(library->dlpi_name, "libmpi_mpifh") || strstr(library->dlpi_name, "libmpifort") ||
+           strstr(library->dlpi_name, "libmpichfort");
+}
+
+bool linkage_check_fortran(void)
+{
+    bool found = dl_iterate_phdr(is_fortran, NULL) || dlsym(RTLD_DEFAULT, "mpi_send_");
+    if (found)
+        record_text(CALLS_UNMODELLED, "MPI's Fortran calls");
+    return found;
+}
+
+/* ---- Other tools, and other MPIs ---- */
+
+/* NULL if nothing defines it. A program that takes a function's address only seems to. */
+static const char *file_of(void *handle, const char *name)
+{
+    Dl_info found;
+    const ElfW(Sym) *symbol = NULL;
+    void *address = dlsym(handle, name);
+    return address && dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+                   symbol->st_shndx != SHN_UNDEF
+               ? found.dli_fname
+               : NULL;
+}
+
+static const char *own_file;
+
+static bool hides_ours(const char *name)
+{
+    const char *first = strncmp(name, "MPI_", 4) == 0 ? file_of(RTLD_DEFAULT, name) : NULL;
+    if (!first || first == own_file)
+        return false;
+    lmx_error text;
+    lmx_error_set(&text, "%.200s has its own %s, so the recorder misses calls", first, name);
+    record_text(CALLS_DOUBT, text.text);
+    return true;
+}
+
+static bool is_displaced(const char *name)
+{
+    char real[CALLS_NAME_BYTES + 8];
+    snprintf(real, sizeof real, "P%s", name);
+    const char *next = strncmp(name, "MPI_", 4) == 0 ? file_of(RTLD_NEXT, name) : NULL;
+    if (!next || next == file_of(RTLD_NEXT, real))
+        return false;
+    lmx_error text;
+    lmx_error_set(&text,
+                  "the recorder has displaced another PMPI tool: %.200s does not see the "
+                  "program's calls, such as %s",
+                  next, name);
+    record_text(CALLS_WARNING, text.text);
+    return true;
+}
+
+void linkage_check_tools(void)
+{
+    Dl_info own;
+    if (!dladdr(&own_file, &own))
+        return;
+    own_file = own.dli_fname;
+    elf_file recorder = elf_open(own_file);
+    elf_find(&recorder, SHT_DYNSYM, hides_ours);
+    elf_find(&recorder, SHT_DYNSYM, is_displaced);
+    elf_close(&recorder);
+}
+
+/* mpi4py loads its MPI late and for itself, so there the recorder's own MPI would come first. */
+void linkage_require_same_mpi(const void *caller)
+{
+    Dl_info module;
+    void *handle =
+        dladdr(caller, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    const char *theirs = handle ? file_of(handle, "PMPI_Init") : NULL,
+               *ours = file_of(RTLD_DEFAULT, "PMPI_Init");
+    if (theirs && ours && theirs != ours) {
+        lmx_warn("the recorder was built with %s, but the program uses %s; build libmutex with the "
+                 "program's own mpicc, as in \"make MPICC=...\"",
+                 ours, theirs);
+        _exit(1);
+    }
+    if (handle)
+        dlclose(handle);
+}
