@@ -53,13 +53,11 @@ ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call sources,$(addprefix l
 SCENARIOS := $(sort $(wildcard scenarios/*/*.scn))
 EXAMPLES := $(patsubst demos/examples/%.c,$(BUILD)/examples/%,$(wildcard demos/examples/*.c))
 EXAMPLES := $(EXAMPLES:%/my_algorithm=%/my_algorithm.so)
-# Only the C++ example needs a C++ compiler.
-ifeq ($(shell $(MPICXX) --version >/dev/null 2>&1 && echo found),found)
+# Only the C++ examples need a C++ compiler.
+HAS_CXX := $(shell $(MPICXX) --version >/dev/null 2>&1 && echo found)
+ifneq ($(HAS_CXX),)
 EXAMPLES += $(patsubst demos/examples/%.cpp,$(BUILD)/examples/%,$(wildcard demos/examples/*.cpp))
 endif
-
-PLAIN_BUGS := tie stale_clock early_release lost_ack
-EXAMPLES += $(addprefix $(BUILD)/examples/plain/,correct $(PLAIN_BUGS))
 
 VIEWER_FILES := $(sort $(wildcard demos/viewer/*.css demos/viewer/*.js))
 PROGRAMS := $(BUILD)/lmx $(BUILD)/lmx-bench
@@ -152,9 +150,6 @@ $(BUILD)/bench-calls: demos/bench/plain/calls.c | has-mpi
 $(BUILD)/examples/%.so: demos/examples/%.c include/libmutex/algorithm.h | has-mpi
 	$(STEP) $(CC) $(PUBLIC_FLAGS) -shared -fPIC $< -o $@
 
-$(BUILD)/examples/plain/%: demos/examples/plain/ricart_agrawala.c | has-mpi
-	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(if $(filter $(PLAIN_BUGS),$*),-DBUG=$$(echo $* | tr a-z A-Z)) $(LDFLAGS) $< -o $@
-
 $(BUILD)/examples/%: demos/examples/%.c $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
@@ -162,6 +157,8 @@ $(BUILD)/examples/%: demos/examples/%.cpp $(CXX_HEADERS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) $(LDFLAGS) $(filter-out %.hpp,$^) $(LIBS) -o $@
 
 include libmutex/record/record.mk
+include libmutex/explore/explore.mk
+include demos/examples/plain/plain.mk
 include demos/scale/scale.mk
 include demos/site/site.mk
 include libmutex/bindings/bindings.mk

@@ -11,6 +11,7 @@
 #define COMMANDS(X)                                                                                \
     X(list)                                                                                        \
     X(run)                                                                                         \
+    X(explore)                                                                                     \
     X(record)                                                                                      \
     X(show)                                                                                        \
     X(check)                                                                                       \

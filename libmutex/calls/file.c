@@ -80,11 +80,16 @@ bool calls_file_read(calls_file *file, FILE *in, lmx_error *error)
         LMX_RESERVE(all, all.count + READ_BYTES);
         all.count += fread(all.at + all.count, 1, READ_BYTES, in);
     }
-    char *block = lmx_resize(all.at, all.count, 1), *end = block + all.count;
-    *file = (calls_file){(calls_header *)block};
-    if (!feof(in))
-        return lmx_fail(error, "%s", strerror(ferror(in) ? errno : EFBIG));
-    if (!check_header(file->header, all.count, error))
+    *file = (calls_file){lmx_resize(all.at, all.count, 1)};
+    return feof(in) ? calls_file_take(file, file->header, all.count, error)
+                    : lmx_fail(error, "%s", strerror(ferror(in) ? errno : EFBIG));
+}
+
+bool calls_file_take(calls_file *file, void *block, size_t bytes, lmx_error *error)
+{
+    const char *end = (char *)block + bytes;
+    *file = (calls_file){block};
+    if (!check_header(file->header, bytes, error))
         return false;
     const calls_record *record = file->first = (const calls_record *)(file->header + 1);
     for (uint32_t started = 0, count = 0;

@@ -17,6 +17,8 @@ typedef struct {
 
 /* Checks every record, so that its users need not. Free file->header whatever this returns. */
 bool calls_file_read(calls_file *file, FILE *in, lmx_error *error);
+/* The same, of a block from malloc. */
+bool calls_file_take(calls_file *file, void *block, size_t bytes, lmx_error *error);
 /* Leaves out the records after about so many events. */
 void calls_file_cut(calls_file *file, size_t events);
 

@@ -26,16 +26,32 @@ static bool fits(job_calls *job, const calls_header *header, lmx_error *error)
            lmx_fail(error, "this file is from another run than those before it");
 }
 
+static bool add_file(job_calls *job, const calls_file *file, bool is_sound, lmx_error *error)
+{
+    if (is_sound && fits(job, file->header, error)) {
+        job->ranks[file->header->rank].file = *file;
+        return true;
+    }
+    free(file->header);
+    return false;
+}
+
 bool recording_add(job_calls *job, FILE *in, const char *name, lmx_error *error)
 {
     calls_file file;
-    if (calls_file_read(&file, in, error) && fits(job, file.header, error)) {
-        job->ranks[file.header->rank].file = file;
+    if (add_file(job, &file, calls_file_read(&file, in, error), error))
         return true;
-    }
-    free(file.header);
     lmx_error_prepend(error, "%s: ", name);
     return false;
+}
+
+bool recording_add_copy(job_calls *job, const void *bytes, size_t count, lmx_error *error)
+{
+    calls_file file;
+    return add_file(
+        job, &file,
+        calls_file_take(&file, memcpy(lmx_resize(NULL, count, 1), bytes, count), count, error),
+        error);
 }
 
 const json *recording_options(job_calls *job)
@@ -76,6 +92,8 @@ static int64_t measure(const job_calls *job, lmx_run *run)
         EACH_CALL (record, file) {
             start = record->time < start ? record->time : start;
             last = record->time > last ? record->time : last;
+            run->is_explored |= record->kind == CALLS_EXPLORED;
+            run->is_stuck |= record->kind == CALLS_EXPLORED && record->tag;
         }
         end = last && last < end ? last : end;
         run->cut |= file->cut;
@@ -146,6 +164,11 @@ static void note_doubts(const job_calls *job, bool is_lost, lmx_run *run)
     tell_unmodelled(job, &text);
     tell_first(job, CALLS_DOUBT, &text);
     run->unordered = text.count;
+    tell_first(job, CALLS_LIMIT, &text);
+    tell_first(job, CALLS_FAILURE, &warning);
+    run->failure = lmx_arena_string(&run->log.strings, warning.at);
+    lmx_text_free(&warning);
+    warning = (lmx_text){0};
     for (int rank = 0, told = 0; rank < job->size; rank++) {
         const calls_header *header = job->ranks[rank].file.header;
         size_t before = text.count;

@@ -9,6 +9,7 @@
 
 /* `job` starts as zeros; end with calls_free. Errors start with the name. */
 bool recording_add(job_calls *job, FILE *in, const char *name, lmx_error *error);
+bool recording_add_copy(job_calls *job, const void *bytes, size_t count, lmx_error *error);
 
 /* The options that `lmx record` was given, or NULL. */
 const json *recording_options(job_calls *job);

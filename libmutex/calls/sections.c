@@ -206,7 +206,8 @@ static void presume_exits(marker *m, int rank)
     size_t end = m->run->log.events.count;
     for (size_t i = 0; i < state->open.count; i++) {
         const section *s = &state->open.at[i];
-        size_t release = first_release(m, rank, s->note, end, m->run->seconds - LAST_MOMENT);
+        size_t release = first_release(m, rank, s->note, end,
+                                       m->run->failure ? 0 : m->run->seconds - LAST_MOMENT);
         if (release < m->last_entry.at[s->lock - m->program_lock])
             insert_exit(m, release, s, s->units)->text =
                 "it seems to, but was stopped before it could say so";

@@ -137,6 +137,18 @@ static lmx_wait_kind tell_wait(const conversion *c, int rank, const calls_thread
     return !needs_others ? LMX_UNDER_WAY : polls ? LMX_POLLING : LMX_IN_MPI;
 }
 
+static void retell_exactly(const calls_file *file, uint32_t entry, lmx_text *text)
+{
+    EACH_CALL (record, file) {
+        lmx_error said;
+        if (record->kind != CALLS_WAITS || record->number != entry)
+            continue;
+        lmx_error_set(&said, "%.*s", (int)record->bytes, calls_data(record));
+        lmx_text_clear(text);
+        lmx_text_add_printable(text, said.text);
+    }
+}
+
 static void add_waits(const conversion *c, int rank)
 {
     const calls_header *header = c->job->ranks[rank].file.header;
@@ -147,6 +159,7 @@ static void add_waits(const conversion *c, int rank)
              end < last && first->awaited.thread && end->awaited.thread == first->awaited.thread;)
             end++;
         lmx_wait_info wait = {tell_wait(c, rank, first, end, &text)};
+        retell_exactly(&c->job->ranks[rank].file, (uint32_t)(first - header->threads), &text);
         lmx_event *event = lmx_log_add(&c->run->log, LMX_EVENT_WAIT, rank, 0, c->run->seconds);
         event->lock = PROGRAM_LOCK;
         event->wait = lmx_arena_duplicate(&c->run->log.strings, &wait, 1, sizeof wait);
@@ -160,7 +173,7 @@ void standstill_add_waits(const conversion *c)
     int64_t last_message = 0, first_look = INT64_MAX;
     for (int rank = 0; rank < c->job->size; rank++) {
         const calls_header *header = c->job->ranks[rank].file.header;
-        if (!header || !header->thread_count || header->ending)
+        if (!header || (!c->run->is_explored && (!header->thread_count || header->ending)))
             return;
         last_message = header->active > last_message ? header->active : last_message;
         first_look = header->alive < first_look ? header->alive : first_look;

@@ -2,72 +2,13 @@
 #include "record/linkage.h"
 
 #include "mpi/transport/job.h"
+#include "record/elf.h"
 #include "record/thread.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* ---- A file that the loader has taken, and that is therefore sound ---- */
-
-typedef struct {
-    char *bytes;
-    size_t size;
-    const ElfW(Shdr) * sections;
-    int section_count;
-} elf_file;
-
-static elf_file elf_open(const char *path)
-{
-    struct stat facts;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    char *bytes = file >= 0 && fstat(file, &facts) == 0
-                      ? mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, file, 0)
-                      : MAP_FAILED;
-    if (file >= 0)
-        close(file);
-    if (bytes == MAP_FAILED)
-        return (elf_file){0};
-    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)bytes;
-    return (elf_file){bytes, (size_t)facts.st_size, (const ElfW(Shdr) *)(bytes + header->e_shoff),
-                      header->e_shnum};
-}
-
-static void elf_close(elf_file *elf)
-{
-    if (elf->bytes)
-        munmap(elf->bytes, elf->size);
-}
-
-/* Stops at the first defined symbol, in a table of this type, for which `is_wanted` says so. */
-static const ElfW(Sym) *
-    elf_find(const elf_file *elf, unsigned type, bool (*is_wanted)(const char *))
-{
-    for (int i = 0; i < elf->section_count; i++) {
-        const ElfW(Shdr) *table = &elf->sections[i];
-        const ElfW(Sym) *symbols = (const ElfW(Sym) *)(elf->bytes + table->sh_offset);
-        for (size_t k = 0; table->sh_type == type && k < table->sh_size / sizeof *symbols; k++)
-            if (symbols[k].st_shndx != SHN_UNDEF &&
-                is_wanted(elf->bytes + elf->sections[table->sh_link].sh_offset +
-                          symbols[k].st_name))
-                return &symbols[k];
-    }
-    return NULL;
-}
-
-static bool elf_has_constant(const elf_file *elf, const char *text)
-{
-    for (const ElfW(Shdr) *s = elf->sections; s < elf->sections + elf->section_count; s++)
-        if (s->sh_type == SHT_PROGBITS &&
-            (s->sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR)) == SHF_ALLOC &&
-            memmem(elf->bytes + s->sh_offset, s->sh_size, text, strlen(text)))
-            return true;
-    return false;
-}
 
 static void record_text(calls_kind kind, const char *text)
 {
@@ -88,12 +29,6 @@ static bool is_stream_setup(const char *name)
     return strcmp(name, "_ZNSt8ios_base4InitC1Ev") == 0;
 }
 
-static int note_base(struct dl_phdr_info *program, size_t size, void *base)
-{
-    *(ElfW(Addr) *)base = program->dlpi_addr;
-    return 1;
-}
-
 /* sync_with_stdio(false) does nothing if its flag says that it has been called already. Setting up
  * the streams sets that flag, so it comes first. */
 void linkage_keep_streams_in_step(void)
@@ -101,8 +36,7 @@ void linkage_keep_streams_in_step(void)
     elf_file program = elf_open("/proc/self/exe");
     const ElfW(Sym) *flag = elf_find(&program, SHT_SYMTAB, is_sync_flag),
                     *set_up = flag ? elf_find(&program, SHT_SYMTAB, is_stream_setup) : NULL;
-    ElfW(Addr) base = 0;
-    dl_iterate_phdr(note_base, &base);
+    uintptr_t base = elf_program_base();
     if (set_up) { /* NOLINTBEGIN(performance-no-int-to-ptr) */
         ((void (*)(char *))(base + set_up->st_value))(&(char){0});
         *(bool *)(base + flag->st_value) = false;
@@ -199,8 +133,8 @@ void linkage_require_same_mpi(const void *caller)
     Dl_info module;
     void *handle =
         dladdr(caller, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    const char *theirs = handle ? file_of(handle, "PMPI_Init") : NULL,
-               *ours = file_of(RTLD_DEFAULT, "PMPI_Init");
+    const char *theirs = handle ? file_of(handle, "PMPI_Get_version") : NULL,
+               *ours = file_of(RTLD_DEFAULT, "PMPI_Get_version");
     if (theirs && ours && theirs != ours) {
         lmx_warn("the recorder was built with %s, but the program uses %s; build libmutex with the "
                  "program's own mpicc, as in \"make MPICC=...\"",

@@ -7,15 +7,31 @@
 #include <features.h>
 #undef __USE_EXTERN_INLINES /* likewise */
 #include <dlfcn.h>
+#include <stddef.h>
+
+typedef struct {
+    void *_Atomic found;
+    const char *name;
+} next_slot;
 
 /* The definition that the wrapper hides. */
 #define NEXT(function)                                                                             \
     __extension__({                                                                                \
-        static void *_Atomic found;                                                                \
-        void *next = found;                                                                        \
-        if (!next)                                                                                 \
-            found = next = dlsym(RTLD_NEXT, #function);                                            \
-        (__typeof__(&(function)))next;                                                             \
+        static next_slot slot                                                                      \
+            __attribute__((section("next_slots"), aligned(16))) = {NULL, #function};               \
+        void *address = slot.found;                                                                \
+        if (!address)                                                                              \
+            slot.found = address = dlsym(RTLD_NEXT, #function);                                    \
+        (__typeof__(&(function)))address;                                                          \
     })
+
+/* Before many forks, each of which would look them up again. */
+static inline void next_find_all(void)
+{
+    extern next_slot __start_next_slots[],
+        __stop_next_slots[]; /* NOLINT(bugprone-reserved-identifier) */
+    for (next_slot *slot = __start_next_slots; slot < __stop_next_slots; slot++)
+        slot->found = dlsym(RTLD_NEXT, slot->name);
+}
 
 #endif

@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "mpi/transport/job.h"
 #include "mpi/transport/launch.h"
-#include "mpi/transport/recorder.h"
 #include "record/barriers.h"
 #include "record/collective.h"
 #include "record/linkage.h"
@@ -17,7 +16,6 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -179,32 +177,4 @@ EXPORTED int MPI_Abort(MPI_Comm comm, int code)
     note_ending(CALLS_ABORTED, code);
     self.inside = true;
     return PMPI_Abort(comm, code);
-}
-
-static void take_trace(const char *lines, size_t bytes)
-{
-    if (!call_begin())
-        return;
-    call_record_traffic((calls_record){CALLS_LOCKS}, lines, bytes);
-    call_end();
-}
-
-EXPORTED int MPI_Pcontrol(const int level, ...)
-{
-    if (level != LMX_RECORDER_LEVEL || !log_header || !call_begin())
-        return MPI_SUCCESS;
-    va_list arguments;
-    va_start(arguments, level);
-    int hint = va_arg(arguments, int);
-    void *argument = va_arg(arguments, void *);
-    va_end(arguments);
-    comm_info *info = hint == LMX_IGNORE_COMM ? comm_find(*(MPI_Comm *)argument) : NULL;
-    if (info)
-        info->ignored = true;
-    if (hint == LMX_IGNORE_THREAD)
-        self.ignored = true;
-    if (hint == LMX_GET_SINK)
-        *(lmx_trace_sink *)argument = take_trace;
-    call_end();
-    return MPI_SUCCESS;
 }

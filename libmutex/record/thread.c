@@ -152,52 +152,6 @@ void call_park_others(void)
     finalizer = &self;
 }
 
-static bool is_same(const awaited *a, const awaited *b)
-{
-    return a->call == b->call && memcmp(&a->record, &b->record, sizeof a->record) == 0;
-}
-
-bool call_awaits(awaited what)
-{
-    awaited *place = self.waits, *end = self.waits + self.wait_count;
-    bool opens_test = true;
-    for (awaited *each = self.waits; each < end; each++) {
-        opens_test &= each->seen != self.now;
-        if (!what.repeated && ((what.repeated = is_same(each, &what)) || each->seen < place->seen))
-            place = each;
-    }
-    self.more_waits = opens_test ? 0 : self.more_waits;
-    what.seen = self.now;
-    if (!what.repeated && self.wait_count < MOST_WAITS)
-        self.waits[self.wait_count++] = what;
-    else if (what.repeated || place->seen != self.now)
-        *place = (awaited){what.record, what.call, what.collective, self.now, true};
-    else
-        self.more_waits++;
-    return what.repeated || end == self.waits + MOST_WAITS;
-}
-
-void call_record(calls_record record, const void *data, size_t bytes)
-{
-    static uint32_t numbered;
-    self.number = self.number ? self.number : ++numbered;
-    if (self.paused_until)
-        log_append((calls_record){CALLS_PAUSE, .thread = self.number, .time = self.paused_until},
-                   NULL, 0);
-    self.paused_until = 0;
-    record.thread = self.number;
-    record.time = self.now;
-    log_append(record, data, bytes);
-}
-
-void call_record_traffic(calls_record record, const void *data, size_t bytes)
-{
-    call_record(record, data, bytes);
-    log_header->active = self.now;
-    self.traffic = self.now;
-    self.wait_count = 0;
-}
-
 /* Each seed has its own scale, from 1 ms to 32, since programs differ in their pace. */
 void call_set_seed(uint64_t seed, int rank)
 {

@@ -65,6 +65,11 @@ void call_park_others(void);
 /* Notes what this test is for, and returns whether the thread has looked for that before. */
 bool call_awaits(awaited what);
 
+/* Adds an entry to the header for each thing that a blocked thread waits for, or that a polling one
+ * has looked for `since`. There must be room for one. */
+void call_report_waits(calls_header *header, const program_thread *t, uint32_t name,
+                       calls_activity activity, lmx_nanoseconds since);
+
 /* Adds a record of this thread's. */
 void call_record(calls_record record, const void *data, size_t bytes);
 /* The same, for a message or a collective call. */

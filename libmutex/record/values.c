@@ -50,6 +50,11 @@ static uint8_t kind_of(MPI_Datatype type)
     return CALLS_NO_VALUE;
 }
 
+bool values_are_plain(MPI_Datatype type)
+{
+    return kind_of(type);
+}
+
 typedef struct {
     int integers, addresses, types, combiner;
 } envelope;
@@ -114,7 +119,7 @@ static void add_kinds(kind_list *list, MPI_Datatype type, MPI_Count count)
 
 packable values_packable(const void *buffer, MPI_Count count, MPI_Datatype type)
 {
-    static const char anchor;
+    static char anchor;
     packable data = {buffer, count, type};
     MPI_Aint address;
     if (buffer != MPI_BOTTOM || count <= 0 || type == MPI_DATATYPE_NULL)

@@ -10,6 +10,9 @@
 /* Returns how many bytes of *values it has filled. */
 size_t values_take(calls_values *values, const void *buffer, MPI_Count count, MPI_Datatype type);
 
+/* Whether its bytes in memory are those in a message. */
+bool values_are_plain(MPI_Datatype type);
+
 /* The same data, but never at MPI_BOTTOM, which MPICH's MPI_Pack refuses. */
 typedef struct {
     const void *buffer;

@@ -55,49 +55,23 @@ static void ask_recorder(watched *w)
     w->activity = activity_of(&w->history, w->look);
 }
 
-/* A thread gets an entry for each thing that it waits for, as far as there is room. */
-static uint32_t add_waits(const watched *w, uint32_t count, uint32_t room)
-{
-    const program_thread *t = w->known;
-    uint32_t first = count, others = w->activity == CALLS_BLOCKED ? t->more_waits : 0;
-    for (const awaited *each = t->waits; each < t->waits + t->wait_count; each++) {
-        if (w->activity == CALLS_BLOCKED ? each->seen != t->now
-                                         : !each->repeated || each->seen < w->history.round_began)
-            continue;
-        if (count == room) {
-            others++;
-            continue;
-        }
-        calls_thread *entry = &log_header->threads[count++];
-        *entry = (calls_thread){w->activity, .awaited = each->record};
-        entry->awaited.thread = (uint32_t)w->id;
-        strncpy(entry->call, each->call, CALLS_NAME_BYTES - 1);
-        strncpy(entry->collective, each->collective ? each->collective : "", CALLS_NAME_BYTES - 1);
-    }
-    if (count == first)
-        log_header->threads[count++] = (calls_thread){CALLS_BUSY};
-    log_header->threads[count - 1].others = others;
-    return count;
-}
-
 static void report(watched_list *all)
 {
-    uint32_t count = 0;
     bool any_joined = false;
+    log_header->thread_count = 0;
     for (watched *w = all->at; w < all->at + all->count; w++) {
         ask_recorder(w);
         if ((w->known && w->known->ignored) || (w->activity == CALLS_JOINED && any_joined))
             continue;
         any_joined |= w->activity == CALLS_JOINED;
-        if (count == CALLS_MOST_THREADS)
+        if (log_header->thread_count == CALLS_MOST_THREADS)
             log_header->threads[0].activity = CALLS_BUSY;
         else if (w->known && (w->activity == CALLS_BLOCKED || w->activity == CALLS_POLLING))
-            count = add_waits(w, count,
-                              count < CALLS_MOST_THREADS / 2 ? count + MOST_WAITS : count + 1);
+            call_report_waits(log_header, w->known, (uint32_t)w->id, w->activity,
+                              w->history.round_began);
         else
-            log_header->threads[count++] = (calls_thread){w->activity};
+            log_header->threads[log_header->thread_count++] = (calls_thread){w->activity};
     }
-    log_header->thread_count = count;
     log_header->alive = self.now;
 }
 

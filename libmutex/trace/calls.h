@@ -37,6 +37,11 @@ typedef enum {
     CALLS_ARRIVED,    /* like CALLS_RECEIVE, but MPI has not told the program yet */
     CALLS_DOUBT,      /* the data says why the file may not show all that orders the ranks */
     CALLS_WARNING,    /* the data is for the user */
+    /* Only `lmx explore` writes the rest. */
+    CALLS_EXPLORED, /* times are virtual. `tag` is 1 if no thread could ever go on */
+    CALLS_FAILURE,  /* the data says what went wrong, and has ended the run */
+    CALLS_LIMIT,    /* likewise, which limit has */
+    CALLS_WAITS,    /* the data says what the header's entry `number` waits for */
 } calls_kind;
 
 typedef enum { CALLS_ALL_TO_ALL, CALLS_FROM_ROOT, CALLS_TO_ROOT, CALLS_UPWARDS } calls_flow;

@@ -60,6 +60,9 @@ static bool read_begin(file_state *file, const json *record, lmx_error *error)
     run->doubt = lmx_arena_string(&run->log.strings, json_string(record, "doubt"));
     run->unordered = run->doubt && json_flag(record, "unordered");
     run->warning = lmx_arena_string(&run->log.strings, json_string(record, "warning"));
+    run->is_explored = json_flag(record, "explored");
+    run->is_stuck = json_flag(record, "stuck");
+    run->failure = lmx_arena_string(&run->log.strings, json_string(record, "failure"));
     run->seconds = json_seconds(record, "seconds");
     const json *invariant = json_typed(record, "invariant", JSON_OBJECT);
     int64_t events = 0;

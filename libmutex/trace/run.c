@@ -78,6 +78,9 @@ void run_write_begin(const lmx_run *run, lmx_text *out)
     lmx_text_add(out, run->cut ? ",\"cut\":true" : "");
     lmx_write_string(out, "doubt", run->doubt);
     lmx_text_add(out, run->unordered ? ",\"unordered\":true" : "");
+    lmx_text_add(out, run->is_explored ? ",\"explored\":true" : "");
+    lmx_text_add(out, run->is_stuck ? ",\"stuck\":true" : "");
+    lmx_write_string(out, "failure", run->failure);
     lmx_text_add(out, run->selected ? ",\"selected\":true" : "");
     if (run->invariant.checked) {
         lmx_text_printf(out, ",\"invariant\":{\"events\":%zu", run->invariant.events);

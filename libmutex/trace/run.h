@@ -23,10 +23,13 @@ typedef struct {
     bool interrupted;  /* the events end before the program did, so requests may be pending */
     bool cut;          /* they end early because later events were left out, or lost */
     const char *doubt; /* why no verdict can cover the whole run, such as a missing file; or NULL */
-    /* These three are for a recorded program. */
+    /* These are for a recorded program. */
     bool unordered;      /* the doubt is whether all sections, and all that orders them, are seen */
     const char *warning; /* about the program, or NULL */
     double seconds;      /* for which all its ranks ran */
+    bool is_explored;    /* so its times are virtual, and the next two can be known */
+    bool is_stuck;       /* no thread could ever go on */
+    const char *failure; /* a crash, or an error of MPI's, that has ended it; or NULL */
     run_invariant invariant;
     bool selected; /* some events are hidden */
     int size;

@@ -173,11 +173,19 @@ static verdict_kind judge(const lock_history *history, const program_end *end, l
         is_sure &= run->log.events.at[end->waits.at[i]].wait->kind <= LMX_FOR_THREAD;
     }
     history->all->is_settled = (is_sure && end->waits.count) || end->silence >= LONG_SILENCE;
-    if (hangs) {
-        lmx_text_printf(text,
-                        "the program hangs: for its last %.1f s no message moved, and in the end "
-                        "every thread waited",
-                        end->silence);
+    if (run->failure) {
+        lmx_text_add(text, run->failure);
+        return VIOLATED;
+    }
+    if (hangs || run->is_stuck) {
+        if (run->is_stuck)
+            lmx_text_add(text, "the program hangs: no thread can ever go on");
+        else
+            lmx_text_printf(
+                text,
+                "the program hangs: for its last %.1f s no message moved, and in the end "
+                "every thread waited",
+                end->silence);
         tell_waits(end, text);
         tell_unreceived(history, true, text);
         return VIOLATED;

@@ -112,7 +112,7 @@ static void still(void)
         if (is("polls") || is("finds"))
             MPI_Iprobe(1 - rank, is("finds") ? MPI_ANY_TAG : 2, WORLD, &done, MPI_STATUS_IGNORE);
         if (is("tests")) {
-            MPI_Testall(2, answers, &done, MPI_STATUSES_IGNORE);
+            MPI_Testall(2, answers, &done, (MPI_Status[2]){{0}});
             MPI_Test(&other, &done, MPI_STATUS_IGNORE);
         }
     }

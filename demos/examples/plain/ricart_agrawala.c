@@ -2,7 +2,7 @@
  * thread that asks and enters, and a second thread that receives. It does not use libmutex.
  *
  *     mpicc -pthread ricart_agrawala.c -o program
- *     lmx record -n 4 --enter entering --leave leaving --tags 1=REQUEST,2=ACK,3=DONE -- ./program
+ *     lmx explore -n 4 --enter entering --leave leaving --tags 1=REQUEST,2=ACK,3=DONE -- ./program
  *
  * Its argument is the number of entries of each rank; 0 never ends. README.md lists the bugs that
  * can be compiled in.
@@ -14,7 +14,7 @@
 #include <time.h>
 
 enum { REQUEST = 1, ACK, DONE };
-enum { NO_BUG, TIE, STALE_CLOCK, EARLY_RELEASE, LOST_ACK };
+enum { NO_BUG, TIE, STALE_CLOCK, EARLY_RELEASE, LOST_ACK, TORN_REQUEST, LOST_WAKEUP };
 
 #ifndef BUG
 #define BUG NO_BUG
@@ -71,14 +71,23 @@ static void acquire(void)
 {
     pthread_mutex_lock(&state);
     asked_at = ++lamport;
+    if (BUG == TORN_REQUEST) { /* a later request that comes in just now is granted */
+        pthread_mutex_unlock(&state);
+        pthread_mutex_lock(&state);
+    }
     wanting = 1;
     acks = 0;
     printf("[%d] asking, with clock %d\n", rank, asked_at);
     for (int other = 0; other < size; other++)
         if (other != rank)
             send_to(other, REQUEST, asked_at);
-    while (acks < size - 1)
+    while (acks < size - 1) {
+        if (BUG == LOST_WAKEUP) { /* the last ACK may come between the test and the wait */
+            pthread_mutex_unlock(&state);
+            pthread_mutex_lock(&state);
+        }
         pthread_cond_wait(&acked, &state);
+    }
     pthread_mutex_unlock(&state);
 }
 

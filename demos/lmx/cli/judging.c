@@ -89,3 +89,21 @@ void judging_store(const options *given, lmx_text *out)
     lmx_write_string(out, "program", slash ? slash + 1 : program);
     lmx_text_add(out, "}");
 }
+
+bool judging_check_program(const options *o, const char *folder, lmx_error *error)
+{
+    if (option_text(o, "processes") && strcmp(option_text(o, "processes"), "p") == 0)
+        return lmx_fail(error, "write -n, and not -np");
+    if (!o->operands[0])
+        return lmx_fail(error, "name the program, as in: lmx %s -n 4 -- ./program", o->argv[1]);
+    const char *name =
+        strrchr(o->operands[0], '/') ? strrchr(o->operands[0], '/') + 1 : o->operands[0];
+    if (strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
+        strncmp(name, "mpiexec", strlen("mpiexec")) == 0 || strcmp(name, "srun") == 0)
+        return lmx_fail(
+            error, "leave out %.64s: lmx starts the ranks itself, as in lmx %s -n 4 -- ./program",
+            name, o->argv[1]);
+    if (!*folder || strcmp(folder, "-") == 0)
+        return lmx_fail(error, "-o needs the name of a folder");
+    return true;
+}

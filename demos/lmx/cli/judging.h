@@ -22,4 +22,8 @@ void judging_free(judging *j);
 /* Adds a JSON object of the given options and the program's name, to be stored. */
 void judging_store(const options *given, lmx_text *out);
 
+/* The usual slips of a command that runs the user's program, and keeps its recording in a folder.
+ */
+bool judging_check_program(const options *o, const char *folder, lmx_error *error);
+
 #endif

@@ -102,14 +102,18 @@ static void remove_at_any_end(const char *draft)
 
 bool output_file_open(output_file *file, const char *path, lmx_error *error)
 {
+    if (!path || output_file_may_write(path, error))
+        return output_file_create(file, path, error);
+    lmx_error_prepend(error, "lmx: ");
+    return false;
+}
+
+bool output_file_create(output_file *file, const char *path, lmx_error *error)
+{
     *file = (output_file){.stream = results(), .path = path};
     struct stat status;
     if (!path)
         return true;
-    if (!output_file_may_write(path, error)) {
-        lmx_error_prepend(error, "lmx: ");
-        return false;
-    }
     /* A device, pipe or link must be written to, not replaced. */
     if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
         lmx_text_printf(&file->draft, "%s.%ld.part", path, (long)getpid());

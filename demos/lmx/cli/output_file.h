@@ -28,6 +28,8 @@ typedef struct {
 
 /* With no path, it is results(). Only one can be open at a time. */
 bool output_file_open(output_file *file, const char *path, lmx_error *error);
+/* The same, for a name that lmx has chosen itself. */
+bool output_file_create(output_file *file, const char *path, lmx_error *error);
 bool output_file_close(output_file *file, bool keep, lmx_error *error);
 bool output_file_write(const char *path, const char *text, lmx_error *error);
 /* Unless it is there already. */

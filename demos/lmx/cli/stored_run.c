@@ -1,8 +1,6 @@
 #include "cli/stored_run.h"
 
-#include "calls/recording.h"
 #include "calls/sections.h"
-#include "cli/judging.h"
 #include "cli/output_file.h"
 #include "trace/folder.h"
 #include "trace/load.h"
@@ -72,23 +70,6 @@ static bool mark_sections(stored_run *s, const section_rules *rules, lmx_error *
     return valid;
 }
 
-static bool interpret(stored_run *s, sources *from, const options *given, size_t most_events,
-                      lmx_error *error)
-{
-    judging j;
-    const char *program = json_string(recording_options(&from->calls), "program");
-    if (program)
-        s->run.title = lmx_arena_string(&s->run.log.strings, program);
-    bool valid = judging_choose(&j, given, recording_options(&from->calls), error) &&
-                 (!from->calls.ranks ||
-                  recording_to_run(&from->calls, &j.tags, most_events, &s->run, error)) &&
-                 mark_sections(s, &j.rules, error);
-    if (!valid)
-        lmx_error_prepend(error, "lmx: ");
-    judging_free(&j);
-    return valid;
-}
-
 bool stored_run_is_stuck(const stored_run *s)
 {
     for (size_t i = 0; s->verdict.is_settled && i < s->verdict.lock_count; i++)
@@ -123,6 +104,7 @@ static bool withdraw_verdicts(stored_run *s)
     for (size_t i = 0; i < s->verdict.lock_count; i++)
         for (int which = PROPERTY_EXCLUSION; which <= PROPERTY_CAPACITY; which++)
             stands |= stands_anyway(s, &s->verdict.locks[i].findings[which]);
+    s->is_only_unmatched = !s->run.doubt;
     /* In the run itself, so that an export keeps it. */
     s->run.doubt = s->run.doubt ? s->run.doubt : "a pattern matched no line";
     s->run.unordered |= !stands;
@@ -133,21 +115,16 @@ static bool withdraw_verdicts(stored_run *s)
     return explained || verdict_has_failure(&s->verdict);
 }
 
-bool stored_run_open(stored_run *s, const char *path, const options *given, size_t most_events,
-                     lmx_error *error)
+bool stored_run_judge(stored_run *s, job_calls *calls, judging *j, size_t most_events,
+                      lmx_error *error)
 {
-    *s = (stored_run){{.title = path}};
-    sources from = {{&s->run, most_events ? most_events : SIZE_MAX}};
-    lmx_error late;
-    bool valid = load_path(&from, path, error);
-    if (!valid && s->run.log.events.count == RUN_MOST_EVENTS)
-        lmx_error_append(error, "; --first N takes only the first N of each rank");
-    if (!loader_finish(&from.traces, &late) && valid && !from.calls.ranks)
-        valid = lmx_fail(error, "%s: %s", path, late.text);
-    valid = valid && interpret(s, &from, given, most_events, error);
-    calls_free(&from.calls);
+    bool valid =
+        (!calls->ranks || recording_to_run(calls, &j->tags, most_events, &s->run, error)) &&
+        mark_sections(s, &j->rules, error);
     if (valid)
         verify_run(&s->run, &s->verdict);
+    else
+        lmx_error_prepend(error, "lmx: ");
     if (s->unmatched.text[0])
         lmx_error_prepend(&s->unmatched, "lmx: ");
     if (valid && s->unmatched.text[0] && !withdraw_verdicts(s)) {
@@ -156,5 +133,30 @@ bool stored_run_open(stored_run *s, const char *path, const options *given, size
     }
     if (!valid)
         run_free(&s->run);
+    return valid;
+}
+
+bool stored_run_open(stored_run *s, const char *path, const options *given, size_t most_events,
+                     lmx_error *error)
+{
+    *s = (stored_run){{.title = path}};
+    sources from = {{&s->run, most_events ? most_events : SIZE_MAX}};
+    judging j = {0};
+    lmx_error late;
+    bool valid = load_path(&from, path, error);
+    if (!valid && s->run.log.events.count == RUN_MOST_EVENTS)
+        lmx_error_append(error, "; --first N takes only the first N of each rank");
+    if (!loader_finish(&from.traces, &late) && valid && !from.calls.ranks)
+        valid = lmx_fail(error, "%s: %s", path, late.text);
+    const json *stored = recording_options(&from.calls);
+    if (json_string(stored, "program"))
+        s->run.title = lmx_arena_string(&s->run.log.strings, json_string(stored, "program"));
+    if (valid && !(valid = judging_choose(&j, given, stored, error)))
+        lmx_error_prepend(error, "lmx: ");
+    if (!valid)
+        run_free(&s->run);
+    valid = valid && stored_run_judge(s, &from.calls, &j, most_events, error);
+    judging_free(&j);
+    calls_free(&from.calls);
     return valid;
 }

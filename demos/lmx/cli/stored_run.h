@@ -2,7 +2,8 @@
 #ifndef LMX_CLI_STORED_RUN_H
 #define LMX_CLI_STORED_RUN_H
 
-#include "cli/options.h"
+#include "calls/recording.h"
+#include "cli/judging.h"
 #include "verify/verify.h"
 
 typedef struct {
@@ -10,13 +11,17 @@ typedef struct {
     run_verdict verdict;
     /* A pattern has matched nothing, as after an early hang; or else empty. */
     lmx_error unmatched;
-    bool lacks_leave, is_surely_wrong;
+    bool lacks_leave, is_surely_wrong, is_only_unmatched;
 } stored_run;
 
 /* Takes about `most_events` from each rank, if that is not 0. If it succeeds, the caller frees the
  * run and the verdict. */
 bool stored_run_open(stored_run *s, const char *path, const options *given, size_t most_events,
                      lmx_error *error);
+
+/* The second half of that, for calls that are in memory. `s` starts as zeros. */
+bool stored_run_judge(stored_run *s, job_calls *calls, judging *j, size_t most_events,
+                      lmx_error *error);
 
 /* Whether the program hangs, or its locks are in a deadlock, so surely that it may be stopped. */
 bool stored_run_is_stuck(const stored_run *s);

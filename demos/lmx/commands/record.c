@@ -46,30 +46,17 @@ static const option own_options[] = {
 static bool choose(record_job *job, const options *o, lmx_error *error)
 {
     judging j;
-    if (option_text(o, "processes") && strcmp(option_text(o, "processes"), "p") == 0)
-        return lmx_fail(error, "write -n, and not -np");
     bool valid = judging_choose(&j, o, NULL, error);
     judging_free(&j);
     *job = (record_job){o, option_text(o, "output") ? option_text(o, "output") : "trace", .runs = 1,
                         .seed = option_text(o, "shake") ? 1 : -1};
-    if (!valid || !option_number(o, "processes", 1, RUN_MOST_PROCESSES, &job->ranks, error) ||
+    if (!valid || !judging_check_program(o, job->folder, error) ||
+        !option_number(o, "processes", 1, RUN_MOST_PROCESSES, &job->ranks, error) ||
         !option_number(o, "runs", 1, MOST_RUNS, &job->runs, error) ||
         !option_number(o, "seed", 0, INT32_MAX - MOST_RUNS, &job->seed, error) ||
         !option_seconds(o, "time", &job->seconds, error) ||
         !output_choose_verdict(&job->how, o, error))
         return false;
-    if (!o->operands[0])
-        return lmx_fail(error, "name the program, as in: lmx record -n 4 -- ./program");
-    const char *name =
-        strrchr(o->operands[0], '/') ? strrchr(o->operands[0], '/') + 1 : o->operands[0];
-    if (strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
-        strncmp(name, "mpiexec", strlen("mpiexec")) == 0 || strcmp(name, "srun") == 0)
-        return lmx_fail(
-            error,
-            "leave out %.64s: lmx starts the ranks itself, as in lmx record -n 4 -- ./program",
-            name);
-    if (!*job->folder || strcmp(job->folder, "-") == 0)
-        return lmx_fail(error, "-o needs the name of a folder");
     if (option_text(o, "seed") && !option_text(o, "shake"))
         return lmx_fail(error, "--seed chooses the delays of --shake; give that too");
     if (launcher_present() && !launcher_is_lmx() && job->runs > 1)
@@ -79,7 +66,7 @@ static bool choose(record_job *job, const options *o, lmx_error *error)
     if (!job->ranks && !launcher_present())
         return lmx_fail(error, "say how many ranks to start, as in: lmx record -n 4 -- %.200s",
                         o->operands[0]);
-    return preload_is_possible(o->operands[0], error);
+    return preload_is_possible(PRELOAD_RECORDER, o->operands[0], error);
 }
 
 static int become_rank(const record_job *job)
@@ -87,8 +74,8 @@ static int become_rank(const record_job *job)
     lmx_text stored = {0};
     lmx_error error;
     judging_store(job->o, &stored);
-    preload_run(job->o->operands,
-                &(recorder_settings){job->folder, stored.at, job->seed, job->seconds}, &error);
+    preload_tell_recorder(&(recorder_settings){job->folder, stored.at, job->seed, job->seconds});
+    preload_run(PRELOAD_RECORDER, job->o->operands, &error);
     lmx_text_free(&stored);
     lmx_error_prepend(&error, "lmx: ");
     print_error(&error);
@@ -225,8 +212,10 @@ static void conclude(const record_job *job, int run, int status)
                (long long)job->seed, (long long)job->seed);
     if (!option_text(job->o, "enter"))
         printf("\nTo check mutual exclusion, give --enter and --leave, here or to lmx show.");
-    printf("\nThe whole timeline: lmx show %s%s%s --all\n", strchr(job->folder, ' ') ? "'" : "",
-           job->folder, strchr(job->folder, ' ') ? "'" : "");
+    lmx_text folder = {0};
+    launcher_add_word(&folder, job->folder);
+    printf("\nThe whole timeline: lmx show %s --all\n", folder.at);
+    lmx_text_free(&folder);
 }
 
 /* Returns -1 to go on with another run. */

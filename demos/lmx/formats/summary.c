@@ -216,7 +216,7 @@ void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
         write_label(f, "INCOMPLETE");
         terminal_add(f, PLAIN, verdict->doubt);
         terminal_end(f);
-    } else if (run->interrupted) {
+    } else if (run->interrupted && !run->is_stuck && !run->failure) {
         terminal_end(f);
         write_label(f, "interrupted");
         terminal_add(f, PLAIN,

@@ -28,7 +28,9 @@ static void write_title(timeline *t)
         lmx_text_printf(about, "%d simulated process%s", run->size, run->size == 1 ? "" : "es");
     else
         lmx_text_printf(about, "%d MPI rank%s%s", run->size, lmx_plural((size_t)run->size),
-                        run->mode != RUN_PACED ? ", real timing" : "");
+                        run->is_explored         ? ", virtual time"
+                        : run->mode != RUN_PACED ? ", real timing"
+                                                 : "");
     terminal_add(f, BOLD, run->title);
     int start = f->width - text_width(about->at, about->count);
     if (f->column + GAP > start)

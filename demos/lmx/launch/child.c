@@ -45,6 +45,18 @@ int child_fork(lmx_error *error)
     return child;
 }
 
+int child_fork_helper(void)
+{
+    pid_t parent = getpid();
+    fflush(NULL);
+    pid_t helper = fork();
+#ifdef __linux__
+    if (helper == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent))
+        _exit(1);
+#endif
+    return helper;
+}
+
 bool child_start(const char *const *words, int input, int output, lmx_error *error)
 {
     int news[2], failure = 0;

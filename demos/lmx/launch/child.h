@@ -7,6 +7,10 @@
 /* As fork. From here to child_wait, a signal that would end lmx goes to the child. */
 int child_fork(lmx_error *error);
 
+/* As fork, for one of several children. It is killed when lmx ends, and the rest here is not for
+ * it. */
+int child_fork_helper(void);
+
 /* Starts a program, with these as its standard input and output. The error is only the system's
  * words. */
 bool child_start(const char *const *words, int input, int output, lmx_error *error);

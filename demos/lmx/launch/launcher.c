@@ -90,16 +90,22 @@ void launcher_suggest(char **argv, int ranks, lmx_error *error)
     bool crowded = getenv("OMPI_COMM_WORLD_RANK") && ranks > sysconf(_SC_NPROCESSORS_ONLN) / 2;
     lmx_error_append(error, "%s%s -n %d", launcher_name(),
                      crowded && !getenv("SLURM_JOB_ID") ? " --oversubscribe" : "", ranks);
+    lmx_text words = {0};
     for (; *argv; argv++) {
-        if (!(*argv)[strcspn(*argv, " \t\"'\\$`*?;&|<>()#")]) {
-            lmx_error_append(error, " %s", *argv);
-            continue;
-        }
-        lmx_error_append(error, " '");
-        for (const char *c = *argv; *c; c++)
-            lmx_error_append(error, *c == '\'' ? "'\\'%c" : "%c", *c);
-        lmx_error_append(error, "'");
+        lmx_text_add(&words, " ");
+        launcher_add_word(&words, *argv);
     }
+    lmx_error_append(error, "%s", lmx_text_string(&words));
+    lmx_text_free(&words);
+}
+
+void launcher_add_word(lmx_text *line, const char *word)
+{
+    bool is_plain = *word && !word[strcspn(word, " \t\n\"'\\$`*?;&|<>()#[]{}!~^")];
+    lmx_text_add(line, is_plain ? "" : "'");
+    for (const char *c = word; *c; c++)
+        lmx_text_printf(line, *c == '\'' ? "'\\'%c" : "%c", *c);
+    lmx_text_add(line, is_plain ? "" : "'");
 }
 
 /* By environment, since each MPI has other flags and ignores the variables of the rest. */

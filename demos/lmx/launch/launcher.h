@@ -3,6 +3,7 @@
 #define LMX_LAUNCH_LAUNCHER_H
 
 #include "base/error.h"
+#include "base/text.h"
 
 /* Call it first. It returns the arguments without the mark that launcher_start adds. */
 char **launcher_take_mark(char **argv);
@@ -20,6 +21,8 @@ int launcher_refuse(lmx_error *error);
 
 /* The command that runs these arguments on this many ranks, as a user would type it. */
 void launcher_suggest(char **argv, int ranks, lmx_error *error);
+/* In quotes, if a shell would need them. */
+void launcher_add_word(lmx_text *line, const char *word);
 
 /* "mpirun", "srun" or the like. */
 const char *launcher_name(void);

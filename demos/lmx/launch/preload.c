@@ -8,23 +8,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define RECORDER "libmutex-record.so"
-
 /* It is beside lmx in a build, and in ../lib in an installation. */
-static bool find_recorder(lmx_text *path, lmx_error *error)
+static bool find_library(const char *name, lmx_text *path, lmx_error *error)
 {
     char own[PATH_MAX];
     if (!realpath("/proc/self/exe", own))
-        return lmx_fail(error, "recording needs Linux");
+        return lmx_fail(error, "this needs Linux");
     *strrchr(own, '/') = '\0';
     for (int installed = 0; installed <= 1; installed++) {
         lmx_text_clear(path);
-        lmx_text_printf(path, "%s%s/" RECORDER, own, installed ? "/../lib" : "");
+        lmx_text_printf(path, "%s%s/%s", own, installed ? "/../lib" : "", name);
         if (access(path->at, R_OK) == 0)
             return true;
     }
-    return lmx_fail(
-        error, RECORDER " is neither in %.400s nor in ../lib; run make, or install again", own);
+    return lmx_fail(error, "%s is neither in %.400s nor in ../lib; run make, or install again",
+                    name, own);
 }
 
 static bool is_program(const char *path)
@@ -53,10 +51,10 @@ static bool find_program(const char *name, lmx_text *path, lmx_error *error)
                         : "it is no program; for a script, name its interpreter first");
 }
 
-bool preload_is_possible(const char *program, lmx_error *error)
+bool preload_is_possible(const char *library, const char *program, lmx_error *error)
 {
     lmx_text path = {0};
-    bool possible = find_recorder(&path, error) && find_program(program, &path, error);
+    bool possible = find_library(library, &path, error) && find_program(program, &path, error);
     lmx_text_free(&path);
     return possible;
 }
@@ -77,7 +75,7 @@ static void set_number(const char *name, bool wanted, long long number)
     setenv(name, wanted ? text : "", 1);
 }
 
-static void tell_recorder(const recorder_settings *settings)
+void preload_tell_recorder(const recorder_settings *settings)
 {
     char here[PATH_MAX];
     lmx_text folder = {0};
@@ -91,19 +89,18 @@ static void tell_recorder(const recorder_settings *settings)
     lmx_text_free(&folder);
 }
 
-void preload_run(const char *const *words, const recorder_settings *settings, lmx_error *error)
+void preload_run(const char *library, const char *const *words, lmx_error *error)
 {
     lmx_text recorder = {0}, program = {0};
-    if (find_recorder(&recorder, error) && find_program(words[0], &program, error)) {
+    if (find_library(library, &recorder, error) && find_program(words[0], &program, error)) {
         /* LD_PRELOAD takes a space to end a path. */
         bool by_name = strchr(recorder.at, ' ');
-        put_first("LD_PRELOAD", by_name ? RECORDER : recorder.at);
+        put_first("LD_PRELOAD", by_name ? library : recorder.at);
         *strrchr(recorder.at, '/') = '\0';
         if (by_name)
             put_first("LD_LIBRARY_PATH", recorder.at);
         put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
         setenv("PYTHONUNBUFFERED", "1", 1);
-        tell_recorder(settings);
         execvp(program.at, (char *const *)words);
         lmx_error_set(error, "cannot run %.400s: %s", words[0], strerror(errno));
     }

@@ -1,4 +1,4 @@
-/* Replaces this process, which is one rank, by the user's program with the recorder in it. */
+/* Replaces this process by the user's program, with one of our libraries in it. */
 #ifndef LMX_LAUNCH_PRELOAD_H
 #define LMX_LAUNCH_PRELOAD_H
 
@@ -11,9 +11,13 @@ typedef struct {
     double seconds;     /* after which the rank ends itself; 0 for never */
 } recorder_settings;
 
-/* Whether the recorder and the program are there. */
-bool preload_is_possible(const char *program, lmx_error *error);
+#define PRELOAD_RECORDER "libmutex-record.so"
+#define PRELOAD_EXPLORER "libmutex-explore.so"
+
+/* Whether the library and the program are there. */
+bool preload_is_possible(const char *library, const char *program, lmx_error *error);
+void preload_tell_recorder(const recorder_settings *settings);
 /* It returns only if it fails. */
-void preload_run(const char *const *words, const recorder_settings *settings, lmx_error *error);
+void preload_run(const char *library, const char *const *words, lmx_error *error);
 
 #endif

@@ -1,0 +1,39 @@
+/* Many runs, on every core, until one does not pass. */
+#ifndef LMX_EXPLORING_CAMPAIGN_H
+#define LMX_EXPLORING_CAMPAIGN_H
+
+#include "exploring/trial.h"
+#include "mpi/transport/clock.h"
+
+/* A program that goes on for longer is taken never to end. */
+enum { CAMPAIGN_CALM_EVENTS = 50000 };
+
+typedef struct {
+    int64_t first_seed, most_runs;
+    lmx_nanoseconds deadline; /* LMX_NEVER if only the runs count */
+    int cores;
+    bool has_input; /* or else it ends after the calm run, if that has wanted some */
+    void (*show_progress)(int64_t runs); /* may be NULL */
+
+    bool is_endless;
+    int64_t runs, schedules, unmatched, stopped;
+    /* The lowest whose run did not pass, with 0 for the calm one; or else the first that did. */
+    int64_t seed;
+    trial_result result;
+} campaign;
+
+/* Seed 0 has no delays. It is always run first, and the delays of the others are fitted to what the
+ * program does in it. The caller has set the rest of the plan. */
+void campaign_run(campaign *c, trial *t);
+
+/* Sets the plan for one of its runs again. */
+void campaign_choose(trial *t, int64_t seed);
+
+/* Leaves out every delay of the latest run that its failure does not need, as far as a budget goes.
+ * The plan is then that of the smaller run. */
+void campaign_shrink(trial *t);
+
+/* Whether a run hangs if no send is buffered. */
+bool campaign_needs_buffering(const campaign *c, trial *t);
+
+#endif

@@ -1,0 +1,91 @@
+#include "exploring/trial.h"
+
+#include "cli/output_file.h"
+#include "trace/folder.h"
+
+bool trial_open(trial *t)
+{
+    if (!explorer_open(&t->explorer, t->program, t->size, t->input, &t->error))
+        return false;
+    trial_plan(t)->size = t->size;
+    return true;
+}
+
+static void summarise(trial *t, const stored_run *s)
+{
+    t->failures = s->run.is_stuck << PROPERTY_COUNT | (s->run.failure != NULL)
+                                                          << (PROPERTY_COUNT + 1);
+    t->fewest_entries = 0;
+    for (const lock_verdict *lock = s->verdict.locks;
+         lock < s->verdict.locks + s->verdict.lock_count; lock++)
+        for (int which = 0; which < PROPERTY_COUNT; which++)
+            t->failures |= (unsigned)finding_is_failure(&lock->findings[which]) << which;
+    size_t entries[EXPLORE_MOST_RANKS] = {0};
+    for (size_t i = 0; i < s->run.log.events.count; i++)
+        if (s->run.log.events.at[i].kind == LMX_EVENT_ENTER)
+            entries[s->run.log.events.at[i].rank]++;
+    for (int rank = 0; rank < t->size; rank++)
+        if (entries[rank] && (!t->fewest_entries || entries[rank] < t->fewest_entries))
+            t->fewest_entries = entries[rank];
+}
+
+static trial_result run_once(trial *t)
+{
+    job_calls calls = {0};
+    stored_run s = {0};
+    if (!explorer_run(&t->explorer, t->meanwhile, &t->error))
+        return TRIAL_BROKEN;
+    bool valid = true;
+    for (int rank = 0; valid && rank < t->size; rank++) {
+        size_t bytes = trial_outcome(t)->log_bytes[rank];
+        valid =
+            recording_add_copy(&calls, t->explorer.shared->logs[rank],
+                               bytes < EXPLORE_LOG_BYTES ? bytes : EXPLORE_LOG_BYTES, &t->error);
+    }
+    valid = valid && stored_run_judge(&s, &calls, &t->judging, 0, &t->error);
+    calls_free(&calls);
+    if (!valid)
+        return s.unmatched.text[0] ? TRIAL_UNMATCHED : TRIAL_REFUSED;
+    summarise(t, &s);
+    trial_result result = verdict_has_failure(&s.verdict) ? TRIAL_FAILED
+                          : s.is_only_unmatched           ? TRIAL_UNMATCHED
+                          : s.verdict.doubt               ? TRIAL_DOUBTFUL
+                                                          : TRIAL_PASSED;
+    verdict_free(&s.verdict);
+    run_free(&s.run);
+    return result;
+}
+
+/* A pause that was measured may have been the machine's, so it must come twice. */
+trial_result trial_run(trial *t)
+{
+    trial_result result = run_once(t);
+    return result == TRIAL_FAILED && trial_outcome(t)->has_timed_work &&
+                   !trial_plan(t)->shows_output
+               ? run_once(t)
+               : result;
+}
+
+bool trial_save(const trial *t, const char *folder, const char *stored_options, lmx_error *error)
+{
+    size_t length = strlen(stored_options);
+    calls_record head = {CALLS_OPTIONS, length & 0xffffff, .time = EXPLORE_EPOCH};
+    lmx_text path = {0};
+    bool saved = lmx_trace_folder_clear(folder, error);
+    if (!saved)
+        lmx_error_prepend(error, "lmx: cannot record into %.400s: ", folder);
+    for (int rank = 0; saved && rank < t->size; rank++) {
+        output_file file;
+        lmx_text_clear(&path);
+        lmx_text_printf(&path, "%s/rank-%d" CALLS_ENDING, folder, rank);
+        if (!(saved = output_file_create(&file, path.at, error)))
+            break;
+        fwrite(t->explorer.shared->logs[rank], 1, trial_outcome(t)->log_bytes[rank], file.stream);
+        fwrite(&head, sizeof head, 1, file.stream);
+        fputs(stored_options, file.stream);
+        fwrite((char[8]){0}, 1, calls_record_size(length) - sizeof head - length, file.stream);
+        saved = output_file_close(&file, true, error);
+    }
+    lmx_text_free(&path);
+    return saved;
+}

@@ -1,0 +1,122 @@
+#include "explore/ending.h"
+
+#include "explore/world/schedule.h"
+#include "explore/world/wakes.h"
+#include "record/elf.h"
+
+#include <stdio.h>
+#include <sys/wait.h>
+
+void ending_of_rank(int rank, int status)
+{
+    rank_state *own = &world->ranks[rank];
+    bool has_others = false;
+    own->has_ended = true;
+    if (world->is_over)
+        return;
+    world->running = &world->threads[rank];
+    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGXFSZ))
+        world_end_with(
+            CALLS_LIMIT,
+            "P%d was ended (%s), as when it takes too much memory or writes too large a file", rank,
+            strsignal(WTERMSIG(status)));
+    else if (WIFSIGNALED(status))
+        world_end_with(CALLS_FAILURE, "P%d crashed (%s)", rank, strsignal(WTERMSIG(status)));
+    else if (WEXITSTATUS(status))
+        world_end_with(CALLS_FAILURE, "P%d ended with exit status %d", rank, WEXITSTATUS(status));
+    else if (!own->has_finalized)
+        world_end_with(own->has_started ? CALLS_FAILURE : CALLS_DOUBT, "P%d ended without %s", rank,
+                       own->has_started ? "MPI_Finalize" : "MPI_Init");
+    if (world->is_over)
+        return;
+    world_header(rank)->ending = CALLS_FINALIZED;
+    EACH_THREAD(t)
+    {
+        t->is_alive = t->rank != rank;
+        has_others |= t->is_alive;
+    }
+    if (has_others)
+        schedule_next();
+    else
+        world_end();
+}
+
+static const thread *with_id(int id)
+{
+    EACH_THREAD(t)
+    if (t->id == id)
+        return t;
+    return NULL;
+}
+
+static void name_thread(const thread *t, char *text, size_t room)
+{
+    snprintf(text, room, t->place ? "its thread %d" : "its main thread", t->place + 1);
+}
+
+/* "for its thread 2", or "on `ready`, which its main thread holds". */
+static void tell_object(const thread *t, lmx_error *text)
+{
+    char name[2 * CALLS_NAME_BYTES];
+    if (t->object >= (void *)world->threads &&
+        t->object < (void *)(world->threads + MOST_THREADS)) {
+        name_thread(t->object, name, sizeof name);
+        lmx_error_append(text, " for %s", name);
+        return;
+    }
+    if (t->object && elf_name_variable(t->object, name, sizeof name))
+        lmx_error_append(text, " on `%s`", name);
+    if (!t->holder)
+        return;
+    if (with_id(t->holder) && with_id(t->holder) != t)
+        name_thread(with_id(t->holder), name, sizeof name);
+    else
+        snprintf(name, sizeof name,
+                 t->holder == t->id ? "that thread itself" : "a thread that has ended");
+    lmx_error_append(text, ", for a lock that %s holds", name);
+}
+
+static void describe(const thread *t)
+{
+    calls_header *header = world_header(t->rank);
+    const program_thread *known = &t->recorded;
+    bool loops = t->woken_by & BY_CHANGE, waits = t->due == LMX_NEVER;
+    calls_activity activity = t->woken_by & BY_MPI && known->blocked ? CALLS_BLOCKED
+                              : loops && known->polled > known->traffic &&
+                                      known->polled >= EXPLORE_EPOCH + t->streak_began
+                                  ? CALLS_POLLING
+                              : loops && t->has_slept ? CALLS_DOZING
+                              : loops || t->spin      ? CALLS_LOOPING
+                              : waits                 ? CALLS_JOINED
+                                                      : CALLS_BUSY;
+    if (known->ignored || header->thread_count == CALLS_MOST_THREADS)
+        return;
+    if (activity == CALLS_BLOCKED || activity == CALLS_POLLING) {
+        call_report_waits(header, known, (uint32_t)t->place + 1, activity,
+                          EXPLORE_EPOCH + t->streak_began);
+        return;
+    }
+    lmx_error text = {""};
+    if (t->spin)
+        lmx_error_set(&text, "in a loop that makes no call, for a variable that no thread changes");
+    else if (activity == CALLS_JOINED)
+        lmx_error_set(&text, "in %s", t->call);
+    if (activity == CALLS_JOINED)
+        tell_object(t, &text);
+    calls_record record = {CALLS_WAITS, .time = EXPLORE_EPOCH, .number = header->thread_count};
+    header->threads[header->thread_count++] = (calls_thread){activity};
+    if (text.text[0])
+        world_record(t->rank, record, text.text, strlen(text.text));
+}
+
+void ending_describe(void)
+{
+    if (world->is_stuck || (outcome->was_stopped && world->lines_in_a_row))
+        EACH_THREAD(t)
+    describe(t);
+    for (int rank = 0; rank < plan->size; rank++)
+        world_header(rank)->alive =
+            EXPLORE_EPOCH + (world->is_stuck ? world->last_event : world->now) + 1;
+    world_record(0, (calls_record){CALLS_EXPLORED, .time = EXPLORE_EPOCH, .tag = world->is_stuck},
+                 NULL, 0);
+}

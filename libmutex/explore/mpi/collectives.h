@@ -1,0 +1,35 @@
+/* A collective call sends its data straight to each rank that needs it, and waits only for the data
+ * that it needs itself. That is the least order that MPI promises. Without buffering, it waits for
+ * all ranks, which is the most that MPI may. */
+#ifndef LMX_EXPLORE_COLLECTIVES_H
+#define LMX_EXPLORE_COLLECTIVES_H
+
+#include "explore/mpi/requests.h"
+
+/* One block for all ranks, or one for each. */
+typedef struct {
+    typed_data data;
+    bool is_row;                 /* of blocks, one after another unless there are `places` */
+    const void *counts, *places; /* may be NULL */
+    const MPI_Datatype *types;   /* likewise; with these, places are in bytes */
+    bool is_wide;                /* counts and places are no ints */
+} layout;
+
+typedef enum { NO_FLOW = -1, UPWARDS_ONLY = CALLS_UPWARDS + 1 } further_flow;
+
+typedef struct {
+    const char *name;
+    int flow; /* a calls_flow or a further_flow */
+    int root;
+    layout out, in;
+    bool reduces, is_barrier;
+    MPI_Op op;
+} collective;
+
+/* With no `handle`, it blocks. */
+int collective_run(collective call, MPI_Comm comm, MPI_Request *handle);
+
+/* If not NULL, the name under which the next one is compared with those of the other ranks. */
+extern const char *collective_disguise;
+
+#endif

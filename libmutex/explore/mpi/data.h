@@ -1,0 +1,27 @@
+/* The program's buffers, and their bytes in a message. */
+#ifndef LMX_EXPLORE_DATA_H
+#define LMX_EXPLORE_DATA_H
+
+#include "explore/mpi/real.h"
+
+typedef struct {
+    const void *buffer;
+    MPI_Count count;
+    MPI_Datatype type;
+} typed_data;
+
+/* Calls the error handler unless it is sound. */
+int data_check(typed_data d, MPI_Comm comm);
+size_t data_bytes(typed_data d);
+/* The address of the element so many after the first. */
+const void *data_at(typed_data d, MPI_Aint elements);
+
+void data_pack(typed_data d, char *bytes);
+/* There may be fewer than it has room for. */
+void data_unpack(typed_data d, const char *bytes, size_t count);
+
+/* The program may free its datatype before the request completes. */
+typed_data data_hold(typed_data d);
+void data_release(typed_data *d);
+
+#endif

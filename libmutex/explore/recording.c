@@ -1,0 +1,117 @@
+/* What the recorder's wrappers stand on, in a run that is explored. The baton takes the place of
+ * the recorder's mutex, and memory that of its file. */
+#include "record/next.h"
+
+#include "explore/mpi/session.h"
+#include "explore/system/threads.h"
+#include "record/pauses.h"
+#include "record/tasks.h"
+
+/* Computing takes no virtual time. This much of it, between a message and a line, is a pause. */
+#define WORK (5 * LMX_MILLISECOND)
+
+_Thread_local program_thread self;
+program_thread *threads;
+bool recording;
+calls_header *log_header;
+
+static _Thread_local bool is_in_mpi;
+static _Thread_local lmx_nanoseconds computed_at_release;
+
+static lmx_nanoseconds time_computed(void)
+{
+    struct timespec time;
+    NEXT(clock_gettime)(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * LMX_SECOND + time.tv_nsec;
+}
+
+lmx_nanoseconds log_now(void)
+{
+    return EXPLORE_EPOCH + world->now;
+}
+
+void log_append(calls_record record, const void *data, size_t bytes)
+{
+    if (!world_record(me->rank, record, data, bytes))
+        world_end_with(
+            CALLS_LIMIT,
+            "P%d has printed and sent more than the %d MiB that a run may; --time stops it sooner",
+            me->rank, EXPLORE_LOG_BYTES >> 20);
+    if (record.kind == CALLS_TEXT && memchr(data, '\n', bytes))
+        schedule_note_event(2, true);
+    computed_at_release = record.kind == CALLS_SEND || record.kind == CALLS_JOIN ? -1
+                          : record.kind == CALLS_PAUSE || record.kind == CALLS_RECEIVE
+                              ? 0
+                              : computed_at_release;
+    if (plan->stops && !outcome->stopped_thread && me->rank == plan->stop_rank &&
+        plan->stop_time >= 0 && record.kind == CALLS_TEXT && world->now >= plan->stop_time)
+        world_await_debugger();
+}
+
+static void begin(point_kind kind, const char *call)
+{
+    self.inside = true;
+    schedule_point(kind, call);
+    self.began = self.now = log_now();
+    is_in_mpi = kind == AT_MPI;
+}
+
+bool call_begin(void)
+{
+    if (!is_scheduled())
+        return false;
+    if (computed_at_release > 0 && time_computed() - computed_at_release > WORK) {
+        outcome->has_timed_work = true;
+        schedule_note_pause(world->now);
+    }
+    begin(AT_PRINT, "a print");
+    return true;
+}
+
+bool mpi_call_begin(void)
+{
+    if (!is_scheduled())
+        return false;
+    session_require_running();
+    begin(AT_MPI, "the start of an MPI call");
+    return true;
+}
+
+void call_end(void)
+{
+    self.blocked = false;
+    if (is_in_mpi)
+        schedule_point(AT_MPI, "the end of an MPI call");
+    if (computed_at_release < 0)
+        computed_at_release = time_computed();
+    self.inside = false;
+}
+
+void call_breathe(void)
+{
+    threads_wait((waiting){"MPI", .woken_by = BY_MPI});
+    self.now = log_now();
+}
+
+void call_step_out(bool alone) {}
+
+void call_step_in(void)
+{
+    self.now = log_now();
+    is_in_mpi = true;
+}
+
+/* The scheduler has its own delays, and knows of every pause. */
+void call_shake(void) {}
+void pause_may_begin(void) {}
+void pause_note_poll(void) {}
+
+lmx_nanoseconds call_longest_delay(void)
+{
+    return 0;
+}
+
+bool tasks_are_several(void)
+{
+    return world->ranks[me->rank].live_threads > 1;
+}

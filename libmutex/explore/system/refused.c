@@ -1,0 +1,61 @@
+/* Calls of the C library that reach outside a run, or would order its ranks unseen. refused.sh does
+ * the same for MPI's. */
+#include "record/next.h"
+
+#include "explore/world/schedule.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+
+/* None has more than six arguments, and all are whole words. The name is given apart, since the
+ * headers declare it otherwise. */
+typedef long any_call(long, long, long, long, long, long);
+
+#define REFUSED(name)                                                                              \
+    EXPORTED any_call refused_##name __asm__(#name);                                               \
+    long refused_##name(long a, long b, long c, long d, long e, long f)                            \
+    {                                                                                              \
+        if (is_scheduled())                                                                        \
+            world_refuse(#name);                                                                   \
+        return (__extension__(any_call *) dlsym(RTLD_NEXT, #name))(a, b, c, d, e, f);              \
+    }
+
+/* clang-format off */
+REFUSED(system) REFUSED(popen) REFUSED(posix_spawn) REFUSED(posix_spawnp) REFUSED(fork) REFUSED(daemon)
+REFUSED(execve) REFUSED(execv) REFUSED(execvp)
+REFUSED(alarm) REFUSED(ualarm) REFUSED(setitimer) REFUSED(timer_create) REFUSED(timerfd_create)
+REFUSED(sigwait) REFUSED(sigwaitinfo) REFUSED(sigtimedwait) REFUSED(sigsuspend) REFUSED(pthread_kill)
+REFUSED(connect) REFUSED(bind) REFUSED(sendto) REFUSED(epoll_wait) REFUSED(ppoll) REFUSED(pselect)
+REFUSED(shm_open) REFUSED(sem_open) REFUSED(mq_open) REFUSED(shmget) REFUSED(semget) REFUSED(msgget)
+REFUSED(flock) REFUSED(lockf) REFUSED(lockf64) REFUSED(mkfifo) REFUSED(link) REFUSED(symlink) REFUSED(renameat)
+REFUSED(GOMP_parallel)
+    /* clang-format on */
+
+    static int control(int file, int command, va_list rest)
+{
+    if (is_scheduled() && (command == F_SETLK || command == F_SETLKW || command == F_OFD_SETLK ||
+                           command == F_OFD_SETLKW))
+        world_refuse("a lock on a file");
+    return NEXT(fcntl)(file, command, va_arg(rest, long));
+}
+
+#define CONTROLS(name)                                                                             \
+    EXPORTED int name(int file, int command, ...)                                                  \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, command);                                                                   \
+        int result = control(file, command, rest);                                                 \
+        va_end(rest);                                                                              \
+        return result;                                                                             \
+    }
+
+CONTROLS(fcntl)
+CONTROLS(fcntl64)
+
+/* Its child would use the caller's stack, so it cannot be passed on. */
+EXPORTED int refused_vfork(void) __asm__("vfork");
+
+int refused_vfork(void)
+{
+    return (int)refused_fork(0, 0, 0, 0, 0, 0);
+}

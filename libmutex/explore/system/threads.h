@@ -1,0 +1,17 @@
+/* The start and the end of the threads of a run. They are real ones, which wait for the baton. */
+#ifndef LMX_EXPLORE_THREADS_H
+#define LMX_EXPLORE_THREADS_H
+
+#include "explore/world/schedule.h"
+
+/* In the server. */
+void threads_prepare(void);
+/* Makes the caller this thread of the run, and returns when it first runs. */
+void threads_begin(thread *t, const char *call);
+
+/* At a cancellation point; or anywhere, which counts only if the thread has allowed that. */
+void threads_cancel_if_asked(bool is_anywhere);
+/* schedule_wait, in a call that can be cancelled. */
+bool threads_wait(waiting w);
+
+#endif

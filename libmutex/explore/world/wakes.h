@@ -1,0 +1,21 @@
+/* What makes a waiting thread due. */
+#ifndef LMX_EXPLORE_WAKES_H
+#define LMX_EXPLORE_WAKES_H
+
+#include "explore/world/world.h"
+
+#define EACH_THREAD(t)                                                                             \
+    for (thread *t = world->threads; t < world->threads + world->thread_count; t++) /* NOLINT */   \
+        if (t->is_alive)                                                            /* NOLINT */
+
+/* The other threads of a rank that wait for any of these. */
+void wake_rank(int rank, unsigned causes);
+void wake_thread(thread *t);
+/* Up to `most` of this rank's threads that wait for the object. Returns how many. */
+int wake_waiters(const void *object, int most);
+
+/* Something has happened at a rank that a loop cannot do by going round: a message, a line, a new
+ * thread. `what` tells it from others. */
+void wake_for_event(int rank, uint64_t what);
+
+#endif

@@ -1,0 +1,71 @@
+/* A thread's records, and what it waits for. */
+#include "record/thread.h"
+
+static bool is_same(const awaited *a, const awaited *b)
+{
+    return a->call == b->call && memcmp(&a->record, &b->record, sizeof a->record) == 0;
+}
+
+bool call_awaits(awaited what)
+{
+    awaited *place = self.waits, *end = self.waits + self.wait_count;
+    bool opens_test = true;
+    for (awaited *each = self.waits; each < end; each++) {
+        opens_test &= each->seen != self.now;
+        if (!what.repeated && ((what.repeated = is_same(each, &what)) || each->seen < place->seen))
+            place = each;
+    }
+    self.more_waits = opens_test ? 0 : self.more_waits;
+    what.seen = self.now;
+    if (!what.repeated && self.wait_count < MOST_WAITS)
+        self.waits[self.wait_count++] = what;
+    else if (what.repeated || place->seen != self.now)
+        *place = (awaited){what.record, what.call, what.collective, self.now, true};
+    else
+        self.more_waits++;
+    return what.repeated || end == self.waits + MOST_WAITS;
+}
+
+void call_record(calls_record record, const void *data, size_t bytes)
+{
+    static uint32_t numbered;
+    self.number = self.number ? self.number : ++numbered;
+    if (self.paused_until)
+        log_append((calls_record){CALLS_PAUSE, .thread = self.number, .time = self.paused_until},
+                   NULL, 0);
+    self.paused_until = 0;
+    record.thread = self.number;
+    record.time = self.now;
+    log_append(record, data, bytes);
+}
+
+void call_record_traffic(calls_record record, const void *data, size_t bytes)
+{
+    call_record(record, data, bytes);
+    log_header->active = self.now;
+    self.traffic = self.now;
+    self.wait_count = 0;
+}
+
+void call_report_waits(calls_header *header, const program_thread *t, uint32_t name,
+                       calls_activity activity, lmx_nanoseconds since)
+{
+    uint32_t first = header->thread_count, others = activity == CALLS_BLOCKED ? t->more_waits : 0;
+    for (const awaited *each = t->waits; each < t->waits + t->wait_count; each++) {
+        if (activity == CALLS_BLOCKED ? each->seen != t->now
+                                      : !each->repeated || each->seen < since)
+            continue;
+        if (header->thread_count > first && first >= CALLS_MOST_THREADS / 2) {
+            others++;
+            continue;
+        }
+        calls_thread *entry = &header->threads[header->thread_count++];
+        *entry = (calls_thread){activity, .awaited = each->record};
+        entry->awaited.thread = name;
+        strncpy(entry->call, each->call, CALLS_NAME_BYTES - 1);
+        strncpy(entry->collective, each->collective ? each->collective : "", CALLS_NAME_BYTES - 1);
+    }
+    if (header->thread_count == first)
+        header->threads[header->thread_count++] = (calls_thread){CALLS_BUSY};
+    header->threads[header->thread_count - 1].others = others;
+}
