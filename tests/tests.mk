@@ -49,7 +49,7 @@ bless: $(BUILD)/lmx ## rewrite the expected timelines, to review as a diff
 $(BUILD)/tests/unit/%: tests/unit/%.c tests/check.h $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -lm -o $@
 
-$(patsubst %.c,$(BUILD)/%,$(wildcard tests/mpi/*.c tests/plain/*.c)): $(BUILD)/%: %.c tests/check.h tests/mpi/cases.h tests/plain/plain.h $(BUILD)/libmutex.a
+$(patsubst %.c,$(BUILD)/%,$(wildcard tests/mpi/*.c tests/plain/*.c)): $(BUILD)/%: %.c tests/check.h tests/mpi/cases.h $(wildcard tests/plain/*.h) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) -Itests $(LDFLAGS) $(filter-out %.h,$^) $(LIBS) -o $@
 
 $(BUILD)/tests/%: tests/%.cpp tests/check.h $(CXX_HEADERS) $(BUILD)/libmutex.a

@@ -266,7 +266,9 @@ static bool walk(marker *m, const section_lines *found, lmx_error *error)
             if (judged && !follow(m, &found->lines.at[next], error))
                 return false;
     }
-    for (int rank = 0; m->run->interrupted && m->run->seconds > 0 && rank < m->run->size; rank++)
+    for (int rank = 0;
+         m->run->interrupted && !m->run->is_stuck && m->run->seconds > 0 && rank < m->run->size;
+         rank++)
         presume_exits(m, rank);
     return true;
 }

@@ -178,6 +178,7 @@ void standstill_add_waits(const conversion *c)
         last_message = header->active > last_message ? header->active : last_message;
         first_look = header->alive < first_look ? header->alive : first_look;
     }
-    for (int rank = 0; last_message < first_look && rank < c->job->size; rank++)
+    for (int rank = 0; (last_message < first_look || c->run->is_stuck) && rank < c->job->size;
+         rank++)
         add_waits(c, rank);
 }

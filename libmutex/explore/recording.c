@@ -3,16 +3,13 @@
 #include "record/next.h"
 
 #include "explore/mpi/session.h"
-#include "explore/system/threads.h"
+#include "explore/system/cancel.h"
 #include "record/pauses.h"
 #include "record/tasks.h"
 
 /* Computing takes no virtual time. This much of it, between a message and a line, is a pause. */
 #define WORK (5 * LMX_MILLISECOND)
 
-_Thread_local program_thread self;
-program_thread *threads;
-bool recording;
 calls_header *log_header;
 
 static _Thread_local bool is_in_mpi;
@@ -89,7 +86,7 @@ void call_end(void)
 
 void call_breathe(void)
 {
-    threads_wait((waiting){"MPI", .woken_by = BY_MPI});
+    cancellable_wait((waiting){"MPI", .woken_by = BY_MPI});
     self.now = log_now();
 }
 

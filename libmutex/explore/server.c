@@ -6,6 +6,7 @@
 #include "explore/ending.h"
 #include "explore/mpi/session.h"
 #include "explore/system/files.h"
+#include "explore/system/python.h"
 #include "explore/system/spins.h"
 #include "explore/system/threads.h"
 #include "explore/world/delays.h"
@@ -27,8 +28,6 @@
 
 enum { LOOKS_A_SECOND = 10, BLOCKED_SECONDS = 2, COMPUTING_SECONDS = 10, RUN_SECONDS = 60 };
 enum { LARGEST_FILE = 256 << 20, USED_STACK = 256 << 10 };
-
-extern void Py_Initialize(void) __attribute__((weak));
 
 static struct {
     int memory, socket, input, nothing;
@@ -240,7 +239,7 @@ int __libc_start_main(main_function *program, int argc, char **argv, hook *init,
                       hook *unload, void *stack)
 {
     const char *files = lmx_environment(EXPLORE_VARIABLE);
-    if (files && (Py_Initialize || elf_others_need("libmpi"))) {
+    if (files && (python_is_here() || elf_others_need("libmpi"))) {
         prepare(files);
         clear_stack();
         serve();

@@ -1,6 +1,10 @@
 /* A thread's records, and what it waits for. */
 #include "record/thread.h"
 
+_Thread_local program_thread self;
+program_thread *threads;
+bool recording;
+
 static bool is_same(const awaited *a, const awaited *b)
 {
     return a->call == b->call && memcmp(&a->record, &b->record, sizeof a->record) == 0;

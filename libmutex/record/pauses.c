@@ -51,7 +51,7 @@ void pause_may_begin(void)
 
 /* Time in the queue for a core is not the thread's doing. It may have come at any point, so the
  * pause is taken to end as early as it could have. */
-void pause_may_end(void)
+void pause_may_end(lmx_nanoseconds shaken)
 {
     if (!own.left || self.now - own.left < WORK)
         return;
@@ -59,7 +59,7 @@ void pause_may_end(void)
     lmx_nanoseconds spent = now.computed - own.then.computed - SLACK,
                     away = self.now - own.left - (now.queued - own.then.queued);
     if (now.waits != own.then.waits && away >= WORK &&
-        (!tasks_are_several() || away >= WAIT_AMONG_THREADS + 2 * call_longest_delay()))
+        (!tasks_are_several() || away >= WAIT_AMONG_THREADS + 2 * shaken))
         spent = away;
     if (spent >= WORK && own.left + spent - WORK / 2 > self.paused_until)
         self.paused_until = own.left + spent - WORK / 2;

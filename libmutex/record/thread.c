@@ -14,10 +14,6 @@
 
 enum { BREATH_SHARE = 16, SHAKEN_ONE_IN = 3, SHAKE_SCALES = 6 };
 
-_Thread_local program_thread self;
-program_thread *threads;
-bool recording;
-
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int contenders;
 static const program_thread *_Atomic finalizer, *alone_in_mpi;
@@ -73,7 +69,7 @@ bool call_begin(void)
         return false;
     self.inside = true;
     self.now = log_now();
-    pause_may_end();
+    pause_may_end(call_longest_delay());
     if (lock())
         self.now = log_now();
     self.began = self.now;

@@ -64,6 +64,15 @@ lmx_lock_info *run_add_recorded_lock(lmx_run *run, const char *name)
     return &run->locks.at[run->locks.count - 1];
 }
 
+bool run_prints_after(const lmx_run *run, int event)
+{
+    for (size_t i = (size_t)event; i < run->log.events.count; i++)
+        if (run->log.events.at[i].kind == LMX_EVENT_NOTE &&
+            run->log.events.at[i].rank == run->log.events.at[event].rank)
+            return true;
+    return false;
+}
+
 void run_link(lmx_run *run)
 {
     graph_build(&run->graph, &run->log);

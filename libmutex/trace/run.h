@@ -54,6 +54,10 @@ lmx_lock_info *run_program_lock(const lmx_run *run);
 /* Adds a lock of all ranks, with the next id, for a recorded program. */
 lmx_lock_info *run_add_recorded_lock(lmx_run *run, const char *name);
 
+/* Whether the rank of an event prints a line later, which a pattern that is wrong might have
+ * missed. */
+bool run_prints_after(const lmx_run *run, int event);
+
 void run_link(lmx_run *run);
 
 void run_write_begin(const lmx_run *run, lmx_text *out);

@@ -1,7 +1,7 @@
 /* How each rank of a recorded program was served, and whether one starves. */
 #include "verify/properties.h"
 
-enum { MOST_NAMED = 12 };
+enum { MOST_NAMED = 12, MESSAGES_A_RANK = 20, ENDLESS_MESSAGES = 5000 };
 
 typedef struct {
     double since;
@@ -65,6 +65,40 @@ static void judge_starvation(const lock_history *history, const turn *turns)
                     (lmx_group){count, requests});
 }
 
+/* Messages keep moving, but nobody is inside and nobody gets in. Only a run that is explored is
+ * known to have had every chance. */
+static void judge_livelock(const lock_history *history, const turn *turns)
+{
+    const lmx_run *run = history->run;
+    int first = LMX_NOBODY;
+    size_t messages = 0, i = run->log.events.count;
+    for (int rank = 0; rank < run->size; rank++) {
+        if (turns[rank].sections > 0)
+            return;
+        if (turns[rank].waiting &&
+            (first == LMX_NOBODY || turns[rank].request < turns[first].request))
+            first = rank;
+    }
+    if (first == LMX_NOBODY ||
+        (run->unordered && (!run->is_explored || run_prints_after(run, turns[first].request))))
+        return;
+    for (; --i > (size_t)turns[first].request && run->log.events.at[i].kind != LMX_EVENT_EXIT;)
+        messages += run->log.events.at[i].kind == LMX_EVENT_SEND;
+    lmx_text text = {0};
+    if (run->is_explored && messages >= ENDLESS_MESSAGES) {
+        lmx_text_printf(&text,
+                        "%s waits for ever: nobody has been inside since %.3f s, though %zu more "
+                        "messages were sent",
+                        run->names[first], run->log.events.at[i].time, messages);
+        verdict_set(history->all, &history->verdict->findings[PROPERTY_SERVICE], VIOLATED, &text,
+                    (lmx_group){1, &turns[first].request});
+    } else if (!history->all->doubt && messages >= MESSAGES_A_RANK * (size_t)run->size &&
+               run->log.events.at[i].time < run->seconds / 2) {
+        history->all->doubt = "a rank has asked, but nobody has been inside for most of the run, "
+                              "though messages keep moving; a longer run may tell";
+    }
+}
+
 /* They may have had no wish to, like a coordinator. */
 static void name_those_outside(const lock_history *history)
 {
@@ -93,8 +127,8 @@ void verify_ranks(const lock_history *history)
     verdict->ranks =
         lmx_arena_allocate(&history->all->memory, (size_t)run->size, sizeof(rank_service));
     verdict->entries = 0;
-    bool may_starve = run->interrupted && !run->cut && !run->unordered &&
-                      verdict->findings[PROPERTY_SERVICE].verdict != VIOLATED;
+    bool may_starve =
+        run->interrupted && !run->cut && verdict->findings[PROPERTY_SERVICE].verdict != VIOLATED;
     for (size_t i = 0; i < run->log.events.count; i++)
         verdict->waits_known |= run->log.events.at[i].kind == LMX_EVENT_REQUEST &&
                                 run->log.events.at[i].lock >= history->lock->id;
@@ -126,8 +160,11 @@ void verify_ranks(const lock_history *history)
         note_wait(&verdict->ranks[rank], &turns[rank], run->seconds, true);
     if (!verdict->waits_known)
         name_those_outside(history);
-    else if (may_starve)
+    else if (may_starve && !run->unordered)
         judge_starvation(history, turns);
+    if (may_starve && verdict->waits_known &&
+        verdict->findings[PROPERTY_SERVICE].verdict != VIOLATED)
+        judge_livelock(history, turns);
     free(turns);
     free(begun);
 }

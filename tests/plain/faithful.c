@@ -1,29 +1,5 @@
 /* Calls whose results a tool could easily change. Rank 0 prints what every rank has got. */
-#include "plain.h"
-
-#include <stdarg.h>
-
-enum { ROOM = 4096, MOST_RANKS = 8 };
-
-static char results[ROOM];
-
-static void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-static void note(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    vsnprintf(results + strlen(results), ROOM - strlen(results), format, values);
-    va_end(values);
-}
-
-static void print_results(void)
-{
-    static char all[MOST_RANKS][ROOM];
-    MPI_Gather(results, ROOM, MPI_CHAR, all, ROOM, MPI_CHAR, 0, WORLD);
-    for (int other = 0; rank == 0 && other < size; other++)
-        printf("result %d:%s\n", other, all[other]);
-}
+#include "results.h"
 
 static void rounding(void)
 {

@@ -13,7 +13,7 @@ load ../helpers
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from mpi4py import MPI
-command = f"until '$LMX' show trace | grep -q 'P0 waits in a sleep'; do sleep 0.1; done"
+command = f"until '$LMX' show trace | grep -q 'waiting: in a sleep'; do sleep 0.1; done"
 with ThreadPoolExecutor() as pool:
     pool.submit(subprocess.run, ["env", "-i", "sh", "-c", command], capture_output=True).result()
 END

@@ -4,7 +4,8 @@
  *     mpicc -pthread ricart_agrawala.c -o program
  *     lmx explore -n 4 --enter entering --leave leaving --tags 1=REQUEST,2=ACK,3=DONE -- ./program
  *
- * Its argument is the number of entries of each rank; 0 never ends. README.md lists the bugs that
+ * Its arguments are the number of entries of each rank, where 0 never ends, and a factor for its
+ * sleeps. README.md lists the bugs that
  * can be compiled in.
  */
 #include <mpi.h>
@@ -27,10 +28,12 @@ typedef struct {
 static pthread_mutex_t state = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t acked = PTHREAD_COND_INITIALIZER;
 static int rank, size, lamport, asked_at, wanting, acks, *deferred;
+static long slowness;
 
 static void rest(int milliseconds)
 {
-    nanosleep(&(struct timespec){0, milliseconds * 1000000L}, NULL);
+    long time = milliseconds * slowness;
+    nanosleep(&(struct timespec){time / 1000, time % 1000 * 1000000}, NULL);
 }
 
 static void send_to(int other, int tag, int clock)
@@ -109,6 +112,7 @@ int main(int argc, char **argv)
     int provided;
     pthread_t receiver;
     long entries = argc > 1 ? strtol(argv[1], NULL, 10) : 3;
+    slowness = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

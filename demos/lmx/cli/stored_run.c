@@ -78,21 +78,11 @@ bool stored_run_is_stuck(const stored_run *s)
     return false;
 }
 
-/* Whether an entry is followed by a line that a right --leave might have matched. */
-static bool prints_after(const lmx_run *run, int entry)
-{
-    for (size_t i = (size_t)entry; i < run->log.events.count; i++)
-        if (run->log.events.at[i].kind == LMX_EVENT_NOTE &&
-            run->log.events.at[i].rank == run->log.events.at[entry].rank)
-            return true;
-    return false;
-}
-
 static bool stands_anyway(const stored_run *s, const finding *found)
 {
     bool stands = found->verdict == VIOLATED;
     for (int i = 0; s->lacks_leave && i < found->witnesses.count; i++)
-        stands &= !prints_after(&s->run, found->witnesses.ranks[i]);
+        stands &= !run_prints_after(&s->run, found->witnesses.ranks[i]);
     return stands;
 }
 

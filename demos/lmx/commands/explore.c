@@ -137,7 +137,6 @@ static bool search(job *j, lmx_error *error)
         if (!read_input(j, error))
             return false;
         c->deadline += c->deadline == LMX_NEVER ? 0 : lmx_now() - before;
-        trial_plan(t)->habits = (explore_habits){0};
         campaign_run(c, t);
     }
     if (isatty(STDERR_FILENO))
@@ -201,11 +200,7 @@ static void tell_pass(const job *j, bool needs_buffering, lmx_text *text)
         lmx_text_printf(text,
                         "The program had not ended after %d messages and lines, so each run was "
                         "stopped after %lld. --time sets another bound.\n",
-                        CAMPAIGN_CALM_EVENTS, (long long)trial_plan(&j->trial)->event_limit);
-    else if (c->stopped && !(j->seconds > 0))
-        lmx_text_printf(
-            text, "%lld of them went on far longer than a run with no delays, and were stopped.\n",
-            (long long)c->stopped);
+                        TRIAL_LONG_RUN, (long long)trial_plan(&j->trial)->event_limit);
     if (needs_buffering)
         lmx_text_add(text, "The program relies on MPI to buffer its sends, which MPI need not do: "
                            "--no-buffering shows the hang.\n");
@@ -284,7 +279,7 @@ static int present(job *j, bool needs_buffering)
     run_free(&s.run);
     if (has_failed && option_text(j->o, "gdb")) {
         trial_plan(t)->stops = true;
-        trial_plan(t)->shows_output = false;
+        trial_plan(t)->event_limit = t->event_limit;
         explorer_run(&t->explorer, start_debugger, &error);
     }
     return status;
@@ -317,11 +312,9 @@ static int conclude(job *j)
     /* The calm run is as it was, and its limits may have taken long to reach. */
     trial_result result = c->runs ? trial_run(t) : c->result;
     if (result == TRIAL_FAILED && c->runs)
-        campaign_shrink(t);
-    trial_plan(t)->shows_output =
-        result == TRIAL_FAILED || (result == TRIAL_PASSED && c->most_runs == 1);
-    if (trial_plan(t)->shows_output)
-        result = trial_run(t);
+        result = campaign_shrink(t);
+    if (result == TRIAL_FAILED || (result == TRIAL_PASSED && c->most_runs == 1))
+        result = trial_show(t);
     return result == TRIAL_BROKEN ? give_up(j) : present(j, needs_buffering);
 }
 

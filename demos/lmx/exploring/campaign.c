@@ -13,11 +13,11 @@
 enum { PATIENCE = 2000000, HASTY_PATIENCE = 20000 };
 enum { ENTRIES_A_RANK = 20, LEAST_EVENTS = 2000, FEWEST_EVENTS = 400, SLACK = 20 };
 enum { MOST_WORKERS = 64, SLOTS = 1 << 20, HOPELESS_RUNS = 20, UNBUFFERED_RUNS = 8 };
-enum { SHRINKING_RUNS = 300, SHRINKING_EVENTS = 1000000 };
+enum { SHRINKING_RUNS = 300, SHRINKING_EVENTS = 2000000 };
 
 typedef struct {
     _Atomic int64_t next, end; /* seeds */
-    _Atomic int64_t runs, schedules, unmatched, stopped, first_passed;
+    _Atomic int64_t runs, schedules, unmatched, first_passed;
     _Atomic bool is_broken;
     _Atomic uint32_t seen[SLOTS];
 } tally;
@@ -36,7 +36,9 @@ static trial_result calibrate(campaign *c, trial *t)
 {
     explore_plan *plan = trial_plan(t);
     campaign_choose(t, 0);
-    plan->event_limit = plan->time_limit ? 0 : CAMPAIGN_CALM_EVENTS;
+    plan->event_limit = plan->time_limit ? 0 : TRIAL_LONG_RUN;
+    plan->calm_after = plan->should_end = 0;
+    plan->habits = (explore_habits){0};
     plan->checks_linkage = true;
     trial_result result = trial_run(t);
     plan->checks_linkage = false;
@@ -46,14 +48,19 @@ static trial_result calibrate(campaign *c, trial *t)
     c->is_endless = trial_outcome(t)->was_stopped && !plan->time_limit;
     if (c->is_endless) {
         int64_t enough = t->fewest_entries
-                             ? CAMPAIGN_CALM_EVENTS * ENTRIES_A_RANK / (int64_t)t->fewest_entries
+                             ? TRIAL_LONG_RUN * ENTRIES_A_RANK / (int64_t)t->fewest_entries
                              : LEAST_EVENTS;
-        plan->event_limit = enough < FEWEST_EVENTS          ? FEWEST_EVENTS
-                            : enough > CAMPAIGN_CALM_EVENTS ? CAMPAIGN_CALM_EVENTS
-                                                            : enough;
-        plan->habits.events = plan->event_limit / 2;
+        plan->event_limit = enough < FEWEST_EVENTS    ? FEWEST_EVENTS
+                            : enough > TRIAL_LONG_RUN ? TRIAL_LONG_RUN
+                                                      : enough;
+        plan->habits.events = plan->calm_after = plan->event_limit / 2;
+        plan->habits.messages = plan->habits.messages * plan->calm_after / TRIAL_LONG_RUN;
+        plan->habits.points = plan->habits.points * plan->calm_after / TRIAL_LONG_RUN;
     } else if (!plan->time_limit) {
-        plan->event_limit = SLACK * plan->habits.events + LEAST_EVENTS;
+        plan->calm_after = SLACK * plan->habits.events + LEAST_EVENTS;
+        plan->event_limit = plan->calm_after +
+                            (plan->calm_after > TRIAL_LONG_RUN ? plan->calm_after : TRIAL_LONG_RUN);
+        plan->should_end = true;
     }
     return result;
 }
@@ -94,7 +101,6 @@ static void work(const campaign *c, trial *t, tally *all, bool shows_progress)
             return;
         }
         all->runs++;
-        all->stopped += trial_outcome(t)->was_stopped;
         all->unmatched += result == TRIAL_UNMATCHED;
         if (result == TRIAL_PASSED) {
             note_schedule(all, lmx_scramble(trial_outcome(t)->schedule));
@@ -152,7 +158,6 @@ void campaign_run(campaign *c, trial *t)
     c->runs = has_failed ? all->end - c->first_seed + 1 : all->runs;
     c->schedules = all->schedules;
     c->unmatched = all->unmatched;
-    c->stopped = all->stopped;
     munmap(all, sizeof *all);
 }
 
@@ -204,7 +209,7 @@ static void keep_all_but(explore_plan *plan, const id_list *ids, size_t from, si
 
 /* It tries without ever smaller parts of the list, the latest first. The budget is in runs and
  * events, and not in time, so that a replay shrinks in the same way. */
-void campaign_shrink(trial *t)
+trial_result campaign_shrink(trial *t)
 {
     explore_plan *plan = trial_plan(t);
     unsigned failures = t->failures & -t->failures, ways = t->failures >> PROPERTY_COUNT;
@@ -233,6 +238,9 @@ void campaign_shrink(trial *t)
     keep_all_but(plan, &ids, 0, 0);
     free(ids.at);
     plan->patience = PATIENCE;
-    if (trial_outcome(t)->habits.polls && ways && trial_run(t) != TRIAL_FAILED)
-        campaign_choose(t, (int64_t)plan->seed);
+    trial_result result = trial_run(t);
+    if (result == TRIAL_FAILED || result == TRIAL_BROKEN)
+        return result;
+    campaign_choose(t, (int64_t)plan->seed);
+    return trial_run(t);
 }

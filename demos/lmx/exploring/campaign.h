@@ -5,9 +5,6 @@
 #include "exploring/trial.h"
 #include "mpi/transport/clock.h"
 
-/* A program that goes on for longer is taken never to end. */
-enum { CAMPAIGN_CALM_EVENTS = 50000 };
-
 typedef struct {
     int64_t first_seed, most_runs;
     lmx_nanoseconds deadline; /* LMX_NEVER if only the runs count */
@@ -16,7 +13,7 @@ typedef struct {
     void (*show_progress)(int64_t runs); /* may be NULL */
 
     bool is_endless;
-    int64_t runs, schedules, unmatched, stopped;
+    int64_t runs, schedules, unmatched;
     /* The lowest whose run did not pass, with 0 for the calm one; or else the first that did. */
     int64_t seed;
     trial_result result;
@@ -30,8 +27,8 @@ void campaign_run(campaign *c, trial *t);
 void campaign_choose(trial *t, int64_t seed);
 
 /* Leaves out every delay of the latest run that its failure does not need, as far as a budget goes.
- * The plan is then that of the smaller run. */
-void campaign_shrink(trial *t);
+ * The smaller run is then the latest. */
+trial_result campaign_shrink(trial *t);
 
 /* Whether a run hangs if no send is buffered. */
 bool campaign_needs_buffering(const campaign *c, trial *t);

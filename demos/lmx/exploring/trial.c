@@ -21,9 +21,13 @@ static void summarise(trial *t, const stored_run *s)
         for (int which = 0; which < PROPERTY_COUNT; which++)
             t->failures |= (unsigned)finding_is_failure(&lock->findings[which]) << which;
     size_t entries[EXPLORE_MOST_RANKS] = {0};
-    for (size_t i = 0; i < s->run.log.events.count; i++)
-        if (s->run.log.events.at[i].kind == LMX_EVENT_ENTER)
-            entries[s->run.log.events.at[i].rank]++;
+    t->has_late_entry = false;
+    for (size_t i = 0; i < s->run.log.events.count; i++) {
+        if (s->run.log.events.at[i].kind != LMX_EVENT_ENTER)
+            continue;
+        entries[s->run.log.events.at[i].rank]++;
+        t->has_late_entry = i > s->run.log.events.count / 3 * 2;
+    }
     for (int rank = 0; rank < t->size; rank++)
         if (entries[rank] && (!t->fewest_entries || entries[rank] < t->fewest_entries))
             t->fewest_entries = entries[rank];
@@ -56,14 +60,41 @@ static trial_result run_once(trial *t)
     return result;
 }
 
-/* A pause that was measured may have been the machine's, so it must come twice. */
+/* A short run cannot tell whether the entries have stopped for good. */
+static bool was_too_short(const trial *t, trial_result result)
+{
+    return trial_outcome(t)->was_stopped && trial_plan(t)->event_limit &&
+           trial_plan(t)->event_limit < TRIAL_LONG_RUN &&
+           (result == TRIAL_DOUBTFUL || result == TRIAL_UNMATCHED ||
+            (result == TRIAL_PASSED && !t->has_late_entry &&
+             t->judging.rules.patterns[SAYS_REQUEST].source));
+}
+
 trial_result trial_run(trial *t)
 {
+    int64_t usual_limit = trial_plan(t)->event_limit;
     trial_result result = run_once(t);
-    return result == TRIAL_FAILED && trial_outcome(t)->has_timed_work &&
-                   !trial_plan(t)->shows_output
-               ? run_once(t)
-               : result;
+    if (was_too_short(t, result)) {
+        trial_plan(t)->event_limit = TRIAL_LONG_RUN;
+        result = run_once(t);
+    }
+    /* A pause that was measured may have been the machine's, so it must come twice. */
+    if (result == TRIAL_FAILED && trial_outcome(t)->has_timed_work)
+        result = run_once(t);
+    t->event_limit = trial_plan(t)->event_limit;
+    trial_plan(t)->event_limit = usual_limit;
+    return result;
+}
+
+trial_result trial_show(trial *t)
+{
+    int64_t usual_limit = trial_plan(t)->event_limit;
+    trial_plan(t)->event_limit = t->event_limit;
+    trial_plan(t)->shows_output = true;
+    trial_result result = run_once(t);
+    trial_plan(t)->shows_output = false;
+    trial_plan(t)->event_limit = usual_limit;
+    return result;
 }
 
 bool trial_save(const trial *t, const char *folder, const char *stored_options, lmx_error *error)

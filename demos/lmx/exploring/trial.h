@@ -6,6 +6,9 @@
 #include "cli/stored_run.h"
 #include "launch/explorer.h"
 
+/* In messages and lines. A program that goes on for longer is taken never to end. */
+enum { TRIAL_LONG_RUN = 50000 };
+
 typedef enum {
     TRIAL_PASSED,
     TRIAL_UNMATCHED, /* a pattern has matched nothing, so it has checked nothing */
@@ -26,6 +29,8 @@ typedef struct {
     /* Of the latest run. */
     unsigned failures;     /* a bit for each way in which it has failed */
     size_t fewest_entries; /* among the ranks that entered */
+    bool has_late_entry;   /* in the last third of its events */
+    int64_t event_limit;
     lmx_error error;
 } trial;
 
@@ -41,6 +46,8 @@ static inline const explore_outcome *trial_outcome(const trial *t)
 
 bool trial_open(trial *t);
 trial_result trial_run(trial *t);
+/* The latest run again, with the program's output shown. */
+trial_result trial_show(trial *t);
 /* The latest run, as `lmx record` would have stored it with these options. */
 bool trial_save(const trial *t, const char *folder, const char *stored_options, lmx_error *error);
 

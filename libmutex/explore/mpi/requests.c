@@ -1,7 +1,7 @@
 #include "explore/mpi/requests.h"
 
 #include "base/memory.h"
-#include "explore/system/threads.h"
+#include "explore/system/cancel.h"
 #include "explore/world/wakes.h"
 
 static LMX_ARRAY(request *) all; /* with gaps */
@@ -73,7 +73,7 @@ void request_give_status(const request *r, MPI_Status *status)
 
 void request_await_change(void)
 {
-    threads_wait((waiting){"MPI", .woken_by = BY_MPI});
+    cancellable_wait((waiting){"MPI", .woken_by = BY_MPI});
 }
 
 int request_open(request r, MPI_Request *handle, MPI_Status *status)

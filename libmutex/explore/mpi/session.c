@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "explore/mpi/collectives.h"
 #include "explore/mpi/session.h"
-#include "explore/system/threads.h"
+#include "explore/system/cancel.h"
 #include "mpi/transport/job.h"
 #include "record/barriers.h"
 #include "record/linkage.h"
@@ -25,7 +25,7 @@ void session_require_running(void)
         world_end_with(CALLS_FAILURE, "P%d calls MPI %s", me->rank,
                        starter ? "after MPI_Finalize" : "before MPI_Init");
     while (finalizer)
-        threads_wait((waiting){"an MPI call after MPI_Finalize"});
+        cancellable_wait((waiting){"an MPI call after MPI_Finalize"});
 }
 
 static int start(int wanted, const void *caller)

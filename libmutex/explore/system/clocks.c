@@ -2,7 +2,7 @@
 #include "record/next.h"
 
 #include "base/random.h"
-#include "explore/system/threads.h"
+#include "explore/system/cancel.h"
 #include "explore/world/delays.h"
 
 #include <poll.h>
@@ -54,7 +54,7 @@ SCHEDULED(clock_t, clock, (void), (), schedule_read_clock(__func__) / (LMX_SECON
 static int sleep_for(double seconds, const char *call)
 {
     waiting w = {call, .time = lmx_duration(seconds), .is_timed = seconds >= 0, .is_pause = true};
-    for (lmx_nanoseconds end = schedule_time() + w.time; threads_wait(w);)
+    for (lmx_nanoseconds end = schedule_time() + w.time; cancellable_wait(w);)
         w.time = end - schedule_time();
     return 0;
 }
@@ -71,7 +71,7 @@ static bool is_invalid(const struct timespec *time)
 
 static int sleep_until(const struct timespec *time, const char *call)
 {
-    while (threads_wait(waiting_until(call, NULL, time)))
+    while (cancellable_wait(waiting_until(call, NULL, time)))
         continue;
     return 0;
 }
@@ -102,9 +102,9 @@ SCHEDULED(int, clock_nanosleep, (clockid_t c, int flags, const struct timespec *
 SCHEDULED(int, pause, (void), (), sleep_for(-1, __func__))
 SCHEDULED(int, sched_yield, (void), (), yield(__func__))
 SCHEDULED(int, poll, (struct pollfd *files, nfds_t count, int time), (files, count, time),
-          wait_for_files(NEXT(poll)(files, count, 0), count, time / 1e3, __func__))
+          wait_for_files(count ? NEXT(poll)(files, count, 0) : 0, count, time / 1e3, __func__))
 SCHEDULED(int, select, (int count, fd_set *in, fd_set *out, fd_set *odd, struct timeval *t), (count, in, out, odd, t),
-          wait_for_files(NEXT(select)(count, in, out, odd, &(struct timeval){0}), count && (in || out || odd), t ? (double)t->tv_sec + (double)t->tv_usec / 1e6 : -1, __func__))
+          wait_for_files(count ? NEXT(select)(count, in, out, odd, &(struct timeval){0}) : 0, count && (in || out || odd), t ? (double)t->tv_sec + (double)t->tv_usec / 1e6 : -1, __func__))
 /* clang-format on */
 
 /* ---- Chance ---- */

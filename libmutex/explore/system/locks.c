@@ -2,7 +2,8 @@
  * only try it, and wait in the scheduler. A condition never wakes a thread for no reason. */
 #include "record/next.h"
 
-#include "explore/system/threads.h"
+#include "explore/system/cancel.h"
+#include "explore/system/python.h"
 #include "explore/world/wakes.h"
 
 #include <errno.h>
@@ -17,9 +18,6 @@
 
 typedef const struct timespec *deadline;
 
-/* Python's only timed condition is in its own lock, which is no doing of the program's. */
-extern void Py_Initialize(void) __attribute__((weak));
-
 /* ---- Mutexes, reader-writer locks and spin locks ---- */
 
 typedef enum { MUTEX, TO_READ, TO_WRITE, SPIN_LOCK } lock_kind;
@@ -32,6 +30,8 @@ static int try_lock(lock_kind kind, volatile void *lock)
                  : kind == TO_WRITE ? NEXT(pthread_rwlock_trywrlock)(plain)
                                     : NEXT(pthread_spin_trylock)(lock);
     schedule_locks_held += !result;
+    if (!result)
+        schedule_note_turn();
     return result;
 }
 
@@ -108,14 +108,14 @@ SCHEDULED(int, pthread_spin_unlock, (pthread_spinlock_t *l), (l), unlocked(NEXT(
 /* Nobody else may run meanwhile: printf would wait for the stream in the kernel. */
 EXPORTED void flockfile(FILE *stream)
 {
-    schedule_streams_held += is_scheduled();
+    schedule_points_off += is_scheduled();
     NEXT(flockfile)(stream);
 }
 
 EXPORTED void funlockfile(FILE *stream)
 {
     NEXT(funlockfile)(stream);
-    schedule_streams_held -= is_scheduled() && schedule_streams_held;
+    schedule_points_off -= is_scheduled() && schedule_points_off;
 }
 
 /* ---- Conditions ---- */
@@ -124,10 +124,10 @@ static int wait_for_signal(pthread_cond_t *condition, pthread_mutex_t *mutex, co
                            deadline limit)
 {
     schedule_point(AT_THREADS, call);
-    threads_cancel_if_asked(false);
+    cancel_if_asked(false);
     lmx_nanoseconds since = world->now;
     waiting w = waiting_until(call, condition, limit);
-    w.is_pause = !Py_Initialize;
+    w.is_pause = !python_is_here(); /* which has conditions only in its own lock */
     int result = released(NEXT(pthread_mutex_unlock)(mutex), mutex);
     if (result)
         return result;
@@ -135,7 +135,7 @@ static int wait_for_signal(pthread_cond_t *condition, pthread_mutex_t *mutex, co
     if (w.is_pause)
         schedule_note_wait(since);
     lock_as(MUTEX, mutex, call, NULL);
-    threads_cancel_if_asked(false);
+    cancel_if_asked(false);
     return is_in_time ? 0 : ETIMEDOUT;
 }
 
@@ -163,7 +163,7 @@ static int count_down(sem_t *semaphore, const char *call, bool waits, deadline l
          schedule_point(AT_THREADS, call)) {
         if (!waits)
             return -1;
-        if (!threads_wait(waiting_until(call, semaphore, limit))) {
+        if (!cancellable_wait(waiting_until(call, semaphore, limit))) {
             errno = ETIMEDOUT;
             return -1;
         }

@@ -1,8 +1,8 @@
 #include "record/next.h"
 
 #include "base/random.h"
+#include "explore/system/cancel.h"
 #include "explore/system/spins.h"
-#include "explore/system/threads.h"
 #include "explore/world/schedule.h"
 
 #include <signal.h>
@@ -32,7 +32,7 @@ void spins_end_thread(void) {}
 #define TIME_A_STEP (32 * LMX_MICROSECOND)
 #define COUNTS_AFTER (2 * LMX_MILLISECOND)
 
-enum { TRAP_FLAG = 0x100, STATUS_FLAGS = 0x8d5, LEAST_STEPS = 48, MOST_STEPS = 8192 };
+enum { TRAP_FLAG = 0x100, STATUS_FLAGS = 0x8d5, LEAST_STEPS = 48, MOST_STEPS = 32768 };
 enum {
     LAPS = 4,
     COUNTING_LAPS = 32,
@@ -221,7 +221,7 @@ static void give_way(bool has_changed)
         own.since = world->now;
     schedule_spin(own.kind, has_changed);
     schedule_note_wait(own.since);
-    threads_cancel_if_asked(true);
+    cancel_if_asked(true);
     own.calls = world->calls;
     own.mode = world->may_compute ? RUNS_FREE : RECHECKS;
     own.steps = 0;

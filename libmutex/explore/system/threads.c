@@ -1,6 +1,8 @@
 #include "record/next.h"
 
 #include "base/memory.h"
+#include "explore/system/cancel.h"
+#include "explore/system/python.h"
 #include "explore/system/spins.h"
 #include "explore/system/threads.h"
 #include "explore/world/wakes.h"
@@ -36,6 +38,7 @@ static void on_end(void *rounds)
             break;
     wake_waiters(me, INT_MAX);
     wake_for_event(me->rank, 0);
+    wake_rank(me->rank, BY_SIBLING);
     me->is_alive = false;
     world->dying_process = own->process;
     world->dying_thread = me->place ? me->id : 0;
@@ -97,6 +100,7 @@ EXPORTED int pthread_create(pthread_t *handle, const pthread_attr_t *how, void *
     world->ranks[me->rank].live_threads++;
     wake_for_event(me->rank, 1);
     schedule_on_switch(true);
+    python_share_time();
     schedule_point(AT_THREADS, __func__);
     return 0;
 }
@@ -116,7 +120,7 @@ static int join(pthread_t handle, void **result, const char *call, bool waits,
     lmx_nanoseconds since = world->now;
     schedule_point(AT_THREADS, call);
     for (const thread *t; (t = thread_of(handle)) && t != me;)
-        if (!waits || !threads_wait(waiting_until(call, t, deadline)))
+        if (!waits || !cancellable_wait(waiting_until(call, t, deadline)))
             return waits ? ETIMEDOUT : EBUSY;
     schedule_note_wait(since);
     return NEXT(pthread_join)(handle, result);
@@ -140,31 +144,6 @@ EXPORTED int pthread_timedjoin_np(pthread_t handle, void **result, const struct 
                           : NEXT(pthread_timedjoin_np)(handle, result, deadline);
 }
 
-/* ---- Cancelling ---- */
-
-void threads_cancel_if_asked(bool is_anywhere)
-{
-    int state, type;
-    if (!me->is_cancelled)
-        return;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
-    if (state == PTHREAD_CANCEL_ENABLE && (!is_anywhere || type == PTHREAD_CANCEL_ASYNCHRONOUS)) {
-        me->is_cancelled = self.inside = self.blocked = false;
-        pthread_exit(PTHREAD_CANCELED);
-    }
-    pthread_setcanceltype(type, NULL); /* NOLINT(cert-pos47-c): as the program had it */
-    pthread_setcancelstate(state, NULL);
-}
-
-bool threads_wait(waiting w)
-{
-    threads_cancel_if_asked(false);
-    bool was_woken = schedule_wait(w);
-    threads_cancel_if_asked(false);
-    return was_woken;
-}
-
 EXPORTED int pthread_cancel(pthread_t handle)
 {
     if (!is_scheduled())
@@ -185,5 +164,5 @@ EXPORTED void pthread_testcancel(void)
         return;
     }
     schedule_point(AT_THREADS, __func__);
-    threads_cancel_if_asked(false);
+    cancel_if_asked(false);
 }

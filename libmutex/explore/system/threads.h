@@ -9,9 +9,4 @@ void threads_prepare(void);
 /* Makes the caller this thread of the run, and returns when it first runs. */
 void threads_begin(thread *t, const char *call);
 
-/* At a cancellation point; or anywhere, which counts only if the thread has allowed that. */
-void threads_cancel_if_asked(bool is_anywhere);
-/* schedule_wait, in a call that can be cancelled. */
-bool threads_wait(waiting w);
-
 #endif

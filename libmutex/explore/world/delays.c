@@ -10,10 +10,10 @@
 #define SHORTEST_REACH (10 * LMX_MILLISECOND)
 /* A sleep of a day is one for ever, and no time-out. */
 #define LONGEST_DURATION (86400 * LMX_SECOND)
-/* How far delays reach in the runs that look for a time-out that the program keeps by itself. */
+/* How far delays reach in the runs that look for a time-out that the program counts out itself. */
 #define HIDDEN_TIME_OUT (60 * LMX_SECOND)
 
-enum { REACH = 6, HIDDEN_REACH = 1000, STALLS_A_DELAY = 20, USUAL_EVENTS = 200, CHURN_A_RANK = 32 };
+enum { REACH = 6, HIDDEN_REACH = 1000, STALLS_A_DELAY = 20, CHURN_A_RANK = 32 };
 
 /* No one mix finds every bug, so each run draws its own. */
 static struct {
@@ -51,20 +51,27 @@ static double draw_length(uint64_t *bits)
     return fmin(length, style.reach);
 }
 
+/* From one delay in two runs, up to several in each or that share of all. */
+static double chance_among(int64_t places, double most, uint64_t *bits)
+{
+    double one = 1 / (double)(places + 1);
+    return fmin(between(one / 2, fmax(most, 4 * one), bits), 0.5);
+}
+
 void delays_prepare(void)
 {
     uint64_t bits = bits_of(0, 0, 0);
-    double longest = 0, thinning = fmax(1, (double)plan->habits.events / USUAL_EVENTS);
+    double longest = 0;
     for (int i = 0; i < plan->habits.duration_count; i++)
         longest = fmax(longest, (double)plan->habits.durations[i]);
     style.reach = fmax(REACH * longest, SHORTEST_REACH);
-    if (plan->habits.polls && lmx_random(&bits, 2))
+    if (lmx_random(&bits, 3) == 0)
         style.reach = fmin(fmax(HIDDEN_REACH * longest, HIDDEN_TIME_OUT),
                            fmax(style.reach, LONGEST_DURATION));
     if (plan->longest_delay)
         style.reach = (double)plan->longest_delay;
-    style.message_chance = between(0.02 / thinning, 0.4, &bits);
-    style.stall_chance = between(0.001 / thinning, 0.1, &bits);
+    style.message_chance = chance_among(plan->habits.messages, 0.4, &bits);
+    style.stall_chance = chance_among(plan->habits.points, 0.05, &bits);
     style.slowness = lmx_random(&bits, 3) || plan->habits.events > EXPLORE_MOST_DELAYS / 4
                          ? 0
                          : draw_length(&bits);
@@ -109,6 +116,7 @@ duration delays_at_point(point_kind kind, const char *call)
                            me->points[kind]++),
              bits = key;
     duration d = {1 + lmx_random(&bits, STEP)};
+    outcome->habits.points++;
     bool is_start = kind == AT_SLEEP && me->points[kind] == 1;
     if (share(&bits) < (is_start ? style.message_chance : style.stall_chance))
         d.extra =
@@ -134,6 +142,7 @@ duration delays_of_message(int to, const char *collective)
     duration d = {(lmx_nanoseconds)(usual_latency() * (0.5 + share(&bits)))};
     double length =
         share(&bits) < style.message_chance ? draw_length(&bits) : style.slowness * share(&bits);
+    outcome->habits.messages++;
     d.extra = admit(key, fmin(length, style.reach - (double)d.usual), to, collective);
     return d;
 }

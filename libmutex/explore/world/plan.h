@@ -26,16 +26,19 @@ enum {
 typedef struct {
     int64_t durations[EXPLORE_MOST_DURATIONS]; /* its sleeps and time-outs, one of each size */
     int duration_count;
-    bool polls;     /* so it may count out a time-out of its own, or watch the clock for one */
-    int64_t events; /* messages and lines */
+    bool polls;               /* some thread has waited in a loop */
+    int64_t events;           /* messages and lines */
+    int64_t messages, points; /* that can be delayed */
 } explore_habits;
 
 typedef struct {
     uint64_t seed;
     int size;
-    int64_t longest_delay;           /* 0 to fit them to the program */
-    int64_t time_limit, event_limit; /* the second half of either is calm; 0 for none */
-    int64_t patience;                /* calls that change nothing, after which a loop is endless */
+    int64_t longest_delay; /* 0 to fit them to the program */
+    /* Delays end after half of that time, or so many events. Each is 0 for none. */
+    int64_t time_limit, calm_after, event_limit;
+    bool should_end;  /* before that limit, since it does with no delays */
+    int64_t patience; /* calls that change nothing, after which a loop is endless */
     bool has_no_buffering, shows_output, checks_linkage;
     explore_habits habits;
     /* For a debugger: this rank stops at that time or, if it is negative, where the run fails. */

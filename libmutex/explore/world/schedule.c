@@ -25,7 +25,7 @@ enum { BUSY_CALLS = 32, CLOCK_WATCHING = 16, LOCKED_CALLS = 8, LINES_WITHOUT_END
  */
 enum { SLOWER_POLLS = 48, SLOWER_SLEEPS = 2048, PAST_ALL_BOUNDS = 50000 };
 
-_Thread_local int schedule_locks_held, schedule_streams_held;
+_Thread_local int schedule_locks_held, schedule_points_off;
 void (*schedule_on_switch)(bool runs);
 
 /* ---- The baton ---- */
@@ -95,6 +95,13 @@ static void hand_to(thread *next)
         return;
     next->baton = 1;
     NEXT(syscall)(SYS_futex, &next->baton, FUTEX_WAKE, 1, NULL);
+}
+
+void schedule_note_turn(void)
+{
+    if (me->streak <= BUSY_CALLS)
+        outcome->schedule =
+            lmx_stir(outcome->schedule, (uint64_t)(me->place * EXPLORE_MOST_RANKS + me->rank));
 }
 
 void schedule_next(void)
@@ -182,7 +189,7 @@ static bool count_call(const char *call)
     me->quiet_calls++;
     if (++me->streak <= BUSY_CALLS) {
         me->streak_began = world->now;
-        wake_rank(me->rank, BY_CHANGE | BY_SIBLING);
+        wake_rank(me->rank, BY_CHANGE);
     }
     return me->streak > BUSY_CALLS;
 }
@@ -197,7 +204,9 @@ static void go_round(lmx_nanoseconds length, bool sleeps, const void *object)
 {
     static _Thread_local int calls_with_lock;
     bool is_bound = plan->longest_delay && me->quiet_calls < PAST_ALL_BOUNDS;
-    double slowing = 1 + (double)me->streak / (me->has_slept ? SLOWER_SLEEPS : SLOWER_POLLS),
+    me->calls_awake = sleeps ? 0 : me->calls_awake + 1;
+    double slowing = 1 + (sleeps ? (double)me->streak / SLOWER_SLEEPS
+                                 : (double)me->calls_awake / SLOWER_POLLS),
            stretched = (double)length * slowing * slowing;
     lmx_nanoseconds cost =
         at_most(stretched < LONGEST_POLL ? (lmx_nanoseconds)stretched : LONGEST_POLL,
@@ -230,12 +239,14 @@ static void pass_point(point_kind kind, const char *call)
     me->earliest = world->now + d.usual;
     me->due = me->earliest + d.extra;
     me->is_held_up = true;
+    if (d.extra) /* a look at a spinning thread is dear, and otherwise this one goes on at once */
+        wake_rank(me->rank, BY_SIBLING);
     let_others_run();
 }
 
 void schedule_point(point_kind kind, const char *call)
 {
-    if (schedule_streams_held)
+    if (schedule_points_off)
         return;
     me->was_signalled = false;
     if (count_call(call))
@@ -319,9 +330,14 @@ void schedule_note_event(uint64_t what, bool is_line)
     if (is_late && (!is_line || world->lines_in_a_row > LINES_WITHOUT_END)) {
         outcome->was_stopped = true;
         me->recorded = self;
+        if (plan->should_end)
+            world_end_with(CALLS_LIMIT,
+                           "with no delays the program ends, but this run had not after %lld "
+                           "messages and lines",
+                           (long long)plan->event_limit);
         world_end();
     }
     wake_for_event(me->rank, what);
-    if (!world->is_calm && plan->event_limit && outcome->habits.events > plan->event_limit / 2)
+    if (!world->is_calm && plan->calm_after && outcome->habits.events > plan->calm_after)
         become_calm();
 }

@@ -58,14 +58,17 @@ void schedule_note_wait(lmx_nanoseconds since);
 /* A message or a line. The run may end here, at its limit. */
 void schedule_note_event(uint64_t what, bool is_line);
 
+/* The thread has won a lock, which makes this another schedule than one in which it has not. */
+void schedule_note_turn(void);
+
 /* Hands the baton on, in a thread that has ended or in the server. */
 void schedule_next(void);
 void schedule_await_baton(void);
 
 /* Mutexes that the thread holds. It would rather not rest with one. */
 extern _Thread_local int schedule_locks_held;
-/* While it has locked a stream, it passes every point. */
-extern _Thread_local int schedule_streams_held;
+/* While this is not 0, it passes every point. */
+extern _Thread_local int schedule_points_off;
 /* Called as a thread gives up the baton, and as it gets it back. */
 extern void (*schedule_on_switch)(bool runs);
 

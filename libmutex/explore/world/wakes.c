@@ -53,8 +53,8 @@ void wake_for_event(int rank, uint64_t what)
         t->quiet_calls = 0;
         if (t->rank != rank)
             continue;
-        t->streak = t->credit = t->clock_reads = 0;
+        t->streak = t->calls_awake = t->credit = t->clock_reads = 0;
         t->has_slept = false;
     }
-    wake_rank(rank, BY_CHANGE | BY_SIBLING);
+    wake_rank(rank, BY_CHANGE);
 }

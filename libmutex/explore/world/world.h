@@ -36,6 +36,7 @@ typedef struct {
 
     /* Its calls since anything happened at its rank, and anywhere. */
     int64_t streak, quiet_calls;
+    int64_t calls_awake; /* in a loop, since it last slept */
     lmx_nanoseconds streak_began, credit;
     bool has_slept, is_exhausted;
     int clock_reads;

@@ -1,0 +1,216 @@
+/* For `lmx explore`: the ways in which programs use threads, time and files, and go wrong. */
+#include "plain.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+
+static int is(const char *word)
+{
+    return arguments[0] && strcmp(arguments[0], word) == 0;
+}
+
+static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER, second = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t shared = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_barrier_t barrier;
+static sem_t semaphore;
+static atomic_int flag;
+static int counter;
+
+static void *cooperate(void *unused)
+{
+    for (int i = 0; i < 3; i++) {
+        pthread_rwlock_wrlock(&shared);
+        int seen = counter;
+        nap(100);
+        counter = seen + 1;
+        pthread_rwlock_unlock(&shared);
+        pthread_barrier_wait(&barrier);
+        CHECK_EQUAL(counter, 3 * (i + 1));
+        pthread_barrier_wait(&barrier);
+    }
+    sem_post(&semaphore);
+    return NULL;
+}
+
+static void *receive_for_ever(void *unused)
+{
+    for (;;)
+        receive_empty(MPI_ANY_SOURCE, 9);
+    return NULL;
+}
+
+static void primitives(void)
+{
+    pthread_t workers[3], receiver;
+    void *result;
+    pthread_barrier_init(&barrier, NULL, 3);
+    sem_init(&semaphore, 0, 0);
+    pthread_create(&receiver, NULL, receive_for_ever, NULL);
+    for (int i = 0; i < 3; i++)
+        pthread_create(&workers[i], NULL, cooperate, NULL);
+    for (int i = 0; i < 3; i++)
+        sem_wait(&semaphore);
+    for (int i = 0; i < 3; i++)
+        pthread_join(workers[i], NULL);
+    CHECK_EQUAL(counter, 9);
+    pthread_cancel(receiver);
+    pthread_join(receiver, &result);
+    CHECK(result == PTHREAD_CANCELED, "it was not cancelled");
+}
+
+static void *lock_backwards(void *unused)
+{
+    pthread_mutex_lock(&second);
+    pthread_mutex_lock(&first);
+    pthread_mutex_unlock(&first);
+    pthread_mutex_unlock(&second);
+    return NULL;
+}
+
+static void lock_order(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, lock_backwards, NULL);
+    nap(5000);
+    pthread_mutex_lock(&first);
+    pthread_mutex_lock(&second);
+    pthread_mutex_unlock(&second);
+    pthread_mutex_unlock(&first);
+    pthread_join(thread, NULL);
+}
+
+static void *await_token(void *unused)
+{
+    receive_empty(0, 0);
+    flag = !is("never");
+    return NULL;
+}
+
+/* Rank 1's main thread waits in the given way for its other thread to get the token. */
+static void waits(void)
+{
+    pthread_t thread = {0};
+    if (rank == 1)
+        pthread_create(&thread, NULL, await_token, NULL);
+    for (volatile long rounds = 0; rank == 1 && !flag;) {
+        if (is("counts"))
+            rounds++;
+        if (is("dozes"))
+            nap(10);
+        if (is("locks"))
+            pthread_mutex_lock(&first), pthread_mutex_unlock(&first);
+    }
+    section();
+    rank ? (void)pthread_join(thread, NULL) : send_empty(1, 0);
+}
+
+/* Each takes long, and none is a hang. */
+static void takes_long(void)
+{
+    int found;
+    double start = MPI_Wtime();
+    if (rank == 1)
+        receive_empty(0, 0);
+    for (int i = 0; rank == 0 && i < 100000; i++)
+        MPI_Iprobe(1, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    for (int i = 0; rank == 0 && i < 3000; i++)
+        nap(1000);
+    CHECK(MPI_Wtime() - start >= 3 || rank, "the sleeps were cut short");
+    for (start = MPI_Wtime(); rank == 0 && MPI_Wtime() - start < 600;)
+        continue;
+    sleep(3600);
+    for (volatile int i = 0; rank == 0 && i < 3000000; i++)
+        continue;
+    if (rank == 0)
+        send_empty(1, 0);
+}
+
+/* Rank 1 waits for the token for only so long, by its own count or by the clock. */
+static void impatient(void)
+{
+    int found = 0;
+    double start = MPI_Wtime();
+    for (int i = 0; rank == 1 && !found && (is("counts") ? i < 500 : MPI_Wtime() - start < 0.5);
+         i++) {
+        MPI_Iprobe(0, 0, WORLD, &found, MPI_STATUS_IGNORE);
+        if (is("counts"))
+            nap(1000);
+    }
+    section();
+    rank ? receive_empty(0, 0) : send_empty(1, 0);
+}
+
+static void chance(void)
+{
+    struct timeval now;
+    gettimeofday(&now, NULL);
+    srand((unsigned)(time(NULL) + getpid())); /* NOLINT(cert-msc32-c,cert-msc51-cpp) */
+    printf("drew %d at %ld, near %p\n", rand(), (long)now.tv_usec,
+           (void *)&now); /* NOLINT(cert-msc30-c,cert-msc50-cpp) */
+}
+
+/* The ranks add their input to a count in a file, in turn. */
+static void files(void)
+{
+    char line[32] = "0";
+    if (rank > 0)
+        receive_empty(rank - 1, 0);
+    long added = rank ? 1 : strtol(fgets(line, sizeof line, stdin) ? line : "0", NULL, 10);
+    FILE *file = fopen("count.txt", "r+");
+    CHECK(file && fgets(line, sizeof line, file), "cannot read the count");
+    rewind(file);
+    fprintf(file, "%ld\n", strtol(line, NULL, 10) + added);
+    fclose(file);
+    printf("count %ld\n", strtol(line, NULL, 10) + added);
+    CHECK((access("new.txt", F_OK) == 0) == (rank > 0), "a run sees the file of another");
+    fclose(fopen("draft.txt", "w"));
+    CHECK_EQUAL(rename("draft.txt", "new.txt"), 0);
+    if (rank + 1 < size)
+        send_empty(rank + 1, 0);
+    else
+        CHECK_EQUAL(remove("count.txt"), 0);
+}
+
+static void goes_wrong(void)
+{
+    int values[2] = {0}, ends[2];
+    if (is("small"))
+        rank ? MPI_Recv(values, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE)
+             : MPI_Send(values, 2, MPI_INT, 1, 0, WORLD);
+    if (is("root") || is("count"))
+        MPI_Bcast(values, is("count") ? 1 + rank : 1, MPI_INT, is("root") ? rank : 0, WORLD);
+    if (is("alone") && rank)
+        MPI_Barrier(WORLD);
+    if (is("rank"))
+        send_empty(size, 0);
+    if (is("exit") && rank)
+        exit(0);
+    if (is("system"))
+        CHECK_EQUAL(system("true"), 0); /* NOLINT(cert-env33-c) */
+    if (is("pipe") && pipe(ends) == 0)
+        CHECK_EQUAL(read(ends[0], values, 1), 1);
+    while (is("floods"))
+        printf("%4000d", 0);
+    for (volatile unsigned i = 0; is("computes"); i++)
+        while (i++ != 0)
+            continue;
+}
+
+static void swaps(void)
+{
+    static int values[1 << 15];
+    int count = is("large") ? 1 << 15 : 1;
+    MPI_Send(values, count, MPI_INT, 1 - rank, 0, WORLD);
+    MPI_Recv(values, count, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+int main(int argc, char **argv)
+{
+    static const test_case cases[] = {
+        CASE(primitives), CASE(lock_order), CASE(waits),      CASE(takes_long), CASE(impatient),
+        CASE(chance),     CASE(files),      CASE(goes_wrong), CASE(swaps),      {0}};
+    return run_case(argc, argv, cases);
+}

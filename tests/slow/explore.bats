@@ -1,0 +1,30 @@
+#!/usr/bin/env bats
+# lmx explore with Python and gdb, and at the limits that take real time to reach.
+load ../helpers
+
+explore() {
+    lmx explore -n 3 --enter entering --leave leaving "$@" </dev/null
+}
+
+@test "mpi4py programs with threads are explored" {
+    run -0 explore --runs 10 /usr/bin/python3 "$ROOT/tests/plain/threads.py"
+    run -0 explore --runs 3 /usr/bin/python3 "$ROOT/tests/plain/threads.py" spins
+    run -1 explore --runs 500 /usr/bin/python3 "$ROOT/tests/plain/threads.py" tie
+    contains "$output" "exclusion    VIOLATED"
+    mv trace first
+    run -1 sh -c "$(grep -A1 'To replay it' <<<"$output" | tail -n 1)"
+    diff -x 'earlier-*' first trace
+}
+
+@test "--gdb stops where the run fails" {
+    contains "$(explore --runs 3000 --gdb "$BUILD/examples/plain/tie" 2>&1)" "in main ("
+    contains "$(explore --runs 3000 --gdb "$BUILD/examples/plain/lost_ack" 2>&1)" "in schedule_wait ("
+    contains "$(lmx explore -n 2 --gdb "$BUILD/tests/plain/habits" dies crash 2>&1 </dev/null)" "<signal handler called>"
+}
+
+@test "a program that computes for ever, or waits in the kernel, is stopped" {
+    run -3 lmx explore -n 1 "$BUILD/tests/plain/scheduled" goes_wrong computes
+    contains "$output" "P0 has computed for 10 s"
+    run -3 lmx explore -n 1 "$BUILD/tests/plain/scheduled" goes_wrong pipe
+    contains "$output" "P0 waits in the kernel"
+}
