@@ -18,7 +18,7 @@ static void add_record(lmx_text *out, const char *separator, lmx_text *record)
     lmx_text_clear(record);
 }
 
-static void add_colours(lmx_text *record, const lmx_run *run)
+static void add_colours_and_sources(lmx_text *record, const lmx_run *run)
 {
     const char *separator = "";
     record->count -= strlen("}\n");
@@ -27,7 +27,16 @@ static void add_colours(lmx_text *record, const lmx_run *run)
         for (int type = 0; type < run->locks.at[i].type_count; type++, separator = ",")
             lmx_text_printf(record, "%s%d", separator,
                             type_colour(run->locks.at[i].types[type].name));
-    lmx_text_add(record, "]}");
+    lmx_text_add(record, "]");
+    for (const run_source *source = run->sources.at; source < run->sources.at + run->sources.count;
+         source++) {
+        lmx_text_add(record, source == run->sources.at ? ",\"sources\":[[" : ",[");
+        lmx_text_add_json(record, source->name);
+        lmx_text_add(record, ",");
+        lmx_text_add_json(record, source->text ? source->text : "");
+        lmx_text_add(record, source + 1 == run->sources.at + run->sources.count ? "]]" : "]");
+    }
+    lmx_text_add(record, "}");
 }
 
 void page_data_add(lmx_text *out, const lmx_run *run, const run_verdict *verdict)
@@ -35,7 +44,7 @@ void page_data_add(lmx_text *out, const lmx_run *run, const run_verdict *verdict
     lmx_text record = {0}, words = {0};
     int *columns = run_columns(run);
     run_write_begin(run, &record);
-    add_colours(&record, run);
+    add_colours_and_sources(&record, run);
     add_record(out, "[", &record);
     for (size_t i = 0; i < run->log.events.count; i++) {
         lmx_write_event(&record, &run->log.events.at[i]);

@@ -68,7 +68,10 @@ static bool read_lock(const char *name, const lmx_run *run, lmx_error *error)
     for (size_t i = 0; i < run->locks.count; i++) {
         lmx_text_clear(&own);
         run_name_lock(&own, run, &run->locks.at[i]);
-        run->locks.at[i].hidden = strcasecmp(own.at, name) != 0;
+        run->locks.at[i].hidden =
+            strcasecmp(own.at, name) != 0 &&
+            !(run->locks.at[i].recorded && strncasecmp(own.at, name, strlen(name)) == 0 &&
+              own.at[strlen(name)] == ' ');
         any |= !run->locks.at[i].hidden;
         if (i < MOST_LISTED)
             lmx_error_append(error, "%s \"%.64s\"", i ? "," : "", own.at);

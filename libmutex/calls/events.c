@@ -32,6 +32,7 @@ static lmx_event *add(converter *v, lmx_event_kind kind, const calls_record *rec
 {
     lmx_event *event = lmx_log_add(v->log, kind, v->rank, 0, seconds_at(v->c, record->time));
     event->lock = kind == LMX_EVENT_NOTE ? LMX_NO_LOCK : PROGRAM_LOCK;
+    event->site = calls_site(v->c->job, v->rank, record->site);
     event->thread = v->own->file.threads > 1 ? (int)record->thread : 0;
     if (kind == LMX_EVENT_NOTE || kind == LMX_EVENT_CALL)
         event->since = v->threads[record->thread].since;

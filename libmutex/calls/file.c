@@ -9,6 +9,8 @@ enum { READ_BYTES = 1 << 20, LARGEST_FILE = 1 << 30, UNHEARD_THREADS = 1024 };
 static size_t events_of(const calls_record *record)
 {
     size_t lines = 0;
+    if (record->kind == CALLS_SITE)
+        return 0;
     if (record->kind == CALLS_SOURCES) /* each takes room in an event */
         return record->bytes / 64;
     if (record->kind != CALLS_TEXT && record->kind != CALLS_LOCKS)

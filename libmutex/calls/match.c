@@ -207,6 +207,7 @@ void calls_free(job_calls *job)
         free(job->ranks[rank].file.header);
         free(job->ranks[rank].transfers.at);
         free(job->ranks[rank].probed.at);
+        free(job->ranks[rank].sites.at);
     }
     free(job->ranks);
     lmx_arena_free(&job->memory);

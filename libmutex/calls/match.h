@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "calls/file.h"
+#include "core/event.h"
 
 /* A send or a post. */
 typedef struct transfer {
@@ -21,8 +22,9 @@ typedef struct transfer {
 
 typedef struct {
     calls_file file;
-    LMX_ARRAY(transfer) transfers; /* by number */
-    LMX_ARRAY(transfer *) probed;  /* the send that each probe saw, or NULL */
+    LMX_ARRAY(const lmx_site *) sites; /* by number, in the run's memory; with gaps */
+    LMX_ARRAY(transfer) transfers;     /* by number */
+    LMX_ARRAY(transfer *) probed;      /* the send that each probe saw, or NULL */
 } rank_calls;
 
 typedef struct {
@@ -31,6 +33,11 @@ typedef struct {
     void *channels, *facts; /* trees for tsearch */
     lmx_arena memory;
 } job_calls;
+
+static inline const lmx_site *calls_site(const job_calls *job, int rank, uint32_t number)
+{
+    return number < job->ranks[rank].sites.count ? job->ranks[rank].sites.at[number] : NULL;
+}
 
 void calls_match(job_calls *job);
 void calls_free(job_calls *job);

@@ -135,6 +135,10 @@ static void tell_first(const job_calls *job, calls_kind kind, lmx_text *text)
             lmx_error_set(&said, "%.*s", (int)record->bytes, calls_data(record));
             lmx_text_separate(text, "\n");
             lmx_text_add_printable(text, said.text);
+            if (calls_site(job, rank, record->site)) {
+                lmx_text_add(text, ",");
+                run_tell_site(text, calls_site(job, rank, record->site));
+            }
             return;
         }
     }

@@ -1,6 +1,6 @@
 #include "calls/rules.h"
 
-enum { MOST_SAMPLES = 8, SAMPLE_BYTES = 90 };
+#include "calls/shapes.h"
 
 const char *const line_kind_names[] = {"request", "enter", "leave"};
 
@@ -64,52 +64,18 @@ static bool read_note(const section_rules *rules, section_lines *found, size_t i
     return true;
 }
 
-static bool is_line(const lmx_event *event)
-{
-    return event->kind == LMX_EVENT_NOTE && event->lock == LMX_NO_LOCK && event->text;
-}
-
 bool rules_read_lines(const section_rules *rules, const lmx_run *run, section_lines *found,
                       lmx_error *error)
 {
     for (size_t i = 0; i < run->log.events.count; i++) {
         const lmx_event *event = &run->log.events.at[i];
-        if (is_line(event) && !read_note(rules, found, i, event->text, error)) {
+        if (is_printed_line(event) && !read_note(rules, found, i, event->text, error)) {
             lmx_error_append(error, " in this line of %s:\n  %.200s", run->names[event->rank],
                              event->text);
             return false;
         }
     }
     return true;
-}
-
-static bool differ_only_in_numbers(const char *a, const char *b)
-{
-    for (; *a && *b; a++, b++) {
-        a += strspn(a, "0123456789");
-        b += strspn(b, "0123456789");
-        if (*a != *b || !*a)
-            break;
-    }
-    return *a == *b;
-}
-
-static void tell_samples(const lmx_run *run, lmx_error *error)
-{
-    const char *samples[MOST_SAMPLES];
-    int count = 0;
-    for (size_t i = 0; i < run->log.events.count && count < MOST_SAMPLES; i++) {
-        const lmx_event *event = &run->log.events.at[i];
-        bool is_new = is_line(event);
-        for (int k = 0; is_new && k < count; k++)
-            is_new = !differ_only_in_numbers(samples[k], event->text);
-        if (is_new)
-            samples[count++] = event->text;
-    }
-    lmx_error_append(error, count ? ". These are some of the lines that were printed:"
-                                  : ": the program printed nothing");
-    for (int k = 0; k < count; k++)
-        lmx_error_append(error, "\n  %.*s", SAMPLE_BYTES, samples[k]);
 }
 
 static bool is_lacking(const section_rules *rules, const section_lines *found, line_kind kind)
@@ -123,9 +89,13 @@ bool rules_all_matched(const section_rules *rules, const lmx_run *run, const sec
     for (int kind = 0; kind < LINE_KINDS; kind++) {
         if (!is_lacking(rules, found, (line_kind)kind))
             continue;
-        lmx_error_set(error, "--%s '%.100s' matched no line", line_kind_names[kind],
-                      rules->patterns[kind].source);
-        tell_samples(run, error);
+        if (rules->name)
+            lmx_error_set(error, "lock %s: %s \"%.100s\" matched no line", rules->name,
+                          line_kind_names[kind], rules->patterns[kind].source);
+        else
+            lmx_error_set(error, "--%s '%.100s' matched no line", line_kind_names[kind],
+                          rules->patterns[kind].source);
+        shapes_tell(run, rules->name ? AS_RULES : AS_OPTIONS, error);
         return false;
     }
     return true;

@@ -10,7 +10,9 @@ typedef enum { SAYS_REQUEST, SAYS_ENTER, SAYS_LEAVE, LINE_KINDS } line_kind;
 extern const char *const line_kind_names[];
 
 typedef struct {
-    pattern patterns[LINE_KINDS];
+    const char *name; /* NULL for the one lock of the command line */
+    pattern patterns[LINE_KINDS], readers;
+    const int *groups;          /* by rank, if they follow from that; or NULL */
     int capacity;               /* 0 for no limit */
     int resource, units, group; /* the numbers of their captures, or 0 */
 } section_rules;
@@ -31,7 +33,7 @@ typedef struct {
 bool rules_read_lines(const section_rules *rules, const lmx_run *run, section_lines *found,
                       lmx_error *error);
 
-/* Fails, with some of the lines that were printed, if a pattern matched none. */
+/* Fails, with the shapes of the lines that were printed, if a pattern matched none. */
 bool rules_all_matched(const section_rules *rules, const lmx_run *run, const section_lines *found,
                        lmx_error *error);
 

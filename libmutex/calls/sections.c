@@ -1,5 +1,7 @@
 #include "calls/sections.h"
 
+#include "calls/insertions.h"
+
 #include <search.h>
 
 /* A rank that was stopped so soon after a send may have been about to print its leave line. */
@@ -19,12 +21,6 @@ typedef struct {
     bool asking;
 } rank_state;
 
-/* A new event, and the index of the old one that it goes before. */
-typedef struct {
-    size_t before, order;
-    lmx_event event;
-} insertion;
-
 typedef struct {
     const char *name;
     int64_t number;
@@ -33,12 +29,12 @@ typedef struct {
 typedef struct {
     lmx_run *run;
     const section_rules *rules;
-    int64_t program_lock;
+    int64_t base_lock;
     rank_state *ranks;
     void *resources, *groups; /* trees of labels */
     int64_t group_count;
-    LMX_ARRAY(size_t) last_entry; /* by lock, from the program's own */
-    LMX_ARRAY(insertion) added;
+    LMX_ARRAY(size_t) last_entry; /* by lock, from the base one */
+    insertions added;
     lmx_arena memory;
 } marker;
 
@@ -61,8 +57,12 @@ static label *label_of(marker *m, void **tree, const char *name)
 
 static void make_judged(const marker *m, lmx_lock_info *lock)
 {
-    bool plain = m->rules->capacity == 1 && !m->rules->units && !m->rules->group;
-    lock->family = lmx_families[plain ? LMX_MUTEX : LMX_SEMAPHORE].name;
+    bool plain =
+        m->rules->capacity == 1 && !m->rules->units && !m->rules->group && !m->rules->groups;
+    lock->family = lmx_families[m->rules->readers.source ? LMX_RWLOCK
+                                : plain                  ? LMX_MUTEX
+                                                         : LMX_SEMAPHORE]
+                       .name;
     lock->capacity = m->rules->capacity;
     lock->entries_only = !m->rules->patterns[SAYS_LEAVE].source;
 }
@@ -70,10 +70,14 @@ static void make_judged(const marker *m, lmx_lock_info *lock)
 static int64_t lock_for(marker *m, const char *resource)
 {
     if (!resource)
-        return m->program_lock;
+        return m->base_lock;
     label *known = label_of(m, &m->resources, resource);
     if (!known->number) {
-        lmx_lock_info *lock = run_add_recorded_lock(m->run, resource);
+        lmx_text name = {0};
+        lmx_text_printf(&name, "%s%s%s", m->rules->name ? m->rules->name : "",
+                        m->rules->name ? " " : "", resource);
+        lmx_lock_info *lock = run_add_recorded_lock(m->run, name.at);
+        lmx_text_free(&name);
         make_judged(m, lock);
         known->number = lock->id;
         LMX_PUSH(m->last_entry, 0);
@@ -90,17 +94,6 @@ static int group_for(marker *m, const char *name)
 }
 
 /* ---- Events ---- */
-
-/* `like` is the event of the same rank that gives it its clock and time. */
-static lmx_event *insert(marker *m, size_t before, size_t like, lmx_event_kind kind, int64_t lock)
-{
-    const lmx_event *model = &m->run->log.events.at[like];
-    LMX_PUSH(m->added, (insertion){before,
-                                   m->added.count,
-                                   {kind, model->rank, LMX_NOBODY, model->thread, .units = 1,
-                                    .lock = lock, .clock = model->clock, .time = model->time}});
-    return &m->added.at[m->added.count - 1].event;
-}
 
 static bool lets_others_on(const lmx_event *event)
 {
@@ -124,7 +117,7 @@ static size_t first_release(const marker *m, int rank, size_t earliest, size_t l
 
 static lmx_event *insert_exit(marker *m, size_t release, const section *s, int units)
 {
-    lmx_event *exit = insert(m, release, release, LMX_EVENT_EXIT, s->lock);
+    lmx_event *exit = insertions_add(&m->added, m->run, release, release, LMX_EVENT_EXIT, s->lock);
     exit->units = units;
     exit->partial = units < s->units;
     return exit;
@@ -168,17 +161,21 @@ static bool enter(marker *m, const section_line *line, lmx_error *error)
         if (state->open.at[i].lock == s.lock &&
             events[state->open.at[i].note].thread == note->thread)
             return lmx_fail(error,
-                            "%s enters twice with no --leave line between, so a pattern must be "
+                            "%s enters twice with no leave line between, so a pattern must be "
                             "wrong:\n  %.200s\n  %.200s",
                             m->run->names[note->rank], events[state->open.at[i].note].text,
                             note->text);
-    lmx_event *entry = insert(m, line->index + 1, line->index, LMX_EVENT_ENTER, s.lock);
+    lmx_event *entry =
+        insertions_add(&m->added, m->run, line->index + 1, line->index, LMX_EVENT_ENTER, s.lock);
     entry->units = s.units;
-    entry->group = group_for(m, line->group);
+    entry->group = m->rules->groups ? m->rules->groups[note->rank] : group_for(m, line->group);
+    if (m->rules->readers.source)
+        entry->mode = pattern_matches(&m->rules->readers, note->text, NULL) ? LMX_READ : LMX_WRITE;
     state->asking = false;
-    m->last_entry.at[s.lock - m->program_lock] = line->index;
+    m->last_entry.at[s.lock - m->base_lock] = line->index;
     if (lock->entries_only)
-        insert(m, line->index + 1, line->index, LMX_EVENT_EXIT, s.lock)->units = s.units;
+        insertions_add(&m->added, m->run, line->index + 1, line->index, LMX_EVENT_EXIT, s.lock)
+            ->units = s.units;
     else
         LMX_PUSH(state->open, s);
     return true;
@@ -188,14 +185,15 @@ static bool follow(marker *m, const section_line *line, lmx_error *error)
 {
     rank_state *state = &m->ranks[m->run->log.events.at[line->index].rank];
     if (m->last_entry.count > MOST_RESOURCES)
-        return lmx_fail(error, "--resource gives more than %d different values, which is the limit",
+        return lmx_fail(error, "the resource has more than %d different values, which is the limit",
                         MOST_RESOURCES);
     if (line->kind == SAYS_ENTER)
         return enter(m, line, error);
     if (line->kind == SAYS_LEAVE)
         leave(m, line);
     else if (!state->asking)
-        insert(m, line->index + 1, line->index, LMX_EVENT_REQUEST, lock_for(m, line->resource));
+        insertions_add(&m->added, m->run, line->index + 1, line->index, LMX_EVENT_REQUEST,
+                       lock_for(m, line->resource));
     state->asking |= line->kind == SAYS_REQUEST;
     return true;
 }
@@ -208,49 +206,10 @@ static void presume_exits(marker *m, int rank)
         const section *s = &state->open.at[i];
         size_t release = first_release(m, rank, s->note, end,
                                        m->run->failure ? 0 : m->run->seconds - LAST_MOMENT);
-        if (release < m->last_entry.at[s->lock - m->program_lock])
+        if (release < m->last_entry.at[s->lock - m->base_lock])
             insert_exit(m, release, s, s->units)->text =
                 "it seems to, but was stopped before it could say so";
     }
-}
-
-/* ---- The new log ---- */
-
-static int by_place(const void *a, const void *b)
-{
-    const insertion *first = a, *second = b;
-    return first->before != second->before
-               ? (first->before > second->before) - (first->before < second->before)
-               : (first->order > second->order) - (first->order < second->order);
-}
-
-/* Whether it is there only to open a step for sends. */
-static bool is_bare_call(const lmx_event *event)
-{
-    return event->kind == LMX_EVENT_CALL && !event->type && !event->sync;
-}
-
-static void rebuild(marker *m)
-{
-    lmx_log *log = &m->run->log;
-    size_t count = log->events.count + m->added.count, next = 0, placed = 0;
-    lmx_event *events = lmx_allocate(count, sizeof *events);
-    if (m->added.count)
-        qsort(m->added.at, m->added.count, sizeof(insertion), by_place);
-    for (size_t i = 0; i <= log->events.count; i++) {
-        for (; next < m->added.count && m->added.at[next].before == i; next++) {
-            placed -= placed && is_bare_call(&events[placed - 1]) &&
-                      events[placed - 1].rank == m->added.at[next].event.rank;
-            events[placed++] = m->added.at[next].event;
-        }
-        if (i < log->events.count)
-            events[placed++] = log->events.at[i];
-    }
-    free(log->events.at);
-    log->events.at = events;
-    log->events.count = placed;
-    log->events.room = count;
-    run_link(m->run);
 }
 
 static bool walk(marker *m, const section_lines *found, lmx_error *error)
@@ -273,22 +232,31 @@ static bool walk(marker *m, const section_lines *found, lmx_error *error)
     return true;
 }
 
+bool sections_prepare(lmx_run *run, lmx_error *error)
+{
+    const lmx_lock_info *program = run_program_lock(run);
+    if (!program)
+        run_add_recorded_lock(run, "");
+    return !program ||
+           (lmx_family_named(program->family) == LMX_CLOCKS &&
+            program == &run->locks.at[run->locks.count - 1]) ||
+           lmx_fail(error, "this file has its sections already; to choose others, show the folder "
+                           "that was recorded");
+}
+
 bool sections_mark(lmx_run *run, const section_rules *rules, const section_lines *found,
                    lmx_error *error)
 {
-    lmx_lock_info *program = run_program_lock(run);
-    if (program && (lmx_family_named(program->family) != LMX_CLOCKS ||
-                    program != &run->locks.at[run->locks.count - 1]))
-        return lmx_fail(error, "this file has its sections already; to choose others, show the "
-                               "folder that was recorded");
-    program = program ? program : run_add_recorded_lock(run, "");
-    marker m = {run, rules, program->id, lmx_allocate((size_t)run->size, sizeof(rank_state))};
+    lmx_lock_info *base =
+        rules->name ? run_add_recorded_lock(run, rules->name) : run_program_lock(run);
+    base->algorithm = rules->name ? "a lock of the program's" : base->algorithm;
+    marker m = {run, rules, base->id, lmx_allocate((size_t)run->size, sizeof(rank_state))};
     LMX_PUSH(m.last_entry, 0);
     if (!rules->resource || !found->matched[SAYS_ENTER])
-        make_judged(&m, program);
+        make_judged(&m, base);
     bool valid = walk(&m, found, error);
     if (valid)
-        rebuild(&m);
+        insertions_apply(&m.added, run);
     for (int rank = 0; rank < run->size; rank++) {
         free(m.ranks[rank].open.at);
         free(m.ranks[rank].events.at);

@@ -4,6 +4,9 @@
 
 #include "calls/rules.h"
 
+/* Once, before any lock or election is marked. */
+bool sections_prepare(lmx_run *run, lmx_error *error);
+
 /* Adds the events and their locks, and links the run again. If --leave matched nothing although a
  * rank has entered twice, it is surely wrong, and none are added. */
 bool sections_mark(lmx_run *run, const section_rules *rules, const section_lines *found,

@@ -137,16 +137,23 @@ static lmx_wait_kind tell_wait(const conversion *c, int rank, const calls_thread
     return !needs_others ? LMX_UNDER_WAY : polls ? LMX_POLLING : LMX_IN_MPI;
 }
 
-static void retell_exactly(const calls_file *file, uint32_t entry, lmx_text *text)
+static void tell_site(const calls_file *file, uint32_t entry, const lmx_site *site, lmx_text *text)
 {
     EACH_CALL (record, file) {
         lmx_error said;
         if (record->kind != CALLS_WAITS || record->number != entry)
             continue;
         lmx_error_set(&said, "%.*s", (int)record->bytes, calls_data(record));
+        char *rest = said.text + strcspn(said.text, "\t");
+        if (*rest)
+            *rest++ = '\0';
         lmx_text_clear(text);
         lmx_text_add_printable(text, said.text);
+        run_tell_site(text, site);
+        lmx_text_add_printable(text, rest);
+        return;
     }
+    run_tell_site(text, site);
 }
 
 static void add_waits(const conversion *c, int rank)
@@ -159,9 +166,11 @@ static void add_waits(const conversion *c, int rank)
              end < last && first->awaited.thread && end->awaited.thread == first->awaited.thread;)
             end++;
         lmx_wait_info wait = {tell_wait(c, rank, first, end, &text)};
-        retell_exactly(&c->job->ranks[rank].file, (uint32_t)(first - header->threads), &text);
+        const lmx_site *site = calls_site(c->job, rank, first->awaited.site);
+        tell_site(&c->job->ranks[rank].file, (uint32_t)(first - header->threads), site, &text);
         lmx_event *event = lmx_log_add(&c->run->log, LMX_EVENT_WAIT, rank, 0, c->run->seconds);
         event->lock = PROGRAM_LOCK;
+        event->site = site;
         event->wait = lmx_arena_duplicate(&c->run->log.strings, &wait, 1, sizeof wait);
         event->text = lmx_arena_string(&c->run->log.strings, text.at);
         lmx_text_free(&text);

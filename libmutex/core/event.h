@@ -80,6 +80,13 @@ typedef struct {
     uint64_t keys[]; /* first those taken, and then those given */
 } lmx_sync;
 
+/* Where a recorded program has made a call: "main.c:88", or with no debug information "acquire()".
+ */
+typedef struct {
+    const char *place;
+    const char *caller; /* of that function; may be NULL */
+} lmx_site;
+
 typedef struct {
     lmx_event_kind kind;
     int rank, peer; /* LMX_NOBODY where there is none */
@@ -106,6 +113,7 @@ typedef struct {
         const lmx_wait_info *wait;
     };
     const lmx_sync *sync;
+    const lmx_site *site;   /* may be NULL */
     const lmx_group *items; /* that an exit gives back to a pool */
 } lmx_event;
 

@@ -65,7 +65,7 @@ static void tell_object(const thread *t, lmx_error *text)
         return;
     }
     if (t->object && elf_name_variable(t->object, name, sizeof name))
-        lmx_error_append(text, " on `%s`", name);
+        lmx_error_append(text, ", on `%s`", name);
     if (!t->holder)
         return;
     if (with_id(t->holder) && with_id(t->holder) != t)
@@ -98,13 +98,14 @@ static void describe(const thread *t)
     }
     lmx_error text = {""};
     if (t->spin)
-        lmx_error_set(&text, "in a loop that makes no call, for a variable that no thread changes");
+        lmx_error_set(&text,
+                      "in a loop that makes no call\t, for a variable that no thread changes");
     else if (activity == CALLS_JOINED)
-        lmx_error_set(&text, "in %s", t->call);
+        lmx_error_set(&text, "in %s\t", t->call);
     if (activity == CALLS_JOINED)
         tell_object(t, &text);
     calls_record record = {CALLS_WAITS, .time = EXPLORE_EPOCH, .number = header->thread_count};
-    header->threads[header->thread_count++] = (calls_thread){activity};
+    header->threads[header->thread_count++] = (calls_thread){activity, .awaited.site = t->site};
     if (text.text[0])
         world_record(t->rank, record, text.text, strlen(text.text));
 }

@@ -14,6 +14,7 @@
 #include "mpi/transport/job.h"
 #include "record/elf.h"
 #include "record/linkage.h"
+#include "record/sites.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -143,10 +144,15 @@ static void supervise(void)
 
 /* ---- Starting one ---- */
 
-static void stop_at_fault(int number)
+static void on_fault(int number)
 {
     signal(number, SIG_DFL);
-    world_await_debugger();
+    self.inside = true;
+    if (plan->stops)
+        world_await_debugger();
+    else
+        world->crash_site = site_here();
+    raise(number);
 }
 
 static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
@@ -158,12 +164,13 @@ static void become_rank(int rank, pid_t server)
     dup2(rank ? file.nothing : file.input, STDIN_FILENO);
     for (int out = STDOUT_FILENO; !plan->shows_output && out <= STDERR_FILENO; out++)
         dup2(file.nothing, out);
-    for (int i = 0; plan->stops && i < LMX_LENGTH(faults); i++)
-        signal(faults[i], stop_at_fault);
+    for (int i = 0; (plan->stops || plan->notes_sites) && i < LMX_LENGTH(faults); i++)
+        signal(faults[i], on_fault);
     if (plan->stops)
         prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     sigprocmask(SIG_SETMASK, &usual_mask, NULL);
     recording = true;
+    sites_wanted = plan->notes_sites ? SITES_WITH_CALLERS : NO_SITES;
     log_header = world_header(rank);
     threads_begin(&world->threads[rank], "its start");
 }
@@ -206,6 +213,7 @@ static void prepare(const char *files)
     sigprocmask(SIG_BLOCK, &child, &usual_mask);
     setvbuf(stdout, NULL, _IOLBF, 0);
     linkage_keep_streams_in_step();
+    sites_prepare();
     /* Before MPI maps what may differ in size from one start to the next. */
     if (!world_open(file.memory))
         give_up("map the memory for a run");

@@ -5,8 +5,8 @@
 
 #include <ctype.h>
 
-enum { USUAL_SECONDS = 60, USUAL_MEBIBYTES = 2048, USUAL_RUNS = 20 };
-enum { MOST_PROCESSES = 256, MOST = 1000, MOST_RUNS = 1000000, A_DAY = 86400 };
+enum { USUAL_SECONDS = 60, USUAL_MEBIBYTES = 2048, USUAL_RUNS = 20, USUAL_SCHEDULES = 300 };
+enum { MOST_PROCESSES = 256, MOST_EXPLORED = 64, MOST = 1000, MOST_RUNS = 1000000, A_DAY = 86400 };
 
 typedef struct {
     assignment *assignment;
@@ -32,7 +32,9 @@ static bool read_sizes(parser *p)
 {
     do {
         int size;
-        if (!words_int(&p->words, "the number of processes", 1, MOST_PROCESSES, &size, p->error))
+        if (!words_int(&p->words, "the number of processes", 1,
+                       p->test.kind == TEST_EXPLORE ? MOST_EXPLORED : MOST_PROCESSES, &size,
+                       p->error))
             return false;
         LMX_PUSH(p->sizes, size);
     } while (at_number(p));
@@ -60,7 +62,11 @@ static bool read_formula(parser *p, const char **kept)
     const char *start = p->words.at;
     if (!formula_value(&p->words.at, 2, &value, p->error))
         return false;
-    *kept = lmx_arena_copy(&p->assignment->memory, start, (size_t)(p->words.at - start));
+    start += strspn(start, " ");
+    size_t length = (size_t)(p->words.at - start);
+    while (length && start[length - 1] == ' ')
+        length--;
+    *kept = lmx_arena_copy(&p->assignment->memory, start, length);
     return true;
 }
 
@@ -74,15 +80,27 @@ static bool read_bounds(parser *p)
     return !words_accept(&p->words, "to") || read_formula(p, &p->most);
 }
 
+static bool read_seconds(parser *p, const char **kept)
+{
+    char *end;
+    *kept = lmx_arena_string(&p->assignment->memory, words_next(&p->words));
+    double seconds = *kept ? strtod(*kept, &end) : 0;
+    return (seconds > 0 && seconds <= A_DAY && !*end) ||
+           lmx_fail(p->error, "give a number of seconds, such as 0.5, and at most %d", A_DAY);
+}
+
 static bool read_detail(parser *p)
 {
-    enum { POINTS, PROCESSES, ENTRIES, UNORDERED, SKEW, RUNS, LOAD };
-    static const char *const details[] = {"points", "processes", "entries", "unordered",
-                                          "skew",   "runs",      "load",    NULL};
+    enum { POINTS, PROCESSES, ENTRIES, UNORDERED, SKEW, RUNS, LOAD, TIME, MAX_DELAY, NO_BUFFERING };
+    static const char *const details[] = {"points",    "processes",    "entries", "unordered",
+                                          "skew",      "runs",         "load",    "time",
+                                          "max-delay", "no-buffering", NULL};
     static const unsigned allowed[] = {[TEST_CHECK] = (1 << RUNS) - 1,
                                        [TEST_RANDOM] = (1 << LOAD) - 1,
                                        [TEST_MESSAGES] = 1 << POINTS | 1 << PROCESSES | 1 << LOAD,
-                                       [TEST_SCENARIO] = 1 << POINTS};
+                                       [TEST_SCENARIO] = 1 << POINTS,
+                                       [TEST_EXPLORE] =
+                                           1 << POINTS | 1 << PROCESSES | 1 << RUNS | 7 << TIME};
     assignment_test *test = &p->test;
     int detail = choose(p, "word", details), load;
     if (detail < 0)
@@ -93,6 +111,9 @@ static bool read_detail(parser *p)
     case POINTS: return words_int(&p->words, "the points", 0, MOST, &test->points, p->error);
     case PROCESSES: return read_sizes(p);
     case ENTRIES: return read_entries(p);
+    case TIME: return read_seconds(p, &test->time);
+    case MAX_DELAY: return read_seconds(p, &test->longest_delay);
+    case NO_BUFFERING: return test->has_no_buffering = true;
     case UNORDERED: return test->unordered = true;
     case SKEW: return words_int(&p->words, "the skew", 1, MOST, &test->skew, p->error);
     case RUNS:
@@ -109,6 +130,9 @@ static void name_test(parser *p, assignment_test *test)
     lmx_text name = {0};
     if (test->kind == TEST_SCENARIO)
         lmx_text_printf(&name, "scenario %s", test->scenario);
+    else if (test->kind == TEST_EXPLORE)
+        lmx_text_printf(&name, "explore N=%d%s", test->size,
+                        test->has_no_buffering ? " no-buffering" : "");
     else if (test->kind == TEST_MESSAGES)
         lmx_text_printf(&name, "messages N=%d load=%s", test->size, load_names[test->load]);
     else
@@ -146,7 +170,8 @@ static bool add_test(parser *p, int size)
 
 static bool read_test(parser *p, test_kind kind)
 {
-    p->test = (assignment_test){kind, p->words.number, .points = 1, .runs = USUAL_RUNS,
+    p->test = (assignment_test){kind, p->words.number, .points = 1,
+                                .runs = kind == TEST_EXPLORE ? USUAL_SCHEDULES : USUAL_RUNS,
                                 .entries = kind == TEST_RANDOM ? "200" : "1"};
     p->sizes.count = 0;
     p->least = p->most = NULL;
@@ -155,6 +180,11 @@ static bool read_test(parser *p, test_kind kind)
         return lmx_fail(p->error, "name a scenario's file, or a shipped one");
     if (kind == TEST_MESSAGES && !read_bounds(p))
         return false;
+    if (kind == TEST_MESSAGES && !p->least && !words_remain(&p->words) &&
+        !p->assignment->rules.messages.line) {
+        p->assignment->rules.messages = (bound_rule){p->words.number, p->most};
+        return true;
+    }
     while (words_remain(&p->words))
         if (!read_detail(p))
             return false;
@@ -181,12 +211,28 @@ static bool read_properties(parser *p)
     return true;
 }
 
+static bool read_command(parser *p, const char **kept)
+{
+    *kept = lmx_arena_string(&p->assignment->memory, words_rest(&p->words, false));
+    return (*kept && **kept) || lmx_fail(p->error, "give the command, as a shell takes it");
+}
+
 static bool read_line(parser *p)
 {
-    enum { TITLE = TEST_SCENARIO + 1, PROPERTIES, SECONDS, MEGABYTES };
-    static const char *const keywords[] = {"check",    "random",    "messages",
-                                           "scenario", "title",     "properties",
-                                           "seconds",  "megabytes", NULL};
+    enum {
+        TITLE = TEST_EXPLORE + 1,
+        PROPERTIES,
+        SECONDS,
+        MEGABYTES,
+        LOCK,
+        ELECTION,
+        ENTRIES,
+        BUILD,
+        RUN
+    };
+    static const char *const keywords[] = {
+        "check",     "random", "messages", "scenario", "explore", "title", "properties", "seconds",
+        "megabytes", "lock",   "election", "entries",  "build",   "run",   NULL};
     assignment *a = p->assignment;
     int keyword = choose(p, "keyword", keywords);
     switch (keyword) {
@@ -196,13 +242,44 @@ static bool read_line(parser *p)
     case SECONDS: return words_int(&p->words, "the time limit", 1, A_DAY, &a->seconds, p->error);
     case MEGABYTES:
         return words_int(&p->words, "the memory limit", 256, MOST * MOST, &a->mebibytes, p->error);
+    case LOCK: return rulebook_read_lock(&a->rules, &p->words, &a->memory, p->error);
+    case ELECTION: return rulebook_read_election(&a->rules, &p->words, &a->memory, p->error);
+    case ENTRIES: return rulebook_read_entries(&a->rules, &p->words, &a->memory, p->error);
+    case BUILD: return read_command(p, &a->build);
+    case RUN: return read_command(p, &a->run);
     default: return read_test(p, (test_kind)keyword);
     }
+}
+
+/* *line is where it mixes plug-ins and plain programs. */
+static bool is_of_one_kind(const assignment *a, int *line, lmx_error *error)
+{
+    bool is_plain = rulebook_is_given(&a->rules);
+    for (size_t i = 0; i < a->tests.count; i++) {
+        *line = a->tests.at[i].line;
+        if (is_plain != (a->tests.at[i].kind == TEST_EXPLORE))
+            return lmx_fail(
+                error, is_plain ? "this test is for a plug-in, but a \"lock\" or \"election\" line "
+                                  "makes this an assignment for plain programs; use \"explore\""
+                                : "\"explore\" needs a \"lock\" or an \"election\" line");
+    }
+    *line = a->rules.messages.line ? a->rules.messages.line : a->rules.entries.line;
+    if (!is_plain && a->rules.messages.line)
+        return lmx_fail(error, "give the sizes, as in \"processes 2 3\"");
+    return is_plain || !(*line || a->build || a->run) ||
+           lmx_fail(error,
+                    "\"entries\", \"build\" and \"run\" need a \"lock\" or an \"election\" line");
 }
 
 static bool is_whole(const assignment *a, lmx_error *error)
 {
     bool is_unlimited = false;
+    if (rulebook_is_given(&a->rules))
+        return a->needs_fairness
+                   ? lmx_fail(error, "the property \"fairness\" is only for plug-ins")
+                   : a->tests.count ||
+                         lmx_fail(error,
+                                  "there is no test; add one, such as \"explore processes 3 5\"");
     for (size_t i = 0; i < a->tests.count; i++)
         is_unlimited |= strcmp(a->tests.at[i].entries, "unlimited") == 0;
     if (a->needs_no_starvation != is_unlimited)
@@ -212,8 +289,14 @@ static bool is_whole(const assignment *a, lmx_error *error)
            lmx_fail(error, "there is no test; add one, such as \"check processes 2 3\"");
 }
 
-bool assignment_parse(assignment *a, const char *origin, const char *text, size_t bytes,
-                      lmx_error *error)
+static bool has_rules(const assignment *a, lmx_error *error)
+{
+    return rulebook_is_given(&a->rules) ||
+           lmx_fail(error, "there is no \"lock\" line, and no \"election\" line");
+}
+
+static bool parse(assignment *a, const char *origin, const char *text, size_t bytes,
+                  bool (*is_enough)(const assignment *, lmx_error *), lmx_error *error)
 {
     *a = (assignment){origin, .seconds = USUAL_SECONDS, .mebibytes = USUAL_MEBIBYTES};
     if (bytes > ASSIGNMENT_MOST_BYTES)
@@ -226,13 +309,25 @@ bool assignment_parse(assignment *a, const char *origin, const char *text, size_
         line = p.words.number;
         valid = !words_remain(&p.words) || (read_line(&p) && words_end(&p.words, error));
     }
-    if (!valid)
-        lmx_error_prepend(error, "%s:%d: ", origin, line);
-    else if (!(valid = is_whole(a, error)))
+    if (!valid || !(valid = is_of_one_kind(a, &line, error)))
+        lmx_error_prepend(error, line ? "%s:%d: " : "%s: ", origin, line);
+    else if (!(valid = is_enough(a, error)))
         lmx_error_prepend(error, "%s: ", origin);
     words_close(&p.words);
     free(p.sizes.at);
     return valid;
+}
+
+bool assignment_parse(assignment *a, const char *origin, const char *text, size_t bytes,
+                      lmx_error *error)
+{
+    return parse(a, origin, text, bytes, is_whole, error);
+}
+
+bool assignment_parse_rules(assignment *a, const char *origin, const char *text, size_t bytes,
+                            lmx_error *error)
+{
+    return parse(a, origin, text, bytes, has_rules, error);
 }
 
 void assignment_free(assignment *a)

@@ -9,7 +9,7 @@ enum { DEEPEST = 32 };
 
 typedef struct {
     const char *at;
-    int size, depth;
+    int size, rank, depth;
     bool failed;
 } reader;
 
@@ -32,6 +32,8 @@ static double factor(reader *r)
         r->failed = true;
     } else if (accept(r, "N")) {
         value = r->size;
+    } else if (r->rank >= 0 && accept(r, "rank")) {
+        value = r->rank;
     } else if (accept(r, "sqrt") || accept(r, "√")) {
         r->failed |= isnan(value = sqrt(factor(r)));
     } else if (accept(r, "log")) {
@@ -51,11 +53,12 @@ static double product(reader *r)
 {
     double value = factor(r);
     while (!r->failed && !isnan(value)) {
-        bool divides = accept(r, "/"), is_marked = divides || accept(r, "*") || accept(r, "×");
+        bool is_rest = accept(r, "%") || accept(r, "mod"), divides = !is_rest && accept(r, "/"),
+             is_marked = is_rest || divides || accept(r, "*") || accept(r, "×");
         double next = factor(r);
         if (isnan(next) && !is_marked)
             break;
-        value = divides ? value / next : value * next;
+        value = is_rest ? fmod(value, next) : divides ? value / next : value * next;
     }
     return value;
 }
@@ -71,13 +74,19 @@ static double sum(reader *r)
 
 bool formula_value(const char **text, int size, double *value, lmx_error *error)
 {
-    reader r = {*text, size};
+    return formula_value_at(text, size, -1, value, error);
+}
+
+bool formula_value_at(const char **text, int size, int rank, double *value, lmx_error *error)
+{
+    reader r = {*text, size, rank};
     *value = sum(&r);
     if (r.failed || !isfinite(*value))
-        return lmx_fail(error,
-                        "\"%.64s\" is no formula; use numbers, N, + - * /, brackets, sqrt and log, "
-                        "as in 2(N-1)",
-                        *text + strspn(*text, " "));
+        return lmx_fail(
+            error,
+            "\"%.64s\" is no formula; use numbers, N, + - * / %%, brackets, sqrt and log, "
+            "as in 2(N-1)",
+            *text + strspn(*text, " "));
     *text = r.at;
     return true;
 }

@@ -6,5 +6,7 @@
 
 /* Reads a formula from *text on, as far as it goes. */
 bool formula_value(const char **text, int size, double *value, lmx_error *error);
+/* The same for one in which `rank` may stand too. */
+bool formula_value_at(const char **text, int size, int rank, double *value, lmx_error *error);
 
 #endif

@@ -122,6 +122,36 @@ const char *words_rest(word_reader *reader, bool with_comment)
     return reader->word.at;
 }
 
+const char *words_quoted(word_reader *reader, const char *what, lmx_error *error)
+{
+    static const char *const quotes[][2] = {
+        {"\"", "\""}, {"'", "'"}, {"“", "”"}, {"„", "”"}, {"‘", "’"}};
+    const char *closing = NULL;
+    words_remain(reader);
+    for (int i = 0; i < LMX_LENGTH(quotes) && !closing; i++) {
+        if (strncmp(reader->at, quotes[i][0], strlen(quotes[i][0])) == 0) {
+            reader->at += strlen(quotes[i][0]);
+            closing = quotes[i][1];
+        }
+    }
+    lmx_text_clear(&reader->word);
+    while (closing && *reader->at && strncmp(reader->at, closing, strlen(closing)) != 0) {
+        size_t length = reader->at[0] == '\\' && reader->at[1] ? 2 : 1,
+               skipped = length == 2 && reader->at[1] == *closing;
+        lmx_text_add_bytes(&reader->word, reader->at + skipped, length - skipped);
+        reader->at += length;
+    }
+    if (!closing || !*reader->at) {
+        lmx_error_set(error,
+                      closing ? "the quote after \"%s\" is not closed"
+                              : "\"%s\" needs a pattern in quotes",
+                      what);
+        return NULL;
+    }
+    reader->at += strlen(closing);
+    return lmx_text_string(&reader->word);
+}
+
 bool words_number(word_reader *reader, const char *what, int64_t least, int64_t most,
                   int64_t *number, lmx_error *error)
 {

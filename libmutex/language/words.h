@@ -32,6 +32,10 @@ void words_isolate(word_reader *reader, const char *marks);
 /* The rest of the line, trimmed, with or without a comment that ends it. */
 const char *words_rest(word_reader *reader, bool with_comment);
 
+/* Text in double or single quotes, straight or curly. A backslash before its own quote is taken
+ * out. */
+const char *words_quoted(word_reader *reader, const char *what, lmx_error *error);
+
 /* These fail with a message that says what was wanted. */
 bool words_number(word_reader *reader, const char *what, int64_t least, int64_t most,
                   int64_t *number, lmx_error *error);

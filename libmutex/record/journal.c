@@ -1,4 +1,5 @@
 /* A thread's records, and what it waits for. */
+#include "record/sites.h"
 #include "record/thread.h"
 
 _Thread_local program_thread self;
@@ -21,10 +22,11 @@ bool call_awaits(awaited what)
     }
     self.more_waits = opens_test ? 0 : self.more_waits;
     what.seen = self.now;
+    what.site = what.repeated ? place->site : site_here();
     if (!what.repeated && self.wait_count < MOST_WAITS)
         self.waits[self.wait_count++] = what;
     else if (what.repeated || place->seen != self.now)
-        *place = (awaited){what.record, what.call, what.collective, self.now, true};
+        *place = (awaited){what.record, what.call, what.collective, self.now, true, what.site};
     else
         self.more_waits++;
     return what.repeated || end == self.waits + MOST_WAITS;
@@ -39,6 +41,7 @@ void call_record(calls_record record, const void *data, size_t bytes)
                    NULL, 0);
     self.paused_until = 0;
     record.thread = self.number;
+    record.site = record.kind == CALLS_POST || record.kind > CALLS_RETURN ? 0 : site_here();
     record.time = self.now;
     log_append(record, data, bytes);
 }
@@ -66,6 +69,7 @@ void call_report_waits(calls_header *header, const program_thread *t, uint32_t n
         calls_thread *entry = &header->threads[header->thread_count++];
         *entry = (calls_thread){activity, .awaited = each->record};
         entry->awaited.thread = name;
+        entry->awaited.site = each->site;
         strncpy(entry->call, each->call, CALLS_NAME_BYTES - 1);
         strncpy(entry->collective, each->collective ? each->collective : "", CALLS_NAME_BYTES - 1);
     }

@@ -4,6 +4,7 @@
 
 #include "record/linkage.h"
 #include "record/pauses.h"
+#include "record/sites.h"
 #include "record/thread.h"
 
 #include <errno.h>
@@ -177,11 +178,21 @@ BOTH_PRINT(wint_t, putwc, (wchar_t c, FILE *stream), (c, stream), note_wide(stre
 BOTH_PRINT(wint_t, putwchar, (wchar_t c), (c), note_wide(stdout, (wchar_t[]){c, 0}))
 PRINTS(int, _IO_putc, (int c, FILE *stream), (c, stream), note_character(stream, c))
 PRINTS(int, puts, (const char *text), (text), (note(stdout, text, strlen(text)), note_character(stdout, '\n')))
-PRINTS(ssize_t, write, (int to, const void *bytes, size_t count), (to, bytes, count), note_from(to, bytes, count, true))
 
 /* An inline putc_unlocked calls this for each character, unless the stream is fully buffered. */
 PRINTS(int, __overflow, (FILE *stream, int c), (stream, c), c != EOF && note_character(stream, c))
 /* clang-format on */
+
+EXPORTED ssize_t write(int to, const void *bytes, size_t count)
+{
+    if (sites_take_write(to, bytes, count))
+        return (ssize_t)count;
+    bool noted = note_from(to, bytes, count, true);
+    ssize_t result = NEXT(write)(to, bytes, count);
+    if (noted)
+        pause_may_begin();
+    return result;
+}
 
 static bool note_pieces(int to, const struct iovec *pieces, int count)
 {

@@ -15,7 +15,7 @@ $(BUILD)/libmutex-record.a: $(RECORDER_OBJECTS)
 	$(STEP) $(LD) -r $^ -o $(BUILD)/objects/recorder.o && objcopy --localize-hidden $(BUILD)/objects/recorder.o
 	$(Q)rm -f $@ && $(AR) rcs $@ $(BUILD)/objects/recorder.o
 
-$(BUILD)/objects/libmutex/record/%.o: INTERNAL_FLAGS += -ftls-model=initial-exec
+$(BUILD)/objects/libmutex/record/%.o: INTERNAL_FLAGS += -ftls-model=initial-exec -fno-omit-frame-pointer
 
 -include $(RECORDER_OBJECTS:.o=.d)
 endif

@@ -11,6 +11,7 @@
 #include "record/barriers.h"
 #include "record/collective.h"
 #include "record/linkage.h"
+#include "record/sites.h"
 #include "record/tasks.h"
 #include "record/watcher.h"
 
@@ -37,6 +38,8 @@ __attribute__((constructor(101))) static void prepare(void)
         return;
     setvbuf(stdout, NULL, _IOLBF, 0); /* or a stop would lose what is in the buffer */
     linkage_keep_streams_in_step();
+    sites_prepare();
+    sites_wanted = QUICK_SITES;
     pthread_atfork(NULL, NULL, stop_in_child);
 }
 

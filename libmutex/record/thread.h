@@ -20,6 +20,7 @@ typedef struct {
     const char *call, *collective;
     lmx_nanoseconds seen;
     bool repeated;
+    uint32_t site;
 } awaited;
 
 typedef struct program_thread {

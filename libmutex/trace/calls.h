@@ -37,11 +37,16 @@ typedef enum {
     CALLS_ARRIVED,    /* like CALLS_RECEIVE, but MPI has not told the program yet */
     CALLS_DOUBT,      /* the data says why the file may not show all that orders the ranks */
     CALLS_WARNING,    /* the data is for the user */
-    /* Only `lmx explore` writes the rest. */
+    /* Only `lmx explore` writes these four. */
     CALLS_EXPLORED, /* times are virtual. `tag` is 1 if no thread could ever go on */
     CALLS_FAILURE,  /* the data says what went wrong, and has ended the run */
     CALLS_LIMIT,    /* likewise, which limit has */
-    CALLS_WAITS,    /* the data says what the header's entry `number` waits for */
+    CALLS_WAITS, /* the data says what the header's entry `number` waits for; a tab stands for its
+                    site */
+    /* A place in the program, numbered from 1. The data has a line for each frame, the innermost
+     * first: "0xOFFSET STAMP PATH" of a program or library, or "LINE STAMP PATH" of a Python file.
+     */
+    CALLS_SITE,
 } calls_kind;
 
 typedef enum { CALLS_ALL_TO_ALL, CALLS_FROM_ROOT, CALLS_TO_ROOT, CALLS_UPWARDS } calls_flow;
@@ -53,7 +58,8 @@ typedef struct {
     int64_t time;
     uint64_t comm; /* the same on all its members */
     int32_t peer, tag;
-    uint32_t number, unused;
+    uint32_t number;
+    uint32_t site; /* the `number` of a CALLS_SITE, or 0 */
 } calls_record;
 
 typedef enum {
@@ -117,6 +123,14 @@ typedef struct {
     int64_t active; /* that of its latest message or collective call */
     calls_thread threads[CALLS_MOST_THREADS];
 } calls_header;
+
+enum { CALLS_MOST_SITES = 4096 };
+
+/* Of a file's size and the time of its last change, to tell whether it is still the same. */
+static inline uint64_t calls_stamp(int64_t bytes, int64_t seconds)
+{
+    return (uint64_t)seconds << 24 ^ (uint64_t)bytes;
+}
 
 static inline size_t calls_record_size(size_t data_bytes)
 {

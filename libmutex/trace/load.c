@@ -31,6 +31,18 @@ static const char *const *read_names(lmx_run *run, const json *list)
     return names;
 }
 
+static run_demand read_demand(lmx_run *run, const json *record)
+{
+    int64_t line = 0, first = LMX_NOBODY, last = LMX_NOBODY;
+    if (!json_string(record, "text") ||
+        !json_integer(json_member(record, "line"), 1, INT32_MAX, &line))
+        return (run_demand){0};
+    json_integer(json_member(record, "first"), 0, run->size, &first);
+    json_integer(json_member(record, "last"), 0, run->size - 1, &last);
+    return (run_demand){(int)line, lmx_arena_string(&run->log.strings, json_string(record, "text")),
+                        json_seconds(record, "bound"), (int)first, (int)last};
+}
+
 static bool read_begin(file_state *file, const json *record, lmx_error *error)
 {
     lmx_run *run = file->loader->run;
@@ -60,6 +72,8 @@ static bool read_begin(file_state *file, const json *record, lmx_error *error)
     run->doubt = lmx_arena_string(&run->log.strings, json_string(record, "doubt"));
     run->unordered = run->doubt && json_flag(record, "unordered");
     run->warning = lmx_arena_string(&run->log.strings, json_string(record, "warning"));
+    run->least_entries = read_demand(run, json_member(record, "least_entries"));
+    run->most_messages = read_demand(run, json_member(record, "most_messages"));
     run->is_explored = json_flag(record, "explored");
     run->is_stuck = json_flag(record, "stuck");
     run->failure = lmx_arena_string(&run->log.strings, json_string(record, "failure"));

@@ -196,6 +196,9 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         .payload = keep_source(run, json_typed(record, "payload", JSON_OBJECT)),
         .value = kind == LMX_EVENT_WAIT ? NULL : keep_source(run, json_member(record, "value")),
     };
+    if (json_string(record, "site"))
+        event.site = run_keep_site(
+            run, (lmx_site){json_string(record, "site"), json_string(record, "caller")});
     if (rank == LMX_NOBODY && !lmx_is_global(event.kind))
         return lmx_fail(error, "this \"%s\" has no \"rank\"", name);
     const lmx_lock_info *info = run_lock(run, lock);

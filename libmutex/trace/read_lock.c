@@ -85,6 +85,7 @@ static bool read_description(lmx_run *run, const json *record, lmx_lock_info *lo
     lock->points_to = keep(run, record, "points_to");
     lock->promises_order = json_flag(record, "promises_order");
     lock->recorded = json_flag(record, "recorded");
+    lock->highest_wins = json_flag(record, "highest_wins");
     lock->entries_only = json_flag(record, "entries_only");
     lock->cost = (lmx_cost){read_cost(record, "least_cost", 0), read_cost(record, "most_cost", -1)};
     if (!lock->name || !lock->algorithm || !lock->family || shape < 0 ||

@@ -64,6 +64,50 @@ lmx_lock_info *run_add_recorded_lock(lmx_run *run, const char *name)
     return &run->locks.at[run->locks.count - 1];
 }
 
+bool run_lock_is_part(const lmx_run *run, int64_t part, int64_t whole)
+{
+    const lmx_lock_info *own = run_lock(run, part), *all = run_lock(run, whole);
+    size_t length = all ? strlen(all->name) : 0;
+    return part == whole ||
+           (own && all && own->recorded && all->recorded &&
+            (!length || (strncmp(own->name, all->name, length) == 0 && own->name[length] == ' ')));
+}
+
+bool run_has_sections(const lmx_run *run, bool exits)
+{
+    for (const lmx_lock_info *lock = run->locks.at; lock < run->locks.at + run->locks.count; lock++)
+        if (lock->recorded && lmx_families[lmx_family_named(lock->family)].is_lock &&
+            !(exits && lock->entries_only))
+            return true;
+    return false;
+}
+
+const lmx_site *run_keep_site(lmx_run *run, lmx_site site)
+{
+    lmx_site kept = {lmx_arena_string(&run->log.strings, site.place),
+                     lmx_arena_string(&run->log.strings, site.caller)};
+    return lmx_arena_duplicate(&run->log.strings, &kept, 1, sizeof kept);
+}
+
+void run_tell_site(lmx_text *out, const lmx_site *site)
+{
+    if (site)
+        lmx_text_printf(out, " %s %s", strchr(site->place, '(') ? "in" : "at", site->place);
+    if (site && site->caller)
+        lmx_text_printf(out, " (called from %s)", site->caller);
+}
+
+static void write_demand(lmx_text *out, const char *key, const run_demand *demand)
+{
+    if (!demand->line)
+        return;
+    lmx_text_printf(out, ",\"%s\":{\"line\":%d,\"first\":%d,\"last\":%d", key, demand->line,
+                    demand->first_rank, demand->last_rank);
+    lmx_write_string(out, "text", demand->text);
+    lmx_write_decimal(out, "bound", demand->bound);
+    lmx_text_add(out, "}");
+}
+
 bool run_prints_after(const lmx_run *run, int event)
 {
     for (size_t i = (size_t)event; i < run->log.events.count; i++)
@@ -90,6 +134,8 @@ void run_write_begin(const lmx_run *run, lmx_text *out)
     lmx_text_add(out, run->is_explored ? ",\"explored\":true" : "");
     lmx_text_add(out, run->is_stuck ? ",\"stuck\":true" : "");
     lmx_write_string(out, "failure", run->failure);
+    write_demand(out, "least_entries", &run->least_entries);
+    write_demand(out, "most_messages", &run->most_messages);
     lmx_text_add(out, run->selected ? ",\"selected\":true" : "");
     if (run->invariant.checked) {
         lmx_text_printf(out, ",\"invariant\":{\"events\":%zu", run->invariant.events);
@@ -114,6 +160,7 @@ void run_write_begin(const lmx_run *run, lmx_text *out)
 
 void run_free(lmx_run *run)
 {
+    free(run->sources.at);
     free(run->locks.at);
     graph_free(&run->graph);
     lmx_log_free(&run->log);

@@ -17,6 +17,18 @@ typedef struct {
     size_t events;      /* after so many */
 } run_invariant;
 
+/* A bound from the rules of a recorded program. */
+typedef struct {
+    int line; /* 0 if there is none */
+    const char *text;
+    double bound;
+    int first_rank, last_rank; /* that must enter, or LMX_NOBODY for those that take part */
+} run_demand;
+
+typedef struct {
+    const char *name, *text;
+} run_source;
+
 typedef struct {
     const char *title;
     run_mode mode;
@@ -30,6 +42,8 @@ typedef struct {
     bool is_explored;    /* so its times are virtual, and the next two can be known */
     bool is_stuck;       /* no thread could ever go on */
     const char *failure; /* a crash, or an error of MPI's, that has ended it; or NULL */
+    run_demand least_entries, most_messages;
+    LMX_ARRAY(run_source) sources; /* that its sites name; only a page has them */
     run_invariant invariant;
     bool selected; /* some events are hidden */
     int size;
@@ -53,6 +67,16 @@ void run_name_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *lock)
 lmx_lock_info *run_program_lock(const lmx_run *run);
 /* Adds a lock of all ranks, with the next id, for a recorded program. */
 lmx_lock_info *run_add_recorded_lock(lmx_run *run, const char *name);
+
+/* Whether a recorded lock is that one, or one of its resources. */
+bool run_lock_is_part(const lmx_run *run, int64_t part, int64_t whole);
+/* Whether a recorded program has a lock with sections; and with `exits`, one whose ends are known.
+ */
+bool run_has_sections(const lmx_run *run, bool exits);
+
+const lmx_site *run_keep_site(lmx_run *run, lmx_site site);
+/* Adds " at main.c:88", or nothing for NULL. */
+void run_tell_site(lmx_text *out, const lmx_site *site);
 
 /* Whether the rank of an event prints a line later, which a pattern that is wrong might have
  * missed. */

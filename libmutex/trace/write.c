@@ -121,6 +121,7 @@ void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
         lmx_text_printf(out, ",\"tolerance\":%d", lock->tolerance);
     write_json(out, "obeys_first", lock->obeys_first ? "true" : NULL);
     write_json(out, "recorded", lock->recorded ? "true" : NULL);
+    write_json(out, "highest_wins", lock->highest_wins ? "true" : NULL);
     write_json(out, "entries_only", lock->entries_only ? "true" : NULL);
     lmx_text_printf(out, ",\"layout\":{\"shape\":\"%s\",\"first\":%d,\"links\":[",
                     lmx_shape_names[lock->shape], lock->first);
@@ -182,6 +183,8 @@ void lmx_write_event(lmx_text *out, const lmx_event *event)
     if (event->peer != LMX_NOBODY)
         lmx_text_printf(out, ",\"peer\":%d", event->peer);
     lmx_write_string(out, "type", event->type);
+    lmx_write_string(out, "site", event->site ? event->site->place : NULL);
+    lmx_write_string(out, "caller", event->site ? event->site->caller : NULL);
     if (event->id)
         lmx_text_printf(out, ",\"id\":%llu", (unsigned long long)event->id);
     write_request(out, lmx_event_request(event));

@@ -26,6 +26,7 @@ typedef struct {
     int tolerance;     /* of clocks that have been set */
     bool recorded;     /* it stands for a program's own messages, or for sections that it printed */
     bool entries_only; /* the ends of those sections are not known */
+    bool highest_wins; /* in a recorded election */
     bool hidden;       /* the user has chosen another */
 } lmx_lock_info;
 

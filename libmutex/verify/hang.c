@@ -187,6 +187,7 @@ static verdict_kind judge(const lock_history *history, const program_end *end, l
                 "every thread waited",
                 end->silence);
         tell_waits(end, text);
+        verify_tell_held_cycle(history, text);
         tell_unreceived(history, true, text);
         return VIOLATED;
     }
@@ -220,10 +221,8 @@ static verdict_kind judge(const lock_history *history, const program_end *end, l
 void verify_hang(const lock_history *history)
 {
     const lmx_run *run = history->run;
-    const lmx_lock_info *last = &run->locks.at[run->locks.count - 1];
     program_end end = {run, lmx_allocate((size_t)run->size, sizeof(rank_end)),
-                       .has_exits = lmx_families[lmx_family_named(last->family)].is_lock &&
-                                    !last->entries_only};
+                       .has_exits = run_has_sections(run, true)};
     for (size_t i = 0; i < run->log.events.count; i++) {
         const lmx_event *event = &run->log.events.at[i];
         if (event->kind == LMX_EVENT_WAIT && event->wait->kind >= LMX_IN_MPI)

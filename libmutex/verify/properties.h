@@ -41,6 +41,11 @@ void verify_decisions(const lock_history *history);
 /* For the locks of a recorded program: whether it hangs, and how each rank was served. */
 void verify_hang(const lock_history *history);
 void verify_ranks(const lock_history *history);
+/* Adds the cycle of a hang, if ranks each hold a lock that the one before them waits for. */
+void verify_tell_held_cycle(const lock_history *history, lmx_text *text);
+void verify_announcements(const lock_history *history);
+/* The bounds of its rules, as expectations. */
+void verify_demands(const lmx_run *run, run_verdict *verdict);
 /* Quotes the lines that a violation is about, or withdraws a verdict that cannot be trusted. */
 void verify_printed_sections(const lock_history *history);
 /* Overrules the service of locks whose users wait for each other. */

@@ -27,7 +27,7 @@ static void note_overtaking(const lock_history *history, turn *turns, const lmx_
         turn *t = &turns[rank];
         int64_t wanted = history->run->log.events.at[t->request].lock;
         if (t->waiting && t->since < turns[entry->rank].since &&
-            (wanted == entry->lock || wanted == history->lock->id)) {
+            run_lock_is_part(history->run, entry->lock, wanted)) {
             t->overtaken++;
             t->last_overtaken = entry->time;
         }
@@ -120,7 +120,7 @@ void verify_ranks(const lock_history *history)
 {
     const lmx_run *run = history->run;
     lock_verdict *verdict = history->verdict;
-    if (!lmx_families[lmx_family_named(run->locks.at[run->locks.count - 1].family)].is_lock)
+    if (!run_has_sections(run, false))
         return;
     turn *turns = lmx_allocate((size_t)run->size, sizeof *turns);
     bool *begun = lmx_allocate((size_t)run->size, sizeof *begun);

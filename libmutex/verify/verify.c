@@ -41,6 +41,8 @@ static void verify_lock(const lock_history *history)
     }
     if (history->lock->recorded) {
         verify_printed_sections(history);
+        if (history->family == LMX_ELECTION)
+            verify_announcements(history);
         return;
     }
     if (lmx_families[history->family].starts)
@@ -87,6 +89,7 @@ void verify_run(const lmx_run *run, run_verdict *verdict)
         free(histories[i].indices.at);
     }
     free(histories);
+    verify_demands(run, verdict);
     if (run->interrupted)
         verify_deadlock(run, verdict);
 }

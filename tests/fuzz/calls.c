@@ -1,4 +1,5 @@
 /* Reads any bytes as the files of `lmx record`, with a new file at each header, and judges them. */
+#include "calls/announcements.h"
 #include "calls/recording.h"
 #include "calls/sections.h"
 #include "render/excerpt.h"
@@ -19,10 +20,17 @@ static void judge(lmx_run *run, size_t variant)
     rules.resource = variant & 2 ? 1 : 0;
     rules.units = variant & 4 ? 1 : 0;
     rules.group = variant & 8 ? 1 : 0;
-    if (rules_read_lines(&rules, run, &found, &error) &&
+    if (sections_prepare(run, &error) && rules_read_lines(&rules, run, &found, &error) &&
         sections_mark(run, &rules, &found, &error)) {
         run_verdict verdict;
         lmx_text text = {0};
+        static election_rules election = {.dead_rank = LMX_NOBODY, .highest_wins = true};
+        if (!election.announces.source && pattern_compile(&election.announces, "(.)..ask", &error))
+            pattern_compile(&election.dies, "lea", &error);
+        if (variant & 16)
+            announcements_mark(run, &election);
+        run->least_entries = run->most_messages =
+            (run_demand){variant & 32 ? 1 : 0, "", 2, LMX_NOBODY, LMX_NOBODY};
         rules_all_matched(&rules, run, &found, &error);
         verify_run(run, &verdict);
         records_add_summary(&text, run, &verdict);

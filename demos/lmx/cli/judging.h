@@ -1,26 +1,35 @@
-/* The options that say how to read a recorded program, which `record` and `show` share. */
+/* The options that say what a recorded program's lines and tags mean. */
 #ifndef LMX_CLI_JUDGING_H
 #define LMX_CLI_JUDGING_H
 
+#include "calls/announcements.h"
 #include "calls/rules.h"
 #include "calls/tags.h"
 #include "cli/options.h"
+#include "language/assignment.h"
 #include "trace/json.h"
 
 extern const option judging_options[];
 
 typedef struct {
-    section_rules rules;
+    assignment given; /* its rules are those of --rules, or one lock from the other options */
+    const char *origin;
+    lmx_text text; /* of that file */
+    section_rules locks[RULEBOOK_MOST_LOCKS];
+    election_rules election;
     tag_names tags;
 } judging;
 
-/* `stored` has the options that the run was recorded with, or is NULL. Those fill in what is not
- * given, but a new --enter starts afresh. Call judging_free whatever this returns. */
+/* Takes what was not given from `stored`, which may be NULL. Call judging_free whatever this
+ * returns. */
 bool judging_choose(judging *j, const options *given, const json *stored, lmx_error *error);
+/* Works out the formulas for this run, and gives it the bounds. */
+bool judging_fit(judging *j, lmx_run *run, lmx_error *error);
+bool judging_has_requests(const judging *j);
 void judging_free(judging *j);
 
-/* Adds a JSON object of the given options and the program's name, to be stored. */
-void judging_store(const options *given, lmx_text *out);
+/* As JSON, for the recording. */
+void judging_store(const judging *j, const options *given, lmx_text *out);
 
 /* The usual slips of a command that runs the user's program, and keeps its recording in a folder.
  */

@@ -1,7 +1,9 @@
 #include "cli/stored_run.h"
 
 #include "calls/sections.h"
+#include "calls/shapes.h"
 #include "cli/output_file.h"
+#include "cli/sites.h"
 #include "trace/folder.h"
 #include "trace/load.h"
 
@@ -55,18 +57,32 @@ static bool load_path(sources *from, const char *path, lmx_error *error)
     return loaded;
 }
 
-static bool mark_sections(stored_run *s, const section_rules *rules, lmx_error *error)
+static bool mark_lock(stored_run *s, const section_rules *rules, lmx_error *error)
 {
     section_lines found = {0};
-    if (!rules->patterns[SAYS_ENTER].source)
-        return true;
     bool valid = rules_read_lines(rules, &s->run, &found, error);
-    s->is_surely_wrong = rules_are_surely_wrong(rules, &s->run, &found);
+    s->is_surely_wrong |= rules_are_surely_wrong(rules, &s->run, &found);
+    s->lacks_leave |= rules->patterns[SAYS_LEAVE].source && !found.matched[SAYS_LEAVE];
     valid = valid && sections_mark(&s->run, rules, &found, error);
-    if (valid)
+    if (valid && !s->unmatched.text[0])
         rules_all_matched(rules, &s->run, &found, &s->unmatched);
-    s->lacks_leave = rules->patterns[SAYS_LEAVE].source && !found.matched[SAYS_LEAVE];
     section_lines_free(&found);
+    return valid;
+}
+
+static bool mark_lines(stored_run *s, judging *j, lmx_error *error)
+{
+    if (!rulebook_is_given(&j->given.rules))
+        return true;
+    bool valid = sections_prepare(&s->run, error) && judging_fit(j, &s->run, error);
+    for (int i = 0; valid && i < j->given.rules.lock_count; i++)
+        valid = mark_lock(s, &j->locks[i], error);
+    if (valid && j->election.announces.source && !announcements_mark(&s->run, &j->election) &&
+        !s->unmatched.text[0]) {
+        lmx_error_set(&s->unmatched, "election \"%.100s\" matched no line",
+                      j->election.announces.source);
+        shapes_tell(&s->run, WITH_NO_OFFER, &s->unmatched);
+    }
     return valid;
 }
 
@@ -110,7 +126,7 @@ bool stored_run_judge(stored_run *s, job_calls *calls, judging *j, size_t most_e
 {
     bool valid =
         (!calls->ranks || recording_to_run(calls, &j->tags, most_events, &s->run, error)) &&
-        mark_sections(s, &j->rules, error);
+        mark_lines(s, j, error);
     if (valid)
         verify_run(&s->run, &s->verdict);
     else
@@ -145,6 +161,18 @@ bool stored_run_open(stored_run *s, const char *path, const options *given, size
         lmx_error_prepend(error, "lmx: ");
     if (!valid)
         run_free(&s->run);
+    if (valid && from.calls.ranks) {
+        sites_resolve(&from.calls, &s->run);
+        s->sites =
+            lmx_arena_allocate(&s->run.log.strings, (size_t)from.calls.size, sizeof *s->sites);
+        for (int rank = 0; rank < from.calls.size; rank++) {
+            const rank_calls *own = &from.calls.ranks[rank];
+            s->sites[rank] =
+                (struct site_list){lmx_arena_duplicate(&s->run.log.strings, own->sites.at,
+                                                       own->sites.count, sizeof(lmx_site *)),
+                                   own->sites.count};
+        }
+    }
     valid = valid && stored_run_judge(s, &from.calls, &j, most_events, error);
     judging_free(&j);
     calls_free(&from.calls);

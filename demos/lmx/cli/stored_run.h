@@ -11,6 +11,10 @@ typedef struct {
     run_verdict verdict;
     /* A pattern has matched nothing, as after an early hang; or else empty. */
     lmx_error unmatched;
+    struct site_list {
+        const lmx_site **at;
+        size_t count;
+    } * sites; /* of each rank, by their numbers in its recording; NULL if it is no recording */
     bool lacks_leave, is_surely_wrong, is_only_unmatched;
 } stored_run;
 

@@ -36,6 +36,7 @@ static const option own_options[] = {
     {"time", "SECONDS", "of virtual time, for a program that never ends"},
     {"max-delay", "SECONDS", "no message takes longer"},
     {"no-buffering", NULL, "every standard send waits for its receive"},
+    {"quiet", NULL, "do not show what the program prints in that run"},
     {"gdb", NULL, "stop in gdb where the run fails"},
     {0},
 };
@@ -153,7 +154,8 @@ static void tell_replay(const job *j, lmx_text *text)
     for (int i = 0; i < j->o->count; i++) {
         const option *known = j->o->known[i];
         if (!j->o->values[i] ||
-            lmx_choice_index(known->name, (const char *[]){"seed", "runs", "gdb", NULL}) >= 0)
+            lmx_choice_index(known->name, (const char *[]){"seed", "runs", "gdb", "quiet", NULL}) >=
+                0)
             continue;
         lmx_text_printf(text, known->letter ? " -%.1s" : " --%s",
                         known->letter ? &known->letter : known->name);
@@ -169,10 +171,10 @@ static void tell_replay(const job *j, lmx_text *text)
     }
 }
 
-static void tell_failure(const job *j, const lmx_run *run, bool has_failed, lmx_text *text)
+static void tell_failure(const job *j, const stored_run *s, bool has_failed, lmx_text *text)
 {
     if (has_failed) {
-        needs_tell(text, run, trial_outcome(&j->trial));
+        needs_tell(text, s, trial_outcome(&j->trial));
         lmx_text_add(text, "\n\n");
     }
     lmx_text_printf(text, "That was the run with seed %lld. To replay it%s:\n  ",
@@ -204,7 +206,7 @@ static void tell_pass(const job *j, bool needs_buffering, lmx_text *text)
     if (needs_buffering)
         lmx_text_add(text, "The program relies on MPI to buffer its sends, which MPI need not do: "
                            "--no-buffering shows the hang.\n");
-    if (!option_text(j->o, "enter"))
+    if (!rulebook_is_given(&j->trial.judging.given.rules))
         lmx_text_add(text, "To check mutual exclusion, give --enter and --leave.\n");
 }
 
@@ -255,7 +257,7 @@ static int present(job *j, bool needs_buffering)
     stored_run s;
     lmx_error error;
     lmx_text text = {0};
-    judging_store(j->o, &text);
+    judging_store(&t->judging, j->o, &text);
     bool saved = trial_save(t, j->folder, text.at, &error);
     lmx_text_free(&text);
     if (!saved || !stored_run_open(&s, j->folder, j->o, 0, &error))
@@ -266,7 +268,7 @@ static int present(job *j, bool needs_buffering)
     if (verdict_is_success(&s.verdict) && j->campaign.result == TRIAL_PASSED)
         tell_pass(j, needs_buffering, &text);
     else
-        tell_failure(j, &s.run, has_failed, &text);
+        tell_failure(j, &s, has_failed, &text);
     if (verdict_is_success(&s.verdict) && j->campaign.result == TRIAL_FAILED)
         s.verdict.doubt = "a run did not pass, but its replay does, so the program depends on "
                           "something that lmx explore does not control";
@@ -313,8 +315,9 @@ static int conclude(job *j)
     trial_result result = c->runs ? trial_run(t) : c->result;
     if (result == TRIAL_FAILED && c->runs)
         result = campaign_shrink(t);
-    if (result == TRIAL_FAILED || (result == TRIAL_PASSED && c->most_runs == 1))
-        result = trial_show(t);
+    if (result == TRIAL_FAILED || result == TRIAL_PASSED)
+        result = trial_show(t, !option_text(j->o, "quiet") &&
+                                   (result == TRIAL_FAILED || c->most_runs == 1));
     return result == TRIAL_BROKEN ? give_up(j) : present(j, needs_buffering);
 }
 

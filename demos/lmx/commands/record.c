@@ -31,6 +31,7 @@ typedef struct {
     int64_t ranks, runs, seed; /* the last is -1 without --shake */
     double seconds;
     output how;
+    lmx_text stored; /* the options, for the recording */
 } record_job;
 
 static const option own_options[] = {
@@ -47,9 +48,11 @@ static bool choose(record_job *job, const options *o, lmx_error *error)
 {
     judging j;
     bool valid = judging_choose(&j, o, NULL, error);
-    judging_free(&j);
     *job = (record_job){o, option_text(o, "output") ? option_text(o, "output") : "trace", .runs = 1,
                         .seed = option_text(o, "shake") ? 1 : -1};
+    if (valid && o->operands[0])
+        judging_store(&j, o, &job->stored);
+    judging_free(&j);
     if (!valid || !judging_check_program(o, job->folder, error) ||
         !option_number(o, "processes", 1, RUN_MOST_PROCESSES, &job->ranks, error) ||
         !option_number(o, "runs", 1, MOST_RUNS, &job->runs, error) ||
@@ -71,12 +74,10 @@ static bool choose(record_job *job, const options *o, lmx_error *error)
 
 static int become_rank(const record_job *job)
 {
-    lmx_text stored = {0};
     lmx_error error;
-    judging_store(job->o, &stored);
-    preload_tell_recorder(&(recorder_settings){job->folder, stored.at, job->seed, job->seconds});
+    preload_tell_recorder(
+        &(recorder_settings){job->folder, job->stored.at, job->seed, job->seconds});
     preload_run(PRELOAD_RECORDER, job->o->operands, &error);
-    lmx_text_free(&stored);
     lmx_error_prepend(&error, "lmx: ");
     print_error(&error);
     return EXIT_BAD_INPUT;
@@ -210,7 +211,7 @@ static void conclude(const record_job *job, int run, int status)
     if (job->seed >= 0 && status != EXIT_HELD)
         printf("\nIts seed is %lld: --shake --seed %lld gives the same delays again.",
                (long long)job->seed, (long long)job->seed);
-    if (!option_text(job->o, "enter"))
+    if (!option_text(job->o, "enter") && !option_text(job->o, "rules"))
         printf("\nTo check mutual exclusion, give --enter and --leave, here or to lmx show.");
     lmx_text folder = {0};
     launcher_add_word(&folder, job->folder);
@@ -261,15 +262,14 @@ static int record_once(const record_job *job, int run)
 
 static int run_record(const options *o)
 {
-    record_job job;
+    record_job job = {0};
     lmx_error error;
-    if (!choose(&job, o, &error))
-        return refuse_usage(&error);
-    if (launcher_present())
-        return become_rank(&job);
-    int status = -1;
+    int status = !choose(&job, o, &error) ? refuse_usage(&error)
+                 : launcher_present()     ? become_rank(&job)
+                                          : -1;
     for (int run = 1; status < 0; run++, job.seed += job.seed >= 0)
         status = record_once(&job, run);
+    lmx_text_free(&job.stored);
     return status;
 }
 

@@ -91,7 +91,8 @@ static void tell_message(lmx_text *out, const lmx_run *run, const explore_delay 
     lmx_text_printf(out, overtaker ? "%.0s)" : " to reach %s", run->names[delay->peer]);
 }
 
-static void tell_stall(lmx_text *out, const lmx_run *run, const explore_delay *delay)
+static void tell_stall(lmx_text *out, const lmx_run *run, const explore_delay *delay,
+                       const lmx_site *site)
 {
     const lmx_event *last = NULL;
     for (size_t i = 0; delay->thread && i < run->log.events.count; i++) {
@@ -107,6 +108,8 @@ static void tell_stall(lmx_text *out, const lmx_run *run, const explore_delay *d
     lmx_text_add(out, " to be held up for ");
     tell_length(out, delay->length);
     lmx_text_printf(out, " at %.*s", CALLS_NAME_BYTES, delay->call);
+    if (site)
+        lmx_text_printf(out, " (%s)", site->place);
     lmx_text_add(out, last ? ", after it " : "");
     if (last && last->kind == LMX_EVENT_NOTE)
         tell_line(out, last);
@@ -115,7 +118,7 @@ static void tell_stall(lmx_text *out, const lmx_run *run, const explore_delay *d
                         last->type, run->names[last->peer]);
 }
 
-void needs_tell(lmx_text *out, const lmx_run *run, const explore_outcome *outcome)
+void needs_tell(lmx_text *out, const stored_run *s, const explore_outcome *outcome)
 {
     int count = outcome->delay_count;
     lmx_text_add(out, !count       ? "This needs no unusual delay."
@@ -124,7 +127,12 @@ void needs_tell(lmx_text *out, const lmx_run *run, const explore_outcome *outcom
     for (int i = 0; i < count && i < MOST_TOLD; i++) {
         const explore_delay *delay = &outcome->delays[i];
         lmx_text_add(out, count > 1 ? "\n  " : "");
-        (delay->peer >= 0 ? tell_message : tell_stall)(out, run, delay);
+        const struct site_list *sites = &s->sites[delay->rank];
+        if (delay->peer >= 0)
+            tell_message(out, &s->run, delay);
+        else
+            tell_stall(out, &s->run, delay,
+                       delay->site < sites->count ? sites->at[delay->site] : NULL);
     }
     if (count > MOST_TOLD)
         lmx_text_printf(out, "\n  and %d more delays", count - MOST_TOLD);

@@ -20,6 +20,9 @@ static void summarise(trial *t, const stored_run *s)
          lock < s->verdict.locks + s->verdict.lock_count; lock++)
         for (int which = 0; which < PROPERTY_COUNT; which++)
             t->failures |= (unsigned)finding_is_failure(&lock->findings[which]) << which;
+    for (size_t i = 0; i < s->verdict.expectations.count; i++)
+        t->failures |= (unsigned)(s->verdict.expectations.at[i].result == EXPECTATION_FAILED)
+                       << (PROPERTY_COUNT + 2);
     size_t entries[EXPLORE_MOST_RANKS] = {0};
     t->has_late_entry = false;
     for (size_t i = 0; i < s->run.log.events.count; i++) {
@@ -66,8 +69,7 @@ static bool was_too_short(const trial *t, trial_result result)
     return trial_outcome(t)->was_stopped && trial_plan(t)->event_limit &&
            trial_plan(t)->event_limit < TRIAL_LONG_RUN &&
            (result == TRIAL_DOUBTFUL || result == TRIAL_UNMATCHED ||
-            (result == TRIAL_PASSED && !t->has_late_entry &&
-             t->judging.rules.patterns[SAYS_REQUEST].source));
+            (result == TRIAL_PASSED && !t->has_late_entry && judging_has_requests(&t->judging)));
 }
 
 trial_result trial_run(trial *t)
@@ -86,13 +88,14 @@ trial_result trial_run(trial *t)
     return result;
 }
 
-trial_result trial_show(trial *t)
+trial_result trial_show(trial *t, bool shows_output)
 {
     int64_t usual_limit = trial_plan(t)->event_limit;
     trial_plan(t)->event_limit = t->event_limit;
-    trial_plan(t)->shows_output = true;
+    trial_plan(t)->shows_output = shows_output;
+    trial_plan(t)->notes_sites = true;
     trial_result result = run_once(t);
-    trial_plan(t)->shows_output = false;
+    trial_plan(t)->shows_output = trial_plan(t)->notes_sites = false;
     trial_plan(t)->event_limit = usual_limit;
     return result;
 }

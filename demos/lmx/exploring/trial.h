@@ -46,8 +46,8 @@ static inline const explore_outcome *trial_outcome(const trial *t)
 
 bool trial_open(trial *t);
 trial_result trial_run(trial *t);
-/* The latest run again, with the program's output shown. */
-trial_result trial_show(trial *t);
+/* The latest run again, with the site of each call in the program. */
+trial_result trial_show(trial *t, bool shows_output);
 /* The latest run, as `lmx record` would have stored it with these options. */
 bool trial_save(const trial *t, const char *folder, const char *stored_options, lmx_error *error);
 

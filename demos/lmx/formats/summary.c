@@ -182,10 +182,19 @@ static void write_expectations(terminal *f, const run_verdict *verdict)
     }
 }
 
+/* A lock of the rules whose resources have all its sections. */
+static bool is_only_a_name(const lmx_run *run, size_t index)
+{
+    const lmx_lock_info *lock = &run->locks.at[index];
+    return lock->recorded && *lock->name && lmx_family_named(lock->family) == LMX_CLOCKS;
+}
+
 void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
 {
     size_t left_out = 0, detailed = 0, hidden_failures = 0;
     for (size_t i = 0; i < run->locks.count; i++) {
+        if (is_only_a_name(run, i))
+            continue;
         if (run->locks.at[i].hidden)
             hidden_failures += has_failure(&verdict->locks[i]);
         else if (detailed++ < MOST_LOCKS_DETAILED || has_failure(&verdict->locks[i]))

@@ -153,6 +153,8 @@ static void write_event(timeline *t, size_t index)
         terminal_add(f, FAINT, ": ____________________");
     if (lmx_opens_step(event))
         write_effects(t, index);
+    if (event->site && event->kind != LMX_EVENT_WAIT)
+        terminal_printf(f, FAINT, "  [%s]", event->site->place);
     terminal_end(f);
 }
 

@@ -1,6 +1,7 @@
 #include "explore/world/delays.h"
 
 #include "base/random.h"
+#include "record/sites.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -104,6 +105,10 @@ static lmx_nanoseconds admit(uint64_t bits, double length, int peer, const char 
     explore_delay *delay = &outcome->delays[outcome->delay_count++];
     *delay = (explore_delay){id,        me->rank,   peer,           (int)self.number,
                              me->place, world->now, (int64_t)length};
+    bool was_inside = self.inside;
+    self.inside = true;
+    delay->site = site_here();
+    self.inside = was_inside;
     strncpy(delay->call, call ? call : "", sizeof delay->call - 1);
     return delay->length;
 }

@@ -39,7 +39,7 @@ typedef struct {
     int64_t time_limit, calm_after, event_limit;
     bool should_end;  /* before that limit, since it does with no delays */
     int64_t patience; /* calls that change nothing, after which a loop is endless */
-    bool has_no_buffering, shows_output, checks_linkage;
+    bool has_no_buffering, shows_output, notes_sites, checks_linkage;
     explore_habits habits;
     /* For a debugger: this rank stops at that time or, if it is negative, where the run fails. */
     bool stops;
@@ -56,6 +56,7 @@ typedef struct {
     int thread;     /* by its number in the recording; 0 if it has none yet */
     int place;      /* of that thread among its rank's, with 0 for the main one */
     int64_t time, length;
+    uint32_t site; /* in its rank's recording, or 0 */
     char
         call[CALLS_NAME_BYTES]; /* where a thread is held up, or the collective call of a message */
 } explore_delay;

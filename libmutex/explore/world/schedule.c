@@ -5,6 +5,7 @@
 #include "explore/world/network.h"
 #include "explore/world/schedule.h"
 #include "explore/world/wakes.h"
+#include "record/sites.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -126,8 +127,10 @@ static void let_others_run(void)
     int saved = errno;
     bool was_inside = self.inside;
     self.inside = true;
-    if (me->woken_by || me->due == LMX_NEVER)
+    if (me->woken_by || me->due == LMX_NEVER) {
         me->recorded = self;
+        me->site = site_here();
+    }
     thread *next = choose_next();
     if (next != me) {
         schedule_on_switch(false);

@@ -1,6 +1,7 @@
 #include "record/next.h"
 
 #include "explore/world/world.h"
+#include "record/sites.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -127,10 +128,13 @@ void world_end_with(calls_kind kind, const char *format, ...)
     va_start(values, format);
     vsnprintf(text.text, sizeof text.text, format, values);
     va_end(values);
+    self.inside = true;
+    uint32_t site =
+        me && kind == CALLS_FAILURE && world->running == me ? site_here() : world->crash_site;
     world->is_over = true;
     world_record(world->running ? world->running->rank : 0,
-                 (calls_record){kind & 0xff, .time = EXPLORE_EPOCH + world->now}, text.text,
-                 strlen(text.text));
+                 (calls_record){kind & 0xff, .time = EXPLORE_EPOCH + world->now, .site = site},
+                 text.text, strlen(text.text));
     world_end();
 }
 

@@ -31,7 +31,8 @@ typedef struct {
     unsigned woken_by;
     const void *object; /* the mutex, condition or thread that it waits for */
     const char *call;
-    int holder; /* the kernel's id of the thread that has that mutex */
+    uint32_t site; /* of that call, if it waits there */
+    int holder;    /* the kernel's id of the thread that has that mutex */
     spin_kind spin;
 
     /* Its calls since anything happened at its rank, and anywhere. */
@@ -59,6 +60,7 @@ typedef struct {
     _Atomic int64_t calls;
     bool is_over, is_calm, is_stuck, may_compute;
     int64_t lines_in_a_row, churn;
+    uint32_t crash_site;
     int dying_process, dying_thread;
     struct network *network;
     struct file_table *files;
