@@ -66,7 +66,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 ANALYSIS_OBJECTS := $(call objects,$(ANALYSIS_SOURCES))
 LMX_OBJECTS := $(call objects,$(call sources,demos/lmx)) $(BUILD)/generated/scenarios.o $(BUILD)/generated/viewer.o \
-               $(BUILD)/generated/assignments.o $(BUILD)/generated/header.o
+               $(BUILD)/generated/assignments.o $(BUILD)/generated/header.o $(BUILD)/generated/grading.o
 
 # V=1 shows the commands.
 Q := $(if $(V),,@)
@@ -112,6 +112,11 @@ $(BUILD)/generated/scenarios.c: demos/lmx/embed.sh $(SCENARIOS) $(wildcard scena
 
 $(BUILD)/generated/assignments.c: demos/lmx/embed.sh $(wildcard demos/assignments/*)
 	$(STEP) sh $< shipped_assignments demos/assignments $(sort $(filter-out $<,$^)) >$@
+
+$(BUILD)/generated/grading.c: demos/lmx/embed.sh demos/lmx/grading/program.sh
+	$(STEP) sh $< grading_files demos/lmx/grading $(lastword $^) >$@
+
+$(BUILD)/objects/demos/lmx/grading/programs.o: INTERNAL_FLAGS += -DLMX_MPICC='"$(firstword $(MPICC))"' -DLMX_MPICXX='"$(firstword $(MPICXX))"'
 
 $(BUILD)/generated/header.c: demos/lmx/embed.sh include/libmutex/algorithm.h
 	$(STEP) sh $< header_files include include/libmutex/algorithm.h >$@

@@ -111,9 +111,9 @@ END
     mkdir -p class/ann/src other && cp "$ROOT/demos/examples/my_algorithm.c" class/ann/src
     echo "int main(" >other/ann.c
     echo "check processes 2" >a.txt
-    printf '%s\n' '#!/bin/sh' 'touch compiling; until grep -qs waiting second.txt; do sleep 0.05; done; exec cc "$@"' >slow-cc
+    printf '%s\n' '#!/bin/sh' "touch '$PWD/compiling'; until grep -qs waiting '$PWD/second.txt'; do sleep 0.05; done" 'exec cc "$@"' >slow-cc
     chmod +x slow-cc
-    CC=./slow-cc lmx grade class --assignment a.txt >first.txt 3>&- &
+    CC=./slow-cc lmx grade class --assignment a.txt --unconfined >first.txt 3>&- &
     until [ -e compiling ]; do kill -0 $! && sleep 0.05; done
     lmx grade other --assignment a.txt 2>second.txt || true
     wait $!
@@ -128,12 +128,12 @@ END
     TMPDIR=/dev/full run -1 lmx grade class --assignment a.txt
     same "$(cut -d, -f2 grades/grades.csv | paste -sd,)" "result,pass,does not compile"
     printf '%s\n' '#!/bin/sh' 'case "$*" in *ann.c*) echo "as: No space left on device" >&2; exit 1;; esac; exec cc "$@"' >full-cc
-    printf '%s\n' '#!/bin/sh' '[ ! -e used ] && touch used && exec cc "$@"' >dying-cc
+    printf '%s\n' '#!/bin/sh' "mkdir '$PWD/used' || exit" 'exec cc "$@"' >dying-cc
     chmod +x ./*-cc
     for compiler in full dying; do
-        CC=./$compiler-cc run -3 lmx grade class --assignment a.txt -o stopped
+        CC=./$compiler-cc run -3 lmx grade class --assignment a.txt -o stopped --unconfined
         contains "$output" "a fault of this machine"
-        empty "$(find stopped -type f)"
+        empty "$(find stopped -type f ! -path '*/bob/*')" # whom another core may have graded
     done
 }
 

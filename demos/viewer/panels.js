@@ -6,6 +6,7 @@ import { failuresOf, inFlight, lockName } from "./run.js";
 const ROLES = ["holds_token", "points_to", "waits_for"];
 const MOST_SERVED = 8;
 const MOST_LISTED = 60;
+const LINES_AROUND = 3;
 
 /** @param {import("./frame.js").Variable} variable @returns {import("./dom.js").Child[]} */
 function valueParts({ value, served }) {
@@ -31,6 +32,22 @@ export function card(name, part, lock, at, current) {
   return html("div", { class: current ? "card current" : "card" },
     html("div", { class: "who" }, html("b", {}, name + star), html("span", { class: part.blockedBy ? "waiting" : part.phase }, lock && statusOf(part, lock))),
     variableList(part.variables, at));
+}
+
+/** The program's lines round the step's own. @param {import("./run.js").Run} run @param {number} at */
+export function sourceOf(run, at) {
+  const step = run.steps[at - 1];
+  const { site, caller } = [step?.head, ...(step?.rest ?? [])].find((event) => event?.site) ?? {};
+  return [site, caller].flatMap((place, depth) => {
+    if (!place) return [];
+    const [, name, number] = /^(.*):(\d+)$/.exec(place) ?? [];
+    const [own, around] = [Number(number), depth ? 0 : LINES_AROUND];
+    const first = Math.max(1, own - around);
+    const lines = (run.sources.get(name) || undefined)?.split(/\r?\n/).slice(first - 1, own + around) ?? [];
+    const indent = Math.min(...lines.map((line) => line.search(/\S/)).filter((width) => width >= 0));
+    return [html("b", {}, depth ? `called from ${place}` : place),
+      ...lines.map((line, index) => html("pre", { class: first + index === own ? "here" : "" }, html("i", {}, `${first + index} `), line.slice(indent)))];
+  });
 }
 
 /** Whether this step loses the only token. @param {import("./run.js").Run} run @param {import("./frame.js").Frame} frame */

@@ -9,6 +9,7 @@
  * @property {Record<string, Value>} [state] @property {Record<string, Value>} [payload]
  * @property {string} [mode] @property {number} [group] @property {string} [for]
  * @property {number[]} [takes] @property {number[]} [gives]
+ * @property {string} [site] @property {string} [caller]
  * @property {number} column @property {string} words @property {string} [sends]
  */
 /**
@@ -40,6 +41,7 @@
  * @property {Map<string, Kind>} kinds by lock and name
  * @property {Summary} [summary]
  * @property {string} [warning]
+ * @property {Map<string, string>} sources the text of a recorded program's files, by name
  * @property {{from: number, to: number, words: string, sides: number[][]}[]} partitions
  * @property {number} start how many steps only set the processes up
  */
@@ -143,7 +145,8 @@ export function readRun([begin, ...records]) {
   }
   const start = [...steps, undefined].findIndex((step) => step?.head.event !== "init");
   const { title, mode, processes: names, locks, warning } = begin;
-  const run = { title, mode, names, locks, warning, steps, summary, start, kinds: kindsOf(locks, begin.colours), messages: [], spans: [], partitions: [] };
+  const run = { title, mode, names, locks, warning, steps, summary, start, kinds: kindsOf(locks, begin.colours), messages: [], spans: [], partitions: [],
+    sources: new Map(begin.sources) };
   linkMessages(run);
   findSpans(run);
   findTokens(run);

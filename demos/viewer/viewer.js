@@ -3,7 +3,7 @@ import { drawDiagram, sizeDiagram, stepX } from "./diagram.js";
 import { fill, html, menu, svg } from "./dom.js";
 import { emptyFrame, frameAt, lockFrame, partsOf } from "./frame.js";
 import { drawNetwork } from "./network.js";
-import { card, legend, story, summaryOf, variableList, verdictLines } from "./panels.js";
+import { card, legend, sourceOf, story, summaryOf, variableList, verdictLines } from "./panels.js";
 import { lockName } from "./run.js";
 import { Selector } from "./selection.js";
 
@@ -45,7 +45,8 @@ export class Viewer {
   network = svg("svg", { class: "network", role: "img", "aria-label": "Network" });
   token = html("div", { class: "token" });
   summary = html("div", { class: "summary" });
-  side = html("div", { class: "side" }, this.lockMenu, this.network, this.token, this.summary);
+  source = html("div", { class: "source" });
+  side = html("div", { class: "side" }, this.lockMenu, this.source, this.network, this.token, this.summary);
   legend = html("footer", { class: "bar legend" });
 
   /** @param {HTMLElement} root @param {import("./run.js").Run} run */
@@ -228,6 +229,7 @@ export class Viewer {
     fill(this.causes, shaded ? [html("span", {}, "Shaded: what came before and after ", html("b", {}, shaded.words), ` (step ${Math.max(0, this.selected - run.start)}).`),
       html("button", { click: () => this.shade(0) }, "Clear")] : []).hidden = !shaded;
     fill(this.token, [html("b", {}, "★ The token"), variableList(token, at)]).hidden = !token.size;
+    fill(this.source, sourceOf(run, at)).hidden = !run.sources.size;
     if (run.summary && !this.summary.hidden) fill(this.summary, summaryOf(run, run.summary));
     this.paintCards();
     const overflow = Math.max(...[...this.cards.children].map((element) => element.scrollHeight - element.clientHeight));

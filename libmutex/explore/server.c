@@ -95,7 +95,9 @@ static void look(watch *w)
                        : call == SYS_futex ? ", futex"
                                            : "");
     else if (t && w->computing > COMPUTING_SECONDS * LMX_SECOND)
-        world_end_with(CALLS_LIMIT, "P%d has computed for %d s with no call, which is the limit",
+        world_end_with(CALLS_LIMIT,
+                       "P%d has computed for %d s with no call, which is the limit; if it is "
+                       "waiting, put a sleep in its loop",
                        t->rank, COMPUTING_SECONDS);
     else if (w->total > RUN_SECONDS * LMX_SECOND)
         world_end_with(CALLS_LIMIT, "one run has computed for %d s, which is the limit",

@@ -141,6 +141,16 @@ test("a recorded program shows who is inside, and its verdict", async () => {
   });
 });
 
+test("the source stands beside each step", async () => {
+  lmx("explore", "-n", "2", "--runs", "1", "-o", "explored", "--enter", "entering", "--leave", "leaving", `${build}/examples/plain/correct`);
+  lmx("show", "explored", "--only", "sections", "-o", "explored.html");
+  await withPage(`${scratch}/explored.html`, async (page) => {
+    await page.click("#next");
+    assert.match(await page.textContent(".source b"), /^ricart_agrawala\.c:\d+$/);
+    assert.match(await page.locator(".source .here").first().textContent(), /printf\(.*entering/);
+  });
+});
+
 test("a trace's page stops only at the chosen kinds of step and ranks", async () => {
   lmx("record", "-n", "3", "-o", "chosen", `${build}/examples/hotel`);
   lmx("show", "chosen", "--only", "sections", "--ranks", "1", "--lock", "hotel", "-o", "chosen.html");

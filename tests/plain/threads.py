@@ -43,7 +43,7 @@ for _ in range(2):
         for other in set(range(world.size)) - {world.rank}:
             world.send(mine, other, REQUEST)
         if "spins" not in sys.argv:
-            state.wait_for(lambda: acks == world.size - 1)
+            state.wait_for(lambda: acks == world.size - 1)  # noqa: B023 (the other thread counts)
     while acks < world.size - 1:
         pass
     print(f"[{world.rank}] entering")

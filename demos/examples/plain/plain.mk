@@ -14,6 +14,8 @@ $(eval $(call plain,ricart_agrawala.c,$$(PLAIN_CC),correct,tie stale_clock early
 $(eval $(call plain,lamport.c,$$(PLAIN_CC),lamport,no_acks tag_by_tag))
 $(eval $(call plain,token_ring.c,$$(PLAIN_CC),token_ring,late_clear))
 $(eval $(call plain,handover.c,$$(PLAIN_CC),handover,overtaken))
+$(eval $(call plain,docks_and_workers.c,$$(PLAIN_CC),docks_and_workers,crossed overbooked))
+$(eval $(call plain,ring_election.c,$$(PLAIN_CC),ring_election,lowest_wins own_number))
 ifneq ($(HAS_CXX),)
 $(eval $(call plain,coordinator.cpp,$$(PLAIN_CXX),coordinator,stale_reply time_out asks_twice))
 endif

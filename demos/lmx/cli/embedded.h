@@ -14,6 +14,7 @@ typedef struct {
 extern const embedded_file shipped_scenarios[];
 extern const embedded_file shipped_assignments[];
 extern const embedded_file viewer_files[];
-extern const embedded_file header_files[]; /* libmutex/algorithm.h */
+extern const embedded_file header_files[];  /* libmutex/algorithm.h */
+extern const embedded_file grading_files[]; /* program.sh */
 
 #endif

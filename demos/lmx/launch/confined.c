@@ -5,31 +5,119 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <unistd.h>
 
-enum { LARGEST_FILE = 256 << 20 };
+enum { LARGEST_FILE = 256 << 20, MOST_THREADS = 4000, LOOKS_A_SECOND = 5 };
+
+extern char **environ;
 
 static void limit(int resource, rlim_t most)
 {
     setrlimit(resource, &(struct rlimit){most, most});
 }
 
+/* The rest may hold secrets, and would make one grading differ from the next. */
+static void keep_only_what_tools_need(void)
+{
+    static const char *const needed[] = {"PATH=*",  "*LIBRARY_PATH=*", "*CPATH=*", "TMPDIR=*",
+                                         "OMPI_C*", "MPICH_C*",        "OPAL_*",   "PYTHON=*"};
+    word_list kept = {0};
+    for (char **setting = environ; *setting; setting++)
+        for (int i = 0; i < LMX_LENGTH(needed); i++)
+            if (fnmatch(needed[i], *setting, 0) == 0)
+                LMX_PUSH(kept, *setting);
+    LMX_PUSH(kept, "LC_ALL=C.UTF-8");
+    LMX_PUSH(kept, NULL);
+    environ = (char **)kept.at;
+}
+
 static void become(const char *const *words, const confinement *limits)
 {
+    word_list all = limits->walls;
+    do
+        LMX_PUSH(all, *words);
+    while (*words++);
     setpgid(0, 0);
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    dup2(open(limits->output, O_WRONLY | O_CREAT | O_TRUNC, 0666), STDOUT_FILENO);
-    dup2(open(limits->errors, O_WRONLY | O_CREAT | O_TRUNC, 0666), STDERR_FILENO);
-    limit(RLIMIT_AS, limits->bytes);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(open(limits->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), STDOUT_FILENO);
+    dup2(open(limits->errors, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), STDERR_FILENO);
+    for (int file = STDERR_FILENO + 1; file < FD_SETSIZE; file++)
+        close(file);
+    limit(RLIMIT_DATA, limits->bytes);
     limit(RLIMIT_FSIZE, LARGEST_FILE);
     limit(RLIMIT_CORE, 0);
     signal(SIGXFSZ, SIG_IGN); /* a chatty printf is no failure */
-    execvp(words[0], (char **)words);
-    dprintf(STDERR_FILENO, "cannot run %s: %s\n", words[0], strerror(errno));
+    keep_only_what_tools_need();
+    if (chdir(limits->folder) == 0)
+        execvp(all.at[0], (char **)all.at);
+    dprintf(STDERR_FILENO, "cannot run %s: %s\n", all.at[0], strerror(errno));
     _exit(CONFINED_NOT_STARTED);
+}
+
+typedef struct {
+    long ticks;
+    int threads;
+    bool is_busy;
+} usage;
+
+/* What follows the name in a "stat" file of /proc. */
+static const char *read_stat(const char *folder, char *line, int room)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/stat", folder);
+    FILE *in = fopen(path, "r");
+    line[in ? fread(line, 1, (size_t)room - 1, in) : 0] = '\0';
+    if (in)
+        fclose(in);
+    return strrchr(line, ')') ? strrchr(line, ')') + 2 : "";
+}
+
+static void add_usage(long process, usage *used)
+{
+    enum { FIRST_TIME = 11, TIMES = 4 }; /* its own and its children's, as user and in the kernel */
+    char path[PATH_MAX], line[1000];
+    glob_t threads = {0};
+    snprintf(path, sizeof path, "/proc/%ld", process);
+    const char *field = read_stat(path, line, sizeof line);
+    for (int i = 1; i < FIRST_TIME + TIMES && (field = strchr(field, ' ')); i++)
+        used->ticks += (field++, i >= FIRST_TIME) ? strtol(field, NULL, 10) : 0;
+    snprintf(path, sizeof path, "/proc/%ld/task/*", process);
+    glob(path, GLOB_NOSORT, NULL, &threads);
+    for (size_t i = 0; i < threads.gl_pathc && used->threads++ < MOST_THREADS; i++) {
+        used->is_busy |= strspn(read_stat(threads.gl_pathv[i], line, sizeof line), "RD") > 0;
+        snprintf(path, sizeof path, "%s/children", threads.gl_pathv[i]);
+        FILE *in = fopen(path, "r");
+        while (in && fscanf(in, "%20s", line) == 1)
+            add_usage(strtol(line, NULL, 10), used);
+        if (in)
+            fclose(in);
+    }
+    globfree(&threads);
+}
+
+/* It counts what the processes compute, and the time in which they all sleep. */
+static void wait_within(int child, double seconds)
+{
+    double asleep = 0;
+    for (lmx_nanoseconds next = lmx_now(); !child_has_ended() && !child_was_interrupted();) {
+        lmx_sleep(2 * LMX_MILLISECOND);
+        if (lmx_now() < next + LMX_SECOND / LOOKS_A_SECOND)
+            continue;
+        usage used = {0};
+        next = lmx_now();
+        add_usage(child, &used);
+        asleep += used.is_busy ? 0 : 1.0 / LOOKS_A_SECOND;
+        if (used.threads > MOST_THREADS ||
+            asleep + (double)used.ticks / (double)sysconf(_SC_CLK_TCK) > seconds)
+            return;
+    }
 }
 
 int run_confined(const char *const *words, const confinement *limits)
@@ -41,9 +129,7 @@ int run_confined(const char *const *words, const confinement *limits)
     if (child == 0)
         become(words, limits);
     setpgid(child, child);
-    lmx_nanoseconds deadline = lmx_now() + (lmx_nanoseconds)(limits->seconds * LMX_SECOND);
-    while (!child_has_ended() && !child_was_interrupted() && lmx_now() < deadline)
-        lmx_sleep(LMX_MILLISECOND);
+    wait_within(child, limits->seconds);
     bool has_ended = child_has_ended();
     kill(-child, SIGKILL);
     int status = child_wait();

@@ -130,10 +130,13 @@ static bool hear(explorer *e, bool (*meanwhile)(explorer *), lmx_error *error)
             return lmx_fail(error, "interrupted");
     } while (poll(&(struct pollfd){e->socket, POLLIN}, 1, 100) <= 0);
     return read(e->socket, &(char){0}, 1) == 1 ||
-           lmx_fail(error, e->is_ready ? "the process that runs the program has ended"
-                                       : "nothing was explored: this is no C, C++ or Python "
-                                         "program that starts with this "
-                                         "MPI as a shared library. Try lmx record");
+           lmx_fail(
+               error,
+               e->is_ready
+                   ? "the process that runs the program has ended"
+                   : "nothing was explored: this is no C, C++ or Python "
+                     "program that starts with this "
+                     "MPI as a shared library, or it has crashed while it started. Try lmx record");
 }
 
 bool explorer_run(explorer *e, bool (*meanwhile)(explorer *), lmx_error *error)

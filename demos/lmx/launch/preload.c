@@ -31,8 +31,7 @@ static bool is_program(const char *path)
     return access(path, X_OK) == 0 && stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
 }
 
-/* As mpirun does, it looks in the current folder after PATH. */
-static bool find_program(const char *name, lmx_text *path, lmx_error *error)
+bool program_find(const char *name, lmx_text *path, lmx_error *error)
 {
     for (const char *at = strchr(name, '/') ? NULL : getenv("PATH"); at && *at; at += *at == ':') {
         int length = (int)strcspn(at, ":");
@@ -54,7 +53,7 @@ static bool find_program(const char *name, lmx_text *path, lmx_error *error)
 bool preload_is_possible(const char *library, const char *program, lmx_error *error)
 {
     lmx_text path = {0};
-    bool possible = find_library(library, &path, error) && find_program(program, &path, error);
+    bool possible = find_library(library, &path, error) && program_find(program, &path, error);
     lmx_text_free(&path);
     return possible;
 }
@@ -92,7 +91,7 @@ void preload_tell_recorder(const recorder_settings *settings)
 void preload_run(const char *library, const char *const *words, lmx_error *error)
 {
     lmx_text recorder = {0}, program = {0};
-    if (find_library(library, &recorder, error) && find_program(words[0], &program, error)) {
+    if (find_library(library, &recorder, error) && program_find(words[0], &program, error)) {
         /* LD_PRELOAD takes a space to end a path. */
         bool by_name = strchr(recorder.at, ' ');
         put_first("LD_PRELOAD", by_name ? library : recorder.at);

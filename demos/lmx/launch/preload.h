@@ -3,6 +3,7 @@
 #define LMX_LAUNCH_PRELOAD_H
 
 #include "base/error.h"
+#include "base/text.h"
 
 typedef struct {
     const char *folder;
@@ -19,5 +20,8 @@ bool preload_is_possible(const char *library, const char *program, lmx_error *er
 void preload_tell_recorder(const recorder_settings *settings);
 /* It returns only if it fails. */
 void preload_run(const char *library, const char *const *words, lmx_error *error);
+
+/* As mpirun does, it looks in the current folder after PATH. */
+bool program_find(const char *name, lmx_text *path, lmx_error *error);
 
 #endif

@@ -76,6 +76,9 @@ void delays_prepare(void)
     style.slowness = lmx_random(&bits, 3) || plan->habits.events > EXPLORE_MOST_DELAYS / 4
                          ? 0
                          : draw_length(&bits);
+    /* A time-out that is too short for the bound shows only if several messages come near it. */
+    if (plan->longest_delay && style.slowness > 0 && lmx_random(&bits, 2))
+        style.slowness = 2 * style.reach;
 }
 
 uint64_t choice_bits(void)

@@ -35,6 +35,8 @@ static void become_calm(void)
 {
     world->is_calm = true;
     network_end_delays();
+    for (explore_delay *d = outcome->delays; d < outcome->delays + outcome->delay_count; d++)
+        d->length = d->time + d->length > world->now ? world->now - d->time : d->length;
     EACH_THREAD(t)
     if (t->is_held_up)
         t->due = t->earliest > world->now ? t->earliest : world->now;

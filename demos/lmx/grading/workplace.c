@@ -1,4 +1,4 @@
-#include "commands/workplace.h"
+#include "grading/workplace.h"
 
 #include "base/text.h"
 #include "cli/output_file.h"
@@ -67,6 +67,26 @@ static int remove_unless_lock(const char *path, const struct stat *facts, int ty
     if (place->level > 1 || (place->level == 1 && strcmp(path + place->base, "lock") != 0))
         remove(path);
     return 0;
+}
+
+/* A student's code may have taken the rights to its folders away. */
+static int open_up(const char *path, const struct stat *facts, int type, struct FTW *place)
+{
+    return (type == FTW_D || type == FTW_DNR) && (facts->st_mode & S_IRWXU) != S_IRWXU &&
+           chmod(path, S_IRWXU) == 0;
+}
+
+static int remove_one(const char *path, const struct stat *facts, int type, struct FTW *place)
+{
+    remove(path);
+    return 0;
+}
+
+void workplace_remove(const char *folder)
+{
+    while (nftw(folder, open_up, OPEN_FOLDERS, FTW_PHYS) > 0)
+        ;
+    nftw(folder, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 /* The lock goes last, since another process may begin from then on. */

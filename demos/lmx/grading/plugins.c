@@ -1,24 +1,50 @@
-#include "commands/grade_test.h"
+/* Grades a plug-in, with `lmx check` and the simulator. */
+#include "grading/examiner.h"
 
-#include "cli/status.h"
-#include "commands/workplace.h"
+#include "cli/embedded.h"
+#include "grading/walls.h"
 #include "trace/json.h"
 
 #include <stdio.h>
 
-enum { MOST_QUOTED = 4000, MOST_WORDS = 32 };
+enum { MOST_WORDS = 32 };
 /* Of the limits, what the checker may use, so that it can still say how far it came. */
 #define SHARE 0.8
 #define ROUNDING 1e-6
+#define PLUGIN "./mine.so"
 
-void quote_errors(const examiner *e, lmx_text *out)
+static const char *compiler(void)
 {
-    char start[MOST_QUOTED + 1] = {0};
-    FILE *in = fopen(e->limits.errors, "r");
-    if (in && fread(start, 1, MOST_QUOTED, in))
-        lmx_text_printf(out, "\n%s", start);
-    if (in)
-        fclose(in);
+    const char *chosen = getenv("CC");
+    return chosen && *chosen ? chosen : "cc";
+}
+
+static bool compile(examiner *e, const char *folder, const word_list *sources, lmx_text *why)
+{
+    const char *path = path_of_program(compiler(), &e->memory);
+    const char *words[MOST_FILES + 20] = {
+        path ? path : compiler(), "-shared", "-fPIC", "-O1", "-I../given", "-I../handed-in",
+        "-I../handed-in/include", "-o",      PLUGIN,  "-x",  "c"};
+    const char **next = words;
+    while (*next)
+        next++;
+    for (size_t i = 0; i < sources->count; i++)
+        *next++ = word(&e->memory, "../%s%s", folder, sources->at[i]);
+    *next = "-lm";
+    if (!sources->count)
+        lmx_text_add(why, "There is no .c file to compile.");
+    return sources->count && examiner_give(e, "libmutex/algorithm.h", header_files[0].text, why) &&
+           !examiner_build(e, words, why);
+}
+
+static bool control(examiner *e, lmx_text *why)
+{
+    return compile(e, "given", &(word_list){(const char *[]){"/libmutex/algorithm.h"}, 1}, why);
+}
+
+static bool build(examiner *e, const submission *own, lmx_text *why)
+{
+    return compile(e, "handed-in", &own->sources, why);
 }
 
 /* Its last record, if that is of this kind. If not, the report says why. */
@@ -39,38 +65,17 @@ static const json *run_lmx(const examiner *e, const char *const *words, const ch
         fclose(in);
     if (last && status != CONFINED_TOO_SLOW)
         return last;
-    report->is_broken_off = status != CONFINED_TOO_SLOW;
-    report->result = status == CONFINED_TOO_SLOW || status == EXIT_INCOMPLETE ? UNFINISHED : FAILED;
-    if (status == CONFINED_TOO_SLOW)
-        lmx_text_printf(&report->why, "it had not ended after %d s", e->assignment->seconds);
-    else
-        lmx_text_add(&report->why, "it could not be run to the end:");
-    quote_errors(e, &report->why);
+    report_no_verdict(e, status, report);
     return NULL;
 }
 
-static const char *word(lmx_arena *memory, const char *format, ...) LMX_PRINTF(2, 3);
-
-static const char *word(lmx_arena *memory, const char *format, ...)
-{
-    lmx_text text = {0};
-    va_list values;
-    va_start(values, format);
-    lmx_text_vprintf(&text, format, values);
-    va_end(values);
-    const char *kept = lmx_arena_string(memory, text.at);
-    lmx_text_free(&text);
-    return kept;
-}
-
-static void check(const examiner *e, const assignment_test *test, lmx_arena *memory,
-                  test_report *report)
+static void check(examiner *e, const assignment_test *test, lmx_arena *memory, test_report *report)
 {
     const assignment *a = e->assignment;
     const char *words[MOST_WORDS] = {e->lmx,
                                      "check",
                                      "--load",
-                                     e->plugin,
+                                     PLUGIN,
                                      "--format=jsonl",
                                      word(memory, "--processes=%d", test->size),
                                      word(memory, "--entries=%s", test->entries),
@@ -93,7 +98,7 @@ static void check(const examiner *e, const assignment_test *test, lmx_arena *mem
         report->result = FAILED;
         lmx_text_printf(&report->why, "%s is violated: %s", json_string(failure, "property"),
                         json_string(failure, "text"));
-        lmx_text_printf(&report->replay, "%s", json_string(failure, "scenario"));
+        lmx_text_printf(&report->evidence, "%s", json_string(failure, "scenario"));
     } else if (!json_flag(record, "complete")) {
         report->result = UNFINISHED;
         lmx_text_add(
@@ -104,6 +109,8 @@ static void check(const examiner *e, const assignment_test *test, lmx_arena *mem
                json_member(json_member(record, "verdicts"), "concurrency")) {
         report->result = FAILED;
         lmx_text_add(&report->why, "it is no mutex; leave .family out of the descriptor");
+    } else {
+        report->result = PASSED;
     }
 }
 
@@ -127,17 +134,15 @@ static void tell_failures(const examiner *e, const json *summary, test_report *r
     }
 }
 
-/* That which is in report->replay. */
-static void simulate(const examiner *e, const assignment_test *test, lmx_arena *memory,
+/* That which is in report->evidence. */
+static void simulate(examiner *e, const assignment_test *test, lmx_arena *memory,
                      test_report *report)
 {
-    const char *words[] = {e->lmx,           "run",       "--sim", "--load", e->plugin,
-                           "--format=jsonl", e->scenario, NULL};
-    lmx_error error;
-    if (!workplace_write(e->scenario, report->replay.at, &error)) {
+    const char *words[] = {
+        e->lmx, "run", "--sim", "--load", PLUGIN, "--format=jsonl", "../given/test.scn", NULL};
+    if (!examiner_give(e, "test.scn", report->evidence.at, &report->why)) {
         report->is_broken_off = true;
         report->result = UNFINISHED;
-        lmx_text_add(&report->why, error.text);
         return;
     }
     const json *summary = run_lmx(e, words, "summary", memory, report);
@@ -172,15 +177,20 @@ static void write_load(const assignment_test *test, lmx_text *out)
     scenario_free(&s);
 }
 
-test_report run_test(const examiner *e, const assignment_test *test, const char *text)
+static void test(examiner *e, size_t index, test_report *report)
 {
-    test_report report = {0};
-    lmx_arena memory = {0};
-    if (test->kind == TEST_MESSAGES)
-        write_load(test, &report.replay);
-    if (test->kind == TEST_SCENARIO)
-        lmx_text_add(&report.replay, text);
-    (test->kind >= TEST_MESSAGES ? simulate : check)(e, test, &memory, &report);
-    lmx_arena_free(&memory);
-    return report;
+    const assignment_test *own = &e->assignment->tests.at[index];
+    if (own->kind == TEST_MESSAGES)
+        write_load(own, &report->evidence);
+    if (own->kind == TEST_SCENARIO)
+        lmx_text_add(&report->evidence, e->scenarios[index]);
+    (own->kind >= TEST_MESSAGES ? simulate : check)(e, own, &e->memory, report);
+    if (report->result == FAILED && report->evidence.count)
+        lmx_text_printf(&report->replay,
+                        "See it with: lmx run --sim --load mine.so failure-%zu.scn", index + 1);
 }
+
+const grader plugin_grader = {
+    "scn",    "Build mine.so with: cc -shared -fPIC -I LIBMUTEX/include YOUR_FILE.c -o mine.so",
+    compiler, control,
+    build,    test};

@@ -14,6 +14,7 @@ bool workplace_open(workplace *w, const char *folder, lmx_error *error);
 /* Whether a compiler and a test would find enough space. */
 bool workplace_has_room(const workplace *w, lmx_error *error);
 bool workplace_write(const char *path, const char *text, lmx_error *error);
+void workplace_remove(const char *folder);
 /* Removes it, with all that is in it. */
 void workplace_close(workplace *w);
 

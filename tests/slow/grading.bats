@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+# lmx grade, for plain programs. CI runs these.
+# shellcheck disable=SC2154 # bats sets $stderr
+load ../helpers
+
+SOURCES=$ROOT/demos/examples/plain
+
+results() {
+    tail -n +2 "${1:-grades}/grades.csv" | cut -d, -f1,2 | LC_ALL=C sort | paste -sd '|'
+}
+
+# hand_in FILE SOURCE [BUG]
+hand_in() {
+    mkdir -p "class/$(dirname "$1")"
+    { echo "#define BUG ${3:-NO_BUG}" && cat "$SOURCES/$2.c"; } >"class/$1"
+}
+
+election() {
+    printf '%s\n' 'election "the leader is (\d+)" highest wins' 'entries at least 1' 'explore processes 3 runs 5' "$@" >a.txt
+}
+
+@test "each shipped assignment passes a right program and fails two wrong ones" {
+    for case in "ricart-agrawala ricart_agrawala TIE LOST_ACK" "docks docks_and_workers CROSSED OVERBOOKED" \
+        "ring-election ring_election LOWEST_WINS OWN_NUMBER"; do
+        read -r name source first second <<<"$case"
+        rm -rf class
+        hand_in right.c "$source" && hand_in wrong1.c "$source" "$first" && hand_in wrong2.c "$source" "$second"
+        run -1 lmx grade class --assignment "plain-$name" -o "$name"
+        same "$(results "$name")" "right,pass|wrong1,fail|wrong2,fail"
+    done
+    contains "$(cat docks/feedback/wrong1/feedback.txt)" "the cycle: P0 waits for docks"
+    cd ricart-agrawala/feedback/wrong1
+    contains "$(cat failure-1.html)" "static int comes_before"
+    "$MPICC" -g -pthread -DBUG=TIE "$SOURCES/ricart_agrawala.c" -o main
+    run -1 eval "$(sed -n 's/.*Replay it with: //p' feedback.txt | first_line)"
+    contains "$(cat feedback.txt)" "$(grep -m1 VIOLATED <<<"$output")"
+}
+
+@test "submissions are taken as they arrive, and grades are the same on one core" {
+    election
+    hand_in "Zoë O'Neil/hw 3/final (2)/my ring.c" ring_election
+    hand_in stale/src/ring.c ring_election LOWEST_WINS
+    printf 'all: ring\r\n\tmpirun -n 99 ./ring\r\nring: src/ring.c\r\n\tmpicc src/ring.c -o ring\r\n' >class/stale/Makefile
+    cp "$BUILD/examples/plain/ring_election" class/stale/ring
+    hand_in crlf/a/ring.c ring_election
+    echo 'double root(double x) { extern double sqrt(double); return sqrt(x); }' >class/crlf/a/root.c
+    sed -i 's/$/\r/' class/crlf/a/ring.c
+    printf 'ring:\r\n\tmpicc ring.c root.c -o ring\r\n' >class/crlf/a/makefile
+    printf '%s\r\n' 'from mpi4py import MPI' 'print("the leader is", MPI.COMM_WORLD.allreduce(MPI.COMM_WORLD.rank, MPI.MAX))' >class/snake.py
+    printf '%s\n' '#include <mpi.h>' '#include <iostream>' 'int main() { MPI_Init(0, 0); std::cout << "the leader is 2\n"; MPI_Finalize(); }' >class/plus.cpp
+    printf '%s\n' '#include <mpi.h>' 'int main() { MPI_Init(0, 0); MPI_Finalize(); }' >class/idle.c
+    echo 'int main() { return 0; }' >class/no-mpi.c
+    echo 'int main(' >class/broken.c
+    touch class/essay.pdf
+    for name in polish lax; do
+        hand_in $name/ring.c ring_election
+        sed -i 's/the leader is %d/lider to %d/' class/$name/ring.c
+        printf 'election "lider to (\\d+)"\r\n' >class/$name/rules.txt
+    done
+    echo "entries at least 0" >>class/lax/rules.txt
+    before=$(find class -type f -exec cksum {} + | sort)
+    run -1 lmx grade class --assignment a.txt
+    same "$(results)" "Zoë O'Neil,pass|broken,does not compile|crlf,pass|essay.pdf,does not compile|idle,fail|lax,does not compile|no-mpi,incomplete|plus,pass|polish,pass|snake,pass|stale,fail"
+    contains "$(cat grades/feedback/lax/feedback.txt)" "rules.txt:2: this file may give only the patterns"
+    same "$(find class -type f -exec cksum {} + | sort)" "$before"
+    run -1 taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" timeout 100 "$BUILD/lmx" grade class --assignment a.txt -o again
+    diff -r grades again
+}
+
+@test "the teacher's build and run lines are used, and a sleeper runs out of time" {
+    election "build mpicc -DBUG=LOWEST_WINS *.c -o other" "run ./main 4 'a b'" "seconds 2"
+    mkdir class && cp "$SOURCES/ring_election.c" class/ann.c
+    printf '%s\n' '#include <unistd.h>' '#include <sys/syscall.h>' '#include <mpi.h>' \
+        '__attribute__((constructor)) void nap(void) { syscall(SYS_ppoll, 0, 0, 0, 0); }' 'int main() { MPI_Init(0, 0); }' >class/bob.c
+    run -1 lmx grade class --assignment a.txt
+    same "$(results)" "ann,fail|bob,incomplete"
+    contains "$(cat grades/feedback/ann/feedback.txt)" "-- ./other 4 'a b'"
+}
+
+@test "a submission sees neither the others, nor the grades, nor the teacher's network" {
+    election
+    hand_in ann.c ring_election
+    mkdir class/nosy
+    # shellcheck disable=SC2016 # for make
+    printf 'all:\n\t-@cat %q/class/ann.c\n\t-@touch %q/grades/mark %q/mark ../../handed-in/mark\n\t@echo "$$SECRET"; readlink /proc/self/ns/net; false\n' \
+        "$PWD" "$PWD" "$PWD" >class/nosy/Makefile
+    echo 'int main(' >class/nosy/main.c
+    SECRET=hidden run -1 lmx grade class --assignment a.txt
+    said=$(cat grades/feedback/nosy/feedback.txt)
+    contains "$said" "net:["
+    for private in "$(readlink /proc/self/ns/net)" "Chang and Roberts" hidden; do lacks "$said" "$private"; done
+    empty "$(find . -name mark)"
+    run -1 lmx grade class --assignment a.txt --unconfined
+    same "$(results)" "ann,pass|nosy,does not compile"
+    contains "$(cat grades/feedback/nosy/feedback.txt)" "Chang and Roberts"
+
+    rm -r class/* && echo "#include \"$PWD/secret.h\"" >class/nosy.c && echo "#error top secret" >secret.h
+    run -1 lmx grade class --assignment lamport
+    lacks "$(cat grades/feedback/nosy/feedback.txt)" "top secret"
+}
+
+@test "without bubblewrap, nothing is run" {
+    election
+    hand_in ann.c ring_election
+    mkdir bin && printf '%s\n' '#!/bin/sh' 'echo "bwrap: no permission" >&2; exit 1' >bin/bwrap && chmod +x bin/bwrap
+    PATH=$PWD/bin:$PATH refused "--unconfined" lmx grade class --assignment a.txt
+    contains "$stderr" "bwrap: no permission"
+    empty "$(find grades -type f)"
+}
