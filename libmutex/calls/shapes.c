@@ -158,7 +158,7 @@ void shapes_tell(const lmx_run *run, offer_style style, lmx_error *error)
         for (const char *c = s->all[i].text; *c; c++)
             lmx_error_append(error, "%c", *c == NUMBER ? '#' : *c);
     }
-    if (style != WITH_NO_OFFER)
+    if (style != WITH_NO_OFFER && !run->failure)
         offer_pair(s, style, error);
     free(s->lines.at);
     free(s);

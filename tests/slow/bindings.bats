@@ -85,7 +85,7 @@ pip_install() {
     contains "$(cat "$prefix/share/man/man1/lmx-bench.1")" '\-\-measure'
     # shellcheck source=demos/lmx/completion.bash
     source "$prefix/share/bash-completion/completions/lmx"
-    for case in "ex=exercise" "run maekawa/y=maekawa/yield" "check -a wound=wound-wait" "grade --ass=--assignment" "compare mis=misra-ring" "quorums t=tree"; do
+    for case in "exe=exercise" "run maekawa/y=maekawa/yield" "check -a wound=wound-wait" "grade --ass=--assignment" "compare mis=misra-ring" "quorums t=tree"; do
         read -ra COMP_WORDS <<<"lmx ${case%=*}"
         COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
         _lmx "$prefix/bin/lmx" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"

@@ -110,3 +110,24 @@ END
     contains "$output" "This needs"
     empty "$(grep -A3 'This needs' <<<"$output" | grep -oE '[0-9.]+ s\b' | awk '$1 > 2')"
 }
+
+@test "a time-out that two delays within the bound outlast is found soon" {
+    cat >ping.c <<'END'
+#include <mpi.h>
+#include <stdlib.h>
+#include <unistd.h>
+int main(void) {
+    int rank, came = 0;
+    MPI_Init(0, 0);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (int i = 0; i < 50; i++) MPI_Sendrecv(0, 0, MPI_INT, rank, 1, 0, 0, MPI_INT, rank, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (rank) MPI_Recv(0, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(0, 0, MPI_INT, !rank, 0, MPI_COMM_WORLD);
+    if (!rank && (sleep(2), MPI_Iprobe(1, 0, MPI_COMM_WORLD, &came, MPI_STATUS_IGNORE), !came)) abort();
+    return MPI_Finalize();
+}
+END
+    "$MPICC" ping.c -o ping
+    run -1 lmx explore -n 2 --runs 100 --max-delay 1.05 --enter entering ./ping
+    lacks "$output" "INCOMPLETE"
+}

@@ -220,7 +220,7 @@ void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
         terminal_add(f, PLAIN, run->warning);
         terminal_end(f);
     }
-    if (verdict->doubt) {
+    if (verdict->doubt && !run->failure) {
         terminal_end(f);
         write_label(f, "INCOMPLETE");
         terminal_add(f, PLAIN, verdict->doubt);

@@ -75,7 +75,7 @@ END
     rm -rf "$top/objects" && mkdir "$top/objects"
     count=0
     while IFS= read -r file; do
-        case $file in *.c) compiler=mpicc ;; *) need "$mpicxx" && compiler=mpicxx linker=mpicxx ;; esac
+        case $file in *.c) compiler=mpicc ;; *) compiler=mpicxx linker=mpicxx ;; esac
         $compiler "$@" -c "$file" -o "$top/objects/$((count += 1)).o" || return
     done <"$top/sources"
     [ $count != 0 ] && $linker "$top"/objects/*.o -o "$program"
@@ -102,12 +102,13 @@ python() {
 }
 
 build() {
-    mpicxx=$(command -v "$2" || echo "$2") run=$4 wanted=./main
+    mpicxx=$(command -v "$2") run=$4 wanted=./main
     case $run in ./*) wanted=${run%% *} ;; esac
     mkdir -p bin && wrap mpicc "$(command -v "$1")" && wrap mpirun && wrap mpiexec
     for name in mpicxx mpic++ mpiCC; do wrap $name "$mpicxx"; done
-    PATH=$top/bin:$PATH
     copy && descend
+    [ -z "$(sources -name '*.C' -o -name '*.cpp' -o -name '*.cc' -o -name '*.cxx')" ] || need "$2"
+    PATH=$top/bin:$PATH
     scripts=$(sources -name '*.py')
     if [ -n "$3" ]; then
         sh -c "$3" >&2 || exit 1
