@@ -95,7 +95,7 @@ pip_install() {
 
 @test "a program that makes some of its calls from Fortran gets no verdict from lmx record" {
     printf '%s\n' 'subroutine meet() bind(c)' 'use mpi' 'call MPI_Barrier(MPI_COMM_WORLD, i)' 'end' >meet.f90
-    echo '#include <mpi.h>
+    printf '%s\n' '#include <mpi.h>
         #include <stdio.h>
         void meet(void);
         int main(void) { int rank; MPI_Init(0, 0); MPI_Comm_rank(MPI_COMM_WORLD, &rank);
