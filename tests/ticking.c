@@ -5,10 +5,12 @@
 
 enum { TICK = 10000, SECOND = 1000000000 };
 
+int ticking_clock(clockid_t clock, struct timespec *time);
+
 int ticking_clock(clockid_t clock, struct timespec *time)
 {
     static atomic_llong now = SECOND;
-    long long nanoseconds = now += TICK;
+    long long nanoseconds = atomic_fetch_add(&now, TICK) + TICK;
     *time = (struct timespec){nanoseconds / SECOND, nanoseconds % SECOND};
     return 0;
 }

@@ -150,10 +150,12 @@ static void on_fault(int number)
 {
     signal(number, SIG_DFL);
     self.inside = true;
+    /* NOLINTBEGIN(bugprone-signal-handler): the process ends either way */
     if (plan->stops)
         world_await_debugger();
     else
         world->crash_site = site_here();
+    /* NOLINTEND(bugprone-signal-handler) */
     raise(number);
 }
 

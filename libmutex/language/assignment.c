@@ -82,7 +82,7 @@ static bool read_bounds(parser *p)
 
 static bool read_seconds(parser *p, const char **kept)
 {
-    char *end;
+    char *end = "";
     *kept = lmx_arena_string(&p->assignment->memory, words_next(&p->words));
     double seconds = *kept ? strtod(*kept, &end) : 0;
     return (seconds > 0 && seconds <= A_DAY && !*end) ||

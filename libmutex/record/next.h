@@ -28,8 +28,8 @@ typedef struct {
 /* Before many forks, each of which would look them up again. */
 static inline void next_find_all(void)
 {
-    extern next_slot __start_next_slots[],
-        __stop_next_slots[]; /* NOLINT(bugprone-reserved-identifier) */
+    /* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names */
+    extern next_slot __start_next_slots[], __stop_next_slots[];
     for (next_slot *slot = __start_next_slots; slot < __stop_next_slots; slot++)
         slot->found = dlsym(RTLD_NEXT, slot->name);
 }

@@ -10,6 +10,7 @@
 #include "launch/child.h"
 #include "launch/explorer.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -97,6 +98,7 @@ static bool prepare(job *j, const char *lmx, lmx_error *error)
 
 static void start(job *j, worker *workers, int slot, size_t student)
 {
+    assert(j->outcomes && student < j->class.all.count);
     outcome *own = &j->outcomes[student];
     lmx_error_set(&own->error, "a process of lmx has ended, or could not start");
     own->mark.is_machine_at_fault = true;

@@ -13,8 +13,8 @@ bool trial_open(trial *t)
 
 static void summarise(trial *t, const stored_run *s)
 {
-    t->failures = s->run.is_stuck << PROPERTY_COUNT | (s->run.failure != NULL)
-                                                          << (PROPERTY_COUNT + 1);
+    t->failures = (unsigned)s->run.is_stuck << PROPERTY_COUNT | (unsigned)(s->run.failure != NULL)
+                                                                    << (PROPERTY_COUNT + 1);
     t->fewest_entries = 0;
     for (const lock_verdict *lock = s->verdict.locks;
          lock < s->verdict.locks + s->verdict.lock_count; lock++)

@@ -92,7 +92,8 @@ static bool lmx_starts(const examiner *e)
 
 static const char *after_heading(const lmx_text *why)
 {
-    return strchr(lmx_text_string(why), '\n') ? strchr(why->at, '\n') + 1 : lmx_text_string(why);
+    const char *end = strchr(lmx_text_string(why), '\n');
+    return end ? end + 1 : lmx_text_string(why);
 }
 
 bool marking_is_possible(const grading *g, lmx_error *error)

@@ -1,5 +1,6 @@
 #include "grading/submissions.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <strings.h>
@@ -15,7 +16,7 @@ const char *word(lmx_arena *memory, const char *format, ...)
     va_start(values, format);
     lmx_text_vprintf(&text, format, values);
     va_end(values);
-    const char *kept = lmx_arena_string(memory, lmx_text_string(&text));
+    const char *kept = lmx_arena_copy(memory, lmx_text_string(&text), text.count);
     lmx_text_free(&text);
     return kept;
 }
@@ -78,6 +79,7 @@ static bool add_sources(submissions *s, const char *part, int depth, submission 
 /* Anything else is listed too, so that no student goes missing. Returns whether it may be code. */
 static bool add_submission(submissions *s, const char *folder, const char *name)
 {
+    assert(name);
     submission own = {name, word(&s->memory, "%s/%s", folder, name)};
     if (is_same_file(own.path, s->grades) || is_same_file(own.path, s->assignment))
         return false;

@@ -27,6 +27,7 @@ void submissions_free(submissions *s);
 const char *submission_rules(const submission *own, lmx_arena *memory);
 
 /* Formats a string that lives as long as `memory`. */
-const char *word(lmx_arena *memory, const char *format, ...) LMX_PRINTF(2, 3);
+const char *word(lmx_arena *memory, const char *format, ...) LMX_PRINTF(2, 3)
+    __attribute__((returns_nonnull));
 
 #endif

@@ -36,9 +36,10 @@ static void add(word_list *walls, const char *text, lmx_arena *memory)
 static bool is_shown(const word_list *walls, const char *path)
 {
     for (size_t i = 0; i + 1 < walls->count; i++) {
-        size_t length = strlen(walls->at[i + 1]);
-        if (strcmp(walls->at[i], "--ro-bind") == 0 &&
-            strncmp(path, walls->at[i + 1], length) == 0 && strchr("/", path[length]))
+        const char *folder = walls->at[i + 1];
+        size_t length = strlen(folder);
+        if (strcmp(walls->at[i], "--ro-bind") == 0 && strncmp(path, folder, length) == 0 &&
+            (!path[length] || path[length] == '/'))
             return true;
     }
     return false;

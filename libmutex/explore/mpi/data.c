@@ -27,8 +27,8 @@ const void *data_at(typed_data d, MPI_Aint elements)
     MPI_Aint first, extent = 0;
     if (elements)
         PMPI_Type_get_extent(d.type, &first, &extent);
-    return (const void *)((intptr_t)d.buffer +
-                          elements * extent); /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the buffer may be MPI_BOTTOM */
+    return (const void *)((intptr_t)d.buffer + elements * extent);
 }
 
 static void convert(typed_data d, char *bytes, bool packs)

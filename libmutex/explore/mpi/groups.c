@@ -68,7 +68,7 @@ static int choose(MPI_Group handle, int count, const int ranks[], int ranges[][3
 {
     const group *from = group_of(handle);
     group picked = {0}, rest = {0};
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && (ranks || ranges); i++) {
         const int *range = ranks ? (int[]){ranks[i], ranks[i], 1} : ranges[i];
         for (int place = range[0]; range[2] >= 0 ? place <= range[1] : place >= range[1];
              place += range[2])

@@ -147,6 +147,7 @@ unsigned random_device_value(void *device)
     return getrandom(&value, sizeof value, 0) > 0 ? value : 0;
 }
 
+/* NOLINTNEXTLINE(readability-redundant-declaration): an older glibc lacks it */
 EXPORTED uint32_t arc4random(void);
 
 uint32_t arc4random(void)

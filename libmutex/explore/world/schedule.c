@@ -7,6 +7,7 @@
 #include "explore/world/wakes.h"
 #include "record/sites.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -103,8 +104,8 @@ static void hand_to(thread *next)
 void schedule_note_turn(void)
 {
     if (me->streak <= BUSY_CALLS)
-        outcome->schedule =
-            lmx_stir(outcome->schedule, (uint64_t)(me->place * EXPLORE_MOST_RANKS + me->rank));
+        outcome->schedule = lmx_stir(outcome->schedule,
+                                     (uint64_t)me->place * EXPLORE_MOST_RANKS + (uint64_t)me->rank);
 }
 
 void schedule_next(void)
@@ -140,6 +141,7 @@ static void let_others_run(void)
         schedule_await_baton();
         schedule_on_switch(true);
     }
+    assert(me);
     me->woken_by = 0;
     me->object = NULL;
     me->is_held_up = me->is_exhausted = false;
