@@ -114,7 +114,7 @@ END
     printf '%s\n' '#!/bin/sh' "touch '$PWD/compiling'; until grep -qs waiting '$PWD/second.txt'; do sleep 0.05; done" 'exec cc "$@"' >slow-cc
     chmod +x slow-cc
     CC=./slow-cc lmx grade class --assignment a.txt --unconfined >first.txt 3>&- &
-    until [ -e compiling ]; do kill -0 $! && sleep 0.05; done
+    until [ -e compiling ]; do kill -0 $!; sleep 0.05; done
     lmx grade other --assignment a.txt 2>second.txt || true
     wait $!
     contains "$(cat first.txt)" "1 of 1 passed"
