@@ -80,11 +80,11 @@ tries() {
 
 @test "a hang says who waits for which message, mutex, condition or flag" {
     tries 1 1 "$TESTS/scheduled" lock_order
-    contains "$output" 'P0 waits in pthread_mutex_lock at scheduled.c:'
+    grep -Eq 'P0 waits in pthread_mutex_lock (at scheduled.c:[0-9]+|in lock_order\(\))' <<<"$output" # with -g or without
     # shellcheck disable=SC2016 # as lmx prints it
     contains "$output" ', on `second`, for a lock that its thread 2 holds'
     explores 1 3 "$PLAIN/lost_ack"
-    contains "$output" "waits in pthread_cond_wait at ricart_agrawala.c:"
+    grep -Eq 'waits in pthread_cond_wait (at ricart_agrawala.c:[0-9]+|in [a-z_]+\(\))' <<<"$output"
     contains "$output" "on \`acked\`; and in MPI_Recv for any tag from any rank"
     explores 1 2 "$TESTS/scheduled" waits never
     contains "$output" "P1 waits in a loop that makes no call"

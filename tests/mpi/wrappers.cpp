@@ -130,6 +130,7 @@ static void surviving(int rank)
     lmx_barrier(MPI_COMM_WORLD);
     if (rank == 2)
         return;
+    // NOLINTNEXTLINE(bugprone-unused-raii): it takes both, and reads no result
     std::scoped_lock<lmx::mutex, lmx::mutex>{mutex, other};
     uint64_t first;
     {
