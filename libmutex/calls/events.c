@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "calls/payload.h"
-#include "core/recorder.h"
+#include "core/narrator.h"
 #include "trace/read.h"
 
 enum { LONGEST_LINE = 4096, ESCAPE = 033 };

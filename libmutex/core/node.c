@@ -1,6 +1,6 @@
 #include "core/node.h"
 
-#include "core/recorder.h"
+#include "core/narrator.h"
 #include "core/registry.h"
 
 #include <stdio.h>
@@ -72,7 +72,7 @@ static void check_send(lmx_node *node, int to, int type, size_t bytes)
 static void transmit(lmx_node *node, int to, const lmx_message *message)
 {
     node->transmit(node, to, message,
-                   node->self.explaining ? lmx_record_send(node, to, message) : 0);
+                   node->self.explaining ? lmx_narrate_send(node, to, message) : 0);
 }
 
 /* One by one in rank order, until the fuse runs out. */
@@ -146,7 +146,7 @@ static void enter_with(lmx_process *self, const int *values, int count)
     while (node->result.count < (size_t)count)
         LMX_PUSH(node->result, values[node->result.count]);
     if (self->explaining)
-        lmx_record_entry(node);
+        lmx_narrate_entry(node);
     node->granted = self->units;
     self->units = self->held += self->units;
 }
@@ -173,7 +173,7 @@ static void refuse(lmx_process *self)
         return;
     self->phase = self->held ? LMX_INSIDE : LMX_IDLE;
     if (self->explaining)
-        lmx_record(node, LMX_EVENT_REFUSE)->partial = self->held;
+        lmx_narrate(node, LMX_EVENT_REFUSE)->partial = self->held;
 }
 
 static void decide(lmx_process *self, const int *values, bool is_vector)
@@ -191,7 +191,7 @@ static void decide(lmx_process *self, const int *values, bool is_vector)
     if (node->on_decide)
         node->on_decide(node, values, is_vector ? self->size : 1);
     if (self->explaining)
-        lmx_record_decision(node, values, is_vector);
+        lmx_narrate_decision(node, values, is_vector);
 }
 
 static void set_timer(lmx_process *self, lmx_timer kind, int ticks)
@@ -208,11 +208,11 @@ static const lmx_services services = {
     .send = send,
     .enter = enter,
     .set_timer = set_timer,
-    .explain = lmx_record_reason,
-    .name = lmx_record_name,
-    .show = lmx_record_variable,
-    .show_item = lmx_record_item,
-    .show_role = lmx_record_role,
+    .explain = lmx_narrate_reason,
+    .name = lmx_narrate_name,
+    .show = lmx_narrate_variable,
+    .show_item = lmx_narrate_item,
+    .show_role = lmx_narrate_role,
     .decide = decide,
     .enter_with = enter_with,
     .refuse = refuse,
@@ -240,7 +240,7 @@ static void receive_from_self(lmx_node *node)
         memcpy(body, node->to_self.at + next + 2, bytes);
         next += 2 + words_for(bytes);
         if (node->self.explaining)
-            lmx_record_own_message(node, type);
+            lmx_narrate_own_message(node, type);
         receive(node, (lmx_message){node->self.rank, type, *node->clock, bytes, body});
     }
     node->to_self.count = 0;
@@ -315,14 +315,14 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     unsigned readers =
         LMX_READS_CLOCK | (input->kind == LMX_EVENT_REQUEST ? LMX_STAMPS_REQUESTS : 0);
     node->self.clock = node->algorithm->traits & readers ? *node->clock : node->false_clocks[0];
-    node->self.explaining = node->recorder;
+    node->self.explaining = node->narrator;
     node->input = input;
     node->sends = node->digest = 0;
     node->timer_was_set = node->has_answered = node->is_receiving = false;
     node->granted = 0;
 
     if (node->self.explaining)
-        lmx_record_step_start(node, input);
+        lmx_narrate_step_start(node, input);
     handle(node, input);
     if (node->to_self.count)
         receive_from_self(node);
@@ -334,7 +334,7 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     }
     node->input = NULL;
     if (node->self.explaining)
-        lmx_record_step_end(node);
+        lmx_narrate_step_end(node);
 }
 
 void lmx_node_set_items(lmx_node *node, lmx_group items)

@@ -10,7 +10,7 @@
 enum { LMX_LARGEST_BODY = 1 << 20 };
 
 typedef struct lmx_node lmx_node;
-typedef struct lmx_recorder lmx_recorder;
+typedef struct lmx_narrator lmx_narrator;
 
 /* Carries a message away; `to` may be LMX_EVERYONE_ELSE. See lmx_broadcast_id for its `id` then. */
 typedef void lmx_transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id);
@@ -34,7 +34,7 @@ struct lmx_node {
     uint64_t *clock; /* shared by all the locks of a process */
     lmx_transmit *transmit;
     void *driver;
-    lmx_recorder *recorder;                                          /* may be NULL */
+    lmx_narrator *narrator;                                          /* may be NULL */
     void (*on_decide)(lmx_node *node, const int *values, int count); /* may be NULL */
     lmx_fuse fuse;
     bool ticks_to_answer; /* a receive that sends ticks the clock once more, at its first send */

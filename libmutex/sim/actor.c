@@ -6,12 +6,12 @@ void actor_open(actor *a, const scenario *s, int rank, lmx_log *log, lmx_transmi
                 void *driver)
 {
     *a = (actor){s, .journal = {.log = log, .names = s->names, .last_id = lmx_first_id(rank)}};
-    a->recorder.journal = &a->journal;
+    a->narrator.journal = &a->journal;
     scenario_open_node(s, &a->node, rank);
     a->node.clock = &a->clock;
     a->node.transmit = transmit;
     a->node.driver = driver;
-    a->node.recorder = &a->recorder;
+    a->node.narrator = &a->narrator;
 }
 
 void actor_perform(actor *a, const action *what, double time, const lmx_message *message)
@@ -26,14 +26,14 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
     node->granted = 0;
     switch (what->verb) {
     case DO_DROP:
-    case DO_DUPLICATE: lmx_record_arrival(node, input.kind, message, id); break;
+    case DO_DUPLICATE: lmx_narrate_arrival(node, input.kind, message, id); break;
     case DO_CLOCK:
         a->clock = a->clock > (uint64_t)what->value ? a->clock : (uint64_t)what->value;
-        lmx_record(node, LMX_EVENT_CLOCK);
+        lmx_narrate(node, LMX_EVENT_CLOCK);
         break;
     case DO_CRASH:
         a->crashed = true;
-        lmx_record(node, LMX_EVENT_CRASH)->partial = node->fuse.cut;
+        lmx_narrate(node, LMX_EVENT_CRASH)->partial = node->fuse.cut;
         lmx_node_crash(node);
         break;
     case DO_FUSE:
@@ -57,7 +57,7 @@ void actor_perform(actor *a, const action *what, double time, const lmx_message 
 void actor_close(actor *a)
 {
     scenario_close_node(&a->node);
-    lmx_recorder_free(&a->recorder);
+    lmx_narrator_free(&a->narrator);
 }
 
 static void describe_values(lmx_lock_info *lock, const scenario *s, lmx_arena *memory)

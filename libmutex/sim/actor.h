@@ -2,7 +2,7 @@
 #ifndef LMX_ACTOR_H
 #define LMX_ACTOR_H
 
-#include "core/recorder.h"
+#include "core/narrator.h"
 #include "sim/scenario.h"
 
 /* One thing that one process does. A list of them, the plan, fixes a whole run. */
@@ -26,7 +26,7 @@ typedef LMX_ARRAY(action) action_plan;
 typedef struct {
     const scenario *scenario;
     lmx_node node;
-    lmx_recorder recorder;
+    lmx_narrator narrator;
     lmx_journal journal;
     uint64_t clock;
     bool crashed;

@@ -46,7 +46,7 @@ static void write_processes(terminal *f, const world *w)
     for (int rank = 0; rank < w->scenario->size; rank++) {
         const actor *a = &w->processes[rank].actor;
         lmx_text object = {0}, words = {0};
-        lmx_recorder_variables(&a->recorder, &object);
+        lmx_narrator_variables(&a->narrator, &object);
         phrase_variables(&words, object.at, false);
         terminal_printf(f, BOLD, "  %s", w->scenario->names[rank]);
         terminal_printf(f, PLAIN, "  %-8s clock %-3llu ",

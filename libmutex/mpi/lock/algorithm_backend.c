@@ -149,12 +149,12 @@ void lmx_abort_on_faults(void)
 
 static void open_node(lmx_algorithm_backend *self, const lmx_spec *spec, lmx_position position)
 {
-    lmx_recorder *recorder = self->node.recorder;
+    lmx_narrator *narrator = self->node.narrator;
     lmx_node_open(&self->node, spec, position);
     self->node.clock = &lmx_engine.clock;
     self->node.transmit = transmit;
     self->node.driver = self;
-    self->node.recorder = recorder;
+    self->node.narrator = narrator;
 }
 
 lmx_backend *lmx_algorithm_backend_new(lmx_port *port, const lmx_spec *spec, lmx_position position)

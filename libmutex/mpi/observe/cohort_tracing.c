@@ -28,11 +28,11 @@ static const lmx_sync *chain(const lmx_cohort_backend *backend, lmx_cohort_event
 static uint64_t record(lmx_cohort_backend *backend, lmx_cohort_event given)
 {
     lmx_lock *lock = (lmx_lock *)backend->backend.port;
-    const lmx_recorder *recorder = lock->trace;
+    const lmx_narrator *narrator = lock->trace;
     lmx_journal *journal = lmx_trace_journal();
     if (!journal)
         return 0;
-    lmx_event *event = lmx_log_add(journal->log, given.kind, recorder->members[backend->rank],
+    lmx_event *event = lmx_log_add(journal->log, given.kind, narrator->members[backend->rank],
                                    lmx_engine.clock, journal->time);
     event->lock = lock->id;
     event->text = reason_for(given.kind);
@@ -40,7 +40,7 @@ static uint64_t record(lmx_cohort_backend *backend, lmx_cohort_event given)
                    given.kind == LMX_EVENT_EXIT;
     event->sync = chain(backend, given, &journal->log->strings);
     if (given.kind == LMX_EVENT_SEND || given.kind == LMX_EVENT_RECEIVE) {
-        event->peer = recorder->members[given.peer];
+        event->peer = narrator->members[given.peer];
         event->type = backend->node.algorithm->messages[given.type].name;
         event->id = given.id = given.kind == LMX_EVENT_SEND ? ++journal->last_id : given.id;
     }

@@ -2,7 +2,7 @@
 #ifndef LMX_RECOVERY_TRACING_H
 #define LMX_RECOVERY_TRACING_H
 
-#include "core/recorder.h"
+#include "core/narrator.h"
 #include "mpi/lock/algorithm_backend.h"
 #include "mpi/lock/observer.h"
 

@@ -2,7 +2,7 @@
 #ifndef LMX_TRACE_FILE_H
 #define LMX_TRACE_FILE_H
 
-#include "core/recorder.h"
+#include "core/narrator.h"
 #include "trace/write.h"
 
 /* Starts tracing if that is asked for and has not been tried. MPI must be running. Returns where to

@@ -10,7 +10,7 @@
 #include "mpi/transport/job.h"
 
 typedef struct {
-    lmx_recorder recorder; /* first, so that either can be found from the other */
+    lmx_narrator narrator; /* first, so that either can be found from the other */
     int *world_ranks;      /* by rank of the communicator; after a restart, `members` has fewer */
 } lock_trace;
 
@@ -21,10 +21,10 @@ static void traced_step(lmx_algorithm_backend *self, const lmx_input *input)
     lmx_journal *journal = lmx_trace_journal();
     bool restarts = input->kind == LMX_EVENT_INIT && self->ranks;
     for (int member = 0; restarts && member < self->node.self.size; member++)
-        ((int *)trace->recorder.members)[member] = trace->world_ranks[self->ranks[member]];
+        ((int *)trace->narrator.members)[member] = trace->world_ranks[self->ranks[member]];
     /* A rank that is killed must not have sent what its trace does not show. */
     lmx_channel_cork(lock->port.comm->channel, lock->spec.survive);
-    self->node.recorder = journal ? &trace->recorder : NULL;
+    self->node.narrator = journal ? &trace->narrator : NULL;
     lmx_node_step(&self->node, input);
     if (journal && (restarts || self->unseated))
         lmx_trace_as_recovery(self, journal->log);
@@ -68,10 +68,10 @@ static void created(lmx_lock *lock)
         return;
     }
     lock_trace *trace = lock->trace = lmx_allocate(1, sizeof *trace);
-    trace->recorder = (lmx_recorder){journal, lock->id, members};
+    trace->narrator = (lmx_narrator){journal, lock->id, members};
     trace->world_ranks = lmx_world_ranks(lock->port.comm->duplicate);
     if (backend) {
-        backend->node.recorder = &trace->recorder;
+        backend->node.narrator = &trace->narrator;
         backend->step = traced_step;
     }
     lmx_lock_info info =
@@ -87,9 +87,9 @@ static void freed(lmx_lock *lock)
     lock_trace *trace = lock->trace;
     if (!trace)
         return;
-    free((void *)trace->recorder.members);
+    free((void *)trace->narrator.members);
     free(trace->world_ranks);
-    lmx_recorder_free(&trace->recorder);
+    lmx_narrator_free(&trace->narrator);
     free(trace);
 }
 

@@ -1,6 +1,6 @@
 /* Turns a node's steps into events: the reason, the sends, and the variables that changed. */
-#ifndef LMX_RECORDER_H
-#define LMX_RECORDER_H
+#ifndef LMX_NARRATOR_H
+#define LMX_NARRATOR_H
 
 #include "core/node.h"
 
@@ -28,7 +28,7 @@ static inline int lmx_sender_of_id(uint64_t id)
     return (int)(id / LMX_IDS_A_RANK);
 }
 
-struct lmx_recorder {
+struct lmx_narrator {
     lmx_journal *journal;
     int64_t lock;
     const int *members; /* the lock's ranks in the whole run; NULL if they are the same */
@@ -45,30 +45,30 @@ struct lmx_recorder {
     bool in_list;
 };
 
-void lmx_recorder_free(lmx_recorder *recorder);
+void lmx_narrator_free(lmx_narrator *narrator);
 /* Adds all the variables, as they are now, as a JSON object. */
-void lmx_recorder_variables(const lmx_recorder *recorder, lmx_text *object);
+void lmx_narrator_variables(const lmx_narrator *narrator, lmx_text *object);
 
 /* Adds an event at this node, with its rank, lock, clock and time filled in. */
-lmx_event *lmx_record(lmx_node *node, lmx_event_kind kind);
+lmx_event *lmx_narrate(lmx_node *node, lmx_event_kind kind);
 /* The same, for the receiving end of a message. */
-void lmx_record_arrival(lmx_node *node, lmx_event_kind kind, const lmx_message *message,
-                        uint64_t id);
+void lmx_narrate_arrival(lmx_node *node, lmx_event_kind kind, const lmx_message *message,
+                         uint64_t id);
 
 /* For the node's step. */
-void lmx_record_step_start(lmx_node *node, const lmx_input *input);
-uint64_t lmx_record_send(lmx_node *node, int to, const lmx_message *message);
-void lmx_record_own_message(lmx_node *node, int type);
-void lmx_record_entry(lmx_node *node);
-void lmx_record_decision(lmx_node *node, const int *values, bool is_vector);
-void lmx_record_step_end(lmx_node *node);
+void lmx_narrate_step_start(lmx_node *node, const lmx_input *input);
+uint64_t lmx_narrate_send(lmx_node *node, int to, const lmx_message *message);
+void lmx_narrate_own_message(lmx_node *node, int type);
+void lmx_narrate_entry(lmx_node *node);
+void lmx_narrate_decision(lmx_node *node, const int *values, bool is_vector);
+void lmx_narrate_step_end(lmx_node *node);
 
 /* For the table of services. */
-void lmx_record_reason(lmx_process *self, const char *format, ...) LMX_PRINTF(2, 3);
-const char *lmx_record_name(lmx_process *self, int rank);
-void lmx_record_variable(lmx_process *self, const char *name, lmx_form form, int64_t number,
-                         const char *text);
-void lmx_record_item(lmx_process *self, const char *format, ...) LMX_PRINTF(2, 3);
-void lmx_record_role(lmx_process *self, lmx_role role, int value);
+void lmx_narrate_reason(lmx_process *self, const char *format, ...) LMX_PRINTF(2, 3);
+const char *lmx_narrate_name(lmx_process *self, int rank);
+void lmx_narrate_variable(lmx_process *self, const char *name, lmx_form form, int64_t number,
+                          const char *text);
+void lmx_narrate_item(lmx_process *self, const char *format, ...) LMX_PRINTF(2, 3);
+void lmx_narrate_role(lmx_process *self, lmx_role role, int value);
 
 #endif
