@@ -27,6 +27,10 @@
  * thread's request goes with it. In a forked child, every call on a lock fails with LMX_ERR_HANDLE,
  * which by default ends the child alone.
  *
+ * Trying. Each kind of lock has a call with `try` in its name, which gives LMX_BUSY rather than
+ * wait for a holder. It may wait for messages. It never overtakes a request that is waiting, so a
+ * reader is turned away while a writer waits.
+ *
  * What a lock protects. It orders the ranks, and carries its guarded data. It does not complete the
  * program's own MPI_Put, or flush its files: call MPI_Win_flush or fflush before you
  * unlock, as the example own_storage.c does.
@@ -38,7 +42,7 @@
  * MPI_Waitany, and LMX_STALL stays silent. Open MPI passes a variable to other hosts only if asked,
  * as in `mpirun -x LMX_TRACE`.
  *
- * Deaths. With survive=yes in its spec, a mutex or a semaphore goes on when ranks are killed. That
+ * Deaths. With survive=yes in its spec, a lock of any kind goes on when ranks are killed. That
  * needs Open MPI 5 and `mpirun --with-ft ulfm`. Every call that takes such a lock may then give
  * LMX_OWNER_DIED or LMX_DATA_LOST in place of LMX_OK. docs/survive.md says what is promised.
  *
@@ -133,8 +137,7 @@ int lmx_mutex_unlock(lmx_mutex *mutex);
  * meanwhile. Even a free lock can need a round of messages, so 0 seconds seldom succeeds. */
 int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds);
 
-/* Takes the mutex if it is free, and otherwise gives LMX_BUSY. It waits for messages, but never for
- * a holder: unless the mutex is at hand, it asks for it and sends a question to each other rank. */
+/* Takes the mutex if it is free, and otherwise gives LMX_BUSY; see "Trying" above. */
 int lmx_mutex_trylock(lmx_mutex *mutex);
 
 /* Asks now, and returns at once. The same thread finishes with lmx_mutex_test, lock or timedlock.
@@ -217,6 +220,9 @@ int lmx_sem_free(lmx_sem **sem);
 int lmx_sem_acquire(lmx_sem *sem, int units);
 int lmx_sem_timedacquire(lmx_sem *sem, int units, double seconds);
 
+/* Takes the units if they are free, and otherwise gives LMX_BUSY; see "Trying" above. */
+int lmx_sem_tryacquire(lmx_sem *sem, int units);
+
 /* Gives back some or all of the units held. */
 int lmx_sem_release(lmx_sem *sem, int units);
 
@@ -236,7 +242,13 @@ int lmx_rwlock_rdlock(lmx_rwlock *rwlock);
 int lmx_rwlock_wrlock(lmx_rwlock *rwlock);
 int lmx_rwlock_timedrdlock(lmx_rwlock *rwlock, double seconds);
 int lmx_rwlock_timedwrlock(lmx_rwlock *rwlock, double seconds);
+int lmx_rwlock_tryrdlock(lmx_rwlock *rwlock);
+int lmx_rwlock_trywrlock(lmx_rwlock *rwlock);
 int lmx_rwlock_unlock(lmx_rwlock *rwlock);
+
+/* Makes the calling writer a reader, and lets no other writer in between. Other readers may then
+ * come in, and find the guarded data as this thread has left it. */
+int lmx_rwlock_downgrade(lmx_rwlock *rwlock);
 
 /* As lmx_mutex_guard. Readers find what the last writer left, and only a writer may change it.
  * After a reader's write, the unlock releases the lock and gives LMX_ERR_STRAY_WRITE. */
@@ -250,6 +262,7 @@ int lmx_room_create(MPI_Comm comm, int seats, const char *spec, lmx_room **room)
 int lmx_room_free(lmx_room **room);
 int lmx_room_enter(lmx_room *room, int group);
 int lmx_room_timedenter(lmx_room *room, int group, double seconds);
+int lmx_room_tryenter(lmx_room *room, int group);
 int lmx_room_leave(lmx_room *room);
 
 /* Like a semaphore, but it says which of the items 0 to `items` - 1 you have. At most 65,536. */
@@ -261,6 +274,7 @@ int lmx_pool_free(lmx_pool **pool);
 /* Takes `count` items at once, and puts their numbers in `ids`, from the lowest up. */
 int lmx_pool_take(lmx_pool *pool, int count, int *ids);
 int lmx_pool_timedtake(lmx_pool *pool, int count, int *ids, double seconds);
+int lmx_pool_trytake(lmx_pool *pool, int count, int *ids);
 
 /* Gives back some or all of the thread's items, in any order. */
 int lmx_pool_give(lmx_pool *pool, int count, const int *ids);

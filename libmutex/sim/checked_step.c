@@ -25,7 +25,7 @@ static uint64_t rehearse(const lmx_node *node, const lmx_input *input, uint64_t 
     copy.clock = &clock;
     copy.transmit = digest_message;
     copy.driver = &digest;
-    copy.recorder = NULL;
+    copy.narrator = NULL;
     copy.on_decide = NULL;
     copy.false_clocks[0] = own_clock;
     copy.false_clocks[1] = message_clock;
