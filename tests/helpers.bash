@@ -159,6 +159,7 @@ summary() {
 
 # stop_when SIGNAL CONDITION RANKS PROGRAM...: runs a job that never ends, until the condition holds.
 stop_when() {
+    : >job.txt
     timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "${@:3}" </dev/null >job.txt 2>&1 3>&- &
     local job=$!
     until "$2"; do

@@ -12,9 +12,9 @@ FUZZ_SECONDS ?= 20
 LINT_NODES ?= 225000
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN)'
 
-.PHONY: test test-everything test-browser test-cluster test-kills test-stubs test-programs bless lint format fuzz
+.PHONY: test test-everything test-browser test-cluster test-kills test-seeds test-stubs test-programs bless lint format fuzz
 
-test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/lmx-counting $(BUILD)/tests/lmx-bench-ticking
+test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/seeded $(BUILD)/tests/lmx-counting $(BUILD)/tests/lmx-bench-ticking
 
 test: test-programs ## the tests; TESTS=tests/locks.bats picks some
 	@$(TEST_ENVIRONMENT) JOBS=$(JOBS) tests/run $(TESTS)
@@ -54,6 +54,19 @@ $(patsubst %.c,$(BUILD)/%,$(wildcard tests/mpi/*.c tests/plain/*.c)): $(BUILD)/%
 
 $(BUILD)/tests/%: tests/%.cpp tests/check.h $(CXX_HEADERS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) -Itests $(LDFLAGS) $(filter-out %.h %.hpp,$^) $(LIBS) -o $@
+
+# The library itself, but for how it hears of deaths.
+SEEDED_OBJECTS := $(filter-out %/deaths.o %/mpi_wrappers.o,$(LIBRARY_OBJECTS)) $(call objects,$(wildcard tests/seeded/*.c))
+
+$(BUILD)/objects/tests/%.o: INTERNAL_FLAGS += -Itests
+
+$(BUILD)/tests/seeded: $(SEEDED_OBJECTS)
+	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+SEEDS ?= 1000000
+
+test-seeds: all $(BUILD)/tests/seeded ## SEEDS runs of the lock layer under a seeded scheduler
+	@$(TEST_ENVIRONMENT) tests/seeded/run $(BUILD)/tests/seeded $(SEEDS)
 
 $(BUILD)/tests/lmx-counting: tests/counting.c $(LMX_OBJECTS) $(ANALYSIS_OBJECTS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICC) $(PUBLIC_FLAGS) $(LDFLAGS) $^ $(LIBS) -lm -o $@
@@ -98,4 +111,4 @@ lint: tests/node_modules ## clang-format, clang-tidy, shellcheck, ruff, mypy, es
 	    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags python3)) -include Python.h
 	@clang-tidy --quiet $(filter %.cpp,$(C_FILES)) -- $(PUBLIC_CXXFLAGS) $(TIDY_FLAGS)
 
--include $(FUZZ_OBJECTS:.o=.d)
+-include $(FUZZ_OBJECTS:.o=.d) $(SEEDED_OBJECTS:.o=.d)

@@ -58,10 +58,11 @@ typedef struct lmx_process {
     /* The rest of its request. Two processes of different groups are never inside together. */
     lmx_mode mode;
     int group;
-    bool trying;     /* it would rather be refused than wait for a holder; see lmx_refuse */
-    int held;        /* the units that it has been granted, and has not given back */
-    lmx_group items; /* in a pool, which those are, from the lowest up */
-    int64_t now;     /* only in the family LMX_TIME: the true time, in ticks */
+    bool trying;      /* it would rather be refused than wait for a holder; see lmx_refuse */
+    int held;         /* the units that it has been granted, and has not given back */
+    lmx_group items;  /* in a pool, which those are, from the lowest up */
+    int64_t now;      /* only in the family LMX_TIME: the true time, in ticks */
+    lmx_group wanted; /* in a pool, the very items that it must get; see LMX_GRANTS_WANTED */
 } lmx_process;
 
 typedef struct {
@@ -372,6 +373,12 @@ enum {
      * for the built-in algorithms, whose source is tested for this. Any other gets real timestamps.
      */
     LMX_COMPARES_STAMPS = 8192,
+    /* A writer that is inside can become a reader. That calls `exit` with 0 units, and with the
+     * mode already LMX_READ. */
+    LMX_DOWNGRADES = 16384,
+    /* A pool that grants the items in `wanted`, if a request names any. Those are free. A pool with
+     * survive=yes needs this, to give holders their items back when it starts again. */
+    LMX_GRANTS_WANTED = 32768,
 };
 
 typedef struct {

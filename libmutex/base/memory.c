@@ -19,45 +19,32 @@ static void give_up(void)
 
 void (*lmx_on_out_of_memory)(void) = give_up;
 
-static _Thread_local void *spare;
-
-void lmx_keep_spare_memory(size_t bytes)
+static void *or_give_up(void *block)
 {
-    free(spare);
-    spare = bytes ? malloc(bytes) : NULL;
-}
-
-bool lmx_has_spare_memory(void)
-{
-    return spare;
-}
-
-/* Returns only if it is worth trying again. */
-static void run_out(void)
-{
-    if (!spare) {
-        lmx_on_out_of_memory();
-        abort();
-    }
-    lmx_keep_spare_memory(0);
+    if (block)
+        return block;
+    lmx_on_out_of_memory();
+    abort();
 }
 
 void *lmx_allocate(size_t count, size_t size)
 {
-    void *block;
-    while (!(block = calloc(count ? count : 1, size ? size : 1)))
-        run_out();
-    return block;
+    return or_give_up(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *lmx_resize(void *block, size_t count, size_t size)
 {
     size_t bytes;
-    void *moved;
-    while (__builtin_mul_overflow(count, size, &bytes) ||
-           !(moved = realloc(block, bytes ? bytes : 1)))
-        run_out();
-    return moved;
+    bool overflows = __builtin_mul_overflow(count, size, &bytes);
+    return or_give_up(overflows ? NULL : realloc(block, bytes ? bytes : 1));
+}
+
+bool lmx_has_memory_for(size_t bytes)
+{
+    void *volatile block = malloc(bytes); /* or the compiler would leave both calls out */
+    bool fits = block;
+    free(block);
+    return fits;
 }
 
 void *lmx_make_room(void *items, size_t *room, size_t needed, size_t size)

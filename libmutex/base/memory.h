@@ -12,11 +12,13 @@
  * array or arena that could not grow is as it was before. */
 extern void (*lmx_on_out_of_memory)(void);
 
-/* For work that takes many blocks, and can stop between two parts of it. The first sets memory
- * aside, which is given up in place of a failure. The second says whether it is still there. The
- * work ends with a spare of 0 bytes. */
-void lmx_keep_spare_memory(size_t bytes);
-bool lmx_has_spare_memory(void);
+/* For work that takes many blocks, and would rather not begin than run out halfway. */
+bool lmx_has_memory_for(size_t bytes);
+
+static inline size_t lmx_round_up(size_t bytes, size_t unit)
+{
+    return (bytes + unit - 1) / unit * unit;
+}
 
 /* Zero-filled. */
 void *lmx_allocate(size_t count, size_t size) __attribute__((returns_nonnull));

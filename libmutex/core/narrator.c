@@ -296,14 +296,18 @@ static void set_numbers(lmx_narrator *narrator, lmx_event *event, lmx_group numb
     event->numbers = keep_group(narrator, numbers);
 }
 
+void lmx_narrate_result(lmx_narrator *narrator, lmx_event *entry, lmx_group result)
+{
+    set_numbers(narrator, entry, result, true);
+}
+
 void lmx_narrate_entry(lmx_node *node)
 {
     lmx_event *event = lmx_narrate(node, LMX_EVENT_ENTER);
     lmx_event_set_request(event, lmx_request_of(&node->self));
     event->partial = node->self.held;
     if (node->result.count)
-        set_numbers(node->narrator, event, (lmx_group){(int)node->result.count, node->result.at},
-                    true);
+        lmx_narrate_result(node->narrator, event, lmx_ids_group(&node->result));
 }
 
 void lmx_narrate_decision(lmx_node *node, const int *values, bool is_vector)

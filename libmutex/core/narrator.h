@@ -55,6 +55,9 @@ lmx_event *lmx_narrate(lmx_node *node, lmx_event_kind kind);
 void lmx_narrate_arrival(lmx_node *node, lmx_event_kind kind, const lmx_message *message,
                          uint64_t id);
 
+/* Gives an entry its result, such as the items of a pool. */
+void lmx_narrate_result(lmx_narrator *narrator, lmx_event *entry, lmx_group result);
+
 /* For the node's step. */
 void lmx_narrate_step_start(lmx_node *node, const lmx_input *input);
 uint64_t lmx_narrate_send(lmx_node *node, int to, const lmx_message *message);

@@ -3,6 +3,7 @@
 #include "core/narrator.h"
 #include "core/registry.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 /* Far above what any one step needs, so that only a loop without end gets there. */
@@ -140,6 +141,7 @@ static void enter_with(lmx_process *self, const int *values, int count)
     self->phase = LMX_INSIDE;
     self->units = needs_no_asking ? 1 : self->units;
     self->trying = false;
+    self->wanted = (lmx_group){0};
     node->result.count = 0;
     if (lmx_families[node->algorithm->family].has_items)
         take_items(node, (lmx_group){count, values});
@@ -274,6 +276,12 @@ static void handle(lmx_node *node, const lmx_input *input)
     case LMX_EVENT_REQUEST:
         self->phase = LMX_WAITING;
         take_request(self, input->request);
+        if (input->downgrades) {
+            enter(self);
+            (algorithm->exit)(self, node->state, 0);
+            break;
+        }
+        self->wanted = input->items;
         algorithm->request(self, node->state);
         break;
     case LMX_EVENT_CANCEL:
@@ -335,6 +343,16 @@ void lmx_node_step(lmx_node *node, const lmx_input *input)
     node->input = NULL;
     if (node->self.explaining)
         lmx_narrate_step_end(node);
+}
+
+void lmx_node_downgrade(lmx_node *node)
+{
+    assert(node->self.mode == LMX_WRITE && node->self.phase == LMX_INSIDE && node->self.held == 1);
+    ++*node->clock;
+    if (node->narrator)
+        lmx_narrate_step_start(node, &(lmx_input){LMX_EVENT_EXIT, {1}});
+    node->self.held = 0;
+    lmx_node_step(node, &(lmx_input){LMX_EVENT_REQUEST, {1, LMX_READ}, .downgrades = true});
 }
 
 void lmx_node_set_items(lmx_node *node, lmx_group items)

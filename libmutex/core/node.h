@@ -59,15 +59,21 @@ struct lmx_node {
 typedef struct lmx_input {
     lmx_event_kind kind; /* from INIT to RECOVER */
     lmx_request request; /* of EXIT, only the units */
-    lmx_group items;     /* of EXIT from a pool, in order; if none are named, its lowest go */
-    int peer;            /* of WORK */
+    /* In a pool, in order. Of EXIT: those that go, or if none are named, its lowest. Of REQUEST:
+     * see lmx_process.wanted. */
+    lmx_group items;
+    int peer; /* of WORK */
     lmx_message message;
     uint64_t id;
+    bool downgrades; /* set by lmx_node_downgrade */
 } lmx_input;
 
 /* Then the driver sets its fields. The first step must be LMX_EVENT_INIT. */
 void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position);
 void lmx_node_step(lmx_node *node, const lmx_input *input);
+/* Two steps of a writer that is inside: it leaves, and at once is inside as a reader. Only for an
+ * algorithm with LMX_DOWNGRADES. */
+void lmx_node_downgrade(lmx_node *node);
 /* For a driver that puts a saved state back. */
 void lmx_node_set_items(lmx_node *node, lmx_group items);
 /* Stops its timer, and wipes all of its state but the log. */

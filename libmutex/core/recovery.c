@@ -234,8 +234,6 @@ bool lmx_recovery_clear(lmx_recovery_driver *driver)
     return !s->owed;
 }
 
-/* While news is untold, each entry needs a round of MARK, whose answers come after the word of an
- * earlier holder that has been told. */
 void lmx_recovery_unmark(lmx_recovery_driver *driver, bool lingers)
 {
     lmx_recovery *s = driver->state;
@@ -260,19 +258,29 @@ static lmx_news raised_news(const lmx_recovery *s)
     return s->raised > s->told ? (lmx_news)(s->raised & NEWS_MASK) : LMX_NO_NEWS;
 }
 
+static lmx_news untold_news(const lmx_recovery *s)
+{
+    return worse(raised_news(s), s->orphans ? LMX_HOLDER_GONE : LMX_NO_NEWS);
+}
+
+lmx_news lmx_recovery_read_news(lmx_recovery_driver *driver)
+{
+    const lmx_recovery *s = driver->state;
+    return s->deaths && s->heard > driver->standing(driver).held ? LMX_DATA_GONE : untold_news(s);
+}
+
 lmx_news lmx_recovery_take_news(lmx_recovery_driver *driver)
 {
     lmx_recovery *s = driver->state;
-    lmx_news news = worse(raised_news(s), s->orphans ? LMX_HOLDER_GONE : LMX_NO_NEWS);
-    bool has_lost_data = s->deaths && s->heard > driver->standing(driver).held;
-    if (news) {
+    lmx_news news = lmx_recovery_read_news(driver);
+    if (untold_news(s)) {
         raise_to(&s->told, s->raised);
         for (int rank = 0; rank < s->size; rank++)
             if (s->peers[rank].dead)
                 acquit(s, rank);
         send_report(driver);
     }
-    return has_lost_data ? LMX_DATA_GONE : news;
+    return news;
 }
 
 void lmx_recovery_add_news(lmx_recovery_driver *driver, lmx_news news)

@@ -83,7 +83,8 @@ struct lmx_recovery_driver {
 };
 
 size_t lmx_recovery_size(int size);
-/* `state` starts as zeros. `exclusive` says that the lock has one holder at most. */
+/* `state` starts as zeros. `exclusive` says that a marked holder is never inside beside another
+ * holder. */
 void lmx_recovery_open(lmx_recovery *state, int self, int size, bool exclusive);
 /* The next rank that takes part, or LMX_NOBODY if this one is alone. */
 int lmx_recovery_buddy(const lmx_recovery *state, int rank);
@@ -102,13 +103,19 @@ bool lmx_recovery_mark(lmx_recovery_driver *driver);
 /* For the only holder, as it leaves, after it has sent its buddy the data. Has the buddy drop its
  * mark, and returns whether that is done. Call it again until it is. */
 bool lmx_recovery_clear(lmx_recovery_driver *driver);
-/* After a release: has all others drop their marks, unless this rank still holds something. With
- * `lingers` they stay, to save the messages of the next entry; but not while news is untold. */
+/* After a release: tells all others to drop their marks against this rank, unless it still holds
+ * something.
+ *
+ * With `lingers`, the marks are left standing, so that the next entry need not ask for them again.
+ * But they are dropped all the same while there is news that no holder has been told. Each entry
+ * then has to ask every rank, and so learns first whether somebody has been told meanwhile. */
 void lmx_recovery_unmark(lmx_recovery_driver *driver, bool lingers);
 
 /* Once inside, with the latest data that is left. After LMX_DATA_GONE, the driver must make a new
  * version at the exit. */
 lmx_news lmx_recovery_take_news(lmx_recovery_driver *driver);
+/* The same for a reader, which can repair nothing. So the news stays for the next writer. */
+lmx_news lmx_recovery_read_news(lmx_recovery_driver *driver);
 /* News for the next to enter. Every survivor may call the first, while nobody is inside. Or a
  * holder calls the second, and does not release the lock while answers are `owed`. */
 void lmx_recovery_add_news(lmx_recovery_driver *driver, lmx_news news);

@@ -121,7 +121,7 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
         return lmx_fail(error, "%s has no %s; leave out %s=", algorithm->name, keys[key],
                         keys[key]);
 
-    if (key == BATCH && !spec->batch)
+    if (key == BATCH && spec->way == LMX_BY_MESSAGES)
         return lmx_fail(error,
                         "batch= is an option of " LMX_COHORT ", as in \"" LMX_COHORT " batch=8\"");
 
@@ -171,8 +171,9 @@ static bool apply(lmx_spec *spec, const char *text, lmx_error *error)
 {
     spec_word word;
     for (bool first = true; (text = next_word(text, &word)); first = false) {
-        if (first && !word.has_value && strcasecmp(word.key, LMX_COHORT) == 0 && !spec->batch) {
-            spec->batch = USUAL_BATCH;
+        if (first && !word.has_value && strcasecmp(word.key, LMX_COHORT) == 0 &&
+            spec->way != LMX_BY_COHORT) {
+            spec->way = LMX_BY_COHORT;
             set_algorithm(spec, lmx_registry_default(LMX_MUTEX));
             return apply(spec, text, error);
         }
@@ -191,8 +192,11 @@ static bool apply(lmx_spec *spec, const char *text, lmx_error *error)
 
 bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_error *error)
 {
-    *spec = (lmx_spec){
-        .units = LMX_UNSET, .progress = LMX_UNSET, .layout = LMX_UNSET, .first = LMX_UNSET};
+    *spec = (lmx_spec){.units = LMX_UNSET,
+                       .progress = LMX_UNSET,
+                       .layout = LMX_UNSET,
+                       .first = LMX_UNSET,
+                       .batch = USUAL_BATCH};
     if (strlen(text) > LMX_LONGEST_SPEC || (fallback && strlen(fallback) > LMX_LONGEST_SPEC))
         return lmx_fail(error, "a spec has at most %d bytes", LMX_LONGEST_SPEC);
     spec_word first;
@@ -204,8 +208,9 @@ bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_
 
 void lmx_spec_format(const lmx_spec *spec, lmx_text *text)
 {
-    lmx_text_printf(text, "%s%s", spec->batch ? LMX_COHORT " " : "", spec->algorithm->name);
-    if (spec->batch && spec->batch != USUAL_BATCH)
+    lmx_text_printf(text, "%s%s", spec->way == LMX_BY_COHORT ? LMX_COHORT " " : "",
+                    spec->algorithm->name);
+    if (spec->batch != USUAL_BATCH)
         lmx_text_printf(text, " batch=%d", spec->batch);
     if (spec->first != LMX_UNSET)
         lmx_text_printf(text, " first=%d", spec->first);

@@ -14,13 +14,19 @@ enum { LMX_PROGRESS_THREAD, LMX_PROGRESS_MANUAL };
 enum { LMX_BROADCAST_SENDS, LMX_BROADCAST_COLLECTIVE };
 enum { LMX_LAYOUT_HARDWARE, LMX_LAYOUT_RANK };
 
+/* Among which processes the algorithm runs. */
+typedef enum {
+    LMX_BY_MESSAGES, /* among the ranks */
+    LMX_BY_COHORT,   /* among the nodes, whose ranks take turns in shared memory */
+} lmx_way_wanted;
+
 typedef struct {
     const lmx_algorithm *algorithm;
     char name[LMX_LONGEST_NAME + 1];
     int units, progress, layout; /* LMX_UNSET if not given, since the default is the caller's */
     int first;                   /* the first holder or the coordinator, or LMX_UNSET */
-    int batch; /* 0 unless the algorithm runs between nodes, whose ranks take turns in shared memory
-                */
+    lmx_way_wanted way;
+    int batch; /* the most entries of one node in a row, while another node waits */
     int broadcast, quorums, tree, survive;
     int options[LMX_MAX_OPTIONS];
 } lmx_spec;

@@ -34,7 +34,7 @@ bool scenario_set_spec(scenario *s, const char *text, lmx_error *error)
 {
     if (!lmx_spec_parse(&s->spec, text, NULL, error))
         return false;
-    if (s->spec.batch)
+    if (s->spec.way != LMX_BY_MESSAGES)
         return lmx_fail(error, LMX_COHORT " needs real shared memory, so only programs can use it; "
                                           "here, name its algorithm alone");
     if (s->spec.survive)

@@ -67,7 +67,7 @@ static void refusals(void)
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     FAILS(lmx_mutex_create(WORLD, "survive=yes", &mutex), LMX_ERR_SPEC, "mpirun --with-ft ulfm");
     FAILS(lmx_mutex_create(WORLD, "cohort survive=yes", &mutex), LMX_ERR_SPEC, "with cohort");
-    FAILS(lmx_rwlock_create(WORLD, "survive=yes", &rwlock), LMX_ERR_SPEC, "mutexes and semaphores");
+    FAILS(lmx_rwlock_create(WORLD, "survive=yes", &rwlock), LMX_ERR_SPEC, "--with-ft ulfm");
     FAILS(lmx_mutex_create(WORLD, "survive=maybe", &mutex), LMX_ERR_SPEC, "survive=");
     CHECK_EQUAL(lmx_mutex_create(WORLD, "survive=no", &mutex), LMX_OK);
 }

@@ -14,18 +14,19 @@ static void past_the_block(void)
     MPI_Comm copy;
     lmx_mutex *all[8];
     MPI_Comm_dup(WORLD, &copy);
-    lmx_comm *comm = inside_of(all[0] = new_mutex(WORLD, NULL))->port.comm;
+    lmx_comm *comm = lmx_lock_comm(inside_of(all[0] = new_mutex(WORLD, NULL)));
     lmx_mutex_create_many(copy, 3, NULL, all + 1);
     comm->next_lock_id += comm->lock_ids_left - 1;
     comm->lock_ids_left = 1;
     all[4] = new_mutex(WORLD, NULL);
     lmx_mutex_create_many(WORLD, 3, NULL, all + 5);
     for (int i = 0; i < 8; i++) {
-        int64_t id = inside_of(all[i])->id, first_ranks = id;
+        int64_t id = lmx_id_of(&inside_of(all[i])->base), first_ranks = id;
         MPI_Bcast(&first_ranks, 1, MPI_INT64_T, 0, WORLD);
         CHECK_EQUAL(id, first_ranks);
         for (int before = 0; before < i; before++)
-            CHECK(inside_of(all[before])->id != id, "locks %d and %d have one id", before, i);
+            CHECK(lmx_id_of(&inside_of(all[before])->base) != id, "locks %d and %d have one id",
+                  before, i);
     }
     MPI_Comm_free(&copy);
 }

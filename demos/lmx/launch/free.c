@@ -127,7 +127,7 @@ static void take_tally(const free_rank *r, int64_t *tally)
 {
     const actor *a = &r->process.actor;
     lmx_phase phase = a->node.self.phase;
-    tally[IN_FLIGHT] = r->process.port.unreceived;
+    tally[IN_FLIGHT] = (int32_t)r->process.port.unreceived;
     tally[STEPS] = r->steps;
     tally[BUSY] = a->crashed ? a->node.algorithm->recover && r->script.count
                              : r->script.count || a->node.self.held ||

@@ -86,17 +86,18 @@ letter *process_poll(mpi_process *p)
     p->arrived = NULL;
     p->waiter.deadline = lmx_now() + LONGEST_POLL;
     lmx_wait_turn(&p->waiter);
-    require_success(p->port.comm->failure);
+    require_success(p->owner.comm->failure);
     return p->arrived;
 }
 
 void process_open(mpi_process *p, const scenario *s)
 {
-    *p = (mpi_process){.port.receive = receive, .waiter.kind = LMX_FOR_RANKS, .scenario = s};
+    *p = (mpi_process){.owner.receive = receive, .waiter.kind = LMX_FOR_RANKS, .scenario = s};
     lmx_comm *comm;
     lmx_engine_enter();
     require_success(lmx_comm_open(MPI_COMM_WORLD, false, &comm));
-    lmx_port_open(&p->port, comm);
+    p->owner.comm = comm;
+    lmx_port_open(&p->port, &p->owner);
     p->rank = comm->rank;
     if (s->spec.broadcast == LMX_BROADCAST_COLLECTIVE)
         require_success(lmx_comm_allow_broadcasts(comm));
@@ -140,7 +141,7 @@ bool process_close(mpi_process *p, lmx_run *run, lmx_error *error)
 {
     lmx_wait_end(&p->waiter);
     lmx_port_close(&p->port);
-    lmx_comm_close_if_unused(p->port.comm);
+    lmx_comm_close_if_unused(p->owner.comm);
     lmx_engine_leave();
     lmx_text lines = {0};
     for (size_t i = 0; i < p->log.events.count; i++)

@@ -16,6 +16,7 @@ typedef struct letter {
 
 typedef struct {
     lmx_port port; /* first, so that what arrives there can find its process */
+    lmx_port_owner owner;
     lmx_waiter waiter;
     letter *arrived;
     const scenario *scenario;

@@ -101,8 +101,9 @@ static void try_to_choose(lmx_process *self, state *s)
                     self->units, found);
         return;
     }
-    lmx_explain(self, "it is its turn to choose, and it takes the lowest that are free");
-    lmx_enter_with(self, items, found);
+    lmx_explain(self, "it is its turn to choose, and it takes %s",
+                self->wanted.count ? "those that it had" : "the lowest that are free");
+    lmx_enter_with(self, self->wanted.count ? self->wanted.ranks : items, found);
     note_own_items(self, s);
     answer_deferred(self, s);
 }
@@ -218,7 +219,7 @@ const lmx_algorithm lmx_ricart_pool = {
         "Take turns to choose, as in Ricart-Agrawala; each reply lists the items that are taken.",
     .family = LMX_POOL,
     .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_COMPARES_STAMPS | LMX_BROADCASTS |
-              LMX_MANY_HOLDERS,
+              LMX_MANY_HOLDERS | LMX_GRANTS_WANTED,
     .messages = messages,
     .theory = "3(N-1)",
     .state_size = state_size,

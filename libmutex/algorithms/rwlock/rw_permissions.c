@@ -116,7 +116,8 @@ static void request(lmx_process *self, void *memory)
 
 static void leave(lmx_process *self, void *memory, int units)
 {
-    lmx_explain(self, "it keeps every permission that nobody has asked for");
+    lmx_explain(self, units ? "it keeps every permission that nobody has asked for"
+                            : "it has been writing, so it has all that a reader needs");
     carry_on(self, memory);
 }
 
@@ -210,7 +211,7 @@ const lmx_algorithm lmx_rw_permissions = {
     .summary =
         "Each pair shares two permissions: a reader needs one, a writer both, and they stay put.",
     .family = LMX_RWLOCK,
-    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_MANY_HOLDERS,
+    .traits = LMX_NEEDS_FIFO | LMX_STAMPS_REQUESTS | LMX_MANY_HOLDERS | LMX_DOWNGRADES,
     .messages = messages,
     .theory = "0 to read again, up to 2(N-1) otherwise",
     .state_size = state_size,

@@ -1,7 +1,7 @@
 /* What the Python package needs of the library beyond libmutex.h. cffi compiles it. */
 #include "fortran_comms.c" /* NOLINT(bugprone-suspicious-include) */
+#include "mpi/call/binding.h"
 #include "mpi/engine/wait.h"
-#include "mpi/lock/binding.h"
 #include "mpi/lock/finalize.h"
 
 static unsigned long main_thread;

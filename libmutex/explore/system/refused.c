@@ -3,9 +3,12 @@
 #include "record/next.h"
 
 #include "explore/world/schedule.h"
+#include "mpi/transport/shared_memory.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 /* None has more than six arguments, and all are whole words. The name is given apart, since the
  * headers declare it otherwise. */
@@ -25,7 +28,7 @@ REFUSED(system) REFUSED(popen) REFUSED(posix_spawn) REFUSED(posix_spawnp) REFUSE
 REFUSED(execve) REFUSED(execv) REFUSED(execvp)
 REFUSED(alarm) REFUSED(ualarm) REFUSED(setitimer) REFUSED(timer_create) REFUSED(timerfd_create)
 REFUSED(sigwait) REFUSED(sigwaitinfo) REFUSED(sigtimedwait) REFUSED(sigsuspend) REFUSED(pthread_kill)
-REFUSED(connect) REFUSED(bind) REFUSED(sendto) REFUSED(epoll_wait) REFUSED(ppoll) REFUSED(pselect)
+REFUSED(connect) REFUSED(sendto) REFUSED(epoll_wait) REFUSED(ppoll) REFUSED(pselect)
 REFUSED(shm_open) REFUSED(sem_open) REFUSED(mq_open) REFUSED(shmget) REFUSED(semget) REFUSED(msgget)
 REFUSED(flock) REFUSED(lockf) REFUSED(lockf64) REFUSED(mkfifo) REFUSED(link) REFUSED(symlink) REFUSED(renameat)
 REFUSED(GOMP_parallel)
@@ -37,6 +40,21 @@ REFUSED(GOMP_parallel)
                            command == F_OFD_SETLKW))
         world_refuse("a lock on a file");
     return NEXT(fcntl)(file, command, va_arg(rest, long));
+}
+
+/* libmutex hands a file from rank to rank so, at a point where none of them can wait for it. */
+EXPORTED int refused_bind(int file, const struct sockaddr_un *address,
+                          socklen_t size) __asm__("bind");
+
+int refused_bind(int file, const struct sockaddr_un *address, socklen_t size)
+{
+    bool is_libmutex =
+        size == sizeof *address && address->sun_family == AF_UNIX &&
+        memcmp(address->sun_path, "\0" LMX_SOCKET_PREFIX, sizeof LMX_SOCKET_PREFIX) == 0;
+    if (is_scheduled() && !is_libmutex)
+        world_refuse("bind");
+    return (int)(__extension__(any_call *) dlsym(RTLD_NEXT, "bind"))(file, (long)address, size, 0,
+                                                                     0, 0);
 }
 
 #define CONTROLS(name)                                                                             \

@@ -1,5 +1,6 @@
 #include "mpi/engine/comm.h"
 
+#include "mpi/engine/blocks.h"
 #include "mpi/engine/mailbox.h"
 #include "mpi/engine/wait.h"
 #include "mpi/transport/duplicate.h"
@@ -112,6 +113,7 @@ static void close_comm(lmx_comm *comm)
         lmx_mailbox_close(comm);
     lmx_comm_free_ports(comm);
     free(comm->deaths.is_dead);
+    lmx_blocks_close(comm);
     lmx_nodes_free(&comm->nodes);
     for (int kind = 0; kind < LMX_PLACED_KINDS; kind++)
         free((void *)comm->placed[kind].links.ranks);

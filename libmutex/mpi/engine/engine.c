@@ -10,27 +10,47 @@ lmx_engine_state lmx_engine;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
+static bool try_to_enter(void)
+{
+    return pthread_mutex_trylock(&mutex) == 0;
+}
+
+static void catch_up_with_clock(void)
+{
+    uint64_t outside = atomic_load_explicit(&lmx_engine.outside_clock, memory_order_relaxed);
+    lmx_engine.clock = outside > lmx_engine.clock ? outside : lmx_engine.clock;
+}
+
 void lmx_engine_enter(void)
 {
     /* A forked child touches no state, and its copy of the mutex may be held for good. */
-    if (lmx_is_forked || pthread_mutex_trylock(&mutex) == 0)
+    if (lmx_is_forked)
         return;
-    lmx_engine.contenders++;
-    pthread_mutex_lock(&mutex);
-    lmx_engine.contenders--;
+    if (!try_to_enter()) {
+        lmx_engine.contenders++;
+        pthread_mutex_lock(&mutex);
+        lmx_engine.contenders--;
+    }
+    catch_up_with_clock();
 }
 
 void lmx_engine_leave(void)
 {
-    if (!lmx_is_forked)
-        pthread_mutex_unlock(&mutex);
+    if (lmx_is_forked)
+        return;
+    if (atomic_load_explicit(&lmx_engine.outside_clock, memory_order_relaxed))
+        lmx_raise_clock(lmx_engine.clock);
+    pthread_mutex_unlock(&mutex);
 }
 
 bool lmx_engine_enter_if_unattended(uint64_t *polls_seen)
 {
     uint64_t before = *polls_seen;
     *polls_seen = atomic_load_explicit(&lmx_engine.caller_polls, memory_order_relaxed);
-    return *polls_seen == before && pthread_mutex_trylock(&mutex) == 0;
+    if (*polls_seen != before || !try_to_enter())
+        return false;
+    catch_up_with_clock();
+    return true;
 }
 
 static _Thread_local bool left_to_block;

@@ -13,7 +13,10 @@
 #include <stdatomic.h>
 
 typedef struct {
-    uint64_t clock;  /* the process's Lamport clock */
+    uint64_t clock; /* the process's Lamport clock */
+    /* The same for threads on the fast path, which have no mutex. The two are brought together
+     * whenever the mutex is taken or released. It stays 0 until a lock has a fast path. */
+    _Atomic uint64_t outside_clock;
     lmx_comm *comms; /* that the engine polls */
     int thread_level;
     uint64_t work;                     /* messages handled so far, background ones aside */
@@ -22,6 +25,14 @@ typedef struct {
 } lmx_engine_state;
 
 extern lmx_engine_state lmx_engine;
+
+/* For the fast path: makes the process's clock at least `least`. Needs no mutex. */
+static inline void lmx_raise_clock(uint64_t least)
+{
+    uint64_t seen = atomic_load_explicit(&lmx_engine.outside_clock, memory_order_relaxed);
+    while (seen < least && !atomic_compare_exchange_weak(&lmx_engine.outside_clock, &seen, least))
+        continue;
+}
 
 /* Take and release the mutex. */
 void lmx_engine_enter(void);

@@ -10,6 +10,7 @@ typedef struct letter {
 
 typedef struct lmx_mailbox {
     lmx_port port;
+    lmx_port_owner owner;
     letter *from[]; /* by rank, the oldest first; a rank is only ever a few calls ahead */
 } mailbox;
 
@@ -33,8 +34,8 @@ static void discard_first(letter **link)
 void lmx_mailbox_open(lmx_comm *comm)
 {
     comm->mailbox = lmx_allocate(1, sizeof(mailbox) + (size_t)comm->size * sizeof(letter *));
-    comm->mailbox->port.receive = receive;
-    lmx_port_open(&comm->mailbox->port, comm);
+    comm->mailbox->owner = (lmx_port_owner){comm, receive};
+    lmx_port_open(&comm->mailbox->port, &comm->mailbox->owner);
 }
 
 void lmx_mailbox_close(lmx_comm *comm)

@@ -20,14 +20,16 @@ enum {
 
 typedef struct {
     lmx_message message;
-    int part; /* of the port's owner: 0 for a lock's back end, or else a rider's number */
+    int part; /* which part of the port's owner it is for */
     unsigned flags;
     uint64_t id;            /* for the trace, or 0 */
     uint32_t pauses;        /* how often an idle token has paused since anybody used it */
-    const void *piggyback;  /* a rider's few words that go along, or NULL */
+    uint64_t route;         /* between nodes: whom to answer; or 0 */
+    const void *piggyback;  /* a few words about guarded data that go along, or NULL */
     size_t piggyback_bytes; /* a multiple of 8 */
-    const void *tail;       /* when sending: more of the body, to save a copy of large data */
-    size_t tail_bytes;
+    /* When sending: if this is set, it writes the body in place, which saves a copy of large data.
+     */
+    void (*write_body)(void *to, const void *body);
 } lmx_packet;
 
 /* A value of `pauses` that marks background traffic: the receiver need not poll faster for it. */
@@ -36,17 +38,21 @@ typedef struct {
 typedef struct lmx_port lmx_port;
 typedef struct lmx_comm lmx_comm;
 
-struct lmx_port {
-    /* Its owner sets these three. The packet is valid until the call returns. */
-    void (*receive)(lmx_port *port, const lmx_packet *packet);
+/* What many ports can share. */
+typedef struct {
+    lmx_comm *comm;
+    void (*receive)(lmx_port *port, const lmx_packet *packet); /* valid until the call returns */
     void (*on_timer)(lmx_port *port);
     void (*on_death)(lmx_port *port); /* the communicator's `deaths` have grown; may be NULL */
+} lmx_port_owner;
 
-    lmx_comm *comm;
-    uint32_t number;
-    bool stopped;       /* what arrives is only counted */
-    int64_t unreceived; /* sent from here minus received here */
-    uint64_t fence;     /* the highest that is known here; every message spreads it */
+struct lmx_port {
+    lmx_port_owner *owner;
+    unsigned number : 24;
+    bool stopped : 1; /* what arrives is only counted */
+    uint32_t
+        unreceived; /* sent from here minus received here; only its sum over all ranks counts */
+    uint64_t fence; /* the highest that is known here; every message spreads it */
     lmx_nanoseconds timer_due;
 };
 
@@ -74,13 +80,14 @@ struct lmx_comm {
 
     lmx_position placed[LMX_PLACED_KINDS]; /* by hardware; zeros until a lock needs one */
     lmx_nodes nodes;                       /* likewise */
+    struct lmx_segment *shared;            /* of which the next shared block will be a part */
 
     /* These are the same on every rank. */
     int64_t locks_made;
     int64_t next_lock_id, lock_ids_left; /* of a block that is unique in the job */
 };
 
-void lmx_port_open(lmx_port *port, lmx_comm *comm);
+void lmx_port_open(lmx_port *port, lmx_port_owner *owner);
 void lmx_port_close(lmx_port *port);
 
 /* `to` is a rank, or LMX_EVERYONE_ELSE. */

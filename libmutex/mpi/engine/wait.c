@@ -42,6 +42,9 @@ bool lmx_wait_configure(lmx_error *error)
     int way = text ? lmx_choose("LMX_WAIT value", text, ways, error) : 0;
     /* The engine's mutex stays held in MPI_Waitany, which would shut other threads out. */
     blocks = way > 0 && lmx_engine.thread_level < MPI_THREAD_MULTIPLE;
+    for (lmx_wait_observer *o = observers; o && way >= 0; o = o->next)
+        if (o->configure && !o->configure(error))
+            return false;
     return way >= 0;
 }
 

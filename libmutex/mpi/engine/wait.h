@@ -30,7 +30,7 @@ typedef struct {
     /* For observers. */
     int complaints;
     struct lmx_roll_call *roll_call;
-    uint64_t recorded;
+    uint64_t traced;
 } lmx_waiter;
 
 /* One turn of a wait, as in `while (!ready && lmx_wait_turn(&waiter))`, and then lmx_wait_end. It
@@ -48,11 +48,12 @@ int lmx_wait_for_request(MPI_Request *request, MPI_Status *status, const lmx_com
  * times out. */
 extern int (*lmx_wait_is_interrupted)(void);
 
-/* Reads LMX_WAIT. */
+/* Reads LMX_WAIT, and the settings of the observers. Returns false if one is wrong. */
 bool lmx_wait_configure(lmx_error *error);
 
 typedef struct lmx_wait_observer {
     struct lmx_wait_observer *next;
+    bool (*configure)(lmx_error *error); /* may be NULL */
     void (*lasts)(lmx_waiter *waiter); /* called often, once a wait has lasted some milliseconds */
     void (*ends)(lmx_waiter *waiter);  /* may be NULL */
 } lmx_wait_observer;

@@ -46,10 +46,10 @@ uint64_t lmx_blocked_serial(const lmx_lock *lock)
     uint64_t serial = 0;
     /* The oldest counts, since a rank that is finalising also frees one lock after another. */
     for (const lmx_blocked *blocked = all; blocked; blocked = blocked->next) {
-        bool is_only_user =
-            lock->closing || (!lock->shared_by_threads && blocked->thread == lock->creator);
+        bool is_only_user = lock->is_closing || (!lock->is_shared_by_threads &&
+                                                 blocked->thread == lmx_lock_set_of(lock)->creator);
         if (blocked->why == LMX_FINALIZING ||
-            (is_only_user && needs_only(blocked, lock->port.comm)))
+            (is_only_user && needs_only(blocked, lmx_lock_comm(lock))))
             serial = blocked->serial;
     }
     return serial;

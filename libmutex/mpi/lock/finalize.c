@@ -1,25 +1,21 @@
 #include "mpi/lock/finalize.h"
 
+#include "mpi/call/binding.h"
+#include "mpi/call/deferred.h"
 #include "mpi/engine/comm.h"
 #include "mpi/engine/helper.h"
 #include "mpi/engine/wait.h"
-#include "mpi/lock/binding.h"
 #include "mpi/lock/blocked.h"
-#include "mpi/lock/deferred.h"
 #include "mpi/lock/free.h"
-#include "mpi/lock/observer.h"
+#include "mpi/lock/set.h"
+#include "mpi/lock/turns.h"
+#include "mpi/tracing/trace_file.h"
 #include "mpi/transport/job.h"
-
-static int by_id(const void *a, const void *b)
-{
-    int64_t first = (*(lmx_lock *const *)a)->id, second = (*(lmx_lock *const *)b)->id;
-    return (first > second) - (first < second);
-}
 
 static lmx_lock *find_own_lock(void)
 {
     LMX_EACH_LOCK (lock)
-        if (lmx_lock_place(lock) >= 0)
+        if (lmx_own_turn(lock))
             return lock;
     return NULL;
 }
@@ -29,13 +25,13 @@ static bool let_go_of_a_lock(void)
 {
     lmx_call call = lmx_call_begin("at the end of a thread");
     lmx_lock *lock = find_own_lock();
-    if (lock && lmx_lock_is_mine(lock) && !lmx_lock_own_request(lock)->was_cancelled &&
+    if (lock && lmx_lock_is_mine(lock) && !lmx_own_turn(lock)->was_cancelled &&
         !lmx_binding.has_ended) {
-        call.comm = lock->port.comm;
+        call.comm = lmx_lock_comm(lock);
         call.has_no_caller = true;
         lmx_call_fail(&call, LMX_ERR_HELD,
                       "it still holds %s; a thread must release its locks before it ends",
-                      lock->label);
+                      LMX_LABEL(lock));
         lmx_call_end(&call);
         call = lmx_call_begin(call.name);
         lock = find_own_lock();
@@ -50,6 +46,7 @@ static void end_thread(void)
 {
     while (!lmx_is_forked && lmx_this_thread.requests && let_go_of_a_lock())
         continue;
+    lmx_free_spare_turns();
 }
 
 void lmx_watch_thread_ends(void)
@@ -61,27 +58,27 @@ void lmx_watch_thread_ends(void)
 static void let_go(const lmx_call *call, lmx_lock *lock)
 {
     lmx_waiter waiter = {LMX_NEVER, .kind = LMX_FOR_RANKS, .behind_a_thread = true};
-    while (lock->waiters)
+    while (lock->users)
         lmx_wait_turn(&waiter);
     lmx_wait_end(&waiter);
-    if (lock->holding && (!lmx_binding.has_ended || lmx_lock_is_mine(lock)))
+    if (lmx_lock_is_held(lock) && (!lmx_binding.has_ended || lmx_lock_is_mine(lock)))
         lmx_warn("%s: this rank still holds %s, and now releases it; any guarded data stays as of "
                  "the last unlock",
-                 call->name, lock->label);
-    while (lock->holding)
-        lmx_lock_bail_out(lock, 0);
-    lock->queue.count = 0;
-    lmx_lock_update(lock);
+                 call->name, LMX_LABEL(lock));
+    while (lmx_lock_is_held(lock))
+        lmx_lock_bail_out(lock, lock->queue);
+    while (lock->queue)
+        lmx_lock_give_up(lock, lock->queue);
 }
 
 static void free_lock(lmx_call *call, lmx_lock *lock)
 {
-    if (!lock->port.comm->failure) {
+    if (!lmx_lock_comm(lock)->failure) {
         lmx_lock_free(call, lock);
         return;
     }
     lmx_warn("%s: MPI has failed for %s, so other ranks may still wait for this one", call->name,
-             lock->label);
+             LMX_LABEL(lock));
     lmx_lock_destroy(lock);
 }
 
@@ -95,11 +92,11 @@ void lmx_finalize(const char *name)
     LMX_ARRAY(lmx_lock *) locks = {0};
     lmx_blocked blocked;
     LMX_EACH_LOCK (lock) {
-        lock->closing = true;
+        lock->is_closing = true;
         LMX_PUSH(locks, lock);
     }
     if (locks.count)
-        qsort(locks.at, locks.count, sizeof(lmx_lock *), by_id);
+        qsort(locks.at, locks.count, sizeof(lmx_lock *), lmx_by_id);
     for (size_t i = 0; i < locks.count; i++)
         let_go(&call, locks.at[i]);
     lmx_blocked_begin(&blocked, LMX_FINALIZING, NULL);
@@ -108,7 +105,7 @@ void lmx_finalize(const char *name)
     lmx_blocked_end(&blocked);
     free(locks.at);
     lmx_comm_close_all_unused();
-    LMX_TELL_OBSERVERS(finalize, ());
+    lmx_trace_end();
     lmx_call_end(&call);
 }
 
@@ -134,6 +131,27 @@ void lmx_hook_finalize(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (lmx_world_is_up())
         pthread_once(&once, set_attribute);
+}
+
+/* A program with only sessions has no MPI_Finalize. */
+static void end_trace_at_exit(void)
+{
+    lmx_engine_enter();
+    if (!lmx_is_forked && !lmx_next_lock(NULL))
+        lmx_trace_end();
+    lmx_engine_leave();
+}
+
+bool lmx_start_tracing(void)
+{
+    static bool will_end;
+    bool is_tracing = lmx_trace_journal();
+    if (is_tracing && !will_end && !lmx_world_is_up())
+        atexit(end_trace_at_exit);
+    if (is_tracing && !will_end)
+        lmx_hook_finalize();
+    will_end |= is_tracing;
+    return is_tracing;
 }
 
 void lmx_stop_threads(void)

@@ -2,7 +2,11 @@
 #ifndef LMX_FINALIZE_H
 #define LMX_FINALIZE_H
 
+#include <stdbool.h>
+
 void lmx_watch_thread_ends(void);
+/* Returns whether this rank is tracing, and sees to it that the trace ends with MPI. */
+bool lmx_start_tracing(void);
 
 /* None of the rest needs the engine's mutex. */
 

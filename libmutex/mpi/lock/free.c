@@ -1,14 +1,14 @@
 #include "mpi/lock/free.h"
 
 #include "base/random.h"
+#include "mpi/call/agree.h"
+#include "mpi/call/deferred.h"
 #include "mpi/engine/collective.h"
 #include "mpi/engine/comm.h"
-#include "mpi/engine/helper.h"
 #include "mpi/engine/wait.h"
-#include "mpi/lock/agree.h"
 #include "mpi/lock/blocked.h"
-#include "mpi/lock/deferred.h"
-#include "mpi/lock/observer.h"
+#include "mpi/lock/set.h"
+#include "mpi/lock/turns.h"
 
 #include <stdio.h>
 
@@ -16,41 +16,36 @@ bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, bool *an
 {
     lmx_error terms;
     lmx_error_set(&terms, "%s the communicator's lock number %lld", action,
-                  (long long)lock->number);
-    if (lock->spec.name[0])
-        lmx_error_append(&terms, " (%s)", lock->spec.name);
-    return lmx_agree(call, lock->port.comm, terms.text, any);
-}
-
-void lmx_lock_discard(lmx_lock *lock)
-{
-    lmx_handle_free(lock->handle);
-    if (lock->spec.progress == LMX_PROGRESS_THREAD)
-        lmx_helper_release();
-    LMX_TELL_OBSERVERS(freed, (lock));
-    lmx_lock_close(lock);
-    free(lock);
+                  (long long)lmx_lock_set_of(lock)->first_number + lmx_index_of(&lock->base));
+    if (lmx_lock_spec(lock)->name[0])
+        lmx_error_append(&terms, " (%s)", lmx_name_of(&lock->base).text);
+    lock->users++;
+    bool agreed = lmx_agree(call, lmx_lock_comm(lock), terms.text, any);
+    lock->users--;
+    return agreed;
 }
 
 void lmx_lock_destroy(lmx_lock *lock)
 {
-    lmx_comm *comm = lock->port.comm;
-    lmx_lock_discard(lock);
+    lmx_comm *comm = lmx_lock_comm(lock);
+    lmx_lock_close(lock);
     lmx_comm_close_if_unused(comm);
 }
 
 static bool is_unused(lmx_call *call, const lmx_lock *lock)
 {
-    if (lock->holding)
+    if (lmx_lock_is_held(lock))
         return lmx_call_fail(call, LMX_ERR_HELD, "this rank still holds %s; release it first",
-                             lock->label);
-    bool wanted = lock->queue.count > (lmx_lock_place(lock) >= 0);
-    for (int i = 0; i < LMX_MOST_RIDERS; i++)
-        wanted |= lock->riders[i] && lock->riders[i]->table->is_in_use &&
-                  lock->riders[i]->table->is_in_use(lock->riders[i]);
-    return !wanted ||
-           lmx_call_fail(call, LMX_ERR_HELD,
-                         "another thread of this rank wants %s; let it finish first", lock->label);
+                             LMX_LABEL(lock));
+    bool is_wanted = lock->users || (lock->queue && (lock->queue->next || !lmx_own_turn(lock)));
+    return !is_wanted || lmx_call_fail(call, LMX_ERR_HELD,
+                                       "another thread of this rank wants %s; let it finish first",
+                                       LMX_LABEL(lock));
+}
+
+static bool is_at_rest(const lmx_lock *lock)
+{
+    return !lock->is_asking && !lock->has_grant && !lock->lingers;
 }
 
 /* A request of the freeing thread must not keep the lock from ranks that have yet to finish. So it
@@ -60,23 +55,23 @@ static bool agree_to_free(lmx_call *call, lmx_lock *const *locks, int count, boo
     lmx_request *pending = lmx_allocate((size_t)count, sizeof *pending);
     lmx_blocked blocked;
     uint64_t which = 0;
-    *any_waits = lmx_comm_survives(locks[0]->port.comm); /* a rank may be recovering */
+    *any_waits = lmx_comm_survives(lmx_lock_comm(locks[0])); /* a rank may be recovering */
     for (int i = 0; i < count; i++) {
-        pending[i] = locks[i]->queue.count ? locks[i]->queue.at[0].request : (lmx_request){0};
+        pending[i] = locks[i]->queue ? locks[i]->queue->grant.request : (lmx_request){0};
         lmx_lock_let_go(locks[i]);
-        locks[i]->closing = true;
-        *any_waits |= locks[i]->backend->phase != LMX_IDLE;
-        which = lmx_scramble(which + (uint64_t)locks[i]->id);
+        locks[i]->is_closing = true;
+        *any_waits |= !is_at_rest(locks[i]);
+        which = lmx_scramble(which + (uint64_t)lmx_id_of(&locks[i]->base));
     }
     char action[96] = "frees";
     if (count > 1)
         snprintf(action, sizeof action, "frees %d locks (checksum %04x), starting with", count,
                  (unsigned)(which & 0xffff));
-    lmx_blocked_begin(&blocked, LMX_FREEING, locks[0]->port.comm);
+    lmx_blocked_begin(&blocked, LMX_FREEING, lmx_lock_comm(locks[0]));
     bool agreed = lmx_lock_agree(call, locks[0], action, any_waits);
     lmx_blocked_end(&blocked);
     for (int i = 0; !agreed && i < count; i++) {
-        locks[i]->closing = false;
+        locks[i]->is_closing = false;
         if (pending[i].units)
             lmx_lock_request(call, locks[i], pending[i]);
     }
@@ -88,31 +83,31 @@ static bool agree_to_free(lmx_call *call, lmx_lock *const *locks, int count, boo
  */
 static void serve_last_request(lmx_lock *lock)
 {
-    lmx_waiter waiter = {LMX_NEVER, lock->port.comm, LMX_FOR_LOCK, &lock->port};
-    while (lock->backend->phase != LMX_IDLE && lmx_wait_turn(&waiter))
+    lmx_waiter waiter = {LMX_NEVER, lmx_lock_comm(lock), LMX_FOR_LOCK, &lock->base.port};
+    while (!is_at_rest(lock) && lmx_wait_turn(&waiter))
         continue;
     lmx_wait_end(&waiter);
 }
 
-static int64_t unreceived(lmx_lock *const *locks, int count)
+static uint32_t unreceived(lmx_lock *const *locks, int count)
 {
-    int64_t sum = 0;
+    uint32_t sum = 0;
     for (int i = 0; i < count; i++)
-        sum += locks[i]->port.unreceived;
+        sum += locks[i]->base.port.unreceived;
     return sum;
 }
 
 bool lmx_locks_free(lmx_call *call, lmx_lock *const *locks, int count)
 {
-    lmx_comm *comm = locks[0]->port.comm;
+    lmx_comm *comm = lmx_lock_comm(locks[0]);
     bool any_waits;
     for (int i = 0; i < count; i++) {
         if (!lmx_call_may_use(call, locks[i]) || !is_unused(call, locks[i]))
             return false;
-        if (locks[i]->port.comm != comm)
+        if (lmx_lock_comm(locks[i]) != comm)
             return lmx_call_fail(call, LMX_ERR_ARGUMENT,
                                  "%s and %s are on different communicators; free them apart",
-                                 locks[0]->label, locks[i]->label);
+                                 LMX_LABEL(locks[0]), LMX_LABEL(locks[i]));
     }
     if (!agree_to_free(call, locks, count, &any_waits))
         return false;
@@ -121,10 +116,10 @@ bool lmx_locks_free(lmx_call *call, lmx_lock *const *locks, int count)
     if (any_waits)
         lmx_comm_barrier(comm);
     for (int i = 0; i < count; i++)
-        locks[i]->port.stopped = true;
+        locks[i]->base.port.stopped = true;
     /* Nothing more is sent now, so a sum of zero means that all has arrived. With the dead the sum
      * never is zero, but there a collective comes after all that its senders have sent. */
-    while (lmx_sum(comm, unreceived(locks, count)) != 0 && !lmx_comm_survives(comm) &&
+    while ((uint32_t)lmx_sum(comm, unreceived(locks, count)) != 0 && !lmx_comm_survives(comm) &&
            !comm->failure)
         lmx_engine_drain();
     if (!lmx_call_comm_works(call, comm))

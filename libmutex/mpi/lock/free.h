@@ -11,8 +11,7 @@ bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, bool *an
 bool lmx_locks_free(lmx_call *call, lmx_lock *const *locks, int count);
 /* For lmx_handle_kind. */
 bool lmx_lock_free(lmx_call *call, void *lock);
-/* Frees this rank's part alone, for when MPI has failed. The first leaves the communicator open. */
-void lmx_lock_discard(lmx_lock *lock);
+/* Frees this rank's part alone, for when MPI has failed. */
 void lmx_lock_destroy(lmx_lock *lock);
 
 /* The whole public call that frees an object of any kind. `address` is that of the program's

@@ -1,10 +1,8 @@
 #include "mpi/lock/settings.h"
 
-#include "core/recovery.h"
 #include "core/registry.h"
 #include "layout/quorums.h"
-#include "mpi/lock/cohort_backend.h"
-#include "mpi/transport/deaths.h"
+#include "mpi/transport/channel.h"
 #include "mpi/transport/job.h"
 
 static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_error *error)
@@ -51,40 +49,31 @@ static bool check_spec(lmx_spec *spec, lmx_family family, int units, int size, l
     return lmx_quorums_fit(spec->quorums, size, error);
 }
 
+/* This is checked on one node too, so that a program does not first fail on a cluster. */
+static bool suits_nodes(const lmx_spec *spec, lmx_error *error)
+{
+    const lmx_algorithm *algorithm = spec->algorithm;
+    const char *why = algorithm->family != LMX_MUTEX ? "is no mutex algorithm"
+                      : algorithm->traits & LMX_NEEDS_FIFO
+                          ? "needs FIFO channels, and a node's messages go through any of its ranks"
+                      : algorithm->timer ? "needs a timer, and a node has none"
+                                         : NULL;
+    if (spec->broadcast)
+        return lmx_fail(error, LMX_COHORT " has no broadcast=collective; leave it out");
+    return !why || lmx_fail(error, LMX_COHORT " cannot run %s, which %s", algorithm->name, why);
+}
+
 static bool check_placing(const lmx_spec *spec, int size, lmx_error *error)
 {
     if (spec->first >= size)
         return lmx_fail(error, "the spec says first=%d, but the ranks are 0 to %d", spec->first,
                         size - 1);
-    if (spec->batch && spec->broadcast)
-        return lmx_fail(error, LMX_COHORT " has no broadcast=collective; leave it out");
-    return !spec->batch || !lmx_cohort_unfit(spec->algorithm) ||
-           lmx_fail(error, LMX_COHORT " cannot run %s, which %s", spec->algorithm->name,
-                    lmx_cohort_unfit(spec->algorithm));
-}
-
-/* What it refuses needs collectives or shared memory, which a death can leave halfway. */
-static bool check_survival(const lmx_spec *spec, int size, lmx_error *error)
-{
-    lmx_family family = spec->algorithm->family;
-    const char *unfit = spec->batch                           ? LMX_COHORT
-                        : spec->broadcast                     ? "broadcast=collective"
-                        : spec->layout == LMX_LAYOUT_HARDWARE ? "layout=hardware"
-                                                              : NULL;
-    if (family != LMX_MUTEX && family != LMX_SEMAPHORE)
-        return lmx_fail(error, "survive=yes is for mutexes and semaphores, and not for a %s",
-                        lmx_families[family].name);
-    if (unfit)
-        return lmx_fail(error, "survive=yes does not go with %s; leave one out", unfit);
-    if (size > LMX_MOST_SURVIVORS)
-        return lmx_fail(error, "survive=yes is for at most %d ranks", LMX_MOST_SURVIVORS);
-    return lmx_deaths_are_survivable(error);
+    return spec->way != LMX_BY_COHORT || suits_nodes(spec, error);
 }
 
 bool lmx_settle_spec(lmx_spec *spec, const char *text, lmx_family family, int units, int size,
                      lmx_error *error)
 {
     return parse_spec(spec, text ? text : "", family, error) &&
-           check_spec(spec, family, units, size, error) && check_placing(spec, size, error) &&
-           (!spec->survive || check_survival(spec, size, error));
+           check_spec(spec, family, units, size, error) && check_placing(spec, size, error);
 }

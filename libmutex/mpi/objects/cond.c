@@ -1,101 +1,16 @@
-/* The public condition calls. The queue of sleepers travels with the mutex and changes only under
- * it, so no wake-up is lost. */
+/* The public condition calls. */
 #include "mpi/engine/wait.h"
 #include "mpi/lock/blocked.h"
-#include "mpi/lock/deferred.h"
-#include "mpi/lock/free.h"
-#include "mpi/lock/observer.h"
-#include "mpi/objects/abandoned.h"
+#include "mpi/lock/sleepers.h"
+#include "mpi/objects/common.h"
 #include "mpi/objects/guard.h"
 #include "mpi/objects/mutex.h"
 
 #include <stdio.h>
 
-enum { RIDER_NUMBER = 2, WAKE = 0 };
-
-typedef struct {
-    lmx_lock *lock; /* NULL once the mutex has been freed */
-    uintptr_t handle;
-    uint32_t number;
-    size_t place; /* among its rider's */
-    int waiting;  /* threads of this rank */
-    char label[LMX_LABEL_BYTES + 32];
-} condition;
-
-/* An entry of the queue. */
-typedef struct {
-    uint32_t cond, ticket;
-    int32_t rank;
-} sleeper;
-
-/* The rider for all the conditions of one mutex. */
-typedef struct {
-    lmx_rider rider;
-    LMX_ARRAY(condition *) all;
-    uint32_t created, tickets;
-    LMX_ARRAY(uint32_t) asleep; /* the tickets of this rank's threads that await a signal */
-    lmx_probe probe;
-} conditions;
-
-static conditions *conditions_of(const lmx_lock *lock)
-{
-    return (conditions *)lock->riders[RIDER_NUMBER - 1];
-}
-
-/* ---- The rider ---- */
-
-static uint32_t *find_asleep(const conditions *own, uint32_t ticket)
-{
-    for (size_t i = 0; i < own->asleep.count; i++)
-        if (own->asleep.at[i] == ticket)
-            return &own->asleep.at[i];
-    return NULL;
-}
-
-static void wake_here(conditions *own, uint32_t ticket)
-{
-    uint32_t *asleep = find_asleep(own, ticket);
-    if (asleep)
-        *asleep = own->asleep.at[--own->asleep.count];
-}
-
-static void receive(lmx_rider *rider, const lmx_packet *packet)
-{
-    conditions *own = (conditions *)rider;
-    if (packet->message.type == WAKE)
-        wake_here(own, *(const uint32_t *)packet->message.body);
-    else
-        lmx_probe_receive(&own->probe, rider->lock, packet);
-}
-
-static bool is_in_use(const lmx_rider *rider)
-{
-    return ((const conditions *)rider)->asleep.count;
-}
-
-static void destroy(lmx_rider *rider)
-{
-    conditions *own = (conditions *)rider;
-    for (size_t i = 0; i < own->all.count; i++)
-        own->all.at[i]->lock = NULL;
-    free(own->all.at);
-    free(own->asleep.at);
-    free(own);
-}
-
-/* The queue, or a signal, may have died with a rank. So all wake up, and test their conditions. */
-static void restart(lmx_rider *rider, const lmx_restart *unused)
-{
-    ((conditions *)rider)->asleep.count = 0;
-    ((conditions *)rider)->probe = (lmx_probe){0};
-}
-
-static const lmx_rider_table table = {RIDER_NUMBER, receive, destroy, .is_in_use = is_in_use,
-                                      .restart = restart};
-
 /* ---- Creating and freeing ---- */
 
-static bool detach(lmx_call *call, condition *c)
+static bool detach(lmx_call *call, lmx_condition *c)
 {
     lmx_lock *lock = c->lock;
     if (!lmx_call_may_use(call, lock))
@@ -105,22 +20,23 @@ static bool detach(lmx_call *call, condition *c)
                              c->label);
     if (lmx_lock_is_mine(lock))
         return lmx_call_fail(call, LMX_ERR_HELD, "this rank still holds %s; release it first",
-                             lock->label);
+                             LMX_LABEL(lock));
     char action[64];
     lmx_blocked blocked;
     snprintf(action, sizeof action, "frees condition #%u of", c->number);
-    lmx_blocked_begin(&blocked, LMX_FREEING, lock->port.comm);
+    lmx_blocked_begin(&blocked, LMX_FREEING, lmx_lock_comm(lock));
     bool agreed = lmx_lock_agree(call, lock, action, NULL);
     lmx_blocked_end(&blocked);
-    conditions *own = conditions_of(lock);
+    lmx_sleepers *own = lmx_sleepers_of(lock);
     if (agreed)
-        (own->all.at[c->place] = own->all.at[--own->all.count])->place = c->place;
+        (own->conditions.at[c->place] = own->conditions.at[--own->conditions.count])->place =
+            c->place;
     return agreed;
 }
 
 static bool free_condition(lmx_call *call, void *object)
 {
-    condition *c = object;
+    lmx_condition *c = object;
     if (c->lock && !detach(call, c))
         return false;
     lmx_handle_free(c->handle);
@@ -128,26 +44,31 @@ static bool free_condition(lmx_call *call, void *object)
     return true;
 }
 
-static const lmx_handle_kind cond_kind = {"condition variable", free_condition};
+static const lmx_handle_kind cond_kind = {"condition variable", LMX_CONDITION_HANDLE,
+                                          free_condition};
 
-/* Before the ranks agree, since a faster one may then send at once. */
-static void add_riders(lmx_lock *lock)
+/* For a mutex's first condition. */
+static bool add_sleepers(lmx_call *call, lmx_lock *lock)
 {
-    lmx_guard_add(lock);
-    if (conditions_of(lock))
-        return;
-    conditions *own = lmx_allocate(1, sizeof *own);
-    own->rider.table = &table;
-    lmx_lock_add_rider(lock, &own->rider);
+    lmx_extras *extras = lmx_lock_extras(lock);
+    /* Before the ranks agree, since a faster one may then send at once. */
+    extras->sleepers = lmx_allocate(1, sizeof *extras->sleepers);
+    if (lmx_lock_carry(call, lock, LMX_SLEEPERS, lmx_most_sleepers(lock) * sizeof(lmx_sleeper),
+                       "the queue of a condition"))
+        return true;
+    lmx_sleepers_free(extras->sleepers);
+    extras->sleepers = NULL;
+    return false;
 }
 
 static lmx_cond *new_condition(lmx_lock *lock)
 {
-    conditions *own = conditions_of(lock);
-    condition *c = lmx_allocate(1, sizeof *c);
-    *c = (condition){lock, lmx_handle_new(c, &cond_kind), ++own->created, own->all.count};
-    snprintf(c->label, sizeof c->label, "condition #%u of %s", c->number, lock->label);
-    LMX_PUSH(own->all, c);
+    lmx_sleepers *own = lmx_sleepers_of(lock);
+    lmx_condition *c = lmx_allocate(1, sizeof *c);
+    *c =
+        (lmx_condition){lock, lmx_handle_new(c, &cond_kind), ++own->created, own->conditions.count};
+    snprintf(c->label, sizeof c->label, "condition #%u of %s", c->number, LMX_LABEL(lock));
+    LMX_PUSH(own->conditions, c);
     return lmx_public_handle(c->handle);
 }
 
@@ -161,8 +82,8 @@ int lmx_cond_create(lmx_mutex *mutex, lmx_cond **cond)
         return lmx_call_end(&call);
     if (lmx_call_has_pointer(&call, cond, "cond"))
         lmx_call_has_handles_to_spare(&call, 1);
-    add_riders(lock);
-    if (lmx_lock_agree(&call, lock, "creates a condition on", NULL) && cond)
+    if (lmx_lock_agree(&call, lock, "creates a condition on", NULL) && cond &&
+        (lmx_sleepers_of(lock) || add_sleepers(&call, lock)))
         *cond = new_condition(lock);
     return lmx_call_end(&call);
 }
@@ -173,9 +94,9 @@ int lmx_cond_free(lmx_cond **cond)
 }
 
 /* NULL unless the calling thread holds the condition's mutex. */
-static condition *held_condition(lmx_call *call, lmx_cond *cond)
+static lmx_condition *held_condition(lmx_call *call, lmx_cond *cond)
 {
-    condition *c = lmx_call_object(call, cond, &cond_kind);
+    lmx_condition *c = lmx_call_object(call, cond, &cond_kind);
     if (c && !c->lock)
         lmx_call_fail(call, LMX_ERR_HANDLE, "the mutex of %s has been freed", c->label);
     return c && c->lock && lmx_call_may_use(call, c->lock) && lmx_lock_check_mine(call, c->lock)
@@ -183,72 +104,15 @@ static condition *held_condition(lmx_call *call, lmx_cond *cond)
                : NULL;
 }
 
-/* ---- The queue ---- */
-
-static size_t queue_length(lmx_lock *lock)
-{
-    return lmx_guard_attachment(lock)->count / sizeof(sleeper);
-}
-
-static sleeper sleeper_at(lmx_lock *lock, size_t place)
-{
-    sleeper found;
-    memcpy(&found, lmx_guard_attachment(lock)->at + place * sizeof found, sizeof found);
-    return found;
-}
-
-static void remove_sleeper(lmx_lock *lock, size_t place)
-{
-    lmx_text *queue = lmx_guard_attachment(lock);
-    char *at = queue->at + place * sizeof(sleeper);
-    queue->count -= sizeof(sleeper);
-    memmove(at, at + sizeof(sleeper), queue->count - place * sizeof(sleeper));
-    lmx_guard_attachment_changed(lock);
-}
-
-/* Whether it was signalled is for the queue to say: a signal may cross a time-out. */
-static bool leave_queue(lmx_lock *lock, sleeper me)
-{
-    for (size_t place = 0; place < queue_length(lock); place++) {
-        if (sleeper_at(lock, place).rank == me.rank &&
-            sleeper_at(lock, place).ticket == me.ticket) {
-            remove_sleeper(lock, place);
-            return true;
-        }
-    }
-    return false;
-}
-
 /* ---- Signalling ---- */
-
-static void wake_sleepers(const condition *c, size_t most)
-{
-    lmx_lock *lock = c->lock;
-    lmx_lock_note(lock, most == 1 ? "signals %s" : "wakes all who wait on %s", c->label);
-    for (size_t place = 0; most && place < queue_length(lock);) {
-        sleeper next = sleeper_at(lock, place);
-        if (next.cond != c->number) {
-            place++;
-            continue;
-        }
-        remove_sleeper(lock, place);
-        most--;
-        lmx_packet packet = {{.type = WAKE, lmx_engine.clock, sizeof next.ticket, &next.ticket},
-                             RIDER_NUMBER};
-        if (next.rank == lock->port.comm->rank)
-            wake_here(conditions_of(lock), next.ticket);
-        else
-            lmx_port_send(&lock->port, next.rank, &packet);
-    }
-}
 
 static int wake(const char *name, lmx_cond *cond, size_t most)
 {
     lmx_call call = lmx_call_begin(name);
-    condition *c = held_condition(&call, cond);
+    lmx_condition *c = held_condition(&call, cond);
     if (c) {
-        wake_sleepers(c, most);
-        lmx_call_comm_works(&call, c->lock->port.comm);
+        lmx_sleepers_wake(c, most);
+        lmx_call_comm_works(&call, lmx_lock_comm(c->lock));
     }
     return lmx_call_end(&call);
 }
@@ -268,12 +132,20 @@ int lmx_cond_broadcast(lmx_cond *cond)
 /* One thread's wait on a condition. */
 typedef struct {
     lmx_call *call;
-    condition *c;
-    sleeper me;
+    lmx_condition *c;
+    lmx_sleeper me;
     lmx_waiter waiter;
     bool needs_others; /* no time limit, and no thread of this rank, can end it */
     lmx_blocked blocked;
+    uint64_t epoch; /* see has_restarted */
 } waiting;
+
+/* The queue, or a signal, may die with a rank. So after a restart, all sleepers wake up and test
+ * their conditions. */
+static bool has_restarted(const waiting *w)
+{
+    return w->c->lock->base.cargo->least_version != w->epoch;
+}
 
 /* Takes the mutex again, unless it is being freed. Returns whether the thread was signalled. */
 static bool get_up(waiting *w)
@@ -282,12 +154,14 @@ static bool get_up(waiting *w)
     if (w->needs_others)
         lmx_blocked_end(&w->blocked);
     lmx_wait_end(&w->waiter);
-    wake_here(conditions_of(lock), w->me.ticket);
+    lmx_sleeper_get_up(lock, w->me);
+    if (has_restarted(w))
+        lmx_sleepers_of(lock)->probe = (lmx_probe){0};
     w->call->must_finish = true;
     lmx_lock_acquire(w->call, lock, (lmx_request){1}, LMX_NEVER);
     w->c->waiting--;
-    lock->waiters--;
-    return lmx_lock_is_mine(lock) && !leave_queue(lock, w->me);
+    lock->users--;
+    return lmx_lock_is_mine(lock) && !lmx_sleepers_leave(lock, w->me);
 }
 
 /* As in POSIX, the thread's clean-up handlers find the mutex held, and it uses up no signal. */
@@ -295,54 +169,54 @@ static void get_up_cancelled(void *argument)
 {
     waiting *w = argument;
     if (get_up(w))
-        wake_sleepers(w->c, 1);
+        lmx_sleepers_wake(w->c, 1);
     if (!lmx_lock_is_mine(w->c->lock))
         return;
-    lmx_thread_request *own = lmx_lock_own_request(w->c->lock);
+    lmx_turn *own = lmx_own_turn(w->c->lock);
     own->was_cancelled = true;
-    own->news_for_next = own->news;
+    own->grant.news_for_next = own->news;
 }
 
 static void sleep_until_woken(waiting *w)
 {
     lmx_lock *lock = w->c->lock;
-    conditions *own = conditions_of(lock);
+    lmx_sleepers *own = lmx_sleepers_of(lock);
     if (w->needs_others) {
-        lmx_blocked_begin(&w->blocked, LMX_ASLEEP, lock->port.comm);
+        lmx_blocked_begin(&w->blocked, LMX_ASLEEP, lmx_lock_comm(lock));
         lmx_probe_begin(&own->probe);
     }
-    while (find_asleep(own, w->me.ticket) && !lock->closing && lmx_wait_turn(&w->waiter)) {
+    while (lmx_sleeper_is_asleep(lock, w->me) && !has_restarted(w) && !lock->is_closing &&
+           lmx_wait_turn(&w->waiter)) {
         if (w->waiter.waited)
             lmx_call_test_cancel(w->call, (lmx_undo){get_up_cancelled, w});
-        if (w->needs_others &&
-            lmx_probe_is_hopeless(&own->probe, lock, RIDER_NUMBER, w->waiter.waited))
+        if (w->needs_others && lmx_probe_is_hopeless(&own->probe, lock, w->waiter.waited))
             break;
     }
 }
 
-static void await_signal(lmx_call *call, condition *c, lmx_nanoseconds deadline)
+static void await_signal(lmx_call *call, lmx_condition *c, lmx_nanoseconds deadline)
 {
     lmx_lock *lock = c->lock;
-    conditions *own = conditions_of(lock);
-    waiting w = {call,
-                 c,
-                 {c->number, ++own->tickets, lock->port.comm->rank},
-                 {deadline, lock->port.comm, LMX_FOR_SIGNAL, &lock->port, c->label,
-                  .behind_a_thread = lock->shared_by_threads, .interruptible = true},
-                 deadline == LMX_NEVER && !lock->shared_by_threads};
-    lmx_lock_note(lock, "waits on %s", c->label);
-    lmx_text_add_bytes(lmx_guard_attachment(lock), &w.me, sizeof w.me);
-    lmx_guard_attachment_changed(lock);
-    LMX_PUSH(own->asleep, w.me.ticket);
+    waiting w = {call, c,
+                 .waiter = {deadline, lmx_lock_comm(lock), LMX_FOR_SIGNAL, &lock->base.port,
+                            c->label, .behind_a_thread = lock->is_shared_by_threads,
+                            .interruptible = true},
+                 .needs_others = deadline == LMX_NEVER && !lock->is_shared_by_threads,
+                 .epoch = lock->base.cargo->least_version};
+    if (!lmx_sleepers_join(c, &w.me)) {
+        lmx_call_fail(call, LMX_ERR_MEMORY, "at most %zu threads may wait on the conditions of %s",
+                      lmx_most_sleepers(lock), LMX_LABEL(lock));
+        return;
+    }
     c->waiting++;
-    lock->waiters++;
-    bool passes_news_on = lmx_lock_own_request(lock)->news_for_next;
-    lmx_lock_release(lock, 1);
+    lock->users++;
+    bool passes_news_on = lmx_own_turn(lock)->grant.news_for_next;
+    lmx_lock_release(lock, lmx_own_turn(lock), 1, (lmx_group){0});
     sleep_until_woken(&w);
     if (get_up(&w) || call->code || (call->news && !passes_news_on))
         return;
     /* News that has come back to this thread must not hide every time-out. It stays unread. */
-    lmx_lock_own_request(lock)->news_for_next = call->news;
+    lmx_own_turn(lock)->grant.news_for_next = call->news;
     if (deadline != LMX_NEVER || w.waiter.interrupted)
         call->code = LMX_TIMED_OUT;
     else
@@ -355,7 +229,7 @@ static void await_signal(lmx_call *call, condition *c, lmx_nanoseconds deadline)
 int lmx_cond_wait(lmx_cond *cond)
 {
     lmx_call call = lmx_call_begin(__func__);
-    condition *c = held_condition(&call, cond);
+    lmx_condition *c = held_condition(&call, cond);
     if (c)
         await_signal(&call, c, LMX_NEVER);
     return lmx_call_end(&call);
@@ -364,7 +238,7 @@ int lmx_cond_wait(lmx_cond *cond)
 int lmx_cond_timedwait(lmx_cond *cond, double seconds)
 {
     lmx_call call = lmx_call_begin(__func__);
-    condition *c = held_condition(&call, cond);
+    lmx_condition *c = held_condition(&call, cond);
     lmx_nanoseconds deadline;
     if (c && lmx_call_deadline(&call, seconds, &deadline))
         await_signal(&call, c, deadline);

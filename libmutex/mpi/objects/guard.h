@@ -1,21 +1,12 @@
-/* The rider for what travels with a mutex: the program's guarded data, and a small attachment of
- * the library's own, which holds the queue of the mutex's conditions.
- *
- * Every message of the lock names the latest version and the rank that wrote it. An exit happens
- * before the next entry, so whoever enters knows whether its copy is stale, and where to fetch.
- */
+/* Giving a lock something to carry. */
 #ifndef LMX_GUARD_H
 #define LMX_GUARD_H
 
 #include "mpi/lock/lock.h"
 
-/* Gives the lock this rider, if it has none. Every rank must do so before any changes the
- * attachment. */
-void lmx_guard_add(lmx_lock *lock);
-
-/* For the thread that holds the lock. If it changes the attachment, it calls the second. */
-lmx_text *lmx_guard_attachment(lmx_lock *lock);
-void lmx_guard_attachment_changed(lmx_lock *lock);
+/* Collective, once the ranks have agreed on it. Gives the lock this parcel on every rank, or on
+ * none. `what` names the parcel in an error. */
+bool lmx_lock_carry(lmx_call *call, lmx_lock *lock, int which, size_t room, const char *what);
 
 /* A whole public call. */
 int lmx_guard_call(const char *name, void *handle, const lmx_handle_kind *kind, void *data,

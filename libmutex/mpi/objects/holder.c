@@ -1,5 +1,6 @@
 /* The public calls that ask about a thread's hold on a lock of any kind. */
-#include "mpi/lock/lock.h"
+#include "mpi/lock/set.h"
+#include "mpi/objects/common.h"
 
 static lmx_lock *any_lock(lmx_call *call, const void *handle)
 {
@@ -7,19 +8,19 @@ static lmx_lock *any_lock(lmx_call *call, const void *handle)
     const lmx_handle_kind *kind = call->code ? NULL : lmx_handle_kind_of((uintptr_t)handle);
     lmx_lock *lock =
         lmx_call_object(call, handle, kind && kind->let_go == lmx_lock_let_go ? kind : &none);
-    call->comm = lock ? lock->port.comm : NULL;
+    call->comm = lock ? lmx_lock_comm(lock) : NULL;
     return lock;
 }
 
 int lmx_is_held(const void *handle, int *by_rank, int *by_thread)
 {
     lmx_call call = lmx_call_begin(__func__);
-    const lmx_lock *lock = any_lock(&call, handle);
+    lmx_lock *lock = any_lock(&call, handle);
     if (by_rank)
-        *by_rank = lock && lock->holding;
+        *by_rank = lock && lmx_lock_is_held(lock);
     if (by_thread)
         *by_thread = lock && lmx_lock_is_mine(lock);
-    return lmx_call_end(&call);
+    return lmx_end_call_on(&call, lock);
 }
 
 /* Whether the thread may hold a lock whose result it is to pass on. It saves a search. */
@@ -27,9 +28,9 @@ static _Thread_local bool has_unread;
 
 static void read_result(lmx_call *call, lmx_lock *lock)
 {
-    lmx_thread_request *own = lmx_lock_own_request(lock);
+    lmx_turn *own = lmx_own_turn(lock);
     call->news = own->news > call->news ? own->news : call->news;
-    own->news_for_next = LMX_OK;
+    own->grant.news_for_next = LMX_OK;
 }
 
 int lmx_result(void *handle)
@@ -48,7 +49,7 @@ int lmx_unread_results(void)
     has_unread = false;
     lmx_call call = lmx_call_begin(__func__);
     for (lmx_lock *lock = NULL; !call.code && (lock = lmx_next_lock(lock));)
-        if (lmx_lock_is_mine(lock) && lmx_lock_own_request(lock)->news_for_next)
+        if (lmx_lock_is_mine(lock) && lmx_own_turn(lock)->grant.news_for_next)
             read_result(&call, lock);
     return lmx_call_end(&call);
 }
@@ -58,8 +59,8 @@ int lmx_pass_on_result(void *handle)
     lmx_call call = lmx_call_begin(__func__);
     lmx_lock *lock = any_lock(&call, handle);
     if (lock && lmx_lock_check_mine(&call, lock)) {
-        lmx_thread_request *own = lmx_lock_own_request(lock);
-        own->news_for_next = own->news;
+        lmx_turn *own = lmx_own_turn(lock);
+        own->grant.news_for_next = own->news;
         has_unread |= own->news != LMX_OK;
     }
     return lmx_call_end(&call);

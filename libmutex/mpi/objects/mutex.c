@@ -1,21 +1,13 @@
 /* The public mutex calls. */
 #include "mpi/objects/mutex.h"
 
-#include "mpi/lock/calls.h"
 #include "mpi/lock/create.h"
-#include "mpi/lock/deferred.h"
-#include "mpi/lock/free.h"
+#include "mpi/objects/common.h"
 #include "mpi/objects/guard.h"
 
-const lmx_handle_kind lmx_mutex_kind = {"mutex", lmx_lock_free, lmx_lock_let_go};
+const lmx_handle_kind lmx_mutex_kind = {"mutex", LMX_MUTEX_HANDLE, lmx_lock_free, lmx_lock_let_go};
 
 static const lmx_request one = {1};
-
-static int by_id(const void *a, const void *b)
-{
-    int64_t first = (*(lmx_lock *const *)a)->id, second = (*(lmx_lock *const *)b)->id;
-    return (first > second) - (first < second);
-}
 
 lmx_lock **lmx_mutexes_in_order(lmx_call *call, int count, lmx_mutex *const *mutexes)
 {
@@ -28,10 +20,10 @@ lmx_lock **lmx_mutexes_in_order(lmx_call *call, int count, lmx_mutex *const *mut
     for (int i = 0; i < count && !call->code; i++)
         locks[i] = lmx_call_lock(call, mutexes[i], &lmx_mutex_kind);
     if (!call->code)
-        qsort(locks, (size_t)count, sizeof(lmx_lock *), by_id);
+        qsort(locks, (size_t)count, sizeof(lmx_lock *), lmx_by_id);
     for (int i = 1; i < count && !call->code; i++)
         if (locks[i] == locks[i - 1])
-            lmx_call_fail(call, LMX_ERR_ARGUMENT, "%s is in the list twice", locks[i]->label);
+            lmx_call_fail(call, LMX_ERR_ARGUMENT, "%s is in the list twice", LMX_LABEL(locks[i]));
     if (!call->code)
         return locks;
     free(locks);
@@ -85,11 +77,8 @@ int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds)
 
 int lmx_mutex_trylock(lmx_mutex *mutex)
 {
-    lmx_call call = lmx_call_begin(__func__);
-    lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
-    if (lock)
-        lmx_lock_try(&call, lock, one);
-    return lmx_call_end(&call);
+    return lmx_acquire_call(__func__, mutex, &lmx_mutex_kind, (lmx_request){1, .trying = true},
+                            NULL);
 }
 
 int lmx_mutex_request(lmx_mutex *mutex)
@@ -97,13 +86,13 @@ int lmx_mutex_request(lmx_mutex *mutex)
     lmx_call call = lmx_call_begin(__func__);
     lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
     /* Two tasks that share a thread would each take the one grant for their own. */
-    if (lock && lmx_lock_place(lock) >= lock->holding)
+    if (lock && lmx_own_turn(lock) && !lmx_lock_is_mine(lock))
         lmx_call_fail(&call, LMX_ERR_HELD,
                       "this thread has already asked for %s; finish that request first",
-                      lock->label);
+                      LMX_LABEL(lock));
     else if (lock && lmx_lock_request(&call, lock, one) &&
-             lmx_call_comm_works(&call, lock->port.comm) && lock->backend->table->poll)
-        lock->backend->table->timer(lock->backend);
+             lmx_call_comm_works(&call, lmx_lock_comm(lock)))
+        LMX_TELL(watch_later, LMX_BACKEND(lock), &lock->base);
     return lmx_call_end(&call);
 }
 
@@ -118,15 +107,15 @@ int lmx_mutex_test(lmx_mutex *mutex, int *held)
 
 int lmx_mutex_unlock(lmx_mutex *mutex)
 {
-    return lmx_release_call(__func__, mutex, &lmx_mutex_kind);
+    return lmx_release_call(__func__, mutex, &lmx_mutex_kind, 1);
 }
 
 uint64_t lmx_mutex_fence(lmx_mutex *mutex)
 {
     lmx_call call = lmx_call_begin(__func__);
-    const lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
-    uint64_t fence = lock && lmx_lock_check_mine(&call, lock) ? lock->fence : 0;
-    lmx_call_end(&call);
+    lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
+    uint64_t fence = lock && lmx_lock_check_mine(&call, lock) ? lmx_own_turn(lock)->grant.fence : 0;
+    lmx_end_call_on(&call, lock);
     return fence;
 }
 

@@ -1,9 +1,9 @@
 /* The public calls that keep a rank answering when it has no helper thread, and the free that does
  * not wait. */
+#include "mpi/call/agree.h"
+#include "mpi/call/deferred.h"
 #include "mpi/engine/comm.h"
 #include "mpi/engine/wait.h"
-#include "mpi/lock/agree.h"
-#include "mpi/lock/deferred.h"
 
 int lmx_progress(void)
 {

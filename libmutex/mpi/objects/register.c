@@ -1,6 +1,6 @@
 /* The public call that adds an algorithm. */
 #include "core/registry.h"
-#include "mpi/lock/call.h"
+#include "mpi/call/call.h"
 
 int lmx_register(const lmx_algorithm *algorithm)
 {

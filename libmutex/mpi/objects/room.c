@@ -1,9 +1,7 @@
 /* The public room calls. */
-#include "mpi/lock/calls.h"
-#include "mpi/lock/deferred.h"
-#include "mpi/lock/free.h"
+#include "mpi/objects/common.h"
 
-static const lmx_handle_kind room_kind = {"room", lmx_lock_free, lmx_lock_let_go};
+static const lmx_handle_kind room_kind = {"room", LMX_ROOM_HANDLE, lmx_lock_free, lmx_lock_let_go};
 
 int lmx_room_create(MPI_Comm comm, int seats, const char *spec, lmx_room **room)
 {
@@ -15,30 +13,25 @@ int lmx_room_create(MPI_Comm comm, int seats, const char *spec, lmx_room **room)
     return lmx_create_call(&call, comm, spec, room, &room_kind, LMX_ROOM, seats);
 }
 
-static int enter(const char *name, lmx_room *room, int group, const double *seconds)
-{
-    lmx_call call = lmx_call_begin(name);
-    lmx_lock *lock = lmx_call_lock(&call, room, &room_kind);
-    if (lock && group < 0)
-        lmx_call_fail(&call, LMX_ERR_ARGUMENT, "a group is a number from 0, not %d", group);
-    else if (lock)
-        lmx_acquire_within(&call, lock, (lmx_request){1, .group = group}, seconds);
-    return lmx_call_end(&call);
-}
-
 int lmx_room_enter(lmx_room *room, int group)
 {
-    return enter(__func__, room, group, NULL);
+    return lmx_acquire_call(__func__, room, &room_kind, (lmx_request){1, .group = group}, NULL);
 }
 
 int lmx_room_timedenter(lmx_room *room, int group, double seconds)
 {
-    return enter(__func__, room, group, &seconds);
+    return lmx_acquire_call(__func__, room, &room_kind, (lmx_request){1, .group = group}, &seconds);
+}
+
+int lmx_room_tryenter(lmx_room *room, int group)
+{
+    return lmx_acquire_call(__func__, room, &room_kind, (lmx_request){1, LMX_PLAIN, group, true},
+                            NULL);
 }
 
 int lmx_room_leave(lmx_room *room)
 {
-    return lmx_release_call(__func__, room, &room_kind);
+    return lmx_release_call(__func__, room, &room_kind, 1);
 }
 
 int lmx_room_free(lmx_room **room)

@@ -1,6 +1,6 @@
 /* The public calls that take several mutexes at once. Every rank takes them in the order of their
  * ids, which is the same on all, so no cycle of waiting can form. */
-#include "mpi/lock/calls.h"
+#include "mpi/objects/common.h"
 #include "mpi/objects/mutex.h"
 
 typedef struct {
@@ -8,12 +8,24 @@ typedef struct {
     int count;
 } taking;
 
+/* The call may have let go of the engine's mutex since it last used this lock. */
+static lmx_lock *again(lmx_lock *lock)
+{
+    lmx_gate_shut(lock->handle);
+    return lock;
+}
+
+static void release(lmx_lock *lock)
+{
+    lmx_lock_release(lock, lmx_own_turn(again(lock)), 1, (lmx_group){0});
+}
+
 /* No news has been heard yet, so none is lost. */
 static void back_off(void *argument)
 {
     taking *taken = argument;
     while (taken->count > 0)
-        lmx_lock_release(taken->locks[--taken->count], 1);
+        release(taken->locks[--taken->count]);
     free(taken->locks);
 }
 
@@ -26,20 +38,20 @@ static int lock_all(const char *name, int count, lmx_mutex *const *mutexes, cons
         lmx_call_deadline(&call, *seconds, &deadline);
     /* One that has been requested is kept for the thread, which would spoil the order. */
     for (int i = 0; locks && i < count && !call.code; i++)
-        if (lmx_lock_place(locks[i]) >= 0)
+        if (lmx_own_turn(locks[i]))
             lmx_call_fail(&call, LMX_ERR_HELD,
                           "this thread already holds %s, or has asked for it; release it first",
-                          locks[i]->label);
+                          LMX_LABEL(locks[i]));
     taking taken = {locks};
     call.undo = (lmx_undo){back_off, &taken};
     for (; locks && taken.count < count && !call.code; taken.count += !call.code)
-        lmx_lock_acquire_unheard(&call, locks[taken.count], (lmx_request){1}, deadline);
+        lmx_lock_acquire_unheard(&call, again(locks[taken.count]), (lmx_request){1}, deadline);
     if (call.code) {
         back_off(&taken);
         return lmx_call_end(&call);
     }
     for (int i = 0; i < taken.count; i++)
-        lmx_lock_hear_news(&call, locks[i]);
+        lmx_lock_hear_news(&call, again(locks[i]));
     free(locks);
     return lmx_call_end(&call);
 }
@@ -61,8 +73,8 @@ int lmx_mutex_unlock_all(int count, lmx_mutex *const *mutexes)
     for (int i = 0; locks && i < count && !call.code; i++)
         lmx_lock_check_mine(&call, locks[i]);
     for (int i = locks && !call.code ? count : 0; i-- > 0;) {
-        lmx_lock_release(locks[i], 1);
-        lmx_call_comm_works(&call, locks[i]->port.comm);
+        release(locks[i]);
+        lmx_call_comm_works(&call, lmx_lock_comm(locks[i]));
     }
     free(locks);
     return lmx_call_end(&call);

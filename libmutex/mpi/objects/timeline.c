@@ -1,10 +1,31 @@
 /* The public calls that put a program's own doings on the timeline. */
-#include "mpi/lock/observer.h"
+#include "mpi/call/call.h"
+#include "mpi/lock/finalize.h"
+#include "mpi/tracing/trace_file.h"
 #include "mpi/transport/job.h"
 
 /* Far above any real clock, and far below where one would wrap round to 0 and break an algorithm.
  */
 #define LARGEST_MERGED ((uint64_t)1 << 62)
+
+static void note(const char *format, va_list arguments) LMX_PRINTF(1, 0);
+
+static void note(const char *format, va_list arguments)
+{
+    if (!(lmx_engine.comms || lmx_world_is_up()) || !lmx_start_tracing())
+        return;
+    lmx_journal *journal = lmx_trace_journal();
+    lmx_text text = {0};
+    lmx_text_vprintf(&text, format, arguments);
+    while (text.count && text.at[text.count - 1] == '\n')
+        text.at[--text.count] = '\0';
+    lmx_event *event = lmx_log_add(journal->log, LMX_EVENT_NOTE, lmx_world_rank(), lmx_engine.clock,
+                                   journal->time);
+    event->lock = LMX_NO_LOCK;
+    event->text = text.at;
+    lmx_trace_flush("");
+    lmx_text_free(&text);
+}
 
 void lmx_note(const char *format, ...)
 {
@@ -13,7 +34,7 @@ void lmx_note(const char *format, ...)
     va_start(arguments, format);
     call.code = LMX_OK; /* a forked child has no timeline, which is no error */
     if (format && !lmx_is_forked)
-        lmx_lock_vnote(NULL, format, arguments);
+        note(format, arguments);
     va_end(arguments);
     lmx_call_end(&call);
 }

@@ -1,7 +1,7 @@
 /* LMX_STALL: a rank that has waited long says for what and for whom, on stderr. */
 #include "mpi/engine/wait.h"
-#include "mpi/lock/observer.h"
-#include "mpi/observe/roll_call.h"
+#include "mpi/lock/roll_call.h"
+#include "mpi/lock/set.h"
 #include "mpi/transport/job.h"
 
 #include <assert.h>
@@ -30,33 +30,34 @@ static bool configure(lmx_error *error)
 
 static void tell_wanted(const lmx_waiter *waiter, lmx_text *text)
 {
-    const lmx_lock *lock = (const lmx_lock *)waiter->port;
+    lmx_lock *lock = (lmx_lock *)waiter->port;
     if (waiter->kind != LMX_FOR_LOCK) {
         lmx_text_add(text, waiter->condition ? waiter->condition
                                              : "other ranks, in a collective call or lmx_wait");
         return;
     }
     assert(lock);
-    bool told = lock->holding && lock->backend->phase != LMX_WAITING &&
-                !lmx_lock_units_at(lock, lmx_lock_place(lock));
-    lmx_text_add(text, told ? "another thread of this rank to release " : "");
-    for (int i = 0; !told && i < LMX_MOST_RIDERS; i++)
-        told = lock->riders[i] && lock->riders[i]->table->tell_delay &&
-               lock->riders[i]->table->tell_delay(lock->riders[i], text);
-    lmx_text_add(text, lock->label);
+    if (lmx_lock_is_held(lock) && !lock->is_asking && !lmx_turn_has_grant(lock, lmx_own_turn(lock)))
+        lmx_text_add(text, "another thread of this rank to release ");
+    else
+        LMX_TELL(tell_delay, LMX_BACKEND(lock), &lock->base, text);
+    lmx_text_add(text, LMX_LABEL(lock));
 }
 
 static void tell_held(const lmx_waiter *waiter, lmx_text *text)
 {
     LMX_EACH_LOCK (lock) {
-        if (!lock->backend->held || (waiter->kind == LMX_FOR_LOCK && &lock->port == waiter->port &&
-                                     lock->backend->phase != LMX_WAITING))
+        int held = lock->base.claimed;
+        if (lock->has_grant && lmx_first_waiter(lock))
+            held += lmx_first_waiter(lock)->grant.request.units;
+        if (!held ||
+            (waiter->kind == LMX_FOR_LOCK && &lock->base.port == waiter->port && !lock->is_asking))
             continue;
         lmx_text_separate(text, ", ");
-        if (lock->spec.units > 1)
-            lmx_text_printf(text, "%d of ", lock->backend->held);
-        lmx_text_printf(text, "%s%s", lock->label,
-                        lock->holding ? "" : " (requested, and kept for it)");
+        if (lmx_lock_spec(lock)->units > 1)
+            lmx_text_printf(text, "%d of ", held);
+        lmx_text_printf(text, "%s%s", LMX_LABEL(lock),
+                        lmx_lock_is_held(lock) ? "" : " (requested, and kept for it)");
     }
 }
 
@@ -66,10 +67,11 @@ static void tell_others(const lmx_roll_call *roll_call, const lmx_lock *lock, lm
     int holding = lmx_roll_call_name(roll_call, LMX_HOLDS, &holders);
     int absent = lmx_roll_call_name(roll_call, LMX_SILENT, &silent);
     if (holding)
-        lmx_text_printf(text, "; %s hold%s %s", holders.at, holding > 1 ? "" : "s", lock->label);
+        lmx_text_printf(text, "; %s hold%s %s", holders.at, holding > 1 ? "" : "s",
+                        LMX_LABEL(lock));
     if (absent)
         lmx_text_printf(text, "; %s answer%s nobody", silent.at, absent > 1 ? "" : "s");
-    if (absent && lock->spec.progress == LMX_PROGRESS_MANUAL)
+    if (absent && lmx_lock_spec(lock)->progress == LMX_PROGRESS_MANUAL)
         lmx_text_add(text, ". With progress=manual, a rank answers only while it is in a call to "
                            "libmutex, and not in MPI's own calls: use lmx_progress, lmx_wait and "
                            "lmx_barrier, or free the lock first");
@@ -110,7 +112,7 @@ static void lasts(lmx_waiter *waiter)
     static int unasked_complaints;
     lmx_lock *lock = waiter->kind == LMX_FOR_LOCK ? (lmx_lock *)waiter->port : NULL;
     bool is_unasked = patience == LMX_NEVER;
-    if (is_unasked && (!lock || lock->spec.progress != LMX_PROGRESS_MANUAL))
+    if (is_unasked && (!lock || lmx_lock_spec(lock)->progress != LMX_PROGRESS_MANUAL))
         return;
     lmx_nanoseconds first = is_unasked ? UNASKED_PATIENCE : patience;
     if (waiter->complaints < unasked_complaints)
@@ -136,8 +138,7 @@ static void lasts(lmx_waiter *waiter)
 
 __attribute__((constructor(101))) static void hook_in(void)
 {
-    static lmx_observer locks = {.configure = configure, .receive = lmx_roll_call_receive};
-    static lmx_wait_observer waits = {.lasts = lasts, .ends = end_roll_call};
-    lmx_observe_locks(&locks);
+    static lmx_wait_observer waits = {
+        .configure = configure, .lasts = lasts, .ends = end_roll_call};
     lmx_observe_waits(&waits);
 }

@@ -9,10 +9,15 @@
  * where a sender that is slow to push it out holds up nobody else. */
 enum { TAG_STREAM = 1, TAG_PAYLOAD = 2 };
 enum { SMALL = 520, SMALL_PAYLOAD = SMALL - sizeof(lmx_envelope), BROADCAST_BYTES = 72 };
+/* Most payloads are this short. A rank that writes to all others has that many on their way. */
+enum { TINY_PAYLOAD = BROADCAST_BYTES - sizeof(lmx_envelope) };
 
 /* Over TCP, Open MPI loops for ever if a sender dies within a message of more than 64 KiB. So where
  * deaths are survived, a payload goes in pieces. */
 enum { SAFE_PIECE = 48 << 10 };
+
+/* While messages keep coming, finished sends are collected only at every so many. */
+enum { POLLS_BETWEEN_COLLECTIONS = 16 };
 
 typedef union {
     lmx_envelope envelope;
@@ -41,11 +46,12 @@ struct lmx_channel {
     lmx_deaths *deaths;
     transfer_list outgoing, incoming, unsent;
     bool is_corked;
-    transfer *spares, *handed_out;
+    transfer *spares[2], *handed_out; /* the first for tiny payloads, the second for small ones */
 
     MPI_Request request; /* persistent */
     bool receiving;
-    int unread_from; /* the sender of a message that is in the inbox unread, or LMX_NOBODY */
+    unsigned unbroken; /* counts the polls that have found a message */
+    int unread_from;   /* the sender of a message that is in the inbox unread, or LMX_NOBODY */
     small_message inbox;
 
     /* By root. */
@@ -75,11 +81,15 @@ static transfer *transfer_of(lmx_envelope *envelope)
 
 static transfer *new_transfer(lmx_channel *channel, size_t bytes)
 {
-    transfer *p = bytes > SMALL_PAYLOAD ? NULL : channel->spares;
+    transfer **spares = &channel->spares[bytes > TINY_PAYLOAD];
+    size_t room = bytes > SMALL_PAYLOAD  ? bytes
+                  : bytes > TINY_PAYLOAD ? SMALL_PAYLOAD
+                                         : TINY_PAYLOAD;
+    transfer *p = bytes > SMALL_PAYLOAD ? NULL : *spares;
     if (p)
-        channel->spares = p->next;
+        *spares = p->next;
     else
-        p = malloc(sizeof *p + (bytes > SMALL_PAYLOAD ? bytes : SMALL_PAYLOAD));
+        p = malloc(sizeof *p + room);
     if (!p) {
         check(channel, MPI_ERR_NO_MEM);
         return NULL;
@@ -95,8 +105,9 @@ static void recycle(lmx_channel *channel, transfer *p)
         free(p);
         return;
     }
-    p->next = channel->spares;
-    channel->spares = p;
+    transfer **spares = &channel->spares[p->envelope.bytes > TINY_PAYLOAD];
+    p->next = *spares;
+    *spares = p;
 }
 
 static void append(transfer_list *list, transfer *p)
@@ -283,7 +294,8 @@ static const lmx_envelope *poll_inboxes(lmx_channel *channel, int *from)
         arrived = arrived && lmx_deaths_spared_message(result);
     if (channel->request == MPI_REQUEST_NULL) /* MPI frees a request that has failed */
         prepare_receive(channel);
-    if (!arrived || !channel->spares)
+    if (!arrived || (!channel->spares[0] && !channel->spares[1]) ||
+        ++channel->unbroken % POLLS_BETWEEN_COLLECTIONS == 0)
         collect_sent(channel);
     if (!arrived)
         return channel->roots ? poll_broadcasts(channel, from) : NULL;
@@ -432,7 +444,8 @@ void lmx_channel_close(lmx_channel *channel)
     if (channel->handed_out)
         recycle(channel, channel->handed_out);
     free_transfers(channel, channel->outgoing.first);
-    free_transfers(channel, channel->spares);
+    free_transfers(channel, channel->spares[0]);
+    free_transfers(channel, channel->spares[1]);
     for (int root = 0; channel->roots && root < channel->size; root++)
         MPI_Comm_free(&channel->roots[root]);
     MPI_Comm_free(&channel->comm);

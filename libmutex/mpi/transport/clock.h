@@ -31,6 +31,29 @@ static inline lmx_nanoseconds lmx_now(void)
     return lmx_read_clock(CLOCK_MONOTONIC);
 }
 
+/* The processor's own counter, where it has one. It is read several times faster than the clock,
+ * and ticks at an even rate that is not known beforehand. */
+static inline int64_t lmx_cycles(void)
+{
+#if defined(__x86_64__)
+    return (int64_t)__builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    int64_t count;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+#else
+    return lmx_now();
+#endif
+}
+
+/* For the body of a loop that waits for another core. */
+static inline void lmx_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#endif
+}
+
 static inline void lmx_sleep(lmx_nanoseconds duration)
 {
     struct timespec time = {duration / LMX_SECOND, duration % LMX_SECOND};

@@ -1,0 +1,162 @@
+/* The back end in which the ranks of a node take turns through a shared page, while the back end
+ * below runs among the nodes.
+ *
+ * The state of that one is in shared memory too, under the page's spin lock. There is no leader:
+ * whichever rank asks, leaves or gets a message takes the node's step. Messages name a rank that is
+ * waiting, and so is sure to be looking at its inbox, and the answers go there.
+ */
+#include "core/registry.h"
+#include "mpi/backend/lock_trace.h"
+#include "mpi/backend/page.h"
+#include "mpi/engine/engine.h"
+
+/* For a rank that has asked, and has gone on with other work. */
+#define LOOK_AGAIN LMX_MILLISECOND
+
+typedef struct {
+    lmx_page_backend page;
+    lmx_team nodes;
+} cohort;
+
+/* A packet's route is two ranks, each plus 1: one whose request has led to it, and the best one to
+ * write to at the sender's node. */
+static uint64_t route_of(int asker, int contact)
+{
+    return (uint64_t)(asker + 1) << 32 | (uint32_t)(contact + 1);
+}
+
+static int *contacts_of(const cohort *self, const lmx_instance *lock)
+{
+    return (int *)(lmx_annex_of(&self->page, lock) + 1);
+}
+
+/* Gets ready for an operation of the node, and returns the back end to ask. The fence travels
+ * between nodes with their messages. */
+static lmx_backend *act_for_node(cohort *self, lmx_instance *lock, int asker)
+{
+    lmx_page *page = lmx_page_of(&self->page, lock);
+    lmx_ledger *ledger = &page->ledger;
+    int contact =
+        ledger->waiting ? (int)lmx_claims(ledger)[ledger->waiting - 1].rank : self->page.rank;
+    self->nodes.contacts = contacts_of(self, lock);
+    self->nodes.route = route_of(asker, contact);
+    uint64_t known = atomic_load_explicit(&page->fence, memory_order_relaxed);
+    lock->port.fence = known > lock->port.fence ? known : lock->port.fence;
+    atomic_store_explicit(&page->fence, lock->port.fence, memory_order_relaxed);
+    return self->page.backend.below;
+}
+
+/* A node that is fetching guarded data keeps the lock until that has come. Otherwise the answer
+ * might be read from a copy while a rank writes to it. */
+static bool may_serve(lmx_page_backend *backend, lmx_instance *lock)
+{
+    cohort *self = (cohort *)backend;
+    lmx_ledger *ledger = &lmx_page_of(backend, lock)->ledger;
+    lmx_annex *annex = lmx_annex_of(backend, lock);
+    if (ledger->units)
+        return false;
+    lmx_backend *below = act_for_node(self, lock, backend->rank);
+    lmx_status node = lmx_look(below, lock);
+    lmx_grant whole = {{1}};
+    if (node.held && !node.is_delayed &&
+        (!ledger->waiting || annex->entries >= lmx_set_of(lock)->spec.batch)) {
+        LMX_TELL(finish, below, lock, &whole);
+        LMX_DO(release, below, lock, &whole);
+        annex->entries = 0;
+        node = lmx_look(below, lock);
+    }
+    if (node.phase == LMX_IDLE && ledger->waiting) {
+        LMX_DO(request, act_for_node(self, lock, (int)lmx_claims(ledger)->rank), lock,
+               whole.request);
+        node = lmx_look(below, lock);
+    }
+    bool is_in = node.held && !node.is_delayed;
+    assert(!is_in || ledger->waiting);
+    annex->entries += is_in;
+    return is_in;
+}
+
+static void start(lmx_backend *backend, lmx_instance *lock)
+{
+    cohort *self = (cohort *)backend;
+    lmx_annex *annex = lmx_annex_of(&self->page, lock);
+    lmx_page_begin_step(&self->page, lock, LMX_EVENT_INIT);
+    if (!annex->has_started)
+        LMX_DO(start, act_for_node(self, lock, self->page.rank), lock);
+    annex->has_started = true;
+    lmx_page_end_step(&self->page, lock);
+}
+
+static void receive(lmx_backend *backend, lmx_instance *lock, const lmx_packet *packet)
+{
+    cohort *self = (cohort *)backend;
+    const lmx_message *message = &packet->message;
+    int asker = (int)(packet->route >> 32) - 1, *contacts = contacts_of(self, lock);
+    assert(asker >= 0);
+    lmx_engine.clock = message->clock > lmx_engine.clock ? message->clock : lmx_engine.clock;
+    lmx_event *event = lmx_page_begin_step(
+        &self->page, lock, packet->part == LMX_FOR_ALGORITHM ? LMX_EVENT_RECEIVE : LMX_NO_STEP);
+    if (event) {
+        event->peer = lmx_trace_of(lock)->world_ranks[message->from];
+        event->type = lmx_set_of(lock)->spec.algorithm->messages[message->type].name;
+        event->id = packet->id;
+        event->text = "it acts for its node";
+    }
+    contacts[self->nodes.members[message->from]] = (int)(uint32_t)packet->route;
+    contacts[self->nodes.members[asker]] = asker + 1;
+    LMX_DO(receive, act_for_node(self, lock, asker), lock, packet);
+    lmx_page_end_step(&self->page, lock);
+}
+
+/* The node finishes with the cargo only as it gives the lock away. */
+static void finish(lmx_backend *self, lmx_instance *lock, const lmx_grant *grant) {}
+
+/* Other ranks may be trying, and must hear of it when this one's turn comes. */
+static void watch_later(lmx_backend *self, lmx_instance *lock)
+{
+    if (((lmx_visitor *)lmx_state_of(self, lock))->phase == LMX_WAITING)
+        lmx_port_set_timer(&lock->port, lmx_now() + LOOK_AGAIN);
+}
+
+static void declare(lmx_backend *self, lmx_instance *lock)
+{
+    lmx_lock_info info = lmx_lock_info_without_messages(lock);
+    const lmx_algorithm *algorithm = lmx_set_of(lock)->spec.algorithm;
+    info.type_count = lmx_message_type_count(algorithm);
+    info.types = algorithm->messages;
+    lmx_lock_trace_declare(lock, info);
+}
+
+static lmx_backend *open_cohort(lmx_plan *plan)
+{
+    cohort *self = lmx_allocate(1, sizeof *self);
+    const lmx_nodes *nodes = &plan->set->ports.comm->nodes;
+    lmx_page_open(&self->page, plan, (size_t)nodes->count * sizeof(int));
+    self->page.may_serve = may_serve;
+    self->nodes =
+        (lmx_team){nodes->count, nodes->own, nodes->leaders, nodes->of_rank, .are_nodes = true};
+    plan->team = &self->nodes;
+    plan->sharing = LMX_SHARED;
+    return &self->page.backend;
+}
+
+const lmx_component lmx_cohort_component = {
+    .name = "cohort",
+    .needs = LMX_NEEDS_MUTEX | LMX_NEEDS_SHARED_MEMORY,
+    .offers = LMX_CANCELS | LMX_NEEDS_WATCHING,
+    .hides = LMX_TRIES | LMX_IS_HUB,
+    .open = open_cohort,
+    .free = lmx_page_free,
+    .start = start,
+    .look = lmx_page_look,
+    .request = lmx_page_request,
+    .cancel = lmx_page_cancel,
+    .take = lmx_page_take,
+    .finish = finish,
+    .release = lmx_page_release,
+    .receive = receive,
+    .timer = watch_later,
+    .watch = lmx_page_watch,
+    .watch_later = watch_later,
+    .declare = declare,
+};

@@ -1,0 +1,65 @@
+#include "mpi/backend/instance.h"
+
+#include <assert.h>
+#include <stdio.h>
+
+int lmx_first_rank(const lmx_instance *lock)
+{
+    const lmx_set *set = lmx_set_of(lock);
+    return set->spec.first == LMX_UNSET && set->created_with > 1
+               ? lmx_index_of(lock) % set->ports.comm->size
+               : set->spec.first;
+}
+
+lmx_label lmx_name_of(const lmx_instance *lock)
+{
+    const lmx_set *set = lmx_set_of(lock);
+    lmx_label name;
+    if (set->created_with > 1 && set->spec.name[0])
+        snprintf(name.text, sizeof name.text, "%.50s[%d]", set->spec.name, lmx_index_of(lock));
+    else
+        snprintf(name.text, sizeof name.text, "%s", set->spec.name);
+    return name;
+}
+
+lmx_label lmx_label_of(const lmx_instance *lock)
+{
+    const lmx_set *set = lmx_set_of(lock);
+    lmx_label label;
+    if (set->spec.name[0])
+        snprintf(label.text, sizeof label.text, "%s \"%.64s\"", set->kind, lmx_name_of(lock).text);
+    else
+        snprintf(label.text, sizeof label.text, "%s #%lld", set->kind,
+                 (long long)set->first_unnamed + lmx_index_of(lock));
+    return label;
+}
+
+lmx_parcel *lmx_cargo_add(lmx_instance *lock, int which, lmx_sharing sharing, size_t room,
+                          lmx_error *error)
+{
+    lmx_block block = lmx_block_new(lmx_comm_of(lock), sharing, lmx_parcel_size(room), error);
+    if (!lock->cargo)
+        lock->cargo = lmx_allocate(1, sizeof *lock->cargo);
+    assert(!lock->cargo->parcels[which]);
+    lmx_parcel *parcel = lock->cargo->parcels[which] = (lmx_parcel *)block.at;
+    lock->cargo->blocks[which] = block;
+    if (parcel)
+        parcel->room = (uint32_t)room;
+    return parcel;
+}
+
+void lmx_cargo_drop(lmx_instance *lock, int which)
+{
+    lmx_block_free(&lock->cargo->blocks[which]);
+    lock->cargo->parcels[which] = NULL;
+}
+
+void lmx_cargo_free(lmx_instance *lock)
+{
+    if (!lock->cargo)
+        return;
+    for (int which = 0; which < LMX_PARCELS; which++)
+        lmx_cargo_drop(lock, which);
+    lmx_block_free(&lock->cargo->bookkeeping);
+    free(lock->cargo);
+}

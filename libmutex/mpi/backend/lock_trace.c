@@ -1,0 +1,106 @@
+#include "mpi/backend/lock_trace.h"
+
+#include "base/random.h"
+#include "mpi/engine/engine.h"
+#include "mpi/transport/job.h"
+
+void lmx_lock_trace_open(lmx_instance *lock)
+{
+    lmx_set *set = lmx_set_of(lock);
+    const lmx_comm *comm = lmx_comm_of(lock);
+    lmx_journal *journal = lmx_trace_journal();
+    if (!journal)
+        return;
+    int *members = lmx_world_ranks(comm->duplicate);
+    if (lmx_find(members, comm->size, MPI_UNDEFINED) >= 0) {
+        lmx_warn("%s reaches beyond MPI_COMM_WORLD, so it is not traced", lmx_label_of(lock).text);
+        free(members);
+        return;
+    }
+    if (!set->traces)
+        set->traces = lmx_allocate((size_t)set->count, sizeof(lmx_lock_trace *));
+    lmx_lock_trace *trace = set->traces[lock->place] = lmx_allocate(1, sizeof *trace);
+    *trace =
+        (lmx_lock_trace){{journal, lmx_id_of(lock), members}, lmx_world_ranks(comm->duplicate)};
+}
+
+void lmx_lock_trace_close(lmx_instance *lock)
+{
+    lmx_lock_trace *trace = lmx_trace_of(lock);
+    if (!trace)
+        return;
+    free((void *)trace->narrator.members);
+    free(trace->world_ranks);
+    lmx_narrator_free(&trace->narrator);
+    free(trace);
+}
+
+lmx_event *lmx_trace_event(const lmx_instance *lock, lmx_event_kind kind)
+{
+    lmx_journal *journal = lmx_trace_of(lock) ? lmx_trace_journal() : NULL;
+    if (!journal)
+        return NULL;
+    lmx_event *event =
+        lmx_log_add(journal->log, kind, lmx_world_rank(), lmx_engine.clock, journal->time);
+    event->lock = lmx_id_of(lock);
+    return event;
+}
+
+void lmx_lock_trace_flush(const lmx_instance *lock)
+{
+    lmx_trace_flush(lmx_label_of(lock).text);
+}
+
+void lmx_trace_note(const lmx_instance *lock, const char *format, ...)
+{
+    lmx_event *event = lmx_trace_event(lock, LMX_EVENT_NOTE);
+    if (!event)
+        return;
+    lmx_text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    lmx_text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    event->text = text.at;
+    lmx_lock_trace_flush(lock);
+    lmx_text_free(&text);
+}
+
+void lmx_trace_order(const lmx_instance *lock, lmx_event *event, uint64_t chain, uint64_t taken,
+                     uint64_t given)
+{
+    enum { BEYOND_JSON = 12 }; /* the bits that a JSON number would lose */
+    uint64_t base = lmx_scramble(lmx_scramble((uint64_t)lmx_id_of(lock)) + chain);
+    lmx_arena *memory = &lmx_trace_of(lock)->narrator.journal->log->strings;
+    lmx_sync *sync = lmx_arena_allocate(memory, 1, sizeof *sync + 2 * sizeof(uint64_t));
+    *sync = (lmx_sync){taken > 0, given > 0};
+    sync->keys[0] = (lmx_scramble(base + taken) >> BEYOND_JSON) + 1;
+    sync->keys[sync->takes] = (lmx_scramble(base + given) >> BEYOND_JSON) + 1;
+    event->sync = sync;
+}
+
+lmx_lock_info lmx_lock_info_without_messages(const lmx_instance *lock)
+{
+    const lmx_set *set = lmx_set_of(lock);
+    const lmx_lock_trace *trace = lmx_trace_of(lock);
+    lmx_text spec = {0};
+    lmx_spec_format(&set->spec, &spec);
+    lmx_lock_info info = {.algorithm =
+                              lmx_arena_string(&trace->narrator.journal->log->strings, spec.at),
+                          .family = lmx_families[lmx_family_of(lock)].name,
+                          .summary = set->way->summary,
+                          .capacity = lmx_spec_capacity(&set->spec),
+                          .cost = {0, -1},
+                          .members = {lmx_comm_of(lock)->size, trace->world_ranks},
+                          .first = trace->world_ranks[0]};
+    lmx_text_free(&spec);
+    return info;
+}
+
+void lmx_lock_trace_declare(const lmx_instance *lock, lmx_lock_info info)
+{
+    lmx_label name = lmx_name_of(lock);
+    info.id = lmx_id_of(lock);
+    info.name = name.text;
+    lmx_trace_declare(&info);
+}

@@ -1,0 +1,28 @@
+/* Whole public calls, which differ between kinds of lock only in their arguments. */
+#ifndef LMX_OBJECTS_COMMON_H
+#define LMX_OBJECTS_COMMON_H
+
+#include "mpi/call/deferred.h"
+#include "mpi/lock/fast.h"
+#include "mpi/lock/free.h"
+#include "mpi/lock/turns.h"
+
+/* `handle` is the address of the program's. `call` has begun, and may have failed already. */
+int lmx_create_call(lmx_call *call, MPI_Comm comm, const char *spec, void *handle,
+                    const lmx_handle_kind *kind, lmx_family family, int units);
+
+/* Checks the request, and waits for it. `seconds` is NULL for no time limit. The first leaves the
+ * call open, and is false unless the thread now holds the lock. */
+bool lmx_acquire_within(lmx_call *call, lmx_lock *lock, lmx_request request, const double *seconds);
+int lmx_acquire_call(const char *name, void *handle, const lmx_handle_kind *kind,
+                     lmx_request request, const double *seconds);
+
+int lmx_release_call(const char *name, void *handle, const lmx_handle_kind *kind, int units);
+
+/* lmx_call_end, for a call after which the lock's fast path may be used. The lock may be NULL. */
+int lmx_end_call_on(lmx_call *call, lmx_lock *lock);
+
+double lmx_lock_stat(const char *name, const void *handle, const lmx_handle_kind *kind,
+                     lmx_stat which);
+
+#endif
