@@ -159,18 +159,18 @@ another_job_tries() {
     contains "$output" "long.jsonl:4"
 }
 
-@test "scenarios and a plug-in of the first release still work" {
+@test "scenarios of the first release still work" {
     for file in "$ROOT"/tests/stored/scenarios/*.scn; do
         lmx run --sim "$file" --format jsonl | tail -n 1 | jq -e .ok
     done
-    # What lies after the descriptor must not be taken for the fields of a later version.
-    sed 's/^LMX_PLUGIN.*//' "$ROOT/tests/stored/plugin-1/my_algorithm.c" >old.c
-    cat >>old.c <<'END'
-static struct { lmx_algorithm descriptor; char after[256]; } padded;
-__attribute__((constructor)) static void pad(void) { memset(&padded, 0xff, sizeof padded); padded.descriptor = my_algorithm; }
-LMX_PLUGIN(padded.descriptor);
-END
-    cc -shared -fPIC -I"$ROOT/tests/stored/plugin-1" old.c -o old.so
+}
+
+@test "a plug-in of the first release must be compiled again, and then works" {
+    sed 's/LMX_ALGORITHM_VERSION/1/' "$ROOT/tests/stored/first_plugin.c" >stale.c
+    cc -shared -fPIC -I"$ROOT/include" stale.c -o stale.so
+    refused "compiled for an older libmutex" lmx check --load stale.so -n 3
+    refused "compile it again" lmx run --load stale.so -n 3
+    cc -shared -fPIC -Wall -Werror -I"$ROOT/include" "$ROOT/tests/stored/first_plugin.c" -o old.so
     passes --load old.so -n 3 --entries 2
     refused "can neither cancel nor refuse" lmx check --load old.so -n 3 --cancels
     contains "$(lmx run --load old.so -n 3)" "exclusion    held"

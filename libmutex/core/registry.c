@@ -126,52 +126,38 @@ static bool is_sound(const lmx_algorithm *algorithm, lmx_error *error)
     return true;
 }
 
-/* A descriptor ends where its version did, and whatever lies beyond is not the plug-in's to give.
- * So the library works on a copy, in which all that came later is zero. */
-static void copy_known_part(lmx_algorithm *copy, const lmx_algorithm *given)
+/* The layout of a descriptor depends on its version, so no other field is read before this. */
+static bool has_this_version(const lmx_algorithm *given, lmx_error *error)
 {
-    *copy = (lmx_algorithm){0};
-    memcpy(copy, given, given->version == 1 ? offsetof(lmx_algorithm, cancel) : sizeof *copy);
-    if (given->version == 1)
-        copy->traits &= LMX_MAY_REFUSE - 1;
-    /* Nothing can check that of compiled code, and if it were false a check would miss failures. */
-    copy->traits &= ~(unsigned)LMX_COMPARES_STAMPS;
-}
-
-static const lmx_message_type *copy_types(const lmx_algorithm *algorithm)
-{
-    static lmx_arena memory;
-    size_t count = (size_t)lmx_message_type_count(algorithm);
-    lmx_message_type *types = lmx_arena_allocate(&memory, count + 1, sizeof *types);
-    for (size_t type = 0; type < count; type++)
-        memcpy(&types[type], &algorithm->messages[type],
-               algorithm->version == 1 ? offsetof(lmx_message_type, sets_up) : sizeof *types);
-    return types;
+    if (given->version >= 1 && given->version < LMX_ALGORITHM_VERSION)
+        return lmx_fail(error,
+                        "the algorithm was compiled for an older libmutex (version %d of "
+                        "libmutex/algorithm.h, and this is %d); compile it again",
+                        given->version, LMX_ALGORITHM_VERSION);
+    if (given->version != LMX_ALGORITHM_VERSION)
+        return lmx_fail(error,
+                        "the descriptor's version is %d, and this libmutex needs %d; set "
+                        ".version = LMX_ALGORITHM_VERSION, and compile it again",
+                        given->version, LMX_ALGORITHM_VERSION);
+    return true;
 }
 
 const lmx_algorithm *lmx_registry_add(const lmx_algorithm *given, lmx_error *error)
 {
     static lmx_algorithm copies[MOST_ALGORITHMS];
-    lmx_algorithm copy;
-    if (given->version < 1 || given->version > LMX_ALGORITHM_VERSION) {
-        lmx_error_set(error,
-                      "the descriptor's version is %d, and this libmutex knows 1 to %d; set "
-                      ".version = LMX_ALGORITHM_VERSION",
-                      given->version, LMX_ALGORITHM_VERSION);
-        return NULL;
-    }
-    copy_known_part(&copy, given);
-    if (!is_sound(&copy, error))
+    if (!has_this_version(given, error) || !is_sound(given, error))
         return NULL;
     int index = 0;
-    while (algorithms[index] && strcasecmp(algorithms[index]->name, copy.name) != 0)
+    while (algorithms[index] && strcasecmp(algorithms[index]->name, given->name) != 0)
         index++;
     if (index == MOST_ALGORITHMS) {
         lmx_error_set(error, "there is room for %d algorithms", MOST_ALGORITHMS);
         return NULL;
     }
-    copy.messages = copy_types(&copy);
-    copies[index] = copy;
+    copies[index] = *given;
+    /* With this trait the checker skips states. Nothing can test that compiled code deserves it,
+     * and a false claim would hide failures, so only the built-in algorithms keep it. */
+    copies[index].traits &= ~(unsigned)LMX_COMPARES_STAMPS;
     originals[index] = given;
     return algorithms[index] = &copies[index];
 }
