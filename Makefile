@@ -49,7 +49,7 @@ ARMCI_LIBS = $(if $(filter /%,$(shell $(MPICC) -print-file-name=lib$(ARMCI).a)),
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1))))
 LIBRARY_SOURCES := $(call sources,$(addprefix libmutex/,base algorithms layout core mpi)) \
                    libmutex/trace/write.c libmutex/trace/folder.c
-ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call sources,$(addprefix libmutex/,trace verify calls sim language check) demos/render))
+ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call sources,$(addprefix libmutex/,trace verify recording sim language check) demos/render))
 SCENARIOS := $(sort $(wildcard scenarios/*/*.scn))
 EXAMPLES := $(patsubst demos/examples/%.c,$(BUILD)/examples/%,$(wildcard demos/examples/*.c))
 EXAMPLES := $(EXAMPLES:%/my_algorithm=%/my_algorithm.so)
@@ -161,7 +161,7 @@ $(BUILD)/examples/%: demos/examples/%.c $(BUILD)/libmutex.a
 $(BUILD)/examples/%: demos/examples/%.cpp $(CXX_HEADERS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) $(LDFLAGS) $(filter-out %.hpp,$^) $(LIBS) -o $@
 
-include libmutex/record/record.mk
+include libmutex/recorder/recorder.mk
 include libmutex/explore/explore.mk
 include demos/examples/plain/plain.mk
 include demos/scale/scale.mk

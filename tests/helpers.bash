@@ -109,7 +109,7 @@ swept() {
     if [ "${SWEEP:-}" = short ]; then shipped | sort -u -t/ -k1,1; else shipped; fi
 }
 
-# The events of a run, without the record that says how it was run.
+# The events of a run, without the line that says how it was run.
 events() {
     lmx run "$@" --format jsonl -o events.jsonl && tail -n +2 events.jsonl
 }
@@ -152,7 +152,7 @@ records() {
     run "-$1" lmx record -n "$2" --enter entering --leave leaving --width 1000 "${@:3}"
 }
 
-# The last record of a stored run, however it was judged.
+# The last line of a stored run, however it was judged.
 summary() {
     { lmx show "$@" --format jsonl || true; } | tail -n 1
 }

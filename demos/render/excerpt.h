@@ -2,7 +2,7 @@
 #ifndef LMX_EXCERPT_H
 #define LMX_EXCERPT_H
 
-#include "verify/verdict.h"
+#include "verify/verdict/verdict.h"
 
 /* For each event, whether it opens such a step; the caller frees it. NULL unless sections of a
  * recorded program have failed. */

@@ -1,4 +1,4 @@
-/* What the viewer reads: a run's records as one JSON array, safe inside a script element. Each
+/* What the viewer reads: a run's JSON lines as one JSON array, safe inside a script element. Each
  * event also has its `column` and its `words`, and a step its `sends`, as the timeline phrases
  * them. */
 #ifndef LMX_PAGE_DATA_H

@@ -51,7 +51,7 @@ static bool describe(world *w, bool finished, lmx_error *error)
     bool judged = finished || verdict_has_failure(&verdict);
     if (finished)
         check_expectations(w->scenario, w->run, w->expected_at, &verdict);
-    lmx_text_add(&answer, "{\"records\":");
+    lmx_text_add(&answer, "{\"objects\":");
     page_data_add(&answer, w->run, judged ? &verdict : NULL);
     lmx_text_printf(&answer, ",\"most\":%d", PAGE_MOST_PROCESSES);
     add_choices(w);
@@ -79,7 +79,7 @@ static const char *reply(scenario *s, bool valid, const lmx_error *error)
     return answer.at;
 }
 
-/* `records`, `choices`, and the `most` processes that a page can show. */
+/* `objects`, `choices`, and the `most` processes that a page can show. */
 const char *engine_play(size_t bytes, bool to_the_end)
 {
     scenario s;

@@ -1,7 +1,7 @@
 // Calls the C simulator.
 
 /** @typedef {{rank: number, id: number, line: string}} Choice */
-/** @typedef {{records: any[], choices: Choice[], most: number}} Answer */
+/** @typedef {{objects: any[], choices: Choice[], most: number}} Answer */
 /** Both throw the simulator's own message if the scenario is wrong.
  * @typedef {{play(scenario: string, toTheEnd: boolean): Answer, rewind(scenario: string, steps: number): string}} Engine */
 

@@ -29,7 +29,7 @@ class Playground {
     this.engine = engine;
     this.examples = new Map(catalogue.flatMap(({ scenarios }) => scenarios.map(({ name, text }) => [name, text])));
     this.blank = `title Playground\nalgorithm ${catalogue[0].name}\nprocesses 3\n`;
-    const { records, most } = engine.play(this.blank, false);
+    const { objects, most } = engine.play(this.blank, false);
     this.setup = new Setup(catalogue, most, () => this.play({ text: this.setup.scenario(), finished: false }));
     this.example = menu("Example", [["", "or open an example…"], ...[...this.examples.keys()].map((name) => [name, name])], () => this.openExample());
     fill(byId("tools"), [
@@ -38,7 +38,7 @@ class Playground {
         html("button", { id: "finish", click: () => this.finish() }, "Run to the end"),
         html("button", { id: "restart", click: () => this.restart() }, "Restart"), ...this.editor.buttons, this.toCome, this.problem),
       this.editor.panel]);
-    this.viewer = new Viewer(byId("viewer"), readRun(records));
+    this.viewer = new Viewer(byId("viewer"), readRun(objects));
     this.viewer.telling.after(this.choiceBar.element);
     this.viewer.hooks = { moved: () => this.moved(), process: (rank) => this.clickProcess(rank), message: ({ send }) => this.clickMessage(send.id) };
     this.followAddress();
@@ -53,7 +53,7 @@ class Playground {
   open({ text, finished, step = Infinity }, isNew = true) {
     let run;
     try {
-      run = readRun(this.engine.play(text, finished).records);
+      run = readRun(this.engine.play(text, finished).objects);
     } catch (error) {
       return error instanceof Error ? error.message : String(error);
     }

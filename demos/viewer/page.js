@@ -20,8 +20,8 @@ function siteLinks() {
 }
 
 export function startPage() {
-  const { clocks, records, only, ranks, lock: named } = pageData();
-  const run = readRun(records);
+  const { clocks, objects, only, ranks, lock: named } = pageData();
+  const run = readRun(objects);
   const viewer = new Viewer(byId("viewer"), run);
   const lock = run.locks.find((each) => lockName(run, each).toLowerCase() === named?.toLowerCase())?.id;
   const address = new Address(() => viewer.goTo(address.read()));

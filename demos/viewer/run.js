@@ -1,4 +1,4 @@
-// A run's records, arranged into steps, messages and stretches of time. It knows no algorithm.
+// A run's JSON objects, arranged into steps, messages and stretches of time. It knows no algorithm.
 
 /** @typedef {string | number | boolean | null | (string | number)[]} Value */
 /**
@@ -134,12 +134,12 @@ function findSpans(run) {
   });
 }
 
-/** @param {any[]} records @returns {Run} */
-export function readRun([begin, ...records]) {
-  const summary = records.at(-1)?.event === "summary" ? records.pop() : undefined;
+/** @param {any[]} objects @returns {Run} */
+export function readRun([begin, ...objects]) {
+  const summary = objects.at(-1)?.event === "summary" ? objects.pop() : undefined;
   /** @type {Step[]} */
   const steps = [];
-  for (const event of records) {
+  for (const event of objects) {
     if (FOLLOWERS.includes(event.event)) steps.at(-1)?.rest.push(event);
     else steps.push({ head: event, rest: [] });
   }

@@ -73,7 +73,7 @@ typedef struct {
     const lmx_holding *held;
 } lmx_wait_info;
 
-/* Order that no recorded message gives, such as a barrier's or a hand-off's through shared memory:
+/* Order that no traced message gives, such as a barrier's or a hand-off's through shared memory:
  * each event that gives a key happened before each event that takes it. */
 typedef struct {
     int takes, gives;
@@ -98,10 +98,10 @@ typedef struct {
      * already; or a crash that cut the last step short. */
     bool partial;
     bool hidden;  /* left out of what is shown, though not out of any verdict */
-    bool relayed; /* a receive that ends unrecorded hops, and has the id of the send before them */
+    bool relayed; /* a receive that ends untraced hops, and has the id of the send before them */
     int64_t lock;
     uint64_t clock;
-    uint64_t id; /* of a message; 0 if its send was not recorded */
+    uint64_t id; /* of a message; 0 if its send was not traced */
     double time;
     double since; /* from this time on, its thread has only sent and printed; 0 if not known */
     const char *type, *text;

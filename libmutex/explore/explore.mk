@@ -1,10 +1,10 @@
-# The library that `lmx explore` preloads. It needs Linux. Included by the Makefile, after record.mk.
+# The library that `lmx explore` preloads. It needs Linux. Included by the Makefile, after recorder.mk.
 
 ifeq ($(shell uname -s),Linux)
 # The recorder's wrappers, without what they stand on in a real run.
-REAL_RUN := $(addprefix libmutex/record/,log.c pauses.c session.c tasks.c thread.c watcher.c)
+REAL_RUN := $(addprefix libmutex/recorder/,session.c $(addprefix process/,pauses.c tasks.c thread.c watcher.c writer.c))
 EXPLORER_OBJECTS := $(call objects,$(call sources,libmutex/explore libmutex/base) libmutex/mpi/transport/job.c \
-                                   $(filter-out $(REAL_RUN),$(call sources,libmutex/record)))
+                                   $(filter-out $(REAL_RUN),$(call sources,libmutex/recorder)))
 
 RECORDERS += $(BUILD)/libmutex-explore.so
 

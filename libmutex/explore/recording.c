@@ -1,16 +1,16 @@
 /* What the recorder's wrappers stand on, in a run that is explored. The baton takes the place of
  * the recorder's mutex, and memory that of its file. */
-#include "record/next.h"
+#include "recorder/process/next.h"
 
 #include "explore/mpi/session.h"
 #include "explore/system/cancel.h"
-#include "record/pauses.h"
-#include "record/tasks.h"
+#include "recorder/process/pauses.h"
+#include "recorder/process/tasks.h"
 
 /* Computing takes no virtual time. This much of it, between a message and a line, is a pause. */
 #define WORK (5 * LMX_MILLISECOND)
 
-calls_header *log_header;
+journal_header *writer_header;
 
 static _Thread_local bool is_in_mpi;
 static _Thread_local lmx_nanoseconds computed_at_release;
@@ -22,26 +22,26 @@ static lmx_nanoseconds time_computed(void)
     return time.tv_sec * LMX_SECOND + time.tv_nsec;
 }
 
-lmx_nanoseconds log_now(void)
+lmx_nanoseconds writer_now(void)
 {
     return EXPLORE_EPOCH + world->now;
 }
 
-void log_append(calls_record record, const void *data, size_t bytes)
+void writer_append(journal_row row, const void *data, size_t bytes)
 {
-    if (!world_record(me->rank, record, data, bytes))
+    if (!world_record(me->rank, row, data, bytes))
         world_end_with(
-            CALLS_LIMIT,
+            JOURNAL_LIMIT,
             "P%d has printed and sent more than the %d MiB that a run may; --time stops it sooner",
             me->rank, EXPLORE_LOG_BYTES >> 20);
-    if (record.kind == CALLS_TEXT && memchr(data, '\n', bytes))
+    if (row.kind == JOURNAL_TEXT && memchr(data, '\n', bytes))
         schedule_note_event(2, true);
-    computed_at_release = record.kind == CALLS_SEND || record.kind == CALLS_JOIN ? -1
-                          : record.kind == CALLS_PAUSE || record.kind == CALLS_RECEIVE
+    computed_at_release = row.kind == JOURNAL_SEND || row.kind == JOURNAL_JOIN ? -1
+                          : row.kind == JOURNAL_PAUSE || row.kind == JOURNAL_RECEIVE
                               ? 0
                               : computed_at_release;
     if (plan->stops && !outcome->stopped_thread && me->rank == plan->stop_rank &&
-        plan->stop_time >= 0 && record.kind == CALLS_TEXT && world->now >= plan->stop_time)
+        plan->stop_time >= 0 && row.kind == JOURNAL_TEXT && world->now >= plan->stop_time)
         world_await_debugger();
 }
 
@@ -49,7 +49,7 @@ static void begin(point_kind kind, const char *call)
 {
     self.inside = true;
     schedule_point(kind, call);
-    self.began = self.now = log_now();
+    self.began = self.now = writer_now();
     is_in_mpi = kind == AT_MPI;
 }
 
@@ -87,14 +87,14 @@ void call_end(void)
 void call_breathe(void)
 {
     cancellable_wait((waiting){"MPI", .woken_by = BY_MPI});
-    self.now = log_now();
+    self.now = writer_now();
 }
 
 void call_step_out(bool alone) {}
 
 void call_step_in(void)
 {
-    self.now = log_now();
+    self.now = writer_now();
     is_in_mpi = true;
 }
 

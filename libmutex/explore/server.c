@@ -1,6 +1,6 @@
 /* Takes the process over before the program's first constructor. It starts the real MPI once,
  * alone, and then forks the ranks of each run that lmx asks for. */
-#include "record/next.h"
+#include "recorder/process/next.h"
 
 #include "base/memory.h"
 #include "explore/ending.h"
@@ -12,9 +12,9 @@
 #include "explore/world/delays.h"
 #include "explore/world/network.h"
 #include "mpi/transport/job.h"
-#include "record/elf.h"
-#include "record/linkage.h"
-#include "record/sites.h"
+#include "recorder/process/elf.h"
+#include "recorder/process/linkage.h"
+#include "recorder/process/sites.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,7 +87,7 @@ static void look(watch *w)
     long call = t && !has_called ? blocking_call(t) : -1;
     w->blocked_looks = call < 0 ? 0 : w->blocked_looks + 1;
     if (w->blocked_looks >= BLOCKED_SECONDS * LOOKS_A_SECOND)
-        world_end_with(CALLS_DOUBT,
+        world_end_with(JOURNAL_DOUBT,
                        "P%d waits in the kernel (system call %ld%s), which lmx explore does not "
                        "model; use lmx record for it",
                        t->rank, call,
@@ -95,12 +95,12 @@ static void look(watch *w)
                        : call == SYS_futex ? ", futex"
                                            : "");
     else if (t && w->computing > COMPUTING_SECONDS * LMX_SECOND)
-        world_end_with(CALLS_LIMIT,
+        world_end_with(JOURNAL_LIMIT,
                        "P%d has computed for %d s with no call, which is the limit; if it is "
                        "waiting, put a sleep in its loop",
                        t->rank, COMPUTING_SECONDS);
     else if (w->total > RUN_SECONDS * LMX_SECOND)
-        world_end_with(CALLS_LIMIT, "one run has computed for %d s, which is the limit",
+        world_end_with(JOURNAL_LIMIT, "one run has computed for %d s, which is the limit",
                        RUN_SECONDS);
 }
 
@@ -175,7 +175,7 @@ static void become_rank(int rank, pid_t server)
     sigprocmask(SIG_SETMASK, &usual_mask, NULL);
     recording = true;
     sites_wanted = plan->notes_sites ? SITES_WITH_CALLERS : NO_SITES;
-    log_header = world_header(rank);
+    writer_header = world_header(rank);
     threads_begin(&world->threads[rank], "its start");
 }
 

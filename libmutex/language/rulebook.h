@@ -4,8 +4,8 @@
 #ifndef LMX_RULEBOOK_H
 #define LMX_RULEBOOK_H
 
-#include "calls/rules.h"
 #include "language/words.h"
+#include "recording/rules.h"
 
 enum { RULEBOOK_MOST_LOCKS = 16 };
 

@@ -1,6 +1,6 @@
 #include "sim/expectations.h"
 
-#include "verify/outcome.h"
+#include "verify/decisions/outcome.h"
 
 enum { MOST_LISTED = 40 };
 

@@ -2,7 +2,7 @@
 #ifndef LMX_SCENARIO_H
 #define LMX_SCENARIO_H
 
-#include "verify/verdict.h"
+#include "verify/verdict/verdict.h"
 
 enum { SCENARIO_LAST_TICK = 1000000000, LONGEST_DELAY = 1000000 };
 enum { UNTIMED = -1, ANY_TYPE = -1, USUAL_HOLD = 3, USUAL_UNITS = 2 };

@@ -1,4 +1,4 @@
-/* A killed rank cannot record its own end, but the survivors record that they have heard of it. */
+/* A killed rank cannot trace its own end, but the survivors trace that they have heard of it. */
 #ifndef LMX_TRACE_DEATHS_H
 #define LMX_TRACE_DEATHS_H
 

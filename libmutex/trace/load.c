@@ -31,34 +31,34 @@ static const char *const *read_names(lmx_run *run, const json *list)
     return names;
 }
 
-static run_demand read_demand(lmx_run *run, const json *record)
+static run_demand read_demand(lmx_run *run, const json *object)
 {
     int64_t line = 0, first = LMX_NOBODY, last = LMX_NOBODY;
-    if (!json_string(record, "text") ||
-        !json_integer(json_member(record, "line"), 1, INT32_MAX, &line))
+    if (!json_string(object, "text") ||
+        !json_integer(json_member(object, "line"), 1, INT32_MAX, &line))
         return (run_demand){0};
-    json_integer(json_member(record, "first"), 0, run->size, &first);
-    json_integer(json_member(record, "last"), 0, run->size - 1, &last);
-    return (run_demand){(int)line, lmx_arena_string(&run->log.strings, json_string(record, "text")),
-                        json_seconds(record, "bound"), (int)first, (int)last};
+    json_integer(json_member(object, "first"), 0, run->size, &first);
+    json_integer(json_member(object, "last"), 0, run->size - 1, &last);
+    return (run_demand){(int)line, lmx_arena_string(&run->log.strings, json_string(object, "text")),
+                        json_seconds(object, "bound"), (int)first, (int)last};
 }
 
-static bool read_begin(file_state *file, const json *record, lmx_error *error)
+static bool read_begin(file_state *file, const json *object, lmx_error *error)
 {
     lmx_run *run = file->loader->run;
-    const json *names = json_typed(record, "processes", JSON_LIST);
-    const char *mode_name = json_string(record, "mode");
+    const json *names = json_typed(object, "processes", JSON_LIST);
+    const char *mode_name = json_string(object, "mode");
     int mode = mode_name ? lmx_choice_index(mode_name, run_mode_names) : -1;
     int64_t version, size = names ? names->count : 0;
-    if (!json_integer(json_member(record, "version"), 1, LMX_TRACE_VERSION, &version))
+    if (!json_integer(json_member(object, "version"), 1, LMX_TRACE_VERSION, &version))
         return lmx_fail(error, "this lmx reads format versions up to %d; use a newer libmutex",
                         LMX_TRACE_VERSION);
-    if (!names && !json_integer(json_member(record, "size"), 1, INT32_MAX, &size))
+    if (!names && !json_integer(json_member(object, "size"), 1, INT32_MAX, &size))
         size = 0;
     if (mode < 0 || size < 1 || size > RUN_MOST_PROCESSES)
         return lmx_fail(error, "\"begin\" needs a \"mode\", and from 1 to %d processes",
                         RUN_MOST_PROCESSES);
-    if (!json_integer(json_member(record, "rank"), 0, size - 1, &file->rank))
+    if (!json_integer(json_member(object, "rank"), 0, size - 1, &file->rank))
         file->rank = LMX_NOBODY;
     file->begun = true;
     if (file->loader->files++)
@@ -67,32 +67,32 @@ static bool read_begin(file_state *file, const json *record, lmx_error *error)
     run->size = (int)size;
     run->mode = (run_mode)mode;
     run->names = read_names(run, names);
-    run->interrupted = json_flag(record, "interrupted");
-    run->cut = json_flag(record, "cut");
-    run->doubt = lmx_arena_string(&run->log.strings, json_string(record, "doubt"));
-    run->unordered = run->doubt && json_flag(record, "unordered");
-    run->warning = lmx_arena_string(&run->log.strings, json_string(record, "warning"));
-    run->least_entries = read_demand(run, json_member(record, "least_entries"));
-    run->most_messages = read_demand(run, json_member(record, "most_messages"));
-    run->is_explored = json_flag(record, "explored");
-    run->is_stuck = json_flag(record, "stuck");
-    run->failure = lmx_arena_string(&run->log.strings, json_string(record, "failure"));
-    run->seconds = json_seconds(record, "seconds");
-    const json *invariant = json_typed(record, "invariant", JSON_OBJECT);
+    run->interrupted = json_flag(object, "interrupted");
+    run->cut = json_flag(object, "cut");
+    run->doubt = lmx_arena_string(&run->log.strings, json_string(object, "doubt"));
+    run->unordered = run->doubt && json_flag(object, "unordered");
+    run->warning = lmx_arena_string(&run->log.strings, json_string(object, "warning"));
+    run->least_entries = read_demand(run, json_member(object, "least_entries"));
+    run->most_messages = read_demand(run, json_member(object, "most_messages"));
+    run->is_explored = json_flag(object, "explored");
+    run->is_stuck = json_flag(object, "stuck");
+    run->failure = lmx_arena_string(&run->log.strings, json_string(object, "failure"));
+    run->seconds = json_seconds(object, "seconds");
+    const json *invariant = json_typed(object, "invariant", JSON_OBJECT);
     int64_t events = 0;
     json_integer(json_member(invariant, "events"), 0, RUN_MOST_EVENTS, &events);
     run->invariant = (run_invariant){
         invariant, lmx_arena_string(&run->log.strings, json_string(invariant, "broken")),
         (size_t)events};
-    if (json_flag(record, "selected"))
+    if (json_flag(object, "selected"))
         return lmx_fail(error, "this file has only some of the events, so it cannot be judged; "
                                "show the trace that it came from");
-    const char *title = json_string(record, json_member(record, "title") ? "title" : "program");
+    const char *title = json_string(object, json_member(object, "title") ? "title" : "program");
     if (title)
         run->title = lmx_arena_string(&run->log.strings, title);
     if (file->rank != LMX_NOBODY)
         file->loader->ranks = lmx_allocate((size_t)size, sizeof(struct rank_file));
-    JSON_EACH (lock, json_typed(record, "locks", JSON_LIST))
+    JSON_EACH (lock, json_typed(object, "locks", JSON_LIST))
         if (!run_read_lock(run, lock, error))
             return false;
     return true;
@@ -111,21 +111,21 @@ static bool is_summary_of_all(const lmx_run *run, const json *summary)
     return messages <= 0 && entries <= 0;
 }
 
-static bool read_record(file_state *file, const json *record, lmx_error *error)
+static bool read_object(file_state *file, const json *object, lmx_error *error)
 {
-    const char *kind = json_string(record, "event");
+    const char *kind = json_string(object, "event");
     if (!kind)
-        return lmx_fail(error, "this is no event record");
+        return lmx_fail(error, "this is no event");
     if (file->begun == (strcmp(kind, "begin") == 0))
-        return lmx_fail(error, "a trace starts with one \"begin\" record");
+        return lmx_fail(error, "a trace starts with one \"begin\" line");
     if (!file->begun)
-        return read_begin(file, record, error);
+        return read_begin(file, object, error);
     if (!file->ended)
         file->ended = strcmp(kind, "end") == 0 || (strcmp(kind, "summary") == 0 &&
-                                                   is_summary_of_all(file->loader->run, record));
+                                                   is_summary_of_all(file->loader->run, object));
     if (strcmp(kind, "lock") == 0)
-        return run_read_lock(file->loader->run, json_member(record, "lock"), error);
-    return run_read_event(file->loader->run, record, error);
+        return run_read_lock(file->loader->run, json_member(object, "lock"), error);
+    return run_read_event(file->loader->run, object, error);
 }
 
 static void note_loss(lmx_run *run)
@@ -152,11 +152,11 @@ bool loader_add(run_loader *loader, FILE *in, const char *name, lmx_error *error
     for (ssize_t length; valid && !cut_short && (length = getline(&line, &room, in)) > 0;) {
         bool marked = !number++ && strncmp(line, BYTE_ORDER_MARK, 3) == 0;
         lmx_arena_reset(&memory);
-        const json *record = json_parse(line + (marked ? 3 : 0), &memory);
+        const json *object = json_parse(line + (marked ? 3 : 0), &memory);
         /* A killed job, or a full disk, can leave half a line at the end. */
-        cut_short = (!record && !is_blank(line) && line[0] == '{' && line[length - 1] != '\n') ||
+        cut_short = (!object && !is_blank(line) && line[0] == '{' && line[length - 1] != '\n') ||
                     run->log.events.count - file.first_event >= loader->most_events;
-        valid = cut_short || is_blank(line) || read_record(&file, record, error);
+        valid = cut_short || is_blank(line) || read_object(&file, object, error);
     }
     /* getline also stops, with no mark on the stream, when a line does not fit in memory. */
     if (valid && !cut_short && !feof(in)) {

@@ -3,10 +3,10 @@
 #include <limits.h>
 
 /* Leaves *number alone if the field is absent. */
-static bool read_number(const json *record, const char *key, int64_t least, int64_t most,
+static bool read_number(const json *object, const char *key, int64_t least, int64_t most,
                         int64_t *number, lmx_error *error)
 {
-    const json *field = json_member(record, key);
+    const json *field = json_member(object, key);
     return !field || json_integer(field, least, most, number) ||
            lmx_fail(error, "\"%s\" must be a whole number from %lld to %lld", key, (long long)least,
                     (long long)most);
@@ -17,10 +17,10 @@ static const char *keep_source(lmx_run *run, const json *value)
     return value ? lmx_arena_copy(&run->log.strings, value->source, value->source_length) : NULL;
 }
 
-static bool read_message(const lmx_lock_info *lock, const json *record, lmx_event *event,
+static bool read_message(const lmx_lock_info *lock, const json *object, lmx_event *event,
                          lmx_error *error)
 {
-    int type = run_type_index(lock, json_string(record, "type"));
+    int type = run_type_index(lock, json_string(object, "type"));
     if (type < 0 || event->peer == LMX_NOBODY)
         return lmx_fail(error, "a message needs a \"peer\", and a \"type\" that its lock declares");
     event->type = lock->types[type].name;
@@ -81,17 +81,17 @@ static const lmx_group *read_decision(lmx_run *run, const lmx_lock_info *lock, c
     return lmx_family_allows(family, run->size, numbers->ranks[0], is_vector) ? numbers : NULL;
 }
 
-static const lmx_wait_info *read_wait(lmx_run *run, const json *record)
+static const lmx_wait_info *read_wait(lmx_run *run, const json *object)
 {
-    const json *list = json_typed(record, "value", JSON_LIST);
-    const char *name = json_string(record, "for");
+    const json *list = json_typed(object, "value", JSON_LIST);
+    const char *name = json_string(object, "for");
     int kind = name ? lmx_choice_index(name, lmx_wait_names) : LMX_FOR_LOCK;
     lmx_wait_info *wait = lmx_arena_allocate(&run->log.strings, 1, sizeof *wait);
     lmx_holding *held =
         lmx_arena_allocate(&run->log.strings, list ? (size_t)list->count : 0, sizeof *held);
     /* A kind from a newer libmutex is taken as one that anybody may end. */
     *wait = (lmx_wait_info){kind < 0 ? LMX_FOR_SIGNAL : (lmx_wait_kind)kind,
-                            kind >= 0 && json_flag(record, "alone"), 0, held};
+                            kind >= 0 && json_flag(object, "alone"), 0, held};
     JSON_EACH (item, list) {
         int64_t id, units, group = 0;
         int mode = json_string(item, "mode")
@@ -114,10 +114,10 @@ static bool read_keys(const json *list, uint64_t *keys)
     return true;
 }
 
-static bool read_sync(lmx_run *run, const json *record, lmx_event *event, lmx_error *error)
+static bool read_sync(lmx_run *run, const json *object, lmx_event *event, lmx_error *error)
 {
-    const json *takes = json_typed(record, "takes", JSON_LIST),
-               *gives = json_typed(record, "gives", JSON_LIST);
+    const json *takes = json_typed(object, "takes", JSON_LIST),
+               *gives = json_typed(object, "gives", JSON_LIST);
     if ((!takes && !gives) || event->rank == LMX_NOBODY)
         return true;
     lmx_sync counts = {takes ? takes->count : 0, gives ? gives->count : 0};
@@ -130,31 +130,31 @@ static bool read_sync(lmx_run *run, const json *record, lmx_event *event, lmx_er
            lmx_fail(error, "\"takes\" and \"gives\" list whole numbers from 1");
 }
 
-static void read_details(lmx_run *run, const lmx_lock_info *lock, const json *record,
+static void read_details(lmx_run *run, const lmx_lock_info *lock, const json *object,
                          lmx_event *event)
 {
-    const json *value = json_member(record, "value");
+    const json *value = json_member(object, "value");
     if (event->kind == LMX_EVENT_EXIT)
-        event->items = read_numbers(run, json_typed(record, "items", JSON_LIST));
+        event->items = read_numbers(run, json_typed(object, "items", JSON_LIST));
     if (lmx_is_input(event))
-        event->roles = read_roles(run, json_typed(record, "state", JSON_OBJECT));
+        event->roles = read_roles(run, json_typed(object, "state", JSON_OBJECT));
     else if (event->kind == LMX_EVENT_ENTER)
         event->numbers = read_numbers(run, value);
     else if (event->kind == LMX_EVENT_DECIDE)
         event->numbers = read_decision(run, lock, value);
     else if (event->kind == LMX_EVENT_WAIT)
-        event->wait = read_wait(run, record);
+        event->wait = read_wait(run, object);
     else if (event->kind == LMX_EVENT_CALL || event->kind == LMX_EVENT_RETURN)
-        event->type = lmx_arena_string(&run->log.strings, json_string(record, "type"));
+        event->type = lmx_arena_string(&run->log.strings, json_string(object, "type"));
 }
 
 /* ---- Events ---- */
 
-bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
+bool run_read_event(lmx_run *run, const json *object, lmx_error *error)
 {
-    const char *name = json_string(record, "event");
+    const char *name = json_string(object, "event");
     if (!name)
-        return lmx_fail(error, "this is no event record");
+        return lmx_fail(error, "this is no event");
     int kind = lmx_choice_index(name, lmx_event_names);
     if (kind < 0)
         return true;
@@ -164,16 +164,16 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
 
     int64_t rank = LMX_NOBODY, peer = LMX_NOBODY, lock = LMX_NO_LOCK, clock = 0, id = 0, units = 0,
             group = 0, thread = 0;
-    const char *mode_name = json_string(record, "mode");
+    const char *mode_name = json_string(object, "mode");
     int mode = mode_name ? lmx_choose("mode", mode_name, lmx_mode_names, error) : LMX_PLAIN;
-    if (mode < 0 || !read_number(record, "group", 0, INT_MAX, &group, error) ||
-        !read_number(record, "thread", 0, INT_MAX, &thread, error) ||
-        !read_number(record, "rank", 0, run->size - 1, &rank, error) ||
-        !read_number(record, "peer", 0, run->size - 1, &peer, error) ||
-        !read_number(record, "lock", 0, JSON_LARGEST_EXACT, &lock, error) ||
-        !read_number(record, "clock", 0, INT64_MAX, &clock, error) ||
-        !read_number(record, "id", 0, JSON_LARGEST_EXACT, &id, error) ||
-        !read_number(record, "units", 0, INT_MAX, &units, error))
+    if (mode < 0 || !read_number(object, "group", 0, INT_MAX, &group, error) ||
+        !read_number(object, "thread", 0, INT_MAX, &thread, error) ||
+        !read_number(object, "rank", 0, run->size - 1, &rank, error) ||
+        !read_number(object, "peer", 0, run->size - 1, &peer, error) ||
+        !read_number(object, "lock", 0, JSON_LARGEST_EXACT, &lock, error) ||
+        !read_number(object, "clock", 0, INT64_MAX, &clock, error) ||
+        !read_number(object, "id", 0, JSON_LARGEST_EXACT, &id, error) ||
+        !read_number(object, "units", 0, INT_MAX, &units, error))
         return false;
 
     lmx_event event = {
@@ -184,21 +184,21 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
         .units = (int)units,
         .group = (int)group,
         .mode = (uint8_t)mode,
-        .trying = json_flag(record, "trying"),
-        .partial = json_flag(record, "partial"),
-        .relayed = json_flag(record, "relayed"),
+        .trying = json_flag(object, "trying"),
+        .partial = json_flag(object, "partial"),
+        .relayed = json_flag(object, "relayed"),
         .lock = lock,
         .clock = (uint64_t)clock,
-        .time = json_seconds(record, "time"),
-        .since = json_seconds(record, "since"),
-        .text = lmx_arena_string(&run->log.strings, json_string(record, "text")),
-        .state = keep_source(run, json_typed(record, "state", JSON_OBJECT)),
-        .payload = keep_source(run, json_typed(record, "payload", JSON_OBJECT)),
-        .value = kind == LMX_EVENT_WAIT ? NULL : keep_source(run, json_member(record, "value")),
+        .time = json_seconds(object, "time"),
+        .since = json_seconds(object, "since"),
+        .text = lmx_arena_string(&run->log.strings, json_string(object, "text")),
+        .state = keep_source(run, json_typed(object, "state", JSON_OBJECT)),
+        .payload = keep_source(run, json_typed(object, "payload", JSON_OBJECT)),
+        .value = kind == LMX_EVENT_WAIT ? NULL : keep_source(run, json_member(object, "value")),
     };
-    if (json_string(record, "site"))
+    if (json_string(object, "site"))
         event.site = run_keep_site(
-            run, (lmx_site){json_string(record, "site"), json_string(record, "caller")});
+            run, (lmx_site){json_string(object, "site"), json_string(object, "caller")});
     if (rank == LMX_NOBODY && !lmx_is_global(event.kind))
         return lmx_fail(error, "this \"%s\" has no \"rank\"", name);
     const lmx_lock_info *info = run_lock(run, lock);
@@ -212,11 +212,11 @@ bool run_read_event(lmx_run *run, const json *record, lmx_error *error)
                         kind == LMX_EVENT_DECIDE ? "value" : "peer");
     if (kind == LMX_EVENT_SEND || lmx_is_arrival(&event)) {
         event.id = (uint64_t)id;
-        if (!read_message(info, record, &event, error))
+        if (!read_message(info, object, &event, error))
             return false;
     }
-    read_details(run, info, record, &event);
-    if (!read_sync(run, record, &event, error))
+    read_details(run, info, object, &event);
+    if (!read_sync(run, object, &event, error))
         return false;
     LMX_PUSH(run->log.events, event);
     return true;

@@ -51,47 +51,47 @@ static bool read_types(lmx_run *run, lmx_lock_info *lock, const json *list)
     return true;
 }
 
-static bool read_values(lmx_run *run, lmx_lock_info *lock, const json *record)
+static bool read_values(lmx_run *run, lmx_lock_info *lock, const json *object)
 {
-    const json *values = json_typed(record, "values", JSON_LIST),
-               *traitors = json_member(record, "traitors");
+    const json *values = json_typed(object, "values", JSON_LIST),
+               *traitors = json_member(object, "traitors");
     int64_t tolerance = 0;
-    json_integer(json_member(record, "tolerance"), 0, INT32_MAX, &tolerance);
+    json_integer(json_member(object, "tolerance"), 0, INT32_MAX, &tolerance);
     lock->tolerance = (int)tolerance;
-    lock->obeys_first = json_flag(record, "obeys_first");
+    lock->obeys_first = json_flag(object, "obeys_first");
     if (values)
         lock->values = json_integers(values, &run->log.strings);
     return (!values || (values->count == run->size && lock->members.count == run->size)) &&
            (!traitors || read_ranks(run, traitors, &lock->traitors));
 }
 
-static double read_cost(const json *record, const char *key, double otherwise)
+static double read_cost(const json *object, const char *key, double otherwise)
 {
-    const json *cost = json_typed(record, key, JSON_NUMBER);
+    const json *cost = json_typed(object, key, JSON_NUMBER);
     return cost && cost->number >= 0 && cost->number < 1e12 ? cost->number : otherwise;
 }
 
-static bool read_description(lmx_run *run, const json *record, lmx_lock_info *lock)
+static bool read_description(lmx_run *run, const json *object, lmx_lock_info *lock)
 {
-    const json *layout = json_member(record, "layout");
+    const json *layout = json_member(object, "layout");
     const char *shape_name = json_string(layout, "shape");
     int shape = shape_name ? lmx_choice_index(shape_name, lmx_shape_names) : -1;
     int64_t capacity, first;
-    lock->name = keep(run, record, "name");
-    lock->algorithm = keep(run, record, "algorithm");
-    lock->family = keep(run, record, "family");
-    lock->summary = keep(run, record, "summary");
-    lock->theory = keep(run, record, "theory");
-    lock->points_to = keep(run, record, "points_to");
-    lock->promises_order = json_flag(record, "promises_order");
-    lock->recorded = json_flag(record, "recorded");
-    lock->highest_wins = json_flag(record, "highest_wins");
-    lock->entries_only = json_flag(record, "entries_only");
-    lock->cost = (lmx_cost){read_cost(record, "least_cost", 0), read_cost(record, "most_cost", -1)};
+    lock->name = keep(run, object, "name");
+    lock->algorithm = keep(run, object, "algorithm");
+    lock->family = keep(run, object, "family");
+    lock->summary = keep(run, object, "summary");
+    lock->theory = keep(run, object, "theory");
+    lock->points_to = keep(run, object, "points_to");
+    lock->promises_order = json_flag(object, "promises_order");
+    lock->recorded = json_flag(object, "recorded");
+    lock->highest_wins = json_flag(object, "highest_wins");
+    lock->entries_only = json_flag(object, "entries_only");
+    lock->cost = (lmx_cost){read_cost(object, "least_cost", 0), read_cost(object, "most_cost", -1)};
     if (!lock->name || !lock->algorithm || !lock->family || shape < 0 ||
-        !json_integer(json_member(record, "capacity"), 0, LMX_MOST_UNITS, &capacity) ||
+        !json_integer(json_member(object, "capacity"), 0, LMX_MOST_UNITS, &capacity) ||
         !json_integer(json_member(layout, "first"), 0, run->size - 1, &first) ||
-        !read_ranks(run, json_member(record, "members"), &lock->members))
+        !read_ranks(run, json_member(object, "members"), &lock->members))
         return false;
     lock->capacity = (int)capacity;
     lock->first = (int)first;
@@ -99,17 +99,17 @@ static bool read_description(lmx_run *run, const json *record, lmx_lock_info *lo
     if (lock->shape != LMX_NO_LINKS)
         lock->links =
             lmx_arena_allocate(&run->log.strings, (size_t)lock->members.count, sizeof(lmx_group));
-    return read_values(run, lock, record) &&
-           read_types(run, lock, json_typed(record, "types", JSON_LIST));
+    return read_values(run, lock, object) &&
+           read_types(run, lock, json_typed(object, "types", JSON_LIST));
 }
 
-bool run_read_lock(lmx_run *run, const json *record, lmx_error *error)
+bool run_read_lock(lmx_run *run, const json *object, lmx_error *error)
 {
     lmx_lock_info lock = {0};
-    if (!json_integer(json_member(record, "id"), 0, JSON_LARGEST_EXACT, &lock.id))
+    if (!json_integer(json_member(object, "id"), 0, JSON_LARGEST_EXACT, &lock.id))
         return lmx_fail(error, "a lock needs an \"id\"");
     if (!run_lock(run, lock.id)) {
-        if (!read_description(run, record, &lock))
+        if (!read_description(run, object, &lock))
             return lmx_fail(error, "the description of lock %lld is damaged", (long long)lock.id);
         LMX_PUSH(run->locks, lock);
         size_t at = run->locks.count - 1;
@@ -117,6 +117,6 @@ bool run_read_lock(lmx_run *run, const json *record, lmx_error *error)
             run->locks.at[at] = run->locks.at[at - 1];
         run->locks.at[at] = lock;
     }
-    return add_links(run, run_lock(run, lock.id), json_member(record, "layout")) ||
+    return add_links(run, run_lock(run, lock.id), json_member(object, "layout")) ||
            lmx_fail(error, "the links of lock %lld do not fit its members", (long long)lock.id);
 }

@@ -1,4 +1,4 @@
-/* Event records: a JSON object on each line. docs/events.md is the format's reference. */
+/* Writes a trace: a JSON object on each line. docs/events.md is the format's reference. */
 #ifndef LMX_WRITE_H
 #define LMX_WRITE_H
 

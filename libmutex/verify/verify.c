@@ -1,6 +1,6 @@
 #include "verify/verify.h"
 
-#include "verify/properties.h"
+#include "verify/verdict/properties.h"
 
 static void tally(const lock_history *history)
 {

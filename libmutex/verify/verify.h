@@ -2,7 +2,7 @@
 #ifndef LMX_VERIFY_H
 #define LMX_VERIFY_H
 
-#include "verify/verdict.h"
+#include "verify/verdict/verdict.h"
 
 /* The run must be linked. */
 void verify_run(const lmx_run *run, run_verdict *verdict);

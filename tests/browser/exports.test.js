@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { JSDOM } from "jsdom";
-import { HOSTILE, HOSTILE_NAME, hostileScenario, lmx, records } from "./helpers.js";
+import { HOSTILE, HOSTILE_NAME, hostileScenario, lmx, jsonLines } from "./helpers.js";
 
-const SCENARIOS = [...records("list").map(({ scenarios }) => scenarios[0].name), "token-ring/duplicate", "raymond/partition", hostileScenario()];
+const SCENARIOS = [...jsonLines("list").map(({ scenarios }) => scenarios[0].name), "token-ring/duplicate", "raymond/partition", hostileScenario()];
 const count = (events, ...kinds) => events.filter(({ event }) => kinds.includes(event)).length;
 
 test("Mermaid parses every export, with an arrow for each message and the text intact", async () => {
@@ -16,7 +16,7 @@ test("Mermaid parses every export, with an arrow for each message and the text i
     await mermaid.parse(text);
     const { db } = await mermaid.mermaidAPI.getDiagramFromText(text);
     const arrows = db.getMessages().filter(({ type }) => [db.LINETYPE.SOLID, db.LINETYPE.DOTTED_CROSS].includes(type));
-    assert.equal(arrows.length, count(records("run", "--sim", name), "receive", "drop"), name);
+    assert.equal(arrows.length, count(jsonLines("run", "--sim", name), "receive", "drop"), name);
     if (name === "hostile.scn") assert.deepEqual([plain(db.getMessages()[0].message), plain(db.getActor("p0").description)], [HOSTILE, HOSTILE_NAME]);
   }
   await assert.rejects(mermaid.parse("sequenceDiagram\n a->>b: one; two"));
@@ -30,7 +30,7 @@ test("Chrome's trace engine reads every export, with a flow for each message", a
     const model = TraceModel.Model.createWithAllHandlers();
     await model.parse(traceEvents);
     const { Flows, Meta } = model.parsedTrace().data;
-    const events = records("run", "--sim", name);
+    const events = jsonLines("run", "--sim", name);
     assert.equal(Flows.flows.length, count(events, "receive"), name);
     assert.equal(Meta.processNames.get(1).args.name, events[0].processes[0]);
     assert.ok(Flows.flows.every(([send, receive]) => send.ts < receive.ts));

@@ -23,7 +23,7 @@ export function lmx(...words) {
   return stdout;
 }
 
-export function records(...words) {
+export function jsonLines(...words) {
   return lmx(...words, "--format", "jsonl").trim().split("\n").map((line) => JSON.parse(line));
 }
 
@@ -39,7 +39,7 @@ export function hostileScenario() {
 const inFirefox = process.env.BROWSER === "firefox";
 export const PHONE = { width: 390, height: 720 };
 /** With SWEEP=short, each has only its first scenario. */
-export const ALGORITHMS = records("list").map(({ name, scenarios }) => ({ name, scenarios: process.env.SWEEP === "short" ? scenarios.slice(0, 1) : scenarios }));
+export const ALGORITHMS = jsonLines("list").map(({ name, scenarios }) => ({ name, scenarios: process.env.SWEEP === "short" ? scenarios.slice(0, 1) : scenarios }));
 export const EXAMPLES = ALGORITHMS.flatMap(({ scenarios }) => scenarios.map(({ name }) => name));
 
 /** Otherwise most of Firefox's time goes in starting a process for each page. */

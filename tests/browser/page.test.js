@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { ALGORITHMS, build, HOSTILE, HOSTILE_NAME, hostileScenario, lmx, records, scratch, withPage } from "./helpers.js";
+import { ALGORITHMS, build, HOSTILE, HOSTILE_NAME, hostileScenario, lmx, jsonLines, scratch, withPage } from "./helpers.js";
 
 /** What each frame must show, worked out from the events alone. */
 function expectedFrames([begin, ...events]) {
@@ -51,7 +51,7 @@ for (const { name, scenarios } of ALGORITHMS) {
     const pathOf = (scenario) => `${build}/site/runs/${scenario.name}.html`;
     await withPage(pathOf(scenarios[0]), async (page) => {
       for (const scenario of scenarios) {
-        const wanted = expectedFrames(records("run", "--sim", scenario.name));
+        const wanted = expectedFrames(jsonLines("run", "--sim", scenario.name));
         if (scenario !== scenarios[0]) await page.goto(`file://${pathOf(scenario)}`);
         const { forward, back } = await page.evaluate(walk, wanted.length);
         assert.deepEqual(back, forward);

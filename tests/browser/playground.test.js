@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { build, download, EXAMPLES, PHONE, records, withPage } from "./helpers.js";
+import { build, download, EXAMPLES, PHONE, jsonLines, withPage } from "./helpers.js";
 
 const PLAYGROUND = `${build}/site/playground.html`;
 const playing = (use, rest = "", viewport = undefined) => withPage(PLAYGROUND + rest, (page) => page.waitForSelector(".counter").then(() => use(page)), viewport);
@@ -73,7 +73,7 @@ function finishFromEveryStep(name) {
 test("from every step of every example, running to the end gives that example's outcome", () =>
   playing(async (page) => {
     for (const name of EXAMPLES) {
-      const events = records("run", "--sim", name);
+      const events = jsonLines("run", "--sim", name);
       const steps = events.filter(({ event }) => !["begin", "init", "send", "enter", "refuse", "decide", "summary"].includes(event)).length;
       const outcomes = await page.evaluate(finishFromEveryStep, name);
       assert.equal(outcomes.length, 1, name);

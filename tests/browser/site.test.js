@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { test } from "node:test";
-import { build, download, records, scratch, withPage } from "./helpers.js";
+import { build, download, jsonLines, scratch, withPage } from "./helpers.js";
 
 const stepsOf = (events) => events.filter(({ event }) => !["begin", "init", "send", "enter", "decide", "summary"].includes(event));
 
 test("the menu filters by algorithm and size, and leads to a run", () =>
   withPage(`${build}/site/index.html`, async (page) => {
-    assert.equal(await page.locator("section").count(), records("list").length);
+    assert.equal(await page.locator("section").count(), jsonLines("list").length);
     await page.selectOption("[aria-label=Algorithm]", "maekawa");
     await page.selectOption("[aria-label=Processes]", "13");
     await page.click("li a");
@@ -22,7 +22,7 @@ test("the menu filters by algorithm and size, and leads to a run", () =>
 test("the explorer shows two quorums and where they meet", () =>
   withPage(`${build}/site/quorums.html`, async (page) => {
     for (const [kind, size] of [["billiard", 40], ["grid", 14], ["cyclic", 13]]) {
-      const table = records("quorums", kind, String(size));
+      const table = jsonLines("quorums", kind, String(size));
       await page.selectOption("[aria-label=Layout]", kind);
       await page.selectOption("[aria-label=Processes]", { index: kind === "billiard" ? 3 : size - 2 });
       await page.click("[data-rank='2']");
@@ -52,7 +52,7 @@ test("what is played in the playground replays on MPI with the same events", () 
     await page.fill("[aria-label='Request times']", "P2 @ 7");
     await page.click("#finish");
 
-    const steps = stepsOf(records("run", await download(page)));
+    const steps = stepsOf(jsonLines("run", await download(page)));
     assert.deepEqual(steps.slice(0, 5).map(({ event, rank }) => `${event} ${rank}`), ["request 0", "request 1", "receive 1", "drop 2", "crash 1"]);
     assert.equal(await page.textContent(".counter"), `step ${steps.length} of ${steps.length}`);
     for (const { text } of steps.reverse()) {

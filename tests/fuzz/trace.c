@@ -1,6 +1,6 @@
 /* Reads any bytes as stored traces, with a new file at each "begin", and judges what passes. */
+#include "render/json_lines.h"
 #include "render/phrase.h"
-#include "render/records.h"
 #include "trace/load.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -10,7 +10,7 @@ static void use(const lmx_run *run)
     run_verdict verdict;
     lmx_text text = {0};
     verify_run(run, &verdict);
-    records_add_summary(&text, run, &verdict);
+    json_lines_add_summary(&text, run, &verdict);
     run_write_begin(run, &text);
     for (size_t i = 0; i < run->log.events.count; i++) {
         phrase_event(&text, run, i);

@@ -1,6 +1,6 @@
 /* Hangs and starvation, judged on evidence with made-up times. */
-#include "calls/activity.h"
 #include "check.h"
+#include "recording/activity.h"
 #include "verify/verify.h"
 
 /* Each word is an event: a letter, a rank, and "@" with its time.
@@ -89,11 +89,11 @@ static void starvation(void)
 
 /* A letter for each look. The thread has r: run, z: woken often, s: slept throughout, f: been in a
  * futex throughout, p: polled, m: sent a message, b: been in one blocking call. */
-static void shows(calls_activity wanted, const char *looks)
+static void shows(journal_activity wanted, const char *looks)
 {
     thread_history history = {0};
     thread_look look = {0};
-    calls_activity got = CALLS_BUSY;
+    journal_activity got = JOURNAL_BUSY;
     for (const char *c = looks; *c; c++) {
         look.now += 100;
         look.state = *c == 'r' ? RUNS : *c == 'f' ? WAITS_FOR_THREAD : WAITS_OTHERWISE;
@@ -108,17 +108,17 @@ static void shows(calls_activity wanted, const char *looks)
 
 static void activities(void)
 {
-    shows(CALLS_BUSY, "mb");
-    shows(CALLS_BLOCKED, "mbb");
-    shows(CALLS_JOINED, "mf");
-    shows(CALLS_POLLING, "p");
-    shows(CALLS_POLLING, "mpssspsss");
-    shows(CALLS_BUSY, "mppppsssss");
-    shows(CALLS_BUSY, "ppm");
-    shows(CALLS_DOZING, "mzz");
-    shows(CALLS_LOOPING, "mrr");
-    shows(CALLS_LOOPING, "msssrsssrsss");
-    shows(CALLS_BUSY, "mrrrsssss");
+    shows(JOURNAL_BUSY, "mb");
+    shows(JOURNAL_BLOCKED, "mbb");
+    shows(JOURNAL_JOINED, "mf");
+    shows(JOURNAL_POLLING, "p");
+    shows(JOURNAL_POLLING, "mpssspsss");
+    shows(JOURNAL_BUSY, "mppppsssss");
+    shows(JOURNAL_BUSY, "ppm");
+    shows(JOURNAL_DOZING, "mzz");
+    shows(JOURNAL_LOOPING, "mrr");
+    shows(JOURNAL_LOOPING, "msssrsssrsss");
+    shows(JOURNAL_BUSY, "mrrrsssss");
 }
 
 int main(void)

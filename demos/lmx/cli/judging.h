@@ -2,11 +2,11 @@
 #ifndef LMX_CLI_JUDGING_H
 #define LMX_CLI_JUDGING_H
 
-#include "calls/announcements.h"
-#include "calls/rules.h"
-#include "calls/tags.h"
 #include "cli/options.h"
 #include "language/assignment.h"
+#include "recording/announcements.h"
+#include "recording/rules.h"
+#include "recording/tags.h"
 #include "trace/json.h"
 
 extern const option judging_options[];

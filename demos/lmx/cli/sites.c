@@ -148,7 +148,7 @@ static void resolve_file(resolver *r, frame *first)
 {
     struct stat facts;
     bool is_same = stat(first->path, &facts) == 0 && S_ISREG(facts.st_mode) &&
-                   calls_stamp(facts.st_size, facts.st_mtime) == first->stamp,
+                   journal_stamp(facts.st_size, facts.st_mtime) == first->stamp,
          is_code = strncmp(first->line, "0x", 2) == 0;
     FILE *in = is_same && is_code ? tmpfile() : NULL, *out = in ? tmpfile() : NULL;
     for (frame *f = first; f; f = next_in_file(r, f, first)) {
@@ -167,30 +167,29 @@ static void resolve_file(resolver *r, frame *first)
 }
 
 /* The first pass finds the frames, and the second takes their places. */
-static void visit(resolver *r, rank_calls *own, const calls_record *record, bool is_resolved)
+static void visit(resolver *r, rank_recording *own, const journal_row *row, bool is_resolved)
 {
-    char *lines = lmx_arena_copy(&r->memory, calls_data(record), record->bytes), *rest;
+    char *lines = lmx_arena_copy(&r->memory, row_data(row), row->bytes), *rest;
     const char *places[2] = {0};
     for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         const frame *f = frame_of(r, line);
         for (int i = 0; f && i < 2 && f->places[i] && !places[1]; i++)
             places[places[0] != NULL] = f->places[i];
     }
-    while (is_resolved && places[0] && own->sites.count <= record->number)
+    while (is_resolved && places[0] && own->sites.count <= row->number)
         LMX_PUSH(own->sites, NULL);
     if (is_resolved && places[0])
-        own->sites.at[record->number] = run_keep_site(r->run, (lmx_site){places[0], places[1]});
+        own->sites.at[row->number] = run_keep_site(r->run, (lmx_site){places[0], places[1]});
 }
 
-void sites_resolve(job_calls *job, lmx_run *run)
+void sites_resolve(job_recording *job, lmx_run *run)
 {
     resolver r = {run};
     for (int is_resolved = 0; is_resolved <= 1; is_resolved++) {
         for (int rank = 0; rank < job->size; rank++)
-            EACH_CALL (record, &job->ranks[rank].file)
-                if (record->kind == CALLS_SITE && record->number &&
-                    record->number < CALLS_MOST_SITES)
-                    visit(&r, &job->ranks[rank], record, is_resolved);
+            EACH_ROW(row, &job->ranks[rank].file)
+        if (row->kind == JOURNAL_SITE && row->number && row->number < JOURNAL_MOST_SITES)
+            visit(&r, &job->ranks[rank], row, is_resolved);
         for (frame *f = r.frames.at; f < r.frames.at + r.frames.count; f++)
             if (!f->is_resolved)
                 resolve_file(&r, f);

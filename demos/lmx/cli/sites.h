@@ -2,10 +2,10 @@
 #ifndef LMX_CLI_SITES_H
 #define LMX_CLI_SITES_H
 
-#include "calls/match.h"
+#include "recording/match.h"
 #include "trace/run.h"
 
 /* Fills in each rank's sites, and the run's sources. A program that has changed since gets none. */
-void sites_resolve(job_calls *job, lmx_run *run);
+void sites_resolve(job_recording *job, lmx_run *run);
 
 #endif

@@ -1,9 +1,9 @@
 #include "cli/stored_run.h"
 
-#include "calls/sections.h"
-#include "calls/shapes.h"
 #include "cli/output_file.h"
 #include "cli/sites.h"
+#include "recording/sections.h"
+#include "recording/shapes.h"
 #include "trace/folder.h"
 #include "trace/load.h"
 
@@ -12,20 +12,20 @@
 
 typedef struct {
     run_loader traces;
-    job_calls calls;
+    job_recording recording;
 } sources;
 
-static bool load_file(sources *from, const char *path, bool has_calls, lmx_error *error)
+static bool load_file(sources *from, const char *path, bool is_journal, lmx_error *error)
 {
     FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
     if (!in)
         return lmx_fail(error, "%s: %s", path, strerror(errno));
     output_file_protect(path);
-    bool loaded = has_calls ? recording_add(&from->calls, in, path, error)
-                            : loader_add(&from->traces, in, path, error);
+    bool loaded = is_journal ? recording_add(&from->recording, in, path, error)
+                             : loader_add(&from->traces, in, path, error);
     fclose(in);
     return loaded &&
-           (!from->calls.ranks || !from->traces.files ||
+           (!from->recording.ranks || !from->traces.files ||
             lmx_fail(error, "%s: this file is from another run than those before it", path));
 }
 
@@ -40,7 +40,7 @@ static bool load_path(sources *from, const char *path, lmx_error *error)
     int count = scandir(path, &entries, is_trace, alphasort);
     if (count < 0)
         return load_file(from, path,
-                         lmx_is_calls_name(strrchr(path, '/') ? strrchr(path, '/') + 1 : path),
+                         lmx_is_journal_name(strrchr(path, '/') ? strrchr(path, '/') + 1 : path),
                          error);
     bool loaded = count || lmx_fail(error,
                                     "%s: there is no trace here; run the program with \"lmx "
@@ -49,7 +49,7 @@ static bool load_path(sources *from, const char *path, lmx_error *error)
     for (int i = 0; i < count; i++) {
         lmx_text file = {0};
         lmx_text_printf(&file, "%s/%s", path, entries[i]->d_name);
-        loaded = loaded && load_file(from, file.at, lmx_is_calls_name(entries[i]->d_name), error);
+        loaded = loaded && load_file(from, file.at, lmx_is_journal_name(entries[i]->d_name), error);
         lmx_text_free(&file);
         free(entries[i]);
     }
@@ -121,11 +121,11 @@ static bool withdraw_verdicts(stored_run *s)
     return explained || verdict_has_failure(&s->verdict);
 }
 
-bool stored_run_judge(stored_run *s, job_calls *calls, judging *j, size_t most_events,
+bool stored_run_judge(stored_run *s, job_recording *recording, judging *j, size_t most_events,
                       lmx_error *error)
 {
     bool valid =
-        (!calls->ranks || recording_to_run(calls, &j->tags, most_events, &s->run, error)) &&
+        (!recording->ranks || recording_to_run(recording, &j->tags, most_events, &s->run, error)) &&
         mark_lines(s, j, error);
     if (valid)
         verify_run(&s->run, &s->verdict);
@@ -152,29 +152,29 @@ bool stored_run_open(stored_run *s, const char *path, const options *given, size
     bool valid = load_path(&from, path, error);
     if (!valid && s->run.log.events.count == RUN_MOST_EVENTS)
         lmx_error_append(error, "; --first N takes only the first N of each rank");
-    if (!loader_finish(&from.traces, &late) && valid && !from.calls.ranks)
+    if (!loader_finish(&from.traces, &late) && valid && !from.recording.ranks)
         valid = lmx_fail(error, "%s: %s", path, late.text);
-    const json *stored = recording_options(&from.calls);
+    const json *stored = recording_options(&from.recording);
     if (json_string(stored, "program"))
         s->run.title = lmx_arena_string(&s->run.log.strings, json_string(stored, "program"));
     if (valid && !(valid = judging_choose(&j, given, stored, error)))
         lmx_error_prepend(error, "lmx: ");
     if (!valid)
         run_free(&s->run);
-    if (valid && from.calls.ranks) {
-        sites_resolve(&from.calls, &s->run);
+    if (valid && from.recording.ranks) {
+        sites_resolve(&from.recording, &s->run);
         s->sites =
-            lmx_arena_allocate(&s->run.log.strings, (size_t)from.calls.size, sizeof *s->sites);
-        for (int rank = 0; rank < from.calls.size; rank++) {
-            const rank_calls *own = &from.calls.ranks[rank];
+            lmx_arena_allocate(&s->run.log.strings, (size_t)from.recording.size, sizeof *s->sites);
+        for (int rank = 0; rank < from.recording.size; rank++) {
+            const rank_recording *own = &from.recording.ranks[rank];
             s->sites[rank] =
                 (struct site_list){lmx_arena_duplicate(&s->run.log.strings, own->sites.at,
                                                        own->sites.count, sizeof(lmx_site *)),
                                    own->sites.count};
         }
     }
-    valid = valid && stored_run_judge(s, &from.calls, &j, most_events, error);
+    valid = valid && stored_run_judge(s, &from.recording, &j, most_events, error);
     judging_free(&j);
-    calls_free(&from.calls);
+    recording_free(&from.recording);
     return valid;
 }

@@ -2,8 +2,8 @@
 #ifndef LMX_CLI_STORED_RUN_H
 #define LMX_CLI_STORED_RUN_H
 
-#include "calls/recording.h"
 #include "cli/judging.h"
+#include "recording/read.h"
 #include "verify/verify.h"
 
 typedef struct {
@@ -24,7 +24,7 @@ bool stored_run_open(stored_run *s, const char *path, const options *given, size
                      lmx_error *error);
 
 /* The second half of that, for calls that are in memory. `s` starts as zeros. */
-bool stored_run_judge(stored_run *s, job_calls *calls, judging *j, size_t most_events,
+bool stored_run_judge(stored_run *s, job_recording *recording, judging *j, size_t most_events,
                       lmx_error *error);
 
 /* Whether the program hangs, or its locks are in a deadlock, so surely that it may be stopped. */

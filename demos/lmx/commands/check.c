@@ -367,7 +367,7 @@ static int run_check(const options *o)
     check_job job = {.options = o, .seed = 1};
     lmx_error error;
     if (!output_choose_look(&job.output, o, &error) ||
-        !option_choice(o, "format", (const char *[]){"text", "jsonl", NULL}, &job.as_record,
+        !option_choice(o, "format", (const char *[]){"text", "jsonl", NULL}, &job.as_json,
                        &error) ||
         !output_suits_scenario(job.output.path, &error))
         return refuse_usage(&error);

@@ -13,7 +13,7 @@ typedef struct {
     lmx_algorithm algorithm; /* the scenario's, with the promises that it is held to */
     model model;
     search search;
-    int as_record, way;
+    int as_json, way;
     int64_t seed;
     int64_t runs; /* 0 for an exhaustive search */
     size_t most_memory;

@@ -1,4 +1,4 @@
-/* The result of lmx check, as text or as one JSON record. */
+/* The result of lmx check, as text or as one line of JSON. */
 #include "commands/check_job.h"
 
 #include "cli/output_file.h"
@@ -258,7 +258,7 @@ static void report_text(const check_job *job, const char *subject)
     terminal_free(&f);
 }
 
-static void report_record(const check_job *job, const char *subject)
+static void report_json(const check_job *job, const char *subject)
 {
     const search *s = &job->search;
     lmx_text out = {0};
@@ -300,8 +300,8 @@ void check_report(const check_job *job)
 {
     lmx_text subject = {0};
     describe_subject(job, &subject);
-    if (job->as_record)
-        report_record(job, subject.at);
+    if (job->as_json)
+        report_json(job, subject.at);
     else
         report_text(job, subject.at);
     lmx_text_free(&subject);

@@ -3,7 +3,7 @@
 #define LMX_RUN_FIGURES_H
 
 #include "figures/picture.h"
-#include "verify/verdict.h"
+#include "verify/verdict/verdict.h"
 
 void draw_space_time(picture *p, const lmx_run *run, bool with_clocks);
 

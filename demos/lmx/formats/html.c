@@ -19,7 +19,7 @@ static bool render(const rendering *r, lmx_error *error)
     lmx_write_string(&data, "only", r->how->selection.only);
     lmx_write_string(&data, "lock", r->how->selection.lock);
     lmx_write_string(&data, "ranks", r->how->selection.ranks);
-    fprintf(r->out, "{\"clocks\":%s,\"records\":%s}%s",
+    fprintf(r->out, "{\"clocks\":%s,\"objects\":%s}%s",
             r->how->hidden & HIDE_CLOCKS ? "false" : "true", data.at, mark + strlen(DATA_MARK));
     lmx_text_free(&data);
     return true;

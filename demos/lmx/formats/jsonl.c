@@ -1,10 +1,10 @@
 /* --format jsonl */
 #include "formats/format.h"
-#include "render/records.h"
+#include "render/json_lines.h"
 
 static bool render(const rendering *r, lmx_error *error)
 {
-    records_write(r->out, r->run, r->how->hidden & HIDE_SUMMARY ? NULL : r->verdict);
+    json_lines_write(r->out, r->run, r->how->hidden & HIDE_SUMMARY ? NULL : r->verdict);
     return true;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     const lmx_run *run;
     int64_t *times, step;      /* microseconds */
     LMX_ARRAY(track) * tracks; /* by rank */
-    lmx_text record, words;
+    lmx_text line, words;
     bool begun;
 } exporter;
 
@@ -23,11 +23,11 @@ typedef struct {
 static void emit(exporter *e, const char *phase, int rank, size_t thread, int64_t time,
                  const char *name, const char *rest)
 {
-    lmx_text_clear(&e->record);
-    lmx_text_printf(&e->record, "{\"ph\":\"%s\",\"cat\":\"lmx\",\"pid\":%d,\"tid\":%zu,\"ts\":%lld",
+    lmx_text_clear(&e->line);
+    lmx_text_printf(&e->line, "{\"ph\":\"%s\",\"cat\":\"lmx\",\"pid\":%d,\"tid\":%zu,\"ts\":%lld",
                     phase, rank + 1, thread + 1, (long long)time);
-    lmx_write_string(&e->record, "name", name);
-    fprintf(e->out, "%s%s%s}", e->begun ? ",\n" : "", e->record.at, rest);
+    lmx_write_string(&e->line, "name", name);
+    fprintf(e->out, "%s%s%s}", e->begun ? ",\n" : "", e->line.at, rest);
     e->begun = true;
 }
 
@@ -155,7 +155,7 @@ static bool render(const rendering *r, lmx_error *error)
     fputs("\n]}\n", r->out);
     free(e.tracks);
     free(e.times);
-    lmx_text_free(&e.record);
+    lmx_text_free(&e.line);
     lmx_text_free(&e.words);
     return true;
 }

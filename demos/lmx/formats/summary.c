@@ -1,7 +1,7 @@
 #include "formats/summary.h"
 
 #include "render/phrase.h"
-#include "verify/outcome.h"
+#include "verify/decisions/outcome.h"
 
 enum { LABEL_WIDTH = 13, MOST_ENTRIES_NAMED = 60, MOST_LOCKS_DETAILED = 12 };
 

@@ -47,7 +47,7 @@ static bool build(examiner *e, const submission *own, lmx_text *why)
     return compile(e, "handed-in", &own->sources, why);
 }
 
-/* Its last record, if that is of this kind. If not, the report says why. */
+/* Its last line of JSON, if that is of this kind. If not, the report says why. */
 static const json *run_lmx(const examiner *e, const char *const *words, const char *kind,
                            lmx_arena *memory, test_report *report)
 {
@@ -90,23 +90,23 @@ static void check(examiner *e, const assignment_test *test, lmx_arena *memory, t
         *next++ = "--unordered";
     if (test->kind == TEST_RANDOM)
         *next = word(memory, "--random=%d", test->runs);
-    const json *record = run_lmx(e, words, "check", memory, report),
-               *failure = json_member(record, "failure");
-    if (!record)
+    const json *object = run_lmx(e, words, "check", memory, report),
+               *failure = json_member(object, "failure");
+    if (!object)
         return;
     if (failure) {
         report->result = FAILED;
         lmx_text_printf(&report->why, "%s is violated: %s", json_string(failure, "property"),
                         json_string(failure, "text"));
         lmx_text_printf(&report->evidence, "%s", json_string(failure, "scenario"));
-    } else if (!json_flag(record, "complete")) {
+    } else if (!json_flag(object, "complete")) {
         report->result = UNFINISHED;
         lmx_text_add(
             &report->why,
             "no failure was found, but there are too many states for the limits. Set unused parts "
             "of the state back to zero, and keep no counter that you do not need");
-    } else if (!json_member(json_member(record, "verdicts"), "exclusion") ||
-               json_member(json_member(record, "verdicts"), "concurrency")) {
+    } else if (!json_member(json_member(object, "verdicts"), "exclusion") ||
+               json_member(json_member(object, "verdicts"), "concurrency")) {
         report->result = FAILED;
         lmx_text_add(&report->why, "it is no mutex; leave .family out of the descriptor");
     } else {

@@ -1,6 +1,6 @@
 #include "check/model/model.h"
 
-#include "verify/outcome.h"
+#include "verify/decisions/outcome.h"
 
 void model_open(model *m, model_rules rules)
 {

@@ -1,7 +1,7 @@
 #include "explore/mpi/data.h"
 
 #include "base/memory.h"
-#include "record/values.h"
+#include "recorder/mpi/values.h"
 
 int data_check(typed_data d, MPI_Comm comm)
 {

@@ -3,7 +3,7 @@
 #ifndef LMX_EXPLORE_REAL_H
 #define LMX_EXPLORE_REAL_H
 
-#include "record/next.h"
+#include "recorder/process/next.h"
 
 #include "explore/world/schedule.h"
 

@@ -1,6 +1,6 @@
 /* glibc builds C11's threads on its own pthreads directly, which would pass the scheduler by. */
 #include "base/memory.h"
-#include "record/thread.h"
+#include "recorder/process/thread.h"
 
 #include <errno.h>
 #include <pthread.h>

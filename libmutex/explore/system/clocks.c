@@ -1,5 +1,5 @@
 /* Time and sleeps, which are virtual; and whatever else a program takes its chance from. */
-#include "record/next.h"
+#include "recorder/process/next.h"
 
 #include "base/random.h"
 #include "explore/system/cancel.h"

@@ -1,6 +1,6 @@
 /* What threads wait for each other with. A lock's own memory says whether it is taken, so these
  * only try it, and wait in the scheduler. A condition never wakes a thread for no reason. */
-#include "record/next.h"
+#include "recorder/process/next.h"
 
 #include "explore/system/cancel.h"
 #include "explore/system/python.h"

@@ -1,6 +1,6 @@
 /* Calls of the C library that reach outside a run, or would order its ranks unseen. refused.sh does
  * the same for MPI's. */
-#include "record/next.h"
+#include "recorder/process/next.h"
 
 #include "explore/world/schedule.h"
 #include "mpi/transport/shared_memory.h"

@@ -1,4 +1,4 @@
-#include "record/next.h"
+#include "recorder/process/next.h"
 
 #include "base/random.h"
 #include "explore/system/cancel.h"

@@ -1,7 +1,7 @@
 #include "explore/world/delays.h"
 
 #include "base/random.h"
-#include "record/sites.h"
+#include "recorder/process/sites.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #ifndef LMX_EXPLORE_PLAN_H
 #define LMX_EXPLORE_PLAN_H
 
-#include "trace/calls.h"
+#include "trace/journal_format.h"
 
 #include <stdbool.h>
 
@@ -56,9 +56,9 @@ typedef struct {
     int thread;     /* by its number in the recording; 0 if it has none yet */
     int place;      /* of that thread among its rank's, with 0 for the main one */
     int64_t time, length;
-    uint32_t site; /* in its rank's recording, or 0 */
-    char
-        call[CALLS_NAME_BYTES]; /* where a thread is held up, or the collective call of a message */
+    uint32_t site;                 /* in its rank's recording, or 0 */
+    char call[JOURNAL_NAME_BYTES]; /* where a thread is held up, or the collective call of a message
+                                    */
 } explore_delay;
 
 typedef struct {
@@ -67,7 +67,7 @@ typedef struct {
     bool has_read_input, was_stopped;
     bool has_timed_work; /* by the real clock, which alone can differ between two runs of a seed */
     int stopped_thread;  /* for a debugger */
-    size_t log_bytes[EXPLORE_MOST_RANKS];
+    size_t journal_bytes[EXPLORE_MOST_RANKS];
     int delay_count;
     explore_delay delays[EXPLORE_MOST_DELAYS];
 } explore_outcome;
@@ -75,7 +75,7 @@ typedef struct {
 typedef struct {
     explore_plan plan;
     explore_outcome outcome;
-    _Alignas(4096) char logs[][EXPLORE_LOG_BYTES];
+    _Alignas(4096) char journals[][EXPLORE_LOG_BYTES];
 } explore_exchange;
 
 static inline size_t explore_exchange_bytes(int size)

@@ -1,0 +1,32 @@
+#include "recording/activity.h"
+
+/* To wake so often between two looks is to watch a flag, and not to rest. */
+enum { DOZES = 4 };
+
+journal_activity activity_of(thread_history *h, thread_look look)
+{
+    thread_look last = h->last;
+    bool has_moved = look.state == RUNS || look.turns != last.turns;
+    if (!last.now || look.traffic > last.now) {
+        *h = (thread_history){.moved = look.now};
+    } else if (has_moved) {
+        if (look.now - h->moved > h->longest_rest)
+            h->longest_rest = look.now - h->moved;
+        h->moved = look.now;
+        h->rounds += h->rounds < 2;
+    }
+    h->last = look;
+    /* A rest that is much longer than any before it is no longer a part of a loop. */
+    h->round_began = look.now - 2 * h->longest_rest - (last.now ? look.now - last.now : look.now);
+    bool goes_round = h->rounds == 2 && h->moved >= h->round_began;
+    if (look.blocked_since)
+        return look.blocked_since <= last.now ? JOURNAL_BLOCKED : JOURNAL_BUSY;
+    if (look.state == WAITS_FOR_THREAD && !has_moved)
+        return JOURNAL_JOINED;
+    if (look.polled > look.traffic && look.polled >= h->round_began)
+        return JOURNAL_POLLING;
+    if (!goes_round)
+        return JOURNAL_BUSY;
+    return look.state != RUNS && look.turns - last.turns >= DOZES ? JOURNAL_DOZING
+                                                                  : JOURNAL_LOOPING;
+}

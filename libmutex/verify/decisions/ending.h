@@ -1,0 +1,30 @@
+/* How the processes stand once nothing more can happen, and the rules of two families for that. */
+#ifndef LMX_ENDING_H
+#define LMX_ENDING_H
+
+#include "verify/verdict/verdict.h"
+
+typedef struct {
+    lmx_family family;
+    int size;
+    int commander;    /* whose value is the valid one, or LMX_NOBODY */
+    bool undisturbed; /* by any fault or time-out */
+    const char *const *names;
+    const standing *of; /* by rank */
+    lmx_text *text;     /* gets the reason; may be NULL */
+    int tolerance;      /* by how much two clocks may differ in the end */
+} outcome;
+
+static inline bool standing_is_correct(const standing *s)
+{
+    return !s->crashed && !s->traitor;
+}
+
+#define TELL(o, ...) ((o)->text ? lmx_text_printf((o)->text, __VA_ARGS__) : (void)0)
+
+/* cycles.c: validity is that no phantom is announced, and termination that no cycle is missed. */
+bool cycles_hold(const outcome *o, property which);
+/* skew.c: agreement and validity, of clocks that have been set. */
+bool skew_holds(const outcome *o, property which);
+
+#endif

@@ -1,0 +1,247 @@
+/* Whether a recorded program hangs. This is the only place that decides it.
+ *
+ * The evidence is the run's events with their times, and a `wait` at its end for each thread. If
+ * all threads are blocked, and nothing is under way, they are stuck for certain. One that polls or
+ * loops may only be passing the time, so it counts as stuck only after an unusual silence, and if
+ * somebody wants something. A silence that is neither a hang nor explained is a doubt.
+ */
+#include "verify/verdict/properties.h"
+
+/* In seconds. A silence is unusual if it is twice any before, and lasts for the short time or for
+ * half of the run. After the long time, nobody need be seen to want anything. */
+#define SHORT_SILENCE 1.0
+#define LONG_SILENCE 10.0
+enum { MOST_TOLD = 12 };
+
+typedef struct {
+    int requests, sections;
+    bool crashed;
+    bool has_asked; /* since its last section, it has rested and then sent something unprovoked */
+    double left;
+    const lmx_event *step;
+} rank_end;
+
+typedef struct {
+    const lmx_run *run;
+    rank_end *ranks;
+    LMX_ARRAY(int) waits;
+    bool has_requests, has_exits;
+    int waiting;    /* ranks with a request */
+    bool is_wanted; /* by one of those; or else, without requests, by a rank that seems to have
+                       asked */
+    size_t messages;
+    double last_active, longest_silence, silence;
+} program_end;
+
+static void follow(program_end *end, const lmx_event *event)
+{
+    rank_end *own = &end->ranks[event->rank];
+    lmx_follow_phase(event, &own->requests, &own->sections, &own->crashed);
+    end->has_requests |= event->kind == LMX_EVENT_REQUEST;
+    own->step = lmx_opens_step(event) ? event : own->step;
+    if (event->kind == LMX_EVENT_ENTER || event->kind == LMX_EVENT_EXIT) {
+        own->has_asked = false;
+        own->left = event->time;
+    }
+    if (event->kind == LMX_EVENT_SEND && own->step && own->step->kind != LMX_EVENT_EXIT &&
+        own->step->since > own->left)
+        own->has_asked = true;
+    if (event->kind == LMX_EVENT_NOTE || event->kind == LMX_EVENT_WAIT ||
+        event->time < end->last_active)
+        return;
+    if (end->messages && event->time - end->last_active > end->longest_silence)
+        end->longest_silence = event->time - end->last_active;
+    end->last_active = event->time;
+}
+
+static bool is_unusual(const program_end *end)
+{
+    return end->silence > 0 && end->silence >= 2 * end->longest_silence &&
+           (end->silence >= SHORT_SILENCE || end->silence >= end->run->seconds / 2);
+}
+
+static bool is_inside(const rank_end *own)
+{
+    return own->sections > 0 && !own->requests;
+}
+
+static bool is_stuck(const program_end *end, const lmx_event *wait)
+{
+    const rank_end *own = &end->ranks[wait->rank];
+    lmx_wait_kind kind = wait->wait->kind;
+    if (kind <= LMX_FOR_THREAD)
+        return true;
+    if (kind >= LMX_UNDER_WAY || !is_unusual(end) || is_inside(own))
+        return false;
+    if (kind == LMX_POLLING)
+        return end->is_wanted || (!end->has_requests && end->silence >= LONG_SILENCE);
+    if (end->silence < (end->messages ? SHORT_SILENCE : LONG_SILENCE))
+        return false;
+    return end->has_requests ? own->requests > 0
+                             : own->has_asked && (end->has_exits || kind == LMX_DOZING);
+}
+
+/* Others rightly wait for a rank that is at work inside; and all may rest if nobody wants in. */
+static bool is_explained(const program_end *end)
+{
+    bool any_at_work = !end->waits.count;
+    for (size_t i = 0; i < end->waits.count; i++) {
+        const lmx_event *wait = &end->run->log.events.at[end->waits.at[i]];
+        bool at_work = wait->wait->kind > LMX_POLLING && wait->wait->kind != LMX_UNDER_WAY;
+        if (at_work && is_inside(&end->ranks[wait->rank]))
+            return true;
+        any_at_work |= at_work;
+    }
+    for (int rank = 0; !end->waits.count && rank < end->run->size; rank++)
+        if (is_inside(&end->ranks[rank]))
+            return true;
+    return any_at_work && !end->is_wanted;
+}
+
+/* ---- Telling ---- */
+
+static void tell_waits(const program_end *end, lmx_text *text)
+{
+    for (size_t i = 0; i < end->waits.count && i < 2 * MOST_TOLD; i++) {
+        const lmx_event *wait = &end->run->log.events.at[end->waits.at[i]];
+        const rank_end *own = &end->ranks[wait->rank];
+        if (i && wait->rank == end->run->log.events.at[end->waits.at[i - 1]].rank)
+            lmx_text_printf(text, "; and %s", wait->text ? wait->text : "");
+        else
+            lmx_text_printf(text, "\n%s%s waits %s", end->run->names[wait->rank],
+                            own->requests > 0   ? ", which wants in,"
+                            : own->sections > 0 ? ", which is inside,"
+                                                : "",
+                            wait->text ? wait->text : "");
+    }
+    lmx_text_add(text, end->waits.count > 2 * MOST_TOLD ? "\nand more threads wait" : "");
+}
+
+typedef struct {
+    const lmx_event *send;
+    size_t count;
+} unreceived;
+
+static void tell_unreceived(const lock_history *history, bool even_if_none, lmx_text *text)
+{
+    const lmx_run *run = history->run;
+    bool *received = lmx_allocate(run->log.events.count, sizeof *received);
+    unreceived kinds[MOST_TOLD];
+    size_t told = 0, more = 0;
+    for (size_t i = 0; i < history->indices.count; i++)
+        if (run->graph.send_of[history->indices.at[i]] != NO_EVENT)
+            received[run->graph.send_of[history->indices.at[i]]] = true;
+    for (size_t i = 0; i < history->indices.count; i++) {
+        const lmx_event *send = history_event(history, i);
+        if (send->kind != LMX_EVENT_SEND || received[history->indices.at[i]])
+            continue;
+        size_t k = 0;
+        while (k < told && (kinds[k].send->rank != send->rank ||
+                            kinds[k].send->peer != send->peer || kinds[k].send->type != send->type))
+            k++;
+        if (k == told && told < MOST_TOLD)
+            kinds[told++] = (unreceived){send};
+        ++*(k < told ? &kinds[k].count : &more);
+    }
+    for (size_t k = 0; k < told; k++) {
+        lmx_text_printf(text, "%s%s from %s to %s",
+                        k ? ", " : "\nsent and never received: ", kinds[k].send->type,
+                        run->names[kinds[k].send->rank], run->names[kinds[k].send->peer]);
+        if (kinds[k].count > 1)
+            lmx_text_printf(text, " (%zu times)", kinds[k].count);
+    }
+    if (more)
+        lmx_text_printf(text, ", and %zu more", more);
+    lmx_text_add(text,
+                 !told && even_if_none ? "\nevery message that was sent has been received" : "");
+    free(received);
+}
+
+static void tell_pending(const program_end *end, const char *opening, lmx_text *text)
+{
+    for (int rank = 0, told = 0; rank < end->run->size && told < MOST_TOLD; rank++)
+        if (end->ranks[rank].requests > 0)
+            lmx_text_printf(text, "%s%s", told++ ? ", " : opening, end->run->names[rank]);
+}
+
+static verdict_kind judge(const lock_history *history, const program_end *end, lmx_text *text)
+{
+    const lmx_run *run = history->run;
+    bool hangs = end->waits.count, is_sure = true;
+    for (size_t i = 0; i < end->waits.count; i++) {
+        hangs &= is_stuck(end, &run->log.events.at[end->waits.at[i]]);
+        is_sure &= run->log.events.at[end->waits.at[i]].wait->kind <= LMX_FOR_THREAD;
+    }
+    history->all->is_settled = (is_sure && end->waits.count) || end->silence >= LONG_SILENCE;
+    if (run->failure) {
+        lmx_text_add(text, run->failure);
+        return VIOLATED;
+    }
+    if (hangs || run->is_stuck) {
+        if (run->is_stuck)
+            lmx_text_add(text, "the program hangs: no thread can ever go on");
+        else
+            lmx_text_printf(
+                text,
+                "the program hangs: for its last %.1f s no message moved, and in the end "
+                "every thread waited",
+                end->silence);
+        tell_waits(end, text);
+        verify_tell_held_cycle(history, text);
+        tell_unreceived(history, true, text);
+        return VIOLATED;
+    }
+    if (!run->interrupted) {
+        lmx_text_add(text, "every rank finished");
+        tell_pending(end, ", but these had asked and did not enter after that: ", text);
+        tell_unreceived(history, false, text);
+        return end->waiting ? INCOMPLETE : HELD;
+    }
+    if (run->cut || (run->doubt && !end->waits.count)) {
+        lmx_text_printf(
+            text,
+            "the recording ends after %.1f s, and does not show whether the program would go on",
+            run->seconds);
+    } else if (!is_unusual(end) || is_explained(end)) {
+        lmx_text_printf(text, "the run ends after %.1f s, with no sign of a hang", run->seconds);
+    } else {
+        lmx_text_printf(
+            text, "no message moved in the last %.1f s, but a thread may only be passing the time",
+            end->silence);
+        tell_waits(end, text);
+        history->all->doubt = run->doubt ? run->doubt
+                              : end->has_requests
+                                  ? "the program may hang; a longer run may tell"
+                                  : "the program may hang; a longer run, or --request, may tell";
+    }
+    tell_pending(end, "\nstill waiting to enter: ", text);
+    return INCOMPLETE;
+}
+
+void verify_hang(const lock_history *history)
+{
+    const lmx_run *run = history->run;
+    program_end end = {run, lmx_allocate((size_t)run->size, sizeof(rank_end)),
+                       .has_exits = run_has_sections(run, true)};
+    for (size_t i = 0; i < run->log.events.count; i++) {
+        const lmx_event *event = &run->log.events.at[i];
+        if (event->kind == LMX_EVENT_WAIT && event->wait->kind >= LMX_IN_MPI)
+            LMX_PUSH(end.waits, (int)i);
+        if (event->rank != LMX_NOBODY)
+            follow(&end, event);
+        end.messages += event->kind == LMX_EVENT_SEND;
+    }
+    for (int rank = 0; rank < run->size; rank++) {
+        end.waiting += end.ranks[rank].requests > 0;
+        end.is_wanted |=
+            end.has_requests ? end.ranks[rank].requests > 0 : end.ranks[rank].has_asked;
+    }
+    end.silence = run->seconds - end.last_active;
+    lmx_text text = {0};
+    verdict_kind verdict = judge(history, &end, &text);
+    verdict_set(history->all, &history->verdict->findings[PROPERTY_SERVICE], verdict, &text,
+                (lmx_group){verdict == VIOLATED || history->all->doubt ? (int)end.waits.count : 0,
+                            end.waits.at});
+    free(end.ranks);
+    free(end.waits.at);
+}
