@@ -33,7 +33,7 @@ void writer_append(journal_row row, const void *data, size_t bytes)
         world_end_with(
             JOURNAL_LIMIT,
             "P%d has printed and sent more than the %d MiB that a run may; --time stops it sooner",
-            me->rank, EXPLORE_LOG_BYTES >> 20);
+            me->rank, EXPLORE_JOURNAL_BYTES >> 20);
     if (row.kind == JOURNAL_TEXT && memchr(data, '\n', bytes))
         schedule_note_event(2, true);
     computed_at_release = row.kind == JOURNAL_SEND || row.kind == JOURNAL_JOIN ? -1

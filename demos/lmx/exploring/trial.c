@@ -45,9 +45,9 @@ static trial_result run_once(trial *t)
     bool valid = true;
     for (int rank = 0; valid && rank < t->size; rank++) {
         size_t bytes = trial_outcome(t)->journal_bytes[rank];
-        valid =
-            recording_add_copy(&recording, t->explorer.shared->journals[rank],
-                               bytes < EXPLORE_LOG_BYTES ? bytes : EXPLORE_LOG_BYTES, &t->error);
+        valid = recording_add_copy(&recording, t->explorer.shared->journals[rank],
+                                   bytes < EXPLORE_JOURNAL_BYTES ? bytes : EXPLORE_JOURNAL_BYTES,
+                                   &t->error);
     }
     valid = valid && stored_run_judge(&s, &recording, &t->judging, 0, &t->error);
     recording_free(&recording);

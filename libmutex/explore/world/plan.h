@@ -19,7 +19,7 @@ enum {
     EXPLORE_MOST_RANKS = 64,
     EXPLORE_MOST_DELAYS = 16384,
     EXPLORE_MOST_DURATIONS = 16,
-    EXPLORE_LOG_BYTES = 32 << 20,
+    EXPLORE_JOURNAL_BYTES = 32 << 20,
 };
 
 /* What calm runs have shown of the program, and what the delays of later ones are fitted to. */
@@ -75,12 +75,12 @@ typedef struct {
 typedef struct {
     explore_plan plan;
     explore_outcome outcome;
-    _Alignas(4096) char journals[][EXPLORE_LOG_BYTES];
+    _Alignas(4096) char journals[][EXPLORE_JOURNAL_BYTES];
 } explore_exchange;
 
 static inline size_t explore_exchange_bytes(int size)
 {
-    return sizeof(explore_exchange) + (size_t)size * EXPLORE_LOG_BYTES;
+    return sizeof(explore_exchange) + (size_t)size * EXPLORE_JOURNAL_BYTES;
 }
 
 #endif

@@ -84,7 +84,7 @@ bool world_record(int rank, journal_row row, const void *data, size_t bytes)
 {
     bytes = bytes < LONGEST_DATA ? bytes : LONGEST_DATA;
     size_t size = journal_row_size(bytes), *used = &outcome->journal_bytes[rank];
-    if (*used + size > EXPLORE_LOG_BYTES - (world->is_over ? 0 : ROOM_FOR_THE_END))
+    if (*used + size > EXPLORE_JOURNAL_BYTES - (world->is_over ? 0 : ROOM_FOR_THE_END))
         return false;
     char *place = exchange->journals[rank] + *used;
     row.bytes = bytes & 0xffffff;
