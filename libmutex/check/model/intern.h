@@ -3,6 +3,7 @@
 #define LMX_INTERN_H
 
 #include "base/memory.h"
+#include "check/model/index.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,8 +12,7 @@
 typedef struct {
     LMX_ARRAY(unsigned char) bytes;
     LMX_ARRAY(uint64_t) ends;
-    uint64_t *slots; /* half a hash, and one more than the number */
-    size_t slot_count;
+    hash_index index;
 } intern_set;
 
 /* The string's number, which equals the former count if it is new. */

@@ -2,15 +2,8 @@
 
 #include "base/random.h"
 
-enum { FIRST_SLOTS = 1024 };
-
 /* A view is stored as its local state, whether clocks are spent, and its messages. */
 enum { LOCAL, SPENT, MESSAGES };
-
-struct arrival {
-    uint32_t view, message;
-    uint32_t result; /* one more than that view's number, or 0 in an empty slot */
-};
 
 /* Into table->scratch. Returns whether clocks are spent. */
 static bool load(view_table *table, uint32_t number, int *rank)
@@ -64,39 +57,34 @@ uint32_t views_timeless(view_table *table, uint32_t number, bool learn)
 
 /* ---- A message is added ---- */
 
-static struct arrival *find_arrival(const view_table *table, uint32_t number, uint32_t message)
-{
-    for (size_t slot = lmx_scramble((uint64_t)number << 32 | message);; slot++) {
-        struct arrival *known = &table->arrivals[slot & (table->arrival_slots - 1)];
-        if (!known->result || (known->view == number && known->message == message))
-            return known;
-    }
-}
+typedef struct {
+    const arrival *known;
+    uint32_t view, message;
+} wanted_arrival;
 
-static void make_room_for_arrivals(view_table *table, size_t slots)
+static bool is_arrival(const void *key, uint32_t number)
 {
-    struct arrival *old = table->arrivals;
-    size_t old_slots = table->arrival_slots;
-    table->arrivals = lmx_allocate(slots, sizeof *old);
-    table->arrival_slots = slots;
-    for (size_t i = 0; i < old_slots; i++)
-        if (old[i].result)
-            *find_arrival(table, old[i].view, old[i].message) = old[i];
-    free(old);
+    const wanted_arrival *wanted = key;
+    return wanted->known[number].view == wanted->view &&
+           wanted->known[number].message == wanted->message;
 }
 
 uint32_t views_with_message(view_table *table, uint32_t number, uint32_t message, bool learn)
 {
-    struct arrival *known = find_arrival(table, number, message);
-    if (known->result || !learn)
-        return known->result - 1;
+    uint32_t hash = (uint32_t)lmx_scramble((uint64_t)number << 32 | message);
+    uint64_t *slot = index_slot(&table->arrival_index, hash, is_arrival,
+                                &(wanted_arrival){table->arrivals.at, number, message});
+    if (*slot)
+        return table->arrivals.at[slot_number(slot)].result;
+    if (!learn)
+        return NO_VIEW;
     int rank;
     bool spent = load(table, number, &rank);
     state_post(table->model, &table->scratch, message);
     uint32_t result = store(table, &table->scratch, rank, spent);
-    *known = (struct arrival){number, message, result + 1};
-    if (++table->arrival_count > table->arrival_slots / 2)
-        make_room_for_arrivals(table, 2 * table->arrival_slots);
+    LMX_PUSH(table->arrivals, (arrival){number, message, result});
+    slot_fill(slot, hash, table->arrivals.count - 1);
+    index_reserve(&table->arrival_index, table->arrivals.count + 1);
     return result;
 }
 
@@ -254,14 +242,14 @@ void views_trace(view_table *table, uint32_t number, const leap *taken, move_lis
 void views_open(view_table *table, model *m)
 {
     *table = (view_table){m, .scratch = state_new(m)};
-    make_room_for_arrivals(table, FIRST_SLOTS);
+    index_reserve(&table->arrival_index, 1);
 }
 
 size_t views_memory(const view_table *table)
 {
     return intern_memory(&table->view_set) + intern_memory(&table->effects) +
            table->views.count * sizeof(view) + table->leaps.count * sizeof(leap) +
-           table->arrival_slots * sizeof(struct arrival);
+           table->arrivals.count * sizeof(arrival) + index_memory(&table->arrival_index);
 }
 
 void views_close(view_table *table)
@@ -272,5 +260,6 @@ void views_close(view_table *table)
     free(table->views.at);
     free(table->words.at);
     free(table->leaps.at);
-    free(table->arrivals);
+    free(table->arrivals.at);
+    index_free(&table->arrival_index);
 }

@@ -34,14 +34,19 @@ typedef struct {
     uint32_t sent[];
 } effect;
 
+/* A remembered answer of views_with_message. */
+typedef struct {
+    uint32_t view, message, result;
+} arrival;
+
 typedef struct {
     model *model;
     intern_set view_set, effects;
     LMX_ARRAY(view) views;
     LMX_ARRAY(uint32_t) words;
     LMX_ARRAY(leap) leaps;
-    struct arrival *arrivals;
-    size_t arrival_count, arrival_slots;
+    LMX_ARRAY(arrival) arrivals;
+    hash_index arrival_index;
     system_state scratch;
 } view_table;
 

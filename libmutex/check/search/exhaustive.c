@@ -268,8 +268,7 @@ static void recover_memory(explorer *e)
     e->edges.count = e->first_edge;
     if (e->current < e->hopeful.count)
         e->hopeful.at[e->current] = BOTH_GOALS;
-    free(e->states.slots);
-    e->states.slots = NULL;
+    index_free(&e->states.index);
 }
 
 void search_exhaustively(search *s)

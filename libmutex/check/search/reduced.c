@@ -32,8 +32,8 @@ typedef struct {
 /* A part of the next layer. */
 typedef struct {
     word_list rows;
-    size_t count, slot_count, slots_wanted;
-    uint32_t *slots;
+    size_t count;
+    hash_index index;
 } shard;
 
 typedef struct {
@@ -171,25 +171,29 @@ static void expand_slice(void *searcher, int part)
     }
 }
 
-static uint32_t *find_slot(const leaper *l, const shard *s, const uint32_t *row)
+typedef struct {
+    const leaper *leaper;
+    const uint32_t *known_rows, *row;
+} wanted_state;
+
+static bool is_state(const void *key, uint32_t number)
 {
-    for (size_t at = hash_of(l, row);; at++) {
-        uint32_t *slot = &s->slots[at & (s->slot_count - 1)];
-        if (!*slot || memcmp(s->rows.at + (*slot - 1) * l->width + ENTRY_TIME, row + ENTRY_TIME,
-                             (VIEWS - ENTRY_TIME + l->size) * sizeof *row) == 0)
-            return slot;
-    }
+    const wanted_state *wanted = key;
+    const leaper *l = wanted->leaper;
+    return memcmp(wanted->known_rows + number * l->width + ENTRY_TIME, wanted->row + ENTRY_TIME,
+                  (VIEWS - ENTRY_TIME + l->size) * sizeof *wanted->row) == 0;
 }
 
 static void add_row(const leaper *l, shard *s, const uint32_t *row)
 {
-    uint32_t *slot = find_slot(l, s, row);
+    uint32_t hash = (uint32_t)hash_of(l, row);
+    uint64_t *slot = index_slot(&s->index, hash, is_state, &(wanted_state){l, s->rows.at, row});
     if (!*slot) {
         memcpy(s->rows.at + s->count * l->width, row, l->width * sizeof *row);
-        *slot = (uint32_t)++s->count;
+        slot_fill(slot, hash, s->count++);
         return;
     }
-    uint32_t *known = s->rows.at + (*slot - 1) * l->width;
+    uint32_t *known = s->rows.at + slot_number(slot) * l->width;
     for (size_t i = VIEWS + l->size; i < l->width; i++)
         known[i] = row[i] > known[i] ? row[i] : known[i];
 }
@@ -198,12 +202,6 @@ static void fill_shard(void *searcher, int part)
 {
     leaper *l = searcher;
     shard *s = &l->shards[part];
-    if (s->slots_wanted > s->slot_count) {
-        s->slot_count = s->slots_wanted;
-        memset(s->slots, 0, s->slot_count * sizeof *s->slots);
-        for (size_t i = 0; i < s->count; i++)
-            *find_slot(l, s, s->rows.at + i * l->width) = (uint32_t)i + 1;
-    }
     for (const slice *in = l->slices; in <= l->slices + PARTS; in++) {
         const unsigned char *at = in->shards.at, *end = at + in->shards.count;
         for (; at < end && (at = memchr(at, part, (size_t)(end - at))); at++)
@@ -230,11 +228,7 @@ static void make_room_in_shards(leaper *l)
     for (int part = 0; part < PARTS; part++) {
         shard *s = &l->shards[part];
         LMX_RESERVE(s->rows, (s->count + coming[part]) * l->width);
-        for (s->slots_wanted = s->slot_count ? s->slot_count : 1;
-             s->slots_wanted < 2 * (s->count + coming[part]);)
-            s->slots_wanted *= 2;
-        if (s->slots_wanted > s->slot_count)
-            s->slots = lmx_resize(s->slots, s->slots_wanted, sizeof *s->slots);
+        index_reserve(&s->index, s->count + coming[part]);
     }
 }
 
@@ -267,7 +261,8 @@ static void next_layer(leaper *l)
             LMX_PUSH(l->origins, (origin){row[PARENT], row[CHOICE]});
             note_overtaking(l->search, row + VIEWS + l->size);
         }
-        s->count = s->slot_count = 0;
+        s->count = 0;
+        index_free(&s->index);
     }
 }
 
@@ -276,7 +271,7 @@ static bool tick(leaper *l)
     search_progress *progress = &l->search->progress;
     size_t words = l->layer.count;
     for (const shard *s = l->shards; s < l->shards + PARTS; s++)
-        words += s->count * l->width + s->slot_count;
+        words += s->count * l->width + index_memory(&s->index) / sizeof(uint32_t);
     progress->states = l->origins.count;
     progress->memory = views_memory(&l->table) + steps_memory(&l->model->steps) +
                        l->origins.count * sizeof(origin) + words * sizeof(uint32_t);
@@ -385,7 +380,7 @@ void search_by_leaps(search *s)
     }
     for (int part = 0; part < PARTS; part++) {
         free(l->shards[part].rows.at);
-        free(l->shards[part].slots);
+        index_free(&l->shards[part].index);
     }
     free(l->layer.at);
     if (s->broken && !s->model->rules.places) {
