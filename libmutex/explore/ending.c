@@ -17,19 +17,19 @@ void ending_of_rank(int rank, int status)
     world->running = &world->threads[rank];
     if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGXFSZ))
         world_end_with(
-            JOURNAL_LIMIT,
+            TAPE_LIMIT,
             "P%d was ended (%s), as when it takes too much memory or writes too large a file", rank,
             strsignal(WTERMSIG(status)));
     else if (WIFSIGNALED(status))
-        world_end_with(JOURNAL_FAILURE, "P%d crashed (%s)", rank, strsignal(WTERMSIG(status)));
+        world_end_with(TAPE_FAILURE, "P%d crashed (%s)", rank, strsignal(WTERMSIG(status)));
     else if (WEXITSTATUS(status))
-        world_end_with(JOURNAL_FAILURE, "P%d ended with exit status %d", rank, WEXITSTATUS(status));
+        world_end_with(TAPE_FAILURE, "P%d ended with exit status %d", rank, WEXITSTATUS(status));
     else if (!own->has_finalized)
-        world_end_with(own->has_started ? JOURNAL_FAILURE : JOURNAL_DOUBT, "P%d ended without %s",
-                       rank, own->has_started ? "MPI_Finalize" : "MPI_Init");
+        world_end_with(own->has_started ? TAPE_FAILURE : TAPE_DOUBT, "P%d ended without %s", rank,
+                       own->has_started ? "MPI_Finalize" : "MPI_Init");
     if (world->is_over)
         return;
-    world_header(rank)->ending = JOURNAL_FINALIZED;
+    world_header(rank)->ending = TAPE_FINALIZED;
     EACH_THREAD(t)
     {
         t->is_alive = t->rank != rank;
@@ -57,7 +57,7 @@ static void name_thread(const thread *t, char *text, size_t room)
 /* "for its thread 2", or "on `ready`, which its main thread holds". */
 static void tell_object(const thread *t, lmx_error *text)
 {
-    char name[2 * JOURNAL_NAME_BYTES];
+    char name[2 * TAPE_NAME_BYTES];
     if (t->object >= (void *)world->threads &&
         t->object < (void *)(world->threads + MOST_THREADS)) {
         name_thread(t->object, name, sizeof name);
@@ -78,20 +78,20 @@ static void tell_object(const thread *t, lmx_error *text)
 
 static void describe(const thread *t)
 {
-    journal_header *header = world_header(t->rank);
+    tape_header *header = world_header(t->rank);
     const program_thread *known = &t->recorded;
     bool loops = t->woken_by & BY_CHANGE, waits = t->due == LMX_NEVER;
-    journal_activity activity = t->woken_by & BY_MPI && known->blocked ? JOURNAL_BLOCKED
-                                : loops && known->polled > known->traffic &&
-                                        known->polled >= EXPLORE_EPOCH + t->streak_began
-                                    ? JOURNAL_POLLING
-                                : loops && t->has_slept ? JOURNAL_DOZING
-                                : loops || t->spin      ? JOURNAL_LOOPING
-                                : waits                 ? JOURNAL_JOINED
-                                                        : JOURNAL_BUSY;
-    if (known->ignored || header->thread_count == JOURNAL_MOST_THREADS)
+    tape_activity activity = t->woken_by & BY_MPI && known->blocked ? TAPE_BLOCKED
+                             : loops && known->polled > known->traffic &&
+                                     known->polled >= EXPLORE_EPOCH + t->streak_began
+                                 ? TAPE_POLLING
+                             : loops && t->has_slept ? TAPE_DOZING
+                             : loops || t->spin      ? TAPE_LOOPING
+                             : waits                 ? TAPE_JOINED
+                                                     : TAPE_BUSY;
+    if (known->ignored || header->thread_count == TAPE_MOST_THREADS)
         return;
-    if (activity == JOURNAL_BLOCKED || activity == JOURNAL_POLLING) {
+    if (activity == TAPE_BLOCKED || activity == TAPE_POLLING) {
         call_report_waits(header, known, (uint32_t)t->place + 1, activity,
                           EXPLORE_EPOCH + t->streak_began);
         return;
@@ -100,12 +100,12 @@ static void describe(const thread *t)
     if (t->spin)
         lmx_error_set(&text,
                       "in a loop that makes no call\t, for a variable that no thread changes");
-    else if (activity == JOURNAL_JOINED)
+    else if (activity == TAPE_JOINED)
         lmx_error_set(&text, "in %s\t", t->call);
-    if (activity == JOURNAL_JOINED)
+    if (activity == TAPE_JOINED)
         tell_object(t, &text);
-    journal_row row = {JOURNAL_WAITS, .time = EXPLORE_EPOCH, .number = header->thread_count};
-    header->threads[header->thread_count++] = (journal_thread){activity, .awaited.site = t->site};
+    tape_row row = {TAPE_WAITS, .time = EXPLORE_EPOCH, .number = header->thread_count};
+    header->threads[header->thread_count++] = (tape_thread){activity, .awaited.site = t->site};
     if (text.text[0])
         world_record(t->rank, row, text.text, strlen(text.text));
 }
@@ -118,6 +118,6 @@ void ending_describe(void)
     for (int rank = 0; rank < plan->size; rank++)
         world_header(rank)->alive =
             EXPLORE_EPOCH + (world->is_stuck ? world->last_event : world->now) + 1;
-    world_record(0, (journal_row){JOURNAL_EXPLORED, .time = EXPLORE_EPOCH, .tag = world->is_stuck},
-                 NULL, 0);
+    world_record(0, (tape_row){TAPE_EXPLORED, .time = EXPLORE_EPOCH, .tag = world->is_stuck}, NULL,
+                 0);
 }

@@ -10,7 +10,7 @@
 /* Computing takes no virtual time. This much of it, between a message and a line, is a pause. */
 #define WORK (5 * LMX_MILLISECOND)
 
-journal_header *writer_header;
+tape_header *writer_header;
 
 static _Thread_local bool is_in_mpi;
 static _Thread_local lmx_nanoseconds computed_at_release;
@@ -27,21 +27,21 @@ lmx_nanoseconds writer_now(void)
     return EXPLORE_EPOCH + world->now;
 }
 
-void writer_append(journal_row row, const void *data, size_t bytes)
+void writer_append(tape_row row, const void *data, size_t bytes)
 {
     if (!world_record(me->rank, row, data, bytes))
         world_end_with(
-            JOURNAL_LIMIT,
+            TAPE_LIMIT,
             "P%d has printed and sent more than the %d MiB that a run may; --time stops it sooner",
-            me->rank, EXPLORE_JOURNAL_BYTES >> 20);
-    if (row.kind == JOURNAL_TEXT && memchr(data, '\n', bytes))
+            me->rank, EXPLORE_TAPE_BYTES >> 20);
+    if (row.kind == TAPE_TEXT && memchr(data, '\n', bytes))
         schedule_note_event(2, true);
-    computed_at_release = row.kind == JOURNAL_SEND || row.kind == JOURNAL_JOIN ? -1
-                          : row.kind == JOURNAL_PAUSE || row.kind == JOURNAL_RECEIVE
+    computed_at_release = row.kind == TAPE_SEND || row.kind == TAPE_JOIN ? -1
+                          : row.kind == TAPE_PAUSE || row.kind == TAPE_RECEIVE
                               ? 0
                               : computed_at_release;
     if (plan->stops && !outcome->stopped_thread && me->rank == plan->stop_rank &&
-        plan->stop_time >= 0 && row.kind == JOURNAL_TEXT && world->now >= plan->stop_time)
+        plan->stop_time >= 0 && row.kind == TAPE_TEXT && world->now >= plan->stop_time)
         world_await_debugger();
 }
 

@@ -87,7 +87,7 @@ static void look(watch *w)
     long call = t && !has_called ? blocking_call(t) : -1;
     w->blocked_looks = call < 0 ? 0 : w->blocked_looks + 1;
     if (w->blocked_looks >= BLOCKED_SECONDS * LOOKS_A_SECOND)
-        world_end_with(JOURNAL_DOUBT,
+        world_end_with(TAPE_DOUBT,
                        "P%d waits in the kernel (system call %ld%s), which lmx explore does not "
                        "model; use lmx record for it",
                        t->rank, call,
@@ -95,12 +95,12 @@ static void look(watch *w)
                        : call == SYS_futex ? ", futex"
                                            : "");
     else if (t && w->computing > COMPUTING_SECONDS * LMX_SECOND)
-        world_end_with(JOURNAL_LIMIT,
+        world_end_with(TAPE_LIMIT,
                        "P%d has computed for %d s with no call, which is the limit; if it is "
                        "waiting, put a sleep in its loop",
                        t->rank, COMPUTING_SECONDS);
     else if (w->total > RUN_SECONDS * LMX_SECOND)
-        world_end_with(JOURNAL_LIMIT, "one run has computed for %d s, which is the limit",
+        world_end_with(TAPE_LIMIT, "one run has computed for %d s, which is the limit",
                        RUN_SECONDS);
 }
 

@@ -38,7 +38,7 @@ static bool note_from(int descriptor, const void *text, size_t bytes, bool may_b
         return false;
     if (may_be_buffer)
         linkage_check_write(text, bytes);
-    call_record((journal_row){JOURNAL_TEXT, .tag = descriptor}, text, bytes);
+    call_record((tape_row){TAPE_TEXT, .tag = descriptor}, text, bytes);
     call_end();
     errno = saved;
     return true;

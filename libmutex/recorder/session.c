@@ -43,10 +43,10 @@ __attribute__((constructor(101))) static void prepare(void)
     pthread_atfork(NULL, NULL, stop_in_child);
 }
 
-static void note_ending(journal_ending ending, int code)
+static void note_ending(tape_ending ending, int code)
 {
-    if (!writer_header || (writer_header->ending && ending != JOURNAL_CRASHED) ||
-        writer_header->ending == JOURNAL_ABORTED)
+    if (!writer_header || (writer_header->ending && ending != TAPE_CRASHED) ||
+        writer_header->ending == TAPE_ABORTED)
         return;
     writer_header->ending = ending;
     writer_header->code = (uint32_t)code;
@@ -55,7 +55,7 @@ static void note_ending(journal_ending ending, int code)
 
 __attribute__((destructor(101))) static void finish(void)
 {
-    note_ending(JOURNAL_EXITED, 0);
+    note_ending(TAPE_EXITED, 0);
     if (writer_header && call_begin()) {
         writer_close();
         call_end();
@@ -65,7 +65,7 @@ __attribute__((destructor(101))) static void finish(void)
 /* A fault comes again when its instruction does, and then meets the usual handler. */
 static void on_fault(int number, siginfo_t *info, void *context)
 {
-    note_ending(JOURNAL_CRASHED, number);
+    note_ending(TAPE_CRASHED, number);
     for (int i = 0; i < LMX_LENGTH(faults); i++)
         sigaction(faults[i], &usual[i], NULL);
     if (info->si_code <= 0)
@@ -82,7 +82,7 @@ static int on_finalize(MPI_Comm comm, int key, void *attribute, void *unused)
     barrier_as("MPI_Finalize", own_comm, comm_find(own_comm));
     PMPI_Comm_free(&own_comm);
     call_park_others();
-    note_ending(JOURNAL_FINALIZED, 0);
+    note_ending(TAPE_FINALIZED, 0);
     call_end();
     return MPI_SUCCESS;
 }
@@ -118,7 +118,7 @@ static void start(void)
     tasks_after_init();
     self.now = writer_now();
     if (options)
-        call_record((journal_row){JOURNAL_OPTIONS}, options, strlen(options));
+        call_record((tape_row){TAPE_OPTIONS}, options, strlen(options));
     if (seed)
         call_set_seed(strtoull(seed, NULL, 10), lmx_world_rank());
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL);
@@ -177,7 +177,7 @@ EXPORTED int MPI_Init_thread(int *argc, char ***argv, int wanted, int *provided)
 
 EXPORTED int MPI_Abort(MPI_Comm comm, int code)
 {
-    note_ending(JOURNAL_ABORTED, code);
+    note_ending(TAPE_ABORTED, code);
     self.inside = true;
     return PMPI_Abort(comm, code);
 }

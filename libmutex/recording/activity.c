@@ -3,7 +3,7 @@
 /* To wake so often between two looks is to watch a flag, and not to rest. */
 enum { DOZES = 4 };
 
-journal_activity activity_of(thread_history *h, thread_look look)
+tape_activity activity_of(thread_history *h, thread_look look)
 {
     thread_look last = h->last;
     bool has_moved = look.state == RUNS || look.turns != last.turns;
@@ -20,13 +20,12 @@ journal_activity activity_of(thread_history *h, thread_look look)
     h->round_began = look.now - 2 * h->longest_rest - (last.now ? look.now - last.now : look.now);
     bool goes_round = h->rounds == 2 && h->moved >= h->round_began;
     if (look.blocked_since)
-        return look.blocked_since <= last.now ? JOURNAL_BLOCKED : JOURNAL_BUSY;
+        return look.blocked_since <= last.now ? TAPE_BLOCKED : TAPE_BUSY;
     if (look.state == WAITS_FOR_THREAD && !has_moved)
-        return JOURNAL_JOINED;
+        return TAPE_JOINED;
     if (look.polled > look.traffic && look.polled >= h->round_began)
-        return JOURNAL_POLLING;
+        return TAPE_POLLING;
     if (!goes_round)
-        return JOURNAL_BUSY;
-    return look.state != RUNS && look.turns - last.turns >= DOZES ? JOURNAL_DOZING
-                                                                  : JOURNAL_LOOPING;
+        return TAPE_BUSY;
+    return look.state != RUNS && look.turns - last.turns >= DOZES ? TAPE_DOZING : TAPE_LOOPING;
 }

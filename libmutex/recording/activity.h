@@ -3,7 +3,7 @@
 #ifndef LMX_RECORDING_ACTIVITY_H
 #define LMX_RECORDING_ACTIVITY_H
 
-#include "trace/journal_format.h"
+#include "trace/tape_format.h"
 
 #include <stdbool.h>
 
@@ -28,6 +28,6 @@ typedef struct {
     int rounds;
 } thread_history;
 
-journal_activity activity_of(thread_history *history, thread_look look);
+tape_activity activity_of(thread_history *history, thread_look look);
 
 #endif

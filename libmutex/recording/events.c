@@ -9,9 +9,9 @@ enum { LONGEST_LINE = 4096, ESCAPE = 033 };
 
 typedef struct {
     lmx_text line;
-    const journal_row *printed; /* the last piece of that line; NULL if there is none */
-    const journal_row *probe;   /* that has not been shown yet */
-    const transfer *seen;       /* by it */
+    const tape_row *printed; /* the last piece of that line; NULL if there is none */
+    const tape_row *probe;   /* that has not been shown yet */
+    const transfer *seen;    /* by it */
     double since;
     int sent_to; /* 1 + the receiver, if the thread's last call was a send */
 } thread_state;
@@ -24,11 +24,11 @@ typedef struct {
     thread_state *threads;
     uint32_t open_thread; /* whose sends belong to the latest step; 0 for none */
     size_t probes;
-    LMX_ARRAY(const journal_row *) sources; /* of the collective calls that have not returned */
+    LMX_ARRAY(const tape_row *) sources; /* of the collective calls that have not returned */
     lmx_text scratch;
 } converter;
 
-static lmx_event *add(converter *v, lmx_event_kind kind, const journal_row *row)
+static lmx_event *add(converter *v, lmx_event_kind kind, const tape_row *row)
 {
     lmx_event *event = lmx_log_add(v->log, kind, v->rank, 0, seconds_at(v->c, row->time));
     event->lock = kind == LMX_EVENT_NOTE ? LMX_NO_LOCK : PROGRAM_LOCK;
@@ -64,8 +64,7 @@ static uint64_t id_of(const transfer *send)
     return lmx_first_id(send->rank) + LMX_IDS_A_RANK / 2 + send->start->number;
 }
 
-static lmx_event *add_call(converter *v, lmx_event_kind kind, const journal_row *row,
-                           const char *name)
+static lmx_event *add_call(converter *v, lmx_event_kind kind, const tape_row *row, const char *name)
 {
     lmx_event *event = add(v, kind, row);
     event->type = name;
@@ -74,10 +73,10 @@ static lmx_event *add_call(converter *v, lmx_event_kind kind, const journal_row 
 }
 
 /* NULL if data comes from all that the call's flow names. */
-static const journal_row *take_sources(converter *v, const journal_row *row)
+static const tape_row *take_sources(converter *v, const tape_row *row)
 {
     for (size_t i = v->sources.count; i-- > 0;) {
-        const journal_row *sources = v->sources.at[i];
+        const tape_row *sources = v->sources.at[i];
         if (sources->comm == row->comm && sources->number == row->number) {
             v->sources.at[i] = v->sources.at[--v->sources.count];
             return sources;
@@ -86,14 +85,14 @@ static const journal_row *take_sources(converter *v, const journal_row *row)
     return NULL;
 }
 
-static void add_collective(converter *v, const journal_row *row)
+static void add_collective(converter *v, const tape_row *row)
 {
-    bool joins = row->kind == JOURNAL_JOIN, is_root = row->peer == v->rank;
+    bool joins = row->kind == TAPE_JOIN, is_root = row->peer == v->rank;
     lmx_event *event = add_call(v, joins ? LMX_EVENT_CALL : LMX_EVENT_RETURN, row,
                                 lmx_arena_copy(&v->log->strings, row_data(row), row->bytes));
     lmx_group members = recording_members(v->c->job, row->comm);
     uint64_t call = collective_key(row, row_data(row), row->bytes);
-    const journal_row *sources = joins ? NULL : take_sources(v, row);
+    const tape_row *sources = joins ? NULL : take_sources(v, row);
     if (sources) {
         int count = (int)(sources->bytes / sizeof(int32_t));
         lmx_sync *sync = count ? add_sync(v, event, count, 0) : NULL;
@@ -101,18 +100,18 @@ static void add_collective(converter *v, const journal_row *row)
             sync->keys[i] = key_for(call, 1 + (uint64_t)((const int32_t *)(sources + 1))[i]);
         return;
     }
-    if (row->tag == JOURNAL_UPWARDS) {
+    if (row->tag == TAPE_UPWARDS) {
         int place = lmx_find(members.ranks, members.count, v->rank);
         lmx_sync *sync = add_sync(v, event, joins || place < 0 ? 0 : place, joins);
         for (int i = 0; i < sync->takes + sync->gives; i++)
             sync->keys[i] = key_for(call, (uint64_t)(joins ? place : i));
         return;
     }
-    if (joins ? row->tag == JOURNAL_FROM_ROOT && !is_root : row->tag == JOURNAL_TO_ROOT && !is_root)
+    if (joins ? row->tag == TAPE_FROM_ROOT && !is_root : row->tag == TAPE_TO_ROOT && !is_root)
         return;
     /* If a member's file ends before the call, then so does what is known of this rank. */
-    bool whole = joins || row->tag == JOURNAL_FROM_ROOT ||
-                 recording_joined(v->c->job, call) >= members.count;
+    bool whole =
+        joins || row->tag == TAPE_FROM_ROOT || recording_joined(v->c->job, call) >= members.count;
     bool by_name = joins && join_is_pairwise(v->c->job, row);
     lmx_sync *sync = add_sync(v, event, !joins, joins + by_name);
     sync->keys[0] = key_for(call, whole ? 0 : (uint64_t)NEVER_GIVEN);
@@ -151,7 +150,7 @@ static void end_line(converter *v, thread_state *t)
     t->printed = NULL;
 }
 
-static void add_text(converter *v, thread_state *t, const journal_row *row)
+static void add_text(converter *v, thread_state *t, const tape_row *row)
 {
     for (const char *at = row_data(row), *end = at + row->bytes; at < end;) {
         const char *newline = memchr(at, '\n', (size_t)(end - at));
@@ -167,7 +166,7 @@ static void add_text(converter *v, thread_state *t, const journal_row *row)
 
 /* ---- Messages ---- */
 
-static void add_send(converter *v, const journal_row *row)
+static void add_send(converter *v, const tape_row *row)
 {
     const transfer *send = &v->own->transfers.at[row->number];
     if (send->cancelled)
@@ -193,7 +192,7 @@ static void add_send(converter *v, const journal_row *row)
     event->payload = payload;
 }
 
-static void add_receive(converter *v, const journal_row *row)
+static void add_receive(converter *v, const tape_row *row)
 {
     const transfer *send = v->own->transfers.at[row->number].match;
     lmx_event *event = add(v, LMX_EVENT_RECEIVE, row);
@@ -203,12 +202,12 @@ static void add_receive(converter *v, const journal_row *row)
 }
 
 /* A synchronous send cannot complete before its receive has begun, which a matched probe is not. */
-static void add_handshake(converter *v, const journal_row *row)
+static void add_handshake(converter *v, const tape_row *row)
 {
     const transfer *own = &v->own->transfers.at[row->number];
-    bool posts = row->kind != JOURNAL_DELIVERED;
+    bool posts = row->kind != TAPE_DELIVERED;
     if (!own->match || (posts && !own->match->delivered) ||
-        (row->kind == JOURNAL_POST && own->taken_later))
+        (row->kind == TAPE_POST && own->taken_later))
         return;
     lmx_event *event = posts ? add_call(v, LMX_EVENT_CALL, row, "MPI_Recv")
                              : add_call(v, LMX_EVENT_RETURN, row, "MPI_Ssend");
@@ -218,13 +217,13 @@ static void add_handshake(converter *v, const journal_row *row)
 }
 
 /* A probe is worth a step only if the thread does something else before it takes the message. */
-static void settle_probe(converter *v, thread_state *t, const journal_row *next)
+static void settle_probe(converter *v, thread_state *t, const tape_row *next)
 {
-    if (!t->seen || next->kind == JOURNAL_POST || next->kind == JOURNAL_TAKE ||
-        next->kind == JOURNAL_PAUSE ||
-        (next->kind == JOURNAL_PROBE && v->own->probed.at[v->probes] == t->seen))
+    if (!t->seen || next->kind == TAPE_POST || next->kind == TAPE_TAKE ||
+        next->kind == TAPE_PAUSE ||
+        (next->kind == TAPE_PROBE && v->own->probed.at[v->probes] == t->seen))
         return;
-    if (next->kind != JOURNAL_RECEIVE || v->own->transfers.at[next->number].match != t->seen) {
+    if (next->kind != TAPE_RECEIVE || v->own->transfers.at[next->number].match != t->seen) {
         lmx_event *event = add_call(v, LMX_EVENT_RETURN, t->probe, "MPI_Probe");
         event->peer = t->seen->rank;
         add_sync(v, event, 1, 0)->keys[0] = key_for(id_of(t->seen), HAS_ARRIVED);
@@ -234,7 +233,7 @@ static void settle_probe(converter *v, thread_state *t, const journal_row *next)
 
 /* ---- libmutex's own trace ---- */
 
-static bool add_lock_lines(converter *v, const journal_row *row, lmx_error *error)
+static bool add_lock_lines(converter *v, const tape_row *row, lmx_error *error)
 {
     lmx_arena memory = {0};
     bool valid = true;
@@ -256,13 +255,13 @@ static bool add_lock_lines(converter *v, const journal_row *row, lmx_error *erro
 
 /* Whether the thread has done more than let others go on and print. Waiting for the answer to a
  * message that it has just sent is part of sending that. */
-static bool ends_sending(const thread_state *t, const journal_row *row)
+static bool ends_sending(const thread_state *t, const tape_row *row)
 {
-    return row->kind == JOURNAL_PAUSE || row->kind == JOURNAL_RETURN ||
-           (row->kind == JOURNAL_RECEIVE && t->sent_to != row->peer + 1);
+    return row->kind == TAPE_PAUSE || row->kind == TAPE_RETURN ||
+           (row->kind == TAPE_RECEIVE && t->sent_to != row->peer + 1);
 }
 
-static bool add_line(converter *v, const journal_row *row, lmx_error *error)
+static bool add_line(converter *v, const tape_row *row, lmx_error *error)
 {
     thread_state *t = &v->threads[row->thread];
     if (t->printed && row->tag != t->printed->tag)
@@ -270,24 +269,24 @@ static bool add_line(converter *v, const journal_row *row, lmx_error *error)
     settle_probe(v, t, row);
     if (t->since == 0 || ends_sending(t, row))
         t->since = seconds_at(v->c, row->time);
-    if (row->kind == JOURNAL_SEND || row->kind == JOURNAL_RECEIVE || row->kind == JOURNAL_PAUSE)
-        t->sent_to = row->kind == JOURNAL_SEND ? row->peer + 1 : 0;
+    if (row->kind == TAPE_SEND || row->kind == TAPE_RECEIVE || row->kind == TAPE_PAUSE)
+        t->sent_to = row->kind == TAPE_SEND ? row->peer + 1 : 0;
     switch (row->kind) {
-    case JOURNAL_TEXT: add_text(v, t, row); break;
-    case JOURNAL_PAUSE: v->open_thread = 0; break;
-    case JOURNAL_SEND: add_send(v, row); break;
-    case JOURNAL_RECEIVE: add_receive(v, row); break;
-    case JOURNAL_SOURCES: LMX_PUSH(v->sources, row); break;
-    case JOURNAL_POST:
-    case JOURNAL_TAKE:
-    case JOURNAL_DELIVERED: add_handshake(v, row); break;
-    case JOURNAL_JOIN:
-    case JOURNAL_RETURN: add_collective(v, row); break;
-    case JOURNAL_PROBE:
+    case TAPE_TEXT: add_text(v, t, row); break;
+    case TAPE_PAUSE: v->open_thread = 0; break;
+    case TAPE_SEND: add_send(v, row); break;
+    case TAPE_RECEIVE: add_receive(v, row); break;
+    case TAPE_SOURCES: LMX_PUSH(v->sources, row); break;
+    case TAPE_POST:
+    case TAPE_TAKE:
+    case TAPE_DELIVERED: add_handshake(v, row); break;
+    case TAPE_JOIN:
+    case TAPE_RETURN: add_collective(v, row); break;
+    case TAPE_PROBE:
         t->probe = row;
         t->seen = v->own->probed.at[v->probes++];
         break;
-    case JOURNAL_LOCKS: return add_lock_lines(v, row, error);
+    case TAPE_LOCKS: return add_lock_lines(v, row, error);
     default: break;
     }
     return true;
@@ -295,13 +294,13 @@ static bool add_line(converter *v, const journal_row *row, lmx_error *error)
 
 /* A line with no end of its own ends where its thread does something else. That is known only from
  * the thread's next row, and other threads may write many before it. */
-static bool *find_last_pieces(const journal *file)
+static bool *find_last_pieces(const tape *file)
 {
     LMX_ARRAY(bool) is_last = {0};
     size_t *latest = lmx_allocate(file->threads + 1, sizeof *latest);
     EACH_ROW(row, file)
     {
-        if (latest[row->thread] && row->kind == JOURNAL_TEXT)
+        if (latest[row->thread] && row->kind == TAPE_TEXT)
             is_last.at[latest[row->thread] - 1] = false;
         LMX_PUSH(is_last, true);
         latest[row->thread] = is_last.count;
@@ -315,7 +314,7 @@ static bool *find_last_pieces(const journal *file)
 static void add_unseen_arrivals(converter *v)
 {
     EACH_ROW(row, &v->own->file)
-    if (row->kind == JOURNAL_ARRIVED && v->own->transfers.at[row->number].receive == row)
+    if (row->kind == TAPE_ARRIVED && v->own->transfers.at[row->number].receive == row)
         add_receive(v, row);
 }
 

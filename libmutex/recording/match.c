@@ -56,7 +56,7 @@ static fact *fact_about(job_recording *job, uint64_t key)
 uint64_t recording_world(const job_recording *job)
 {
     EACH_ROW(row, &job->ranks[0].file)
-    if (row->kind == JOURNAL_COMM)
+    if (row->kind == TAPE_COMM)
         return row->comm;
     return 0;
 }
@@ -74,26 +74,26 @@ int recording_joined(const job_recording *job, uint64_t key)
 }
 
 /* With the name and root in it, calls that do not belong together never meet. */
-uint64_t collective_key(const journal_row *row, const char *name, size_t length)
+uint64_t collective_key(const tape_row *row, const char *name, size_t length)
 {
     return lmx_hash(name, length, lmx_scramble(row->comm + row->number) + (uint64_t)row->peer);
 }
 
-static uint64_t pairwise_key(const journal_row *row)
+static uint64_t pairwise_key(const tape_row *row)
 {
     return collective_key(row, "", 0);
 }
 
-bool join_is_pairwise(const job_recording *job, const journal_row *join)
+bool join_is_pairwise(const job_recording *job, const tape_row *join)
 {
     return tfind(&(uint64_t){pairwise_key(join)}, &job->facts, by_key);
 }
 
-bool post_fits_send(const journal_row *post, int rank, const transfer *send)
+bool post_fits_send(const tape_row *post, int rank, const transfer *send)
 {
     return send->start->comm == post->comm && send->start->peer == rank &&
-           (post->peer == JOURNAL_ANY || post->peer == send->rank) &&
-           (post->tag == JOURNAL_ANY || post->tag == send->start->tag);
+           (post->peer == TAPE_ANY || post->peer == send->rank) &&
+           (post->tag == TAPE_ANY || post->tag == send->start->tag);
 }
 
 static void gather(job_recording *job, int rank)
@@ -103,22 +103,22 @@ static void gather(job_recording *job, int rank)
     {
         fact *about;
         switch (row->kind) {
-        case JOURNAL_SEND:
-        case JOURNAL_POST: LMX_PUSH(own->transfers, (transfer){row, .rank = rank}); break;
-        case JOURNAL_ARRIVED:
-        case JOURNAL_RECEIVE: own->transfers.at[row->number].receive = row; break;
-        case JOURNAL_CANCEL: own->transfers.at[row->number].cancelled = true; break;
-        case JOURNAL_DELIVERED: own->transfers.at[row->number].delivered = true; break;
-        case JOURNAL_TAKE: own->transfers.at[row->number].taken_later = true; break;
-        case JOURNAL_SOURCES:
+        case TAPE_SEND:
+        case TAPE_POST: LMX_PUSH(own->transfers, (transfer){row, .rank = rank}); break;
+        case TAPE_ARRIVED:
+        case TAPE_RECEIVE: own->transfers.at[row->number].receive = row; break;
+        case TAPE_CANCEL: own->transfers.at[row->number].cancelled = true; break;
+        case TAPE_DELIVERED: own->transfers.at[row->number].delivered = true; break;
+        case TAPE_TAKE: own->transfers.at[row->number].taken_later = true; break;
+        case TAPE_SOURCES:
             if (row->bytes)
                 fact_about(job, pairwise_key(row));
             break;
-        case JOURNAL_COMM:
+        case TAPE_COMM:
             fact_about(job, row->comm)->group =
                 (lmx_group){(int)(row->bytes / sizeof(int)), (const int *)(row + 1)};
             break;
-        case JOURNAL_JOIN:
+        case TAPE_JOIN:
             about = fact_about(job, collective_key(row, row_data(row), row->bytes));
             about->group.count += !about->group.ranks;
             break;
@@ -127,9 +127,9 @@ static void gather(job_recording *job, int rank)
     }
     for (size_t i = 0; i < own->transfers.count; i++) {
         transfer *t = &own->transfers.at[i];
-        if (t->start->kind == JOURNAL_POST && t->receive)
+        if (t->start->kind == TAPE_POST && t->receive)
             channel_of(job, t->start->comm, t->receive->peer, rank, t->receive->tag)->spare--;
-        if (t->start->kind == JOURNAL_POST || t->cancelled)
+        if (t->start->kind == TAPE_POST || t->cancelled)
             continue;
         channel *c = channel_of(job, t->start->comm, rank, t->start->peer, t->start->tag);
         *(c->first ? &c->last->next : &c->first) = t;
@@ -165,17 +165,17 @@ static void match_posts(job_recording *job, int rank)
     size_t served = 0;
     EACH_ROW(row, &own->file)
     {
-        if (row->kind == JOURNAL_PROBE) {
+        if (row->kind == TAPE_PROBE) {
             transfer *seen = channel_of(job, row->comm, row->peer, rank, row->tag)->first;
             LMX_PUSH(own->probed, seen);
             if (seen)
                 seen->probed = true;
         }
-        transfer *post = row->kind == JOURNAL_POST ? &own->transfers.at[row->number] : NULL;
+        transfer *post = row->kind == TAPE_POST ? &own->transfers.at[row->number] : NULL;
         if (!post || (post->cancelled && !post->receive))
             continue;
-        const journal_row *known = post->receive ? post->receive : row;
-        if (!post->receive && (row->peer == JOURNAL_ANY || row->tag == JOURNAL_ANY)) {
+        const tape_row *known = post->receive ? post->receive : row;
+        if (!post->receive && (row->peer == TAPE_ANY || row->tag == TAPE_ANY)) {
             LMX_PUSH(open, post);
             continue;
         }

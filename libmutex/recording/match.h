@@ -8,20 +8,20 @@
 
 #include "base/memory.h"
 #include "core/event.h"
-#include "recording/journal.h"
+#include "recording/tape.h"
 
 /* A send or a post. */
 typedef struct transfer {
-    const journal_row *start, *receive; /* the second is a post's, once it has its message */
-    struct transfer *match;             /* the other end, or NULL */
-    struct transfer *next;              /* send on the same channel */
+    const tape_row *start, *receive; /* the second is a post's, once it has its message */
+    struct transfer *match;          /* the other end, or NULL */
+    struct transfer *next;           /* send on the same channel */
     int rank;
     bool cancelled, delivered, probed;
-    bool taken_later; /* than it was matched, as JOURNAL_TAKE says */
+    bool taken_later; /* than it was matched, as TAPE_TAKE says */
 } transfer;
 
 typedef struct {
-    journal file;
+    tape file;
     LMX_ARRAY(const lmx_site *) sites; /* by number, in the run's memory; with gaps */
     LMX_ARRAY(transfer) transfers;     /* by number */
     LMX_ARRAY(transfer *) probed;      /* the send that each probe saw, or NULL */
@@ -43,15 +43,15 @@ void recording_match(job_recording *job);
 void recording_free(job_recording *job);
 
 /* Whether a post or probe of `rank` could take this send. */
-bool post_fits_send(const journal_row *post, int rank, const transfer *send);
+bool post_fits_send(const tape_row *post, int rank, const transfer *send);
 
 uint64_t recording_world(const job_recording *job);
 /* Empty if the communicator is not known. */
 lmx_group recording_members(const job_recording *job, uint64_t comm);
 /* The same for all who take part in one collective call. */
-uint64_t collective_key(const journal_row *row, const char *name, size_t length);
+uint64_t collective_key(const tape_row *row, const char *name, size_t length);
 int recording_joined(const job_recording *job, uint64_t key);
 /* Whether data comes to some member from only a part of the others, in this join's call. */
-bool join_is_pairwise(const job_recording *job, const journal_row *join);
+bool join_is_pairwise(const job_recording *job, const tape_row *join);
 
 #endif

@@ -3,9 +3,9 @@
 #define LMX_RECORDING_PAYLOAD_H
 
 #include "base/text.h"
-#include "trace/journal_format.h"
+#include "trace/tape_format.h"
 
 /* Adds them to the items of a JSON list, which `items` has so far, without the brackets. */
-void payload_add_values(lmx_text *items, const journal_row *send);
+void payload_add_values(lmx_text *items, const tape_row *send);
 
 #endif

@@ -6,7 +6,7 @@
 /* Leaves room for the events that mark sections. */
 enum { MOST_TAKEN = RUN_MOST_EVENTS / 5 * 4, MOST_NAMED = 4 };
 
-static const journal_header *any_header(const job_recording *job)
+static const tape_header *any_header(const job_recording *job)
 {
     for (int rank = 0; rank < job->size; rank++)
         if (job->ranks[rank].file.header)
@@ -14,7 +14,7 @@ static const journal_header *any_header(const job_recording *job)
     return NULL;
 }
 
-static bool fits(job_recording *job, const journal_header *header, lmx_error *error)
+static bool fits(job_recording *job, const tape_header *header, lmx_error *error)
 {
     if (!job->ranks) {
         job->size = (int)header->size;
@@ -26,7 +26,7 @@ static bool fits(job_recording *job, const journal_header *header, lmx_error *er
            lmx_fail(error, "this file is from another run than those before it");
 }
 
-static bool add_file(job_recording *job, const journal *file, bool is_sound, lmx_error *error)
+static bool add_file(job_recording *job, const tape *file, bool is_sound, lmx_error *error)
 {
     if (is_sound && fits(job, file->header, error)) {
         job->ranks[file->header->rank].file = *file;
@@ -38,8 +38,8 @@ static bool add_file(job_recording *job, const journal *file, bool is_sound, lmx
 
 bool recording_add(job_recording *job, FILE *in, const char *name, lmx_error *error)
 {
-    journal file;
-    if (add_file(job, &file, journal_read(&file, in, error), error))
+    tape file;
+    if (add_file(job, &file, tape_read(&file, in, error), error))
         return true;
     lmx_error_prepend(error, "%s: ", name);
     return false;
@@ -47,17 +47,17 @@ bool recording_add(job_recording *job, FILE *in, const char *name, lmx_error *er
 
 bool recording_add_copy(job_recording *job, const void *bytes, size_t count, lmx_error *error)
 {
-    journal file;
+    tape file;
     return add_file(
         job, &file,
-        journal_take(&file, memcpy(lmx_resize(NULL, count, 1), bytes, count), count, error), error);
+        tape_take(&file, memcpy(lmx_resize(NULL, count, 1), bytes, count), count, error), error);
 }
 
 const json *recording_options(job_recording *job)
 {
     for (int rank = 0; rank < job->size; rank++)
         EACH_ROW(row, &job->ranks[rank].file)
-    if (row->kind == JOURNAL_OPTIONS)
+    if (row->kind == TAPE_OPTIONS)
         return json_parse(lmx_arena_copy(&job->memory, row_data(row), row->bytes), &job->memory);
     return NULL;
 }
@@ -71,12 +71,12 @@ static bool cut_to_size(job_recording *job, size_t most_events)
     for (int rank = 0; rank < job->size; rank++) {
         is_lost |= job->ranks[rank].file.cut;
         if (most_events)
-            journal_cut(&job->ranks[rank].file, most_events);
+            tape_cut(&job->ranks[rank].file, most_events);
         total += job->ranks[rank].file.events;
     }
     for (int rank = 0; total > MOST_TAKEN && rank < job->size; rank++)
-        journal_cut(&job->ranks[rank].file,
-                    (size_t)((double)job->ranks[rank].file.events * MOST_TAKEN / (double)total));
+        tape_cut(&job->ranks[rank].file,
+                 (size_t)((double)job->ranks[rank].file.events * MOST_TAKEN / (double)total));
     return is_lost || total > MOST_TAKEN;
 }
 
@@ -85,18 +85,18 @@ static int64_t measure(const job_recording *job, lmx_run *run)
 {
     int64_t start = INT64_MAX, end = INT64_MAX;
     for (int rank = 0; rank < job->size; rank++) {
-        const journal *file = &job->ranks[rank].file;
+        const tape *file = &job->ranks[rank].file;
         int64_t last = file->header && !file->cut ? file->header->alive : 0;
         EACH_ROW(row, file)
         {
             start = row->time < start ? row->time : start;
             last = row->time > last ? row->time : last;
-            run->is_explored |= row->kind == JOURNAL_EXPLORED;
-            run->is_stuck |= row->kind == JOURNAL_EXPLORED && row->tag;
+            run->is_explored |= row->kind == TAPE_EXPLORED;
+            run->is_stuck |= row->kind == TAPE_EXPLORED && row->tag;
         }
         end = last && last < end ? last : end;
         run->cut |= file->cut;
-        run->interrupted |= file->cut || !file->header || file->header->ending != JOURNAL_FINALIZED;
+        run->interrupted |= file->cut || !file->header || file->header->ending != TAPE_FINALIZED;
     }
     /* A time of 0 would mean "not known". */
     start -= start >= 1000 ? 1000 : 0;
@@ -112,8 +112,8 @@ static void tell_unmodelled(const job_recording *job, lmx_text *text)
     for (int rank = 0; rank < job->size; rank++) {
         EACH_ROW(row, &job->ranks[rank].file)
         {
-            char name[2 * JOURNAL_NAME_BYTES];
-            if (row->kind != JOURNAL_UNMODELLED)
+            char name[2 * TAPE_NAME_BYTES];
+            if (row->kind != TAPE_UNMODELLED)
                 continue;
             snprintf(name, sizeof name, "%.*s", (int)row->bytes, row_data(row));
             if (!strstr(lmx_text_string(text), name) && named < MOST_NAMED)
@@ -125,7 +125,7 @@ static void tell_unmodelled(const job_recording *job, lmx_text *text)
 }
 
 /* The first of them is enough: all ranks are linked in the same way. */
-static void tell_first(const job_recording *job, journal_row_kind kind, lmx_text *text)
+static void tell_first(const job_recording *job, tape_row_kind kind, lmx_text *text)
 {
     for (int rank = 0; rank < job->size; rank++) {
         EACH_ROW(row, &job->ranks[rank].file)
@@ -145,17 +145,17 @@ static void tell_first(const job_recording *job, journal_row_kind kind, lmx_text
     }
 }
 
-static void tell_ending(const journal_header *header, const char *name, lmx_text *text)
+static void tell_ending(const tape_header *header, const char *name, lmx_text *text)
 {
-    if (header && (header->ending == JOURNAL_RUNNING || header->ending == JOURNAL_FINALIZED))
+    if (header && (header->ending == TAPE_RUNNING || header->ending == TAPE_FINALIZED))
         return;
     lmx_text_separate(text, "\n");
     if (!header)
         lmx_text_printf(text, "there is no recording of %s; name a folder that all nodes share",
                         name);
-    else if (header->ending == JOURNAL_CRASHED)
+    else if (header->ending == TAPE_CRASHED)
         lmx_text_printf(text, "%s crashed (%s)", name, strsignal((int)(header->code % 128)));
-    else if (header->ending == JOURNAL_ABORTED)
+    else if (header->ending == TAPE_ABORTED)
         lmx_text_printf(text, "%s called MPI_Abort with code %d", name, (int)header->code);
     else
         lmx_text_printf(text, "%s ended without MPI_Finalize", name);
@@ -167,15 +167,15 @@ static void note_doubts(const job_recording *job, bool is_lost, lmx_run *run)
     lmx_text text = {0}, warning = {0};
     bool unsafe = false;
     tell_unmodelled(job, &text);
-    tell_first(job, JOURNAL_DOUBT, &text);
+    tell_first(job, TAPE_DOUBT, &text);
     run->unordered = text.count;
-    tell_first(job, JOURNAL_LIMIT, &text);
-    tell_first(job, JOURNAL_FAILURE, &warning);
+    tell_first(job, TAPE_LIMIT, &text);
+    tell_first(job, TAPE_FAILURE, &warning);
     run->failure = lmx_arena_string(&run->log.strings, warning.at);
     lmx_text_free(&warning);
     warning = (lmx_text){0};
     for (int rank = 0, told = 0; rank < job->size; rank++) {
-        const journal_header *header = job->ranks[rank].file.header;
+        const tape_header *header = job->ranks[rank].file.header;
         size_t before = text.count;
         if (told < MOST_NAMED)
             tell_ending(header, run->names[rank], &text);
@@ -187,7 +187,7 @@ static void note_doubts(const job_recording *job, bool is_lost, lmx_run *run)
             &warning,
             "two threads of a rank call MPI, which needs MPI_Init_thread with MPI_THREAD_MULTIPLE. "
             "The recorder keeps them apart; without it, the program may crash or lose messages");
-    tell_first(job, JOURNAL_WARNING, &warning);
+    tell_first(job, TAPE_WARNING, &warning);
     if (run->cut) {
         lmx_text *where = is_lost ? &text : &warning;
         lmx_text_separate(where, "\n");

@@ -4,24 +4,24 @@ enum { MOST_NAMED = 8 };
 
 static bool is_untaken_send(const transfer *t)
 {
-    return t && t->start->kind == JOURNAL_SEND && !t->cancelled && !t->match;
+    return t && t->start->kind == TAPE_SEND && !t->cancelled && !t->match;
 }
 
 static bool is_open_post(const transfer *t)
 {
-    return t->start->kind == JOURNAL_POST && !t->cancelled && !t->receive && !t->match;
+    return t->start->kind == TAPE_POST && !t->cancelled && !t->receive && !t->match;
 }
 
-static const transfer *transfer_of(const job_recording *job, int rank, const journal_row *awaited)
+static const transfer *transfer_of(const job_recording *job, int rank, const tape_row *awaited)
 {
     const rank_recording *own = &job->ranks[rank];
-    return awaited->kind != JOURNAL_PROBE && awaited->number < own->transfers.count
+    return awaited->kind != TAPE_PROBE && awaited->number < own->transfers.count
                ? &own->transfers.at[awaited->number]
                : NULL;
 }
 
 /* Whether its other end is there, so that it only takes long, as a large message does. */
-static bool is_under_way(const job_recording *job, int rank, const journal_row *awaited)
+static bool is_under_way(const job_recording *job, int rank, const tape_row *awaited)
 {
     const transfer *own = transfer_of(job, rank, awaited);
     if (own && own->match)
@@ -29,7 +29,7 @@ static bool is_under_way(const job_recording *job, int rank, const journal_row *
     for (int other = 0; other < job->size; other++) {
         for (size_t i = 0; i < job->ranks[other].transfers.count; i++) {
             const transfer *t = &job->ranks[other].transfers.at[i];
-            if (awaited->kind == JOURNAL_SEND
+            if (awaited->kind == TAPE_SEND
                     ? own && is_open_post(t) && post_fits_send(t->start, other, own)
                     : is_untaken_send(t) && post_fits_send(awaited, rank, t))
                 return true;
@@ -38,21 +38,21 @@ static bool is_under_way(const job_recording *job, int rank, const journal_row *
     return false;
 }
 
-static bool has_joined(const journal *file, uint64_t key)
+static bool has_joined(const tape *file, uint64_t key)
 {
     EACH_ROW(row, file)
-    if (row->kind == JOURNAL_JOIN && collective_key(row, row_data(row), row->bytes) == key)
+    if (row->kind == TAPE_JOIN && collective_key(row, row_data(row), row->bytes) == key)
         return true;
     return false;
 }
 
-static bool tell_absent(const conversion *c, const journal_thread *thread, lmx_text *text)
+static bool tell_absent(const conversion *c, const tape_thread *thread, lmx_text *text)
 {
     lmx_group members = recording_members(c->job, thread->awaited.comm);
-    size_t length = strnlen(thread->collective, JOURNAL_NAME_BYTES);
+    size_t length = strnlen(thread->collective, TAPE_NAME_BYTES);
     uint64_t key = collective_key(&thread->awaited, thread->collective, length);
     int absent = members.count - recording_joined(c->job, key), named = 0;
-    if (strncmp(thread->call, thread->collective, JOURNAL_NAME_BYTES) != 0)
+    if (strncmp(thread->call, thread->collective, TAPE_NAME_BYTES) != 0)
         lmx_text_printf(text, " for %.*s", (int)length, thread->collective);
     for (int i = 0; i < members.count && named < absent && named < MOST_NAMED; i++)
         if (!has_joined(&c->job->ranks[members.ranks[i]].file, key))
@@ -64,18 +64,18 @@ static bool tell_absent(const conversion *c, const journal_thread *thread, lmx_t
     return absent > 0;
 }
 
-static void tell_message(const conversion *c, const journal_row *awaited, lmx_text *text)
+static void tell_message(const conversion *c, const tape_row *awaited, lmx_text *text)
 {
     const char *peer = awaited->peer >= 0 && awaited->peer < c->run->size
                            ? c->run->names[awaited->peer]
                            : "any rank";
-    if (awaited->kind == JOURNAL_SEND)
+    if (awaited->kind == TAPE_SEND)
         lmx_text_printf(text, "%s receives ", peer);
-    if (awaited->tag == JOURNAL_ANY)
+    if (awaited->tag == TAPE_ANY)
         lmx_text_add(text, "any tag");
     else
         tags_tell(text, c->tags, awaited->tag);
-    if (awaited->kind != JOURNAL_SEND)
+    if (awaited->kind != TAPE_SEND)
         lmx_text_printf(text, " from %s", peer);
     if (awaited->comm != recording_world(c->job))
         lmx_text_add(text, ", on another communicator than MPI_COMM_WORLD");
@@ -84,23 +84,22 @@ static void tell_message(const conversion *c, const journal_row *awaited, lmx_te
 static bool has_any_under_way(const rank_recording *own)
 {
     for (size_t i = 0; i < own->transfers.count; i++)
-        if (own->transfers.at[i].start->kind == JOURNAL_POST && own->transfers.at[i].match &&
+        if (own->transfers.at[i].start->kind == TAPE_POST && own->transfers.at[i].match &&
             !own->transfers.at[i].receive)
             return true;
     return false;
 }
 
 /* Returns whether what it waits for has yet to be set going by another rank. */
-static bool tell_awaited(const conversion *c, int rank, const journal_thread *thread,
-                         lmx_text *text)
+static bool tell_awaited(const conversion *c, int rank, const tape_thread *thread, lmx_text *text)
 {
-    const journal_row *awaited = &thread->awaited;
-    if (awaited->kind == JOURNAL_JOIN)
+    const tape_row *awaited = &thread->awaited;
+    if (awaited->kind == TAPE_JOIN)
         return tell_absent(c, thread, text);
-    bool finds = awaited->kind == JOURNAL_PROBE && awaited->number;
-    lmx_text_add(text, awaited->kind == JOURNAL_SEND ? " until "
-                       : finds                       ? " that finds, and never receives, "
-                                                     : " for ");
+    bool finds = awaited->kind == TAPE_PROBE && awaited->number;
+    lmx_text_add(text, awaited->kind == TAPE_SEND ? " until "
+                       : finds                    ? " that finds, and never receives, "
+                                                  : " for ");
     tell_message(c, awaited, text);
     if (thread->others)
         lmx_text_printf(text, ", and for %u more request%s", thread->others,
@@ -110,25 +109,25 @@ static bool tell_awaited(const conversion *c, int rank, const journal_thread *th
 }
 
 /* The entries from `first` to `end` are those of one thread. */
-static lmx_wait_kind tell_wait(const conversion *c, int rank, const journal_thread *first,
-                               const journal_thread *end, lmx_text *text)
+static lmx_wait_kind tell_wait(const conversion *c, int rank, const tape_thread *first,
+                               const tape_thread *end, lmx_text *text)
 {
     switch (first->activity) {
-    case JOURNAL_JOINED: lmx_text_add(text, "for another of its threads"); return LMX_FOR_THREAD;
-    case JOURNAL_DOZING: lmx_text_add(text, "in a loop of short sleeps"); return LMX_DOZING;
-    case JOURNAL_LOOPING:
+    case TAPE_JOINED: lmx_text_add(text, "for another of its threads"); return LMX_FOR_THREAD;
+    case TAPE_DOZING: lmx_text_add(text, "in a loop of short sleeps"); return LMX_DOZING;
+    case TAPE_LOOPING:
         lmx_text_add(text, "in a loop that looks for no message");
         return LMX_LOOPING;
-    case JOURNAL_BLOCKED:
-    case JOURNAL_POLLING: break;
+    case TAPE_BLOCKED:
+    case TAPE_POLLING: break;
     default: lmx_text_add(text, "in a sleep, or for something outside MPI"); return LMX_RESTING;
     }
-    bool polls = first->activity == JOURNAL_POLLING, needs_others = true;
-    for (const journal_thread *each = first; each < end; each++) {
+    bool polls = first->activity == TAPE_POLLING, needs_others = true;
+    for (const tape_thread *each = first; each < end; each++) {
         lmx_text_add(text, each > first ? ", and" : polls ? "in a loop of" : "in");
-        if (each == first || strncmp(each->call, each[-1].call, JOURNAL_NAME_BYTES) != 0)
-            lmx_text_printf(text, " %.*s%s", JOURNAL_NAME_BYTES, each->call,
-                            strncmp(each->call, "MPI_Mprobe", JOURNAL_NAME_BYTES) == 0
+        if (each == first || strncmp(each->call, each[-1].call, TAPE_NAME_BYTES) != 0)
+            lmx_text_printf(text, " %.*s%s", TAPE_NAME_BYTES, each->call,
+                            strncmp(each->call, "MPI_Mprobe", TAPE_NAME_BYTES) == 0
                                 ? " (which mpi4py's recv calls too)"
                                 : "");
         needs_others &= tell_awaited(c, rank, each, text);
@@ -137,12 +136,12 @@ static lmx_wait_kind tell_wait(const conversion *c, int rank, const journal_thre
     return !needs_others ? LMX_UNDER_WAY : polls ? LMX_POLLING : LMX_IN_MPI;
 }
 
-static void tell_site(const journal *file, uint32_t entry, const lmx_site *site, lmx_text *text)
+static void tell_site(const tape *file, uint32_t entry, const lmx_site *site, lmx_text *text)
 {
     EACH_ROW(row, file)
     {
         lmx_error said;
-        if (row->kind != JOURNAL_WAITS || row->number != entry)
+        if (row->kind != TAPE_WAITS || row->number != entry)
             continue;
         lmx_error_set(&said, "%.*s", (int)row->bytes, row_data(row));
         char *rest = said.text + strcspn(said.text, "\t");
@@ -159,9 +158,9 @@ static void tell_site(const journal *file, uint32_t entry, const lmx_site *site,
 
 static void add_waits(const conversion *c, int rank)
 {
-    const journal_header *header = c->job->ranks[rank].file.header;
-    const journal_thread *last = header->threads + header->thread_count, *end;
-    for (const journal_thread *first = header->threads; first < last; first = end) {
+    const tape_header *header = c->job->ranks[rank].file.header;
+    const tape_thread *last = header->threads + header->thread_count, *end;
+    for (const tape_thread *first = header->threads; first < last; first = end) {
         lmx_text text = {0};
         for (end = first + 1;
              end < last && first->awaited.thread && end->awaited.thread == first->awaited.thread;)
@@ -182,7 +181,7 @@ void standstill_add_waits(const conversion *c)
 {
     int64_t last_message = 0, first_look = INT64_MAX;
     for (int rank = 0; rank < c->job->size; rank++) {
-        const journal_header *header = c->job->ranks[rank].file.header;
+        const tape_header *header = c->job->ranks[rank].file.header;
         if (!header || (!c->run->is_explored && (!header->thread_count || header->ending)))
             return;
         last_message = header->active > last_message ? header->active : last_message;

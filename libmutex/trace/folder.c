@@ -3,7 +3,7 @@
 #include "trace/folder.h"
 
 #include "base/text.h"
-#include "trace/journal_format.h"
+#include "trace/tape_format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,14 +12,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool lmx_is_journal_name(const char *file_name)
+bool lmx_is_tape_name(const char *file_name)
 {
-    return fnmatch("rank-*" JOURNAL_SUFFIX, file_name, 0) == 0;
+    return fnmatch("rank-*" TAPE_SUFFIX, file_name, 0) == 0;
 }
 
 bool lmx_is_trace_name(const char *file_name)
 {
-    return fnmatch("rank-*.jsonl", file_name, 0) == 0 || lmx_is_journal_name(file_name);
+    return fnmatch("rank-*.jsonl", file_name, 0) == 0 || lmx_is_tape_name(file_name);
 }
 
 static void make_folders(const char *path)

@@ -8,7 +8,7 @@
 
 /* Any rank's file; and one that `lmx record` wrote. */
 bool lmx_is_trace_name(const char *file_name);
-bool lmx_is_journal_name(const char *file_name);
+bool lmx_is_tape_name(const char *file_name);
 
 /* Makes the folder, and returns this rank's new file or -1. The file must stay open until the
  * process ends: its lock is what tells this run's files from an earlier run's. All ranks of a job

@@ -51,8 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     lmx_error error;
     bool valid = size;
     for (size_t start = 0, end = 1; valid && start < size; start = end++) {
-        while (end < size && (size - end < strlen(JOURNAL_MAGIC) ||
-                              memcmp(data + end, JOURNAL_MAGIC, strlen(JOURNAL_MAGIC)) != 0))
+        while (end < size && (size - end < strlen(TAPE_MAGIC) ||
+                              memcmp(data + end, TAPE_MAGIC, strlen(TAPE_MAGIC)) != 0))
             end++;
         FILE *in = fmemopen((void *)(data + start), end - start, "r");
         valid = recording_add(&job, in, "fuzz", &error);
@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         tags_parse(&tags, json_string(recording_options(&job), "tags"), &error);
         valid = recording_to_run(&job, &tags, 0, &run, &error);
     }
-    size_t variant = valid ? (size_t)data[offsetof(journal_header, code)] : 0;
+    size_t variant = valid ? (size_t)data[offsetof(tape_header, code)] : 0;
     recording_free(&job);
     tags_free(&tags);
     if (valid)

@@ -89,11 +89,11 @@ static void starvation(void)
 
 /* A letter for each look. The thread has r: run, z: woken often, s: slept throughout, f: been in a
  * futex throughout, p: polled, m: sent a message, b: been in one blocking call. */
-static void shows(journal_activity wanted, const char *looks)
+static void shows(tape_activity wanted, const char *looks)
 {
     thread_history history = {0};
     thread_look look = {0};
-    journal_activity got = JOURNAL_BUSY;
+    tape_activity got = TAPE_BUSY;
     for (const char *c = looks; *c; c++) {
         look.now += 100;
         look.state = *c == 'r' ? RUNS : *c == 'f' ? WAITS_FOR_THREAD : WAITS_OTHERWISE;
@@ -108,17 +108,17 @@ static void shows(journal_activity wanted, const char *looks)
 
 static void activities(void)
 {
-    shows(JOURNAL_BUSY, "mb");
-    shows(JOURNAL_BLOCKED, "mbb");
-    shows(JOURNAL_JOINED, "mf");
-    shows(JOURNAL_POLLING, "p");
-    shows(JOURNAL_POLLING, "mpssspsss");
-    shows(JOURNAL_BUSY, "mppppsssss");
-    shows(JOURNAL_BUSY, "ppm");
-    shows(JOURNAL_DOZING, "mzz");
-    shows(JOURNAL_LOOPING, "mrr");
-    shows(JOURNAL_LOOPING, "msssrsssrsss");
-    shows(JOURNAL_BUSY, "mrrrsssss");
+    shows(TAPE_BUSY, "mb");
+    shows(TAPE_BLOCKED, "mbb");
+    shows(TAPE_JOINED, "mf");
+    shows(TAPE_POLLING, "p");
+    shows(TAPE_POLLING, "mpssspsss");
+    shows(TAPE_BUSY, "mppppsssss");
+    shows(TAPE_BUSY, "ppm");
+    shows(TAPE_DOZING, "mzz");
+    shows(TAPE_LOOPING, "mrr");
+    shows(TAPE_LOOPING, "msssrsssrsss");
+    shows(TAPE_BUSY, "mrrrsssss");
 }
 
 int main(void)

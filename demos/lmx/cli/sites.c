@@ -148,7 +148,7 @@ static void resolve_file(resolver *r, frame *first)
 {
     struct stat facts;
     bool is_same = stat(first->path, &facts) == 0 && S_ISREG(facts.st_mode) &&
-                   journal_stamp(facts.st_size, facts.st_mtime) == first->stamp,
+                   tape_stamp(facts.st_size, facts.st_mtime) == first->stamp,
          is_code = strncmp(first->line, "0x", 2) == 0;
     FILE *in = is_same && is_code ? tmpfile() : NULL, *out = in ? tmpfile() : NULL;
     for (frame *f = first; f; f = next_in_file(r, f, first)) {
@@ -167,7 +167,7 @@ static void resolve_file(resolver *r, frame *first)
 }
 
 /* The first pass finds the frames, and the second takes their places. */
-static void visit(resolver *r, rank_recording *own, const journal_row *row, bool is_resolved)
+static void visit(resolver *r, rank_recording *own, const tape_row *row, bool is_resolved)
 {
     char *lines = lmx_arena_copy(&r->memory, row_data(row), row->bytes), *rest;
     const char *places[2] = {0};
@@ -188,7 +188,7 @@ void sites_resolve(job_recording *job, lmx_run *run)
     for (int is_resolved = 0; is_resolved <= 1; is_resolved++) {
         for (int rank = 0; rank < job->size; rank++)
             EACH_ROW(row, &job->ranks[rank].file)
-        if (row->kind == JOURNAL_SITE && row->number && row->number < JOURNAL_MOST_SITES)
+        if (row->kind == TAPE_SITE && row->number && row->number < TAPE_MOST_SITES)
             visit(&r, &job->ranks[rank], row, is_resolved);
         for (frame *f = r.frames.at; f < r.frames.at + r.frames.count; f++)
             if (!f->is_resolved)

@@ -15,14 +15,14 @@ typedef struct {
     job_recording recording;
 } sources;
 
-static bool load_file(sources *from, const char *path, bool is_journal, lmx_error *error)
+static bool load_file(sources *from, const char *path, bool is_tape, lmx_error *error)
 {
     FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
     if (!in)
         return lmx_fail(error, "%s: %s", path, strerror(errno));
     output_file_protect(path);
-    bool loaded = is_journal ? recording_add(&from->recording, in, path, error)
-                             : loader_add(&from->traces, in, path, error);
+    bool loaded = is_tape ? recording_add(&from->recording, in, path, error)
+                          : loader_add(&from->traces, in, path, error);
     fclose(in);
     return loaded &&
            (!from->recording.ranks || !from->traces.files ||
@@ -40,7 +40,7 @@ static bool load_path(sources *from, const char *path, lmx_error *error)
     int count = scandir(path, &entries, is_trace, alphasort);
     if (count < 0)
         return load_file(from, path,
-                         lmx_is_journal_name(strrchr(path, '/') ? strrchr(path, '/') + 1 : path),
+                         lmx_is_tape_name(strrchr(path, '/') ? strrchr(path, '/') + 1 : path),
                          error);
     bool loaded = count || lmx_fail(error,
                                     "%s: there is no trace here; run the program with \"lmx "
@@ -49,7 +49,7 @@ static bool load_path(sources *from, const char *path, lmx_error *error)
     for (int i = 0; i < count; i++) {
         lmx_text file = {0};
         lmx_text_printf(&file, "%s/%s", path, entries[i]->d_name);
-        loaded = loaded && load_file(from, file.at, lmx_is_journal_name(entries[i]->d_name), error);
+        loaded = loaded && load_file(from, file.at, lmx_is_tape_name(entries[i]->d_name), error);
         lmx_text_free(&file);
         free(entries[i]);
     }

@@ -8,7 +8,7 @@
 #include "launch/preload.h"
 #include "mpi/transport/clock.h"
 #include "trace/folder.h"
-#include "trace/journal_format.h"
+#include "trace/tape_format.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -88,7 +88,7 @@ static int become_rank(const record_job *job)
 static void name_file(lmx_text *path, const record_job *job, int rank)
 {
     lmx_text_clear(path);
-    lmx_text_printf(path, "%s/rank-%d" JOURNAL_SUFFIX, job->folder, rank);
+    lmx_text_printf(path, "%s/rank-%d" TAPE_SUFFIX, job->folder, rank);
 }
 
 /* The time of the latest message of any rank; 0 unless all have started MPI. */
@@ -97,10 +97,10 @@ static int64_t last_activity(const record_job *job)
     lmx_text path = {0};
     int64_t latest = 1;
     for (int rank = 0; latest && rank < job->ranks; rank++) {
-        journal_header header = {0};
+        tape_header header = {0};
         name_file(&path, job, rank);
         FILE *in = fopen(path.at, "rb");
-        bool has_header = in && fread(&header, offsetof(journal_header, threads), 1, in) == 1;
+        bool has_header = in && fread(&header, offsetof(tape_header, threads), 1, in) == 1;
         latest = !has_header ? 0 : header.active > latest ? header.active : latest;
         if (in)
             fclose(in);

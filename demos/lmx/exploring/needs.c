@@ -73,7 +73,7 @@ static void tell_message(lmx_text *out, const lmx_run *run, const explore_delay 
     int send = is_collective ? NO_EVENT : find_send(run, delay);
     const lmx_event *overtaker = send == NO_EVENT ? NULL : find_overtaker(run, delay, send);
     lmx_text_printf(out, "%s's %s%.*s to ", run->names[delay->rank],
-                    is_collective ? "part of " : "", JOURNAL_NAME_BYTES,
+                    is_collective ? "part of " : "", TAPE_NAME_BYTES,
                     is_collective      ? delay->call
                     : send == NO_EVENT ? "message"
                                        : run->log.events.at[send].type);
@@ -107,7 +107,7 @@ static void tell_stall(lmx_text *out, const lmx_run *run, const explore_delay *d
                     delay->place + 1);
     lmx_text_add(out, " to be held up for ");
     tell_length(out, delay->length);
-    lmx_text_printf(out, " at %.*s", JOURNAL_NAME_BYTES, delay->call);
+    lmx_text_printf(out, " at %.*s", TAPE_NAME_BYTES, delay->call);
     if (site)
         lmx_text_printf(out, " (%s)", site->place);
     lmx_text_add(out, last ? ", after it " : "");

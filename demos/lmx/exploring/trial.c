@@ -44,10 +44,10 @@ static trial_result run_once(trial *t)
         return TRIAL_BROKEN;
     bool valid = true;
     for (int rank = 0; valid && rank < t->size; rank++) {
-        size_t bytes = trial_outcome(t)->journal_bytes[rank];
-        valid = recording_add_copy(&recording, t->explorer.shared->journals[rank],
-                                   bytes < EXPLORE_JOURNAL_BYTES ? bytes : EXPLORE_JOURNAL_BYTES,
-                                   &t->error);
+        size_t bytes = trial_outcome(t)->tape_bytes[rank];
+        valid =
+            recording_add_copy(&recording, t->explorer.shared->tapes[rank],
+                               bytes < EXPLORE_TAPE_BYTES ? bytes : EXPLORE_TAPE_BYTES, &t->error);
     }
     valid = valid && stored_run_judge(&s, &recording, &t->judging, 0, &t->error);
     recording_free(&recording);
@@ -103,7 +103,7 @@ trial_result trial_show(trial *t, bool shows_output)
 bool trial_save(const trial *t, const char *folder, const char *stored_options, lmx_error *error)
 {
     size_t length = strlen(stored_options);
-    journal_row head = {JOURNAL_OPTIONS, length & 0xffffff, .time = EXPLORE_EPOCH};
+    tape_row head = {TAPE_OPTIONS, length & 0xffffff, .time = EXPLORE_EPOCH};
     lmx_text path = {0};
     bool saved = lmx_trace_folder_clear(folder, error);
     if (!saved)
@@ -111,14 +111,13 @@ bool trial_save(const trial *t, const char *folder, const char *stored_options, 
     for (int rank = 0; saved && rank < t->size; rank++) {
         output_file file;
         lmx_text_clear(&path);
-        lmx_text_printf(&path, "%s/rank-%d" JOURNAL_SUFFIX, folder, rank);
+        lmx_text_printf(&path, "%s/rank-%d" TAPE_SUFFIX, folder, rank);
         if (!(saved = output_file_create(&file, path.at, error)))
             break;
-        fwrite(t->explorer.shared->journals[rank], 1, trial_outcome(t)->journal_bytes[rank],
-               file.stream);
+        fwrite(t->explorer.shared->tapes[rank], 1, trial_outcome(t)->tape_bytes[rank], file.stream);
         fwrite(&head, sizeof head, 1, file.stream);
         fputs(stored_options, file.stream);
-        fwrite((char[8]){0}, 1, journal_row_size(length) - sizeof head - length, file.stream);
+        fwrite((char[8]){0}, 1, tape_row_size(length) - sizeof head - length, file.stream);
         saved = output_file_close(&file, true, error);
     }
     lmx_text_free(&path);

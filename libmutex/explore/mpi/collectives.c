@@ -32,12 +32,12 @@ static void compare(const communicator *c, const collective *call, int number)
         *(s = *link = world_allocate(sizeof *s)) =
             (signature){NULL, c->context, number, me->rank, call->root, 0, call->name};
     if (strcmp(s->name, call->name) != 0)
-        world_end_with(JOURNAL_FAILURE,
+        world_end_with(TAPE_FAILURE,
                        "the collective calls do not match: P%d calls %s where P%d has called %s",
                        me->rank, call->name, s->first, s->name);
     if (s->root != call->root)
         world_end_with(
-            JOURNAL_FAILURE,
+            TAPE_FAILURE,
             "the collective calls do not match: in %s, P%d names the root %d, and P%d names %d",
             call->name, me->rank, call->root, s->first, s->root);
     if (++s->joined == c->group.size) {
@@ -69,11 +69,11 @@ static typed_data block_of(const layout *l, int rank)
 static bool flows(const collective *call, int from, int to)
 {
     switch (call->flow) {
-    case JOURNAL_ALL_TO_ALL: return true;
-    case JOURNAL_FROM_ROOT:
+    case TAPE_ALL_TO_ALL: return true;
+    case TAPE_FROM_ROOT:
         return from == call->root && (to != from || call->in.data.buffer != MPI_IN_PLACE);
-    case JOURNAL_TO_ROOT: return to == call->root;
-    case JOURNAL_UPWARDS: return from <= to;
+    case TAPE_TO_ROOT: return to == call->root;
+    case TAPE_UPWARDS: return from <= to;
     case UPWARDS_ONLY: return from < to;
     default: return false;
     }
@@ -101,8 +101,8 @@ static int start(request *r)
                                : (typed_data){0};
         if ((sent.count && data_check(sent, c->handle)) ||
             (got.count && data_check(got, c->handle)))
-            world_end_with(JOURNAL_FAILURE, "P%d gives %s a wrong count, datatype or buffer",
-                           me->rank, p->call.name);
+            world_end_with(TAPE_FAILURE, "P%d gives %s a wrong count, datatype or buffer", me->rank,
+                           p->call.name);
         if (gives || plan->has_no_buffering) {
             message *m = network_new_message(e, c->group.members[rank], data_bytes(sent));
             data_pack(sent, m->data);
@@ -169,7 +169,7 @@ int collective_run(collective call, MPI_Comm comm, MPI_Request *handle)
 {
     static const request_kind kind = {start, is_done, finish};
     communicator *c = communicator_to_use(comm);
-    if ((call.flow == JOURNAL_FROM_ROOT || call.flow == JOURNAL_TO_ROOT) &&
+    if ((call.flow == TAPE_FROM_ROOT || call.flow == TAPE_TO_ROOT) &&
         (call.root < 0 || call.root >= c->group.size))
         return mpi_error(comm, MPI_ERR_ROOT, "gives %s the root %d, but the ranks are 0 to %d",
                          call.name, call.root, c->group.size - 1);

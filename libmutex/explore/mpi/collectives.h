@@ -15,11 +15,11 @@ typedef struct {
     bool is_wide;                /* counts and places are no ints */
 } layout;
 
-typedef enum { NO_FLOW = -1, UPWARDS_ONLY = JOURNAL_UPWARDS + 1 } further_flow;
+typedef enum { NO_FLOW = -1, UPWARDS_ONLY = TAPE_UPWARDS + 1 } further_flow;
 
 typedef struct {
     const char *name;
-    int flow; /* a journal_flow or a further_flow */
+    int flow; /* a tape_flow or a further_flow */
     int root;
     layout out, in;
     bool reduces, is_barrier;

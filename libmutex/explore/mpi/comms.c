@@ -38,7 +38,7 @@ communicator *communicator_of(MPI_Comm handle)
     for (size_t i = 0; i < all.count; i++)
         if (all.at[i]->handle == handle)
             return all.at[i];
-    world_end_with(JOURNAL_FAILURE,
+    world_end_with(TAPE_FAILURE,
                    all.count ? "P%d uses a communicator that is null, or has been freed"
                              : "P%d calls MPI before MPI_Init",
                    me->rank);

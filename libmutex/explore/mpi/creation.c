@@ -42,7 +42,7 @@ static int split(const char *call, MPI_Comm comm, int colour, int key, MPI_Comm 
     int all[EXPLORE_MOST_RANKS][2], keys[EXPLORE_MOST_RANKS];
     group members = {0};
     collective_run((collective){call,
-                                JOURNAL_ALL_TO_ALL,
+                                TAPE_ALL_TO_ALL,
                                 0,
                                 {{(int[]){colour, key}, 2, MPI_INT}},
                                 {{all, 2, MPI_INT}, true}},

@@ -16,7 +16,7 @@ static void on_error(MPI_Comm *comm, int *code, ...)
         lmx_error_set(&reason, "gets an error from MPI: ");
         lmx_append_mpi_error(&reason, *code);
     }
-    world_end_with(JOURNAL_FAILURE, "P%d %s", me ? me->rank : 0, reason.text);
+    world_end_with(TAPE_FAILURE, "P%d %s", me ? me->rank : 0, reason.text);
 }
 
 void errors_prepare(void)

@@ -19,7 +19,7 @@ const group *group_of(MPI_Group handle)
 {
     static const group empty;
     if (handle != MPI_GROUP_EMPTY && INDEX_OF(handle) >= all.count)
-        world_end_with(JOURNAL_FAILURE, "P%d uses a group that does not exist", me->rank);
+        world_end_with(TAPE_FAILURE, "P%d uses a group that does not exist", me->rank);
     return handle == MPI_GROUP_EMPTY ? &empty : all.at[INDEX_OF(handle)];
 }
 

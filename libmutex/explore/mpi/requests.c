@@ -13,7 +13,7 @@ static request *request_of(MPI_Request handle)
         return NULL;
     if (INDEX_OF(handle) >= all.count || !all.at[INDEX_OF(handle)] ||
         all.at[INDEX_OF(handle)]->is_orphan)
-        world_end_with(JOURNAL_FAILURE,
+        world_end_with(TAPE_FAILURE,
                        "P%d uses a request that does not exist, or has completed already",
                        me->rank);
     return all.at[INDEX_OF(handle)];

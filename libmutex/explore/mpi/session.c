@@ -22,7 +22,7 @@ void session_prepare(void)
 void session_require_running(void)
 {
     if (!starter || finalizer == me)
-        world_end_with(JOURNAL_FAILURE, "P%d calls MPI %s", me->rank,
+        world_end_with(TAPE_FAILURE, "P%d calls MPI %s", me->rank,
                        starter ? "after MPI_Finalize" : "before MPI_Init");
     while (finalizer)
         cancellable_wait((waiting){"an MPI call after MPI_Finalize"});
@@ -33,7 +33,7 @@ static int start(int wanted, const void *caller)
     if (!me) /* in a process that was not taken over */
         return NEXT(PMPI_Abort)(MPI_COMM_WORLD, 1);
     if (starter)
-        world_end_with(JOURNAL_FAILURE, "P%d calls MPI_Init twice", me->rank);
+        world_end_with(TAPE_FAILURE, "P%d calls MPI_Init twice", me->rank);
     if (plan->checks_linkage)
         linkage_require_same_mpi(caller);
     level = wanted;
@@ -107,7 +107,7 @@ MODELLED(Finalize, void)
 
 MODELLED(Abort, MPI_Comm comm, int code)
 {
-    world_end_with(JOURNAL_FAILURE, "P%d called MPI_Abort with code %d", me->rank, code);
+    world_end_with(TAPE_FAILURE, "P%d called MPI_Abort with code %d", me->rank, code);
     return code;
 }
 

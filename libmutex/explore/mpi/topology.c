@@ -41,7 +41,7 @@ static const topology *topology_of(MPI_Comm comm, int kind)
 {
     const topology *t = &communicator_of(comm)->topology;
     if (t->kind != kind)
-        world_end_with(JOURNAL_FAILURE,
+        world_end_with(TAPE_FAILURE,
                        "P%d asks about a topology that its communicator does not have", me->rank);
     return t;
 }

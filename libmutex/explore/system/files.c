@@ -91,7 +91,7 @@ static struct name *add_name(const path_name *whole)
         world->files->names = world->files->copies = 0;
     }
     if (!name && world->files->names == MOST_NAMES)
-        world_end_with(JOURNAL_LIMIT, "a run may change at most %d files", MOST_COPIES);
+        world_end_with(TAPE_LIMIT, "a run may change at most %d files", MOST_COPIES);
     if (!name) {
         name = &world->files->name[world->files->names++];
         size_t bytes = strlen(whole->text) + 1;
@@ -103,7 +103,7 @@ static struct name *add_name(const path_name *whole)
 static void make_copy(struct name *name, const char *original)
 {
     if (world->files->copies == MOST_COPIES)
-        world_end_with(JOURNAL_LIMIT, "a run may change at most %d files", MOST_COPIES);
+        world_end_with(TAPE_LIMIT, "a run may change at most %d files", MOST_COPIES);
     int in = original ? NEXT(open)(original, O_RDONLY) : -1,
         out = copies[name->copy = world->files->copies++];
     for (lseek(out, 0, SEEK_SET); in >= 0 && sendfile(out, in, NULL, INT_MAX) > 0;)

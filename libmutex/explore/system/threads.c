@@ -84,7 +84,7 @@ EXPORTED int pthread_create(pthread_t *handle, const pthread_attr_t *how, void *
     while (t < world->threads + world->thread_count && t->is_alive)
         t++;
     if (t == world->threads + MOST_THREADS)
-        world_end_with(JOURNAL_LIMIT,
+        world_end_with(TAPE_LIMIT,
                        "the program has more than %d threads at a time, which is the limit",
                        MOST_THREADS);
     *t = (thread){.rank = me->rank, .place = world->ranks[me->rank].threads++, .due = world->now};
@@ -92,7 +92,7 @@ EXPORTED int pthread_create(pthread_t *handle, const pthread_attr_t *how, void *
     *b = (beginning){t, work, argument};
     int failure = NEXT(pthread_create)(handle, how, begin, b);
     if (failure)
-        world_end_with(JOURNAL_LIMIT, "this machine cannot start another thread: %s",
+        world_end_with(TAPE_LIMIT, "this machine cannot start another thread: %s",
                        strerror(failure));
     t->handle = *handle;
     t->is_alive = true;

@@ -100,7 +100,7 @@ void network_take(message *m)
 static void match(post *p, message *m)
 {
     if (p->collective && p->bytes != m->bytes)
-        world_end_with(JOURNAL_FAILURE,
+        world_end_with(TAPE_FAILURE,
                        "the collective calls do not match: in %s, P%d gives %zu bytes to P%d, "
                        "which expects %zu",
                        p->collective, m->from, m->bytes, m->to, p->bytes);

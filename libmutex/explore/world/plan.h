@@ -6,7 +6,7 @@
 #ifndef LMX_EXPLORE_PLAN_H
 #define LMX_EXPLORE_PLAN_H
 
-#include "trace/journal_format.h"
+#include "trace/tape_format.h"
 
 #include <stdbool.h>
 
@@ -19,7 +19,7 @@ enum {
     EXPLORE_MOST_RANKS = 64,
     EXPLORE_MOST_DELAYS = 16384,
     EXPLORE_MOST_DURATIONS = 16,
-    EXPLORE_JOURNAL_BYTES = 32 << 20,
+    EXPLORE_TAPE_BYTES = 32 << 20,
 };
 
 /* What calm runs have shown of the program, and what the delays of later ones are fitted to. */
@@ -56,9 +56,9 @@ typedef struct {
     int thread;     /* by its number in the recording; 0 if it has none yet */
     int place;      /* of that thread among its rank's, with 0 for the main one */
     int64_t time, length;
-    uint32_t site;                 /* in its rank's recording, or 0 */
-    char call[JOURNAL_NAME_BYTES]; /* where a thread is held up, or the collective call of a message
-                                    */
+    uint32_t site;              /* in its rank's recording, or 0 */
+    char call[TAPE_NAME_BYTES]; /* where a thread is held up, or the collective call of a message
+                                 */
 } explore_delay;
 
 typedef struct {
@@ -67,7 +67,7 @@ typedef struct {
     bool has_read_input, was_stopped;
     bool has_timed_work; /* by the real clock, which alone can differ between two runs of a seed */
     int stopped_thread;  /* for a debugger */
-    size_t journal_bytes[EXPLORE_MOST_RANKS];
+    size_t tape_bytes[EXPLORE_MOST_RANKS];
     int delay_count;
     explore_delay delays[EXPLORE_MOST_DELAYS];
 } explore_outcome;
@@ -75,12 +75,12 @@ typedef struct {
 typedef struct {
     explore_plan plan;
     explore_outcome outcome;
-    _Alignas(4096) char journals[][EXPLORE_JOURNAL_BYTES];
+    _Alignas(4096) char tapes[][EXPLORE_TAPE_BYTES];
 } explore_exchange;
 
 static inline size_t explore_exchange_bytes(int size)
 {
-    return sizeof(explore_exchange) + (size_t)size * EXPLORE_JOURNAL_BYTES;
+    return sizeof(explore_exchange) + (size_t)size * EXPLORE_TAPE_BYTES;
 }
 
 #endif

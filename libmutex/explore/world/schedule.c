@@ -85,7 +85,7 @@ static thread *choose_next(void)
     thread *next = first_due();
     world->running = next = next ? next : last_resort();
     if (world->now > END_OF_TIME)
-        world_end_with(JOURNAL_LIMIT, "the run has reached the limit of 50 years of virtual time");
+        world_end_with(TAPE_LIMIT, "the run has reached the limit of 50 years of virtual time");
     if (!next && !world->is_over) {
         world->is_stuck = true;
         world_end();
@@ -338,7 +338,7 @@ void schedule_note_event(uint64_t what, bool is_line)
         outcome->was_stopped = true;
         me->recorded = self;
         if (plan->should_end)
-            world_end_with(JOURNAL_LIMIT,
+            world_end_with(TAPE_LIMIT,
                            "with no delays the program ends, but this run had not after %lld "
                            "messages and lines",
                            (long long)plan->event_limit);

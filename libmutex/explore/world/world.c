@@ -36,9 +36,9 @@ bool world_open(int shared_file)
     return exchange != MAP_FAILED && world != MAP_FAILED;
 }
 
-journal_header *world_header(int rank)
+tape_header *world_header(int rank)
 {
-    return (journal_header *)exchange->journals[rank];
+    return (tape_header *)exchange->tapes[rank];
 }
 
 void world_reset(void)
@@ -49,9 +49,9 @@ void world_reset(void)
     for (int rank = 0; rank < plan->size; rank++) {
         world->ranks[rank].threads = world->ranks[rank].live_threads = 1;
         world->threads[rank] = (thread){.is_alive = true, .rank = rank};
-        *world_header(rank) = (journal_header){JOURNAL_MAGIC, JOURNAL_VERSION, (uint32_t)rank,
-                                               (uint32_t)plan->size, .job = plan->seed};
-        outcome->journal_bytes[rank] = sizeof(journal_header);
+        *world_header(rank) = (tape_header){TAPE_MAGIC, TAPE_VERSION, (uint32_t)rank,
+                                            (uint32_t)plan->size, .job = plan->seed};
+        outcome->tape_bytes[rank] = sizeof(tape_header);
     }
 }
 
@@ -64,7 +64,7 @@ void *world_allocate(size_t bytes)
         return block;
     }
     if (class >= SIZE_CLASSES || world->used + ((size_t)1 << class) > POOL_BYTES)
-        world_end_with(JOURNAL_LIMIT,
+        world_end_with(TAPE_LIMIT,
                        "the messages that wait to be received are past the limit of %d MiB",
                        POOL_BYTES >> 20);
     block = pool + world->used;
@@ -80,13 +80,13 @@ void world_free(void *block)
     world->spare[class] = block;
 }
 
-bool world_record(int rank, journal_row row, const void *data, size_t bytes)
+bool world_record(int rank, tape_row row, const void *data, size_t bytes)
 {
     bytes = bytes < LONGEST_DATA ? bytes : LONGEST_DATA;
-    size_t size = journal_row_size(bytes), *used = &outcome->journal_bytes[rank];
-    if (*used + size > EXPLORE_JOURNAL_BYTES - (world->is_over ? 0 : ROOM_FOR_THE_END))
+    size_t size = tape_row_size(bytes), *used = &outcome->tape_bytes[rank];
+    if (*used + size > EXPLORE_TAPE_BYTES - (world->is_over ? 0 : ROOM_FOR_THE_END))
         return false;
-    char *place = exchange->journals[rank] + *used;
+    char *place = exchange->tapes[rank] + *used;
     row.bytes = bytes & 0xffffff;
     memset(place + size - sizeof(uint64_t), 0, sizeof(uint64_t));
     memcpy(place, &row, sizeof row);
@@ -121,7 +121,7 @@ void world_end(void)
         _exit(0);
 }
 
-void world_end_with(journal_row_kind kind, const char *format, ...)
+void world_end_with(tape_row_kind kind, const char *format, ...)
 {
     lmx_error text;
     va_list values;
@@ -130,17 +130,17 @@ void world_end_with(journal_row_kind kind, const char *format, ...)
     va_end(values);
     self.inside = true;
     uint32_t site =
-        me && kind == JOURNAL_FAILURE && world->running == me ? site_here() : world->crash_site;
+        me && kind == TAPE_FAILURE && world->running == me ? site_here() : world->crash_site;
     world->is_over = true;
     world_record(world->running ? world->running->rank : 0,
-                 (journal_row){kind & 0xff, .time = EXPLORE_EPOCH + world->now, .site = site},
+                 (tape_row){kind & 0xff, .time = EXPLORE_EPOCH + world->now, .site = site},
                  text.text, strlen(text.text));
     world_end();
 }
 
 void world_refuse(const char *call)
 {
-    world_end_with(JOURNAL_DOUBT,
+    world_end_with(TAPE_DOUBT,
                    "the program uses %s, which lmx explore does not model; use lmx record for it",
                    call);
     _exit(0);

@@ -87,15 +87,15 @@ void world_reset(void);
 void *world_allocate(size_t bytes);
 void world_free(void *block);
 
-/* Each ends the run, and returns only in the server. `kind` is JOURNAL_FAILURE for a fault of the
- * program, and JOURNAL_DOUBT or JOURNAL_LIMIT if it cannot be judged. */
+/* Each ends the run, and returns only in the server. `kind` is TAPE_FAILURE for a fault of the
+ * program, and TAPE_DOUBT or TAPE_LIMIT if it cannot be judged. */
 void world_end(void);
-void world_end_with(journal_row_kind kind, const char *format, ...) LMX_PRINTF(2, 3);
+void world_end_with(tape_row_kind kind, const char *format, ...) LMX_PRINTF(2, 3);
 _Noreturn void world_refuse(const char *call);
 
 /* Adds to a rank's recording; false if that is full. */
-bool world_record(int rank, journal_row row, const void *data, size_t bytes);
-journal_header *world_header(int rank);
+bool world_record(int rank, tape_row row, const void *data, size_t bytes);
+tape_header *world_header(int rank);
 
 /* Stays here until a debugger has attached. */
 void world_await_debugger(void);

@@ -5,7 +5,7 @@
 int barrier_as(const char *name, MPI_Comm comm, comm_info *info)
 {
     MPI_Request request;
-    operation op = operation_collective(info, name, JOURNAL_ALL_TO_ALL, -1);
+    operation op = operation_collective(info, name, TAPE_ALL_TO_ALL, -1);
     int result = PMPI_Ibarrier(comm, &request);
     if (result != MPI_SUCCESS)
         return result;
@@ -18,7 +18,7 @@ EXPORTED int MPI_Barrier(MPI_Comm comm)
     comm_info *info;
     if (!comm_call_begin(comm, &info))
         return PMPI_Barrier(comm);
-    operation op = operation_collective(info, __func__, JOURNAL_ALL_TO_ALL, -1);
+    operation op = operation_collective(info, __func__, TAPE_ALL_TO_ALL, -1);
     collective_enter(&op, comm);
     int result = collective_leave(&op, PMPI_Barrier(comm));
     call_end();
@@ -32,7 +32,7 @@ EXPORTED int MPI_Ibarrier(MPI_Comm comm, MPI_Request *request)
     int result = PMPI_Ibarrier(comm, request);
     return recorded
                ? operation_end_nonblocking(
-                     operation_collective(info, __func__, JOURNAL_ALL_TO_ALL, -1), result, request)
+                     operation_collective(info, __func__, TAPE_ALL_TO_ALL, -1), result, request)
                : result;
 }
 
@@ -41,7 +41,7 @@ EXPORTED int MPI_Comm_idup(MPI_Comm comm, MPI_Comm *copy, MPI_Request *request)
     comm_info *info;
     if (!comm_call_begin(comm, &info))
         return PMPI_Comm_idup(comm, copy, request);
-    operation op = operation_collective(info, __func__, JOURNAL_ALL_TO_ALL, -1);
+    operation op = operation_collective(info, __func__, TAPE_ALL_TO_ALL, -1);
     op.copy = copy;
     collective_expects(&op, true, 0, MPI_BYTE);
     return operation_end_nonblocking(op, PMPI_Comm_idup(comm, copy, request), request);
@@ -67,7 +67,7 @@ static bool begin_creation(operation *op, const char *name, bool must_wait, MPI_
         return false;
     }
     *op = parent->ignored ? (operation){.comm = parent, .name = name}
-                          : operation_collective(parent, name, JOURNAL_ALL_TO_ALL, -1);
+                          : operation_collective(parent, name, TAPE_ALL_TO_ALL, -1);
     collective_expects(op, true, must_wait, MPI_BYTE);
     collective_enter(op, comm);
     return true;

@@ -14,8 +14,8 @@ static bool has_bytes(MPI_Count count, MPI_Datatype type)
 
 static void record_sources(const operation *op, const int *sources, size_t count)
 {
-    journal_row row = op->row;
-    row.kind = JOURNAL_SOURCES;
+    tape_row row = op->row;
+    row.kind = TAPE_SOURCES;
     if (op->row.kind)
         call_record(row, sources, count * sizeof *sources);
 }

@@ -46,7 +46,7 @@ comm_info *comm_adopt(MPI_Comm comm, uint64_t origin, bool ignored)
     free(members);
     PMPI_Comm_set_attr(comm, key, info);
     if (!ignored)
-        call_record((journal_row){JOURNAL_COMM, .comm = info->id}, info->members, bytes);
+        call_record((tape_row){TAPE_COMM, .comm = info->id}, info->members, bytes);
     return info;
 }
 
@@ -75,7 +75,7 @@ void note_unmodelled(const char *name)
         if (named.at[i] == name)
             return;
     LMX_PUSH(named, name);
-    call_record((journal_row){JOURNAL_UNMODELLED}, name, strlen(name));
+    call_record((tape_row){TAPE_UNMODELLED}, name, strlen(name));
 }
 
 void note_caller(void)

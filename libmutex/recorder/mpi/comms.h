@@ -32,10 +32,10 @@ void comm_release(comm_info *info);
 /* A rank of the communicator, or MPI_ANY_SOURCE, as it is recorded. */
 static inline int comm_peer(const comm_info *info, int rank)
 {
-    return rank >= 0 && rank < info->size ? info->members[rank] : JOURNAL_ANY;
+    return rank >= 0 && rank < info->size ? info->members[rank] : TAPE_ANY;
 }
 
-/* Names a call that may order ranks in a way that the journal does not show. */
+/* Names a call that may order ranks in a way that the tape does not show. */
 void note_unmodelled(const char *name);
 /* Checks that the thread level allows this thread to call MPI now. */
 void note_caller(void);

@@ -8,7 +8,7 @@ static void take_trace(const char *lines, size_t bytes)
 {
     if (!call_begin())
         return;
-    call_record_traffic((journal_row){JOURNAL_LOCKS}, lines, bytes);
+    call_record_traffic((tape_row){TAPE_LOCKS}, lines, bytes);
     call_end();
 }
 

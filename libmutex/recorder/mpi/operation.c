@@ -12,8 +12,8 @@ uint32_t operations_started;
 operation operation_send(comm_info *comm, const void *buffer, MPI_Count count, MPI_Datatype type,
                          int to, int tag, bool synchronous)
 {
-    journal_row row = {JOURNAL_SEND, .comm = comm->id, .peer = comm_peer(comm, to), .tag = tag};
-    return (operation){.row = to == MPI_PROC_NULL ? (journal_row){0} : row,
+    tape_row row = {TAPE_SEND, .comm = comm->id, .peer = comm_peer(comm, to), .tag = tag};
+    return (operation){.row = to == MPI_PROC_NULL ? (tape_row){0} : row,
                        .comm = comm,
                        .synchronous = synchronous,
                        .buffer = buffer,
@@ -23,62 +23,62 @@ operation operation_send(comm_info *comm, const void *buffer, MPI_Count count, M
 
 operation operation_receive(comm_info *comm, int from, int tag)
 {
-    journal_row row = {JOURNAL_POST, .comm = comm->id, .peer = comm_peer(comm, from),
-                       .tag = tag == MPI_ANY_TAG ? JOURNAL_ANY : tag};
-    return (operation){.row = from == MPI_PROC_NULL ? (journal_row){0} : row, .comm = comm};
+    tape_row row = {TAPE_POST, .comm = comm->id, .peer = comm_peer(comm, from),
+                    .tag = tag == MPI_ANY_TAG ? TAPE_ANY : tag};
+    return (operation){.row = from == MPI_PROC_NULL ? (tape_row){0} : row, .comm = comm};
 }
 
-operation operation_collective(comm_info *comm, const char *name, journal_flow flow, int root)
+operation operation_collective(comm_info *comm, const char *name, tape_flow flow, int root)
 {
-    journal_row row = {comm->size > 1 ? JOURNAL_JOIN : JOURNAL_NONE, .comm = comm->id,
-                       .peer = comm_peer(comm, root), .tag = (int32_t)flow,
-                       .number = comm->collectives++};
+    tape_row row = {comm->size > 1 ? TAPE_JOIN : TAPE_NONE, .comm = comm->id,
+                    .peer = comm_peer(comm, root), .tag = (int32_t)flow,
+                    .number = comm->collectives++};
     return (operation){.row = row, .comm = comm, .name = name};
 }
 
 void operation_start(operation *op)
 {
-    journal_values values;
+    tape_values values;
     op->active = true;
     op->arrived = false;
-    if (op->row.kind == JOURNAL_SEND || op->row.kind == JOURNAL_POST)
+    if (op->row.kind == TAPE_SEND || op->row.kind == TAPE_POST)
         op->row.number = operations_started++;
-    if (op->row.kind == JOURNAL_SEND)
+    if (op->row.kind == TAPE_SEND)
         call_record_traffic(op->row, &values,
                             values_take(&values, op->buffer, op->count, op->type));
-    else if (op->row.kind == JOURNAL_POST)
+    else if (op->row.kind == TAPE_POST)
         call_record(op->row, NULL, 0);
-    else if (op->row.kind == JOURNAL_JOIN)
+    else if (op->row.kind == TAPE_JOIN)
         call_record_traffic(op->row, op->name, strlen(op->name));
 }
 
 void operation_complete(operation *op, const MPI_Status *status)
 {
-    journal_row row = op->row;
+    tape_row row = op->row;
     int cancelled = 0;
     if (!op->active)
         return;
     op->active = false;
     if (op->copy)
         comm_adopt(*op->copy, row.comm + row.number, false);
-    if (row.kind == JOURNAL_JOIN) {
-        row.kind = JOURNAL_RETURN;
+    if (row.kind == TAPE_JOIN) {
+        row.kind = TAPE_RETURN;
         call_record_traffic(row, op->name, strlen(op->name));
         self.owes_delay = true;
         return;
     }
-    if (row.kind == JOURNAL_NONE)
+    if (row.kind == TAPE_NONE)
         return;
     PMPI_Test_cancelled(status, &cancelled);
     if (cancelled) {
-        row.kind = JOURNAL_CANCEL;
-    } else if (row.kind == JOURNAL_POST) {
-        row.kind = JOURNAL_RECEIVE;
+        row.kind = TAPE_CANCEL;
+    } else if (row.kind == TAPE_POST) {
+        row.kind = TAPE_RECEIVE;
         row.peer = comm_peer(op->comm, status->MPI_SOURCE);
         row.tag = status->MPI_TAG;
         self.owes_delay = true;
     } else if (op->synchronous) {
-        row.kind = JOURNAL_DELIVERED;
+        row.kind = TAPE_DELIVERED;
     } else {
         return;
     }
@@ -91,7 +91,7 @@ void operation_awaited(const operation *op, const char *call, bool blocked)
     self.blocked = blocked;
     if (!blocked && again)
         self.polled = self.now;
-    if (!blocked && op->row.kind != JOURNAL_SEND)
+    if (!blocked && op->row.kind != TAPE_SEND)
         pause_note_poll();
 }
 
@@ -132,7 +132,7 @@ int operation_end_persistent(operation op, int result, const MPI_Request *reques
 {
     op.persistent = true;
     /* The program may free its datatype long before the request. */
-    if (result == MPI_SUCCESS && op.row.kind == JOURNAL_SEND)
+    if (result == MPI_SUCCESS && op.row.kind == TAPE_SEND)
         result = PMPI_Type_dup(op.type, &op.type);
     if (result == MPI_SUCCESS)
         operation_track(op, *request);
@@ -154,7 +154,7 @@ operation *operation_find(MPI_Request request)
 void operation_forget(operation *op)
 {
     tdelete(op, &tracked, by_request);
-    if (op->persistent && op->row.kind == JOURNAL_SEND)
+    if (op->persistent && op->row.kind == TAPE_SEND)
         PMPI_Type_free(&op->type);
     comm_release(op->comm);
     free(op);
@@ -164,7 +164,7 @@ void operation_track(operation op, MPI_Request request)
 {
     /* MPI gives one and the same handle to all requests that were complete from the start. */
     operation *earlier = operation_find(request);
-    if (earlier && earlier->row.kind == JOURNAL_JOIN)
+    if (earlier && earlier->row.kind == TAPE_JOIN)
         operation_complete(earlier, NULL);
     if (earlier)
         operation_forget(earlier);

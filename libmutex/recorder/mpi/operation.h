@@ -7,7 +7,7 @@
 
 typedef struct {
     MPI_Request request; /* its key, while it is tracked */
-    journal_row row;     /* of its start; the kind is JOURNAL_NONE if nothing is recorded of it */
+    tape_row row;        /* of its start; the kind is TAPE_NONE if nothing is recorded of it */
     comm_info *comm;
     const char *name; /* of a collective call */
     bool synchronous, persistent, active;
@@ -23,7 +23,7 @@ typedef struct {
 operation operation_send(comm_info *comm, const void *buffer, MPI_Count count, MPI_Datatype type,
                          int to, int tag, bool synchronous);
 operation operation_receive(comm_info *comm, int from, int tag);
-operation operation_collective(comm_info *comm, const char *name, journal_flow flow, int root);
+operation operation_collective(comm_info *comm, const char *name, tape_flow flow, int root);
 
 /* The sends and receives of this rank so far. */
 extern uint32_t operations_started;

@@ -13,10 +13,10 @@ static void found(const char *name, comm_info *comm, const MPI_Status *status,
                   const MPI_Message *message)
 {
     operation op = operation_receive(comm, status->MPI_SOURCE, status->MPI_TAG);
-    journal_row row = op.row;
+    tape_row row = op.row;
     if (!row.kind)
         return;
-    row.kind = JOURNAL_PROBE;
+    row.kind = TAPE_PROBE;
     row.number = 1;
     /* A program may see the same message for a long time before it takes it. */
     static _Thread_local uint32_t posts_then;
@@ -50,7 +50,7 @@ static int probe(const char *name, comm_info *info, int from, int tag, MPI_Comm 
         if (result != MPI_SUCCESS || seen)
             break;
         operation op = operation_receive(info, from, tag);
-        op.row.kind = JOURNAL_PROBE;
+        op.row.kind = TAPE_PROBE;
         operation_awaited(&op, name, !done);
         if (done)
             break;
@@ -103,7 +103,7 @@ bool probed_call_begin(const MPI_Message *message, operation *op)
         if (set_aside.at[i].message == *message) {
             *op = set_aside.at[i].op;
             set_aside.at[i] = set_aside.at[--set_aside.count];
-            call_record((journal_row){JOURNAL_TAKE, .number = op->row.number}, NULL, 0);
+            call_record((tape_row){TAPE_TAKE, .number = op->row.number}, NULL, 0);
             return true;
         }
     }

@@ -57,9 +57,9 @@ static bool is_done_unseen(operation *op)
     int done = op->arrived;
     if (!done)
         PMPI_Request_get_status(op->request, &done, &status);
-    if (done && !op->arrived && op->row.kind == JOURNAL_POST && status.MPI_SOURCE >= 0)
-        call_record((journal_row){JOURNAL_ARRIVED, .peer = comm_peer(op->comm, status.MPI_SOURCE),
-                                  .tag = status.MPI_TAG, .number = op->row.number},
+    if (done && !op->arrived && op->row.kind == TAPE_POST && status.MPI_SOURCE >= 0)
+        call_record((tape_row){TAPE_ARRIVED, .peer = comm_peer(op->comm, status.MPI_SOURCE),
+                               .tag = status.MPI_TAG, .number = op->row.number},
                     NULL, 0);
     if (done && !op->arrived)
         self.wait_count = 0;
@@ -182,7 +182,7 @@ EXPORTED int MPI_Testall(int count, MPI_Request requests[], int *done, MPI_Statu
     return close_batch(&b, result);
 }
 
-/* One by one, so that after a hang the journal says which of them had completed. */
+/* One by one, so that after a hang the tape says which of them had completed. */
 EXPORTED int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
 {
     if (count < 0 || !mpi_call_begin())
@@ -227,7 +227,7 @@ EXPORTED int MPI_Start(MPI_Request *request)
     if (!request || !mpi_call_begin())
         return PMPI_Start(request);
     operation *op = operation_find(*request);
-    if (op && op->row.kind == JOURNAL_SEND && call_longest_delay()) {
+    if (op && op->row.kind == TAPE_SEND && call_longest_delay()) {
         call_end();
         call_shake();
         call_begin();
@@ -262,8 +262,8 @@ EXPORTED int MPI_Cancel(MPI_Request *request)
         return PMPI_Cancel(request);
     const operation *op = operation_find(*request);
     /* The program may never ask whether it has worked. */
-    if (op && op->active && op->row.kind == JOURNAL_POST)
-        call_record((journal_row){JOURNAL_CANCEL, .number = op->row.number}, NULL, 0);
+    if (op && op->active && op->row.kind == TAPE_POST)
+        call_record((tape_row){TAPE_CANCEL, .number = op->row.number}, NULL, 0);
     int result = PMPI_Cancel(request);
     call_end();
     return result;

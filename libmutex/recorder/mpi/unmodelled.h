@@ -1,4 +1,4 @@
-/* For a call that may order ranks in a way that the journal does not show. */
+/* For a call that may order ranks in a way that the tape does not show. */
 #ifndef LMX_RECORDER_UNMODELLED_H
 #define LMX_RECORDER_UNMODELLED_H
 

@@ -9,37 +9,37 @@ enum { LARGEST_ELEMENT = 4096 };
 
 #define OF_SIZE(first, type)                                                                       \
     ((first) + (sizeof(type) > 1) + (sizeof(type) > 2) + (sizeof(type) > 4))
-#define SIGNED(type) OF_SIZE(JOURNAL_INT8, type)
-#define UNSIGNED(type) OF_SIZE(JOURNAL_UINT8, type)
+#define SIGNED(type) OF_SIZE(TAPE_INT8, type)
+#define UNSIGNED(type) OF_SIZE(TAPE_UINT8, type)
 
 static const struct {
     MPI_Datatype type;
     uint8_t kind;
 } basic[] = {
     {MPI_INT, SIGNED(int)},
-    {MPI_BYTE, JOURNAL_BYTES},
-    {MPI_CHAR, JOURNAL_CHARACTERS},
+    {MPI_BYTE, TAPE_BYTES},
+    {MPI_CHAR, TAPE_CHARACTERS},
     {MPI_LONG, SIGNED(long)},
-    {MPI_DOUBLE, JOURNAL_DOUBLE},
-    {MPI_FLOAT, JOURNAL_FLOAT},
+    {MPI_DOUBLE, TAPE_DOUBLE},
+    {MPI_FLOAT, TAPE_FLOAT},
     {MPI_LONG_LONG, SIGNED(long long)},
     {MPI_SHORT, SIGNED(short)},
-    {MPI_SIGNED_CHAR, JOURNAL_INT8},
+    {MPI_SIGNED_CHAR, TAPE_INT8},
     {MPI_UNSIGNED, UNSIGNED(int)},
     {MPI_UNSIGNED_LONG, UNSIGNED(long)},
     {MPI_UNSIGNED_LONG_LONG, UNSIGNED(long long)},
     {MPI_UNSIGNED_SHORT, UNSIGNED(short)},
-    {MPI_UNSIGNED_CHAR, JOURNAL_UINT8},
-    {MPI_C_BOOL, JOURNAL_UINT8},
-    {MPI_CXX_BOOL, JOURNAL_UINT8},
-    {MPI_INT8_T, JOURNAL_INT8},
-    {MPI_INT16_T, JOURNAL_INT16},
-    {MPI_INT32_T, JOURNAL_INT32},
-    {MPI_INT64_T, JOURNAL_INT64},
-    {MPI_UINT8_T, JOURNAL_UINT8},
-    {MPI_UINT16_T, JOURNAL_UINT16},
-    {MPI_UINT32_T, JOURNAL_UINT32},
-    {MPI_UINT64_T, JOURNAL_UINT64},
+    {MPI_UNSIGNED_CHAR, TAPE_UINT8},
+    {MPI_C_BOOL, TAPE_UINT8},
+    {MPI_CXX_BOOL, TAPE_UINT8},
+    {MPI_INT8_T, TAPE_INT8},
+    {MPI_INT16_T, TAPE_INT16},
+    {MPI_INT32_T, TAPE_INT32},
+    {MPI_INT64_T, TAPE_INT64},
+    {MPI_UINT8_T, TAPE_UINT8},
+    {MPI_UINT16_T, TAPE_UINT16},
+    {MPI_UINT32_T, TAPE_UINT32},
+    {MPI_UINT64_T, TAPE_UINT64},
 };
 
 static uint8_t kind_of(MPI_Datatype type)
@@ -47,7 +47,7 @@ static uint8_t kind_of(MPI_Datatype type)
     for (int i = 0; i < LMX_LENGTH(basic); i++)
         if (basic[i].type == type)
             return basic[i].kind;
-    return JOURNAL_NO_VALUE;
+    return TAPE_NO_VALUE;
 }
 
 bool values_are_plain(MPI_Datatype type)
@@ -113,7 +113,7 @@ static void add_kinds(kind_list *list, MPI_Datatype type, MPI_Count count)
         if (e.types)
             add_parts(list, type, e);
         else
-            *list->next++ = kind ? kind : JOURNAL_BYTES;
+            *list->next++ = kind ? kind : TAPE_BYTES;
     }
 }
 
@@ -137,14 +137,14 @@ void values_release(packable *data)
         PMPI_Type_free(&data->type);
 }
 
-size_t values_take(journal_values *values, const void *buffer, MPI_Count count, MPI_Datatype type)
+size_t values_take(tape_values *values, const void *buffer, MPI_Count count, MPI_Datatype type)
 {
     MPI_Count size;
     PMPI_Type_size_x(type, &size);
-    *values = (journal_values){(uint64_t)(size * count)};
+    *values = (tape_values){(uint64_t)(size * count)};
     size_t kept = values->bytes < sizeof values->packed ? values->bytes : sizeof values->packed;
     if (!kept || size > LARGEST_ELEMENT)
-        return offsetof(journal_values, packed);
+        return offsetof(tape_values, packed);
     add_kinds(&(kind_list){values->kinds, values->kinds + sizeof values->kinds}, type, count);
     char packed[LARGEST_ELEMENT + sizeof values->packed];
     if (!kind_of(type)) {
@@ -155,5 +155,5 @@ size_t values_take(journal_values *values, const void *buffer, MPI_Count count, 
         buffer = packed;
     }
     memcpy(values->packed, buffer, kept);
-    return offsetof(journal_values, packed) + kept;
+    return offsetof(tape_values, packed) + kept;
 }

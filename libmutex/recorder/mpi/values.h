@@ -2,13 +2,13 @@
 #ifndef LMX_RECORDER_VALUES_H
 #define LMX_RECORDER_VALUES_H
 
-#include "trace/journal_format.h"
+#include "trace/tape_format.h"
 
 #include <mpi.h>
 #include <stdbool.h>
 
 /* Returns how many bytes of *values it has filled. */
-size_t values_take(journal_values *values, const void *buffer, MPI_Count count, MPI_Datatype type);
+size_t values_take(tape_values *values, const void *buffer, MPI_Count count, MPI_Datatype type);
 
 /* Whether its bytes in memory are those in a message. */
 bool values_are_plain(MPI_Datatype type);

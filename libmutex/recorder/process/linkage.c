@@ -10,9 +10,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static void record_text(journal_row_kind kind, const char *text)
+static void record_text(tape_row_kind kind, const char *text)
 {
-    call_record((journal_row){kind & 0xff}, text, strlen(text));
+    call_record((tape_row){kind & 0xff}, text, strlen(text));
 }
 
 /* ---- C++ streams ---- */
@@ -51,7 +51,7 @@ void linkage_check_write(const void *text, size_t bytes)
     if (!may_buffer || !memchr(text, '\n', bytes - 1))
         return;
     may_buffer = false;
-    record_text(JOURNAL_DOUBT,
+    record_text(TAPE_DOUBT,
                 "the program keeps lines back in a buffer of its own, so it is not known "
                 "when it printed them; end each with std::endl, or do not strip it");
 }
@@ -68,7 +68,7 @@ bool linkage_check_fortran(void)
 {
     bool found = dl_iterate_phdr(is_fortran, NULL) || dlsym(RTLD_DEFAULT, "mpi_send_");
     if (found)
-        record_text(JOURNAL_UNMODELLED, "MPI's Fortran calls");
+        record_text(TAPE_UNMODELLED, "MPI's Fortran calls");
     return found;
 }
 
@@ -95,13 +95,13 @@ static bool hides_ours(const char *name)
         return false;
     lmx_error text;
     lmx_error_set(&text, "%.200s has its own %s, so the recorder misses calls", first, name);
-    record_text(JOURNAL_DOUBT, text.text);
+    record_text(TAPE_DOUBT, text.text);
     return true;
 }
 
 static bool is_displaced(const char *name)
 {
-    char real[JOURNAL_NAME_BYTES + 8];
+    char real[TAPE_NAME_BYTES + 8];
     snprintf(real, sizeof real, "P%s", name);
     const char *next = strncmp(name, "MPI_", 4) == 0 ? file_of(RTLD_NEXT, name) : NULL;
     if (!next || next == file_of(RTLD_NEXT, real))
@@ -111,7 +111,7 @@ static bool is_displaced(const char *name)
                   "the recorder has displaced another PMPI tool: %.200s does not see the "
                   "program's calls, such as %s",
                   next, name);
-    record_text(JOURNAL_WARNING, text.text);
+    record_text(TAPE_WARNING, text.text);
     return true;
 }
 

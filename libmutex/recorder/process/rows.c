@@ -32,22 +32,21 @@ bool call_awaits(awaited what)
     return what.repeated || end == self.waits + MOST_WAITS;
 }
 
-void call_record(journal_row row, const void *data, size_t bytes)
+void call_record(tape_row row, const void *data, size_t bytes)
 {
     static uint32_t numbered;
     self.number = self.number ? self.number : ++numbered;
     if (self.paused_until)
-        writer_append(
-            (journal_row){JOURNAL_PAUSE, .thread = self.number, .time = self.paused_until}, NULL,
-            0);
+        writer_append((tape_row){TAPE_PAUSE, .thread = self.number, .time = self.paused_until},
+                      NULL, 0);
     self.paused_until = 0;
     row.thread = self.number;
-    row.site = row.kind == JOURNAL_POST || row.kind > JOURNAL_RETURN ? 0 : site_here();
+    row.site = row.kind == TAPE_POST || row.kind > TAPE_RETURN ? 0 : site_here();
     row.time = self.now;
     writer_append(row, data, bytes);
 }
 
-void call_record_traffic(journal_row row, const void *data, size_t bytes)
+void call_record_traffic(tape_row row, const void *data, size_t bytes)
 {
     call_record(row, data, bytes);
     writer_header->active = self.now;
@@ -55,27 +54,25 @@ void call_record_traffic(journal_row row, const void *data, size_t bytes)
     self.wait_count = 0;
 }
 
-void call_report_waits(journal_header *header, const program_thread *t, uint32_t name,
-                       journal_activity activity, lmx_nanoseconds since)
+void call_report_waits(tape_header *header, const program_thread *t, uint32_t name,
+                       tape_activity activity, lmx_nanoseconds since)
 {
-    uint32_t first = header->thread_count, others = activity == JOURNAL_BLOCKED ? t->more_waits : 0;
+    uint32_t first = header->thread_count, others = activity == TAPE_BLOCKED ? t->more_waits : 0;
     for (const awaited *each = t->waits; each < t->waits + t->wait_count; each++) {
-        if (activity == JOURNAL_BLOCKED ? each->seen != t->now
-                                        : !each->repeated || each->seen < since)
+        if (activity == TAPE_BLOCKED ? each->seen != t->now : !each->repeated || each->seen < since)
             continue;
-        if (header->thread_count > first && first >= JOURNAL_MOST_THREADS / 2) {
+        if (header->thread_count > first && first >= TAPE_MOST_THREADS / 2) {
             others++;
             continue;
         }
-        journal_thread *entry = &header->threads[header->thread_count++];
-        *entry = (journal_thread){activity, .awaited = each->row};
+        tape_thread *entry = &header->threads[header->thread_count++];
+        *entry = (tape_thread){activity, .awaited = each->row};
         entry->awaited.thread = name;
         entry->awaited.site = each->site;
-        strncpy(entry->call, each->call, JOURNAL_NAME_BYTES - 1);
-        strncpy(entry->collective, each->collective ? each->collective : "",
-                JOURNAL_NAME_BYTES - 1);
+        strncpy(entry->call, each->call, TAPE_NAME_BYTES - 1);
+        strncpy(entry->collective, each->collective ? each->collective : "", TAPE_NAME_BYTES - 1);
     }
     if (header->thread_count == first)
-        header->threads[header->thread_count++] = (journal_thread){JOURNAL_BUSY};
+        header->threads[header->thread_count++] = (tape_thread){TAPE_BUSY};
     header->threads[header->thread_count - 1].others = others;
 }

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_FRAMES = 32, MOST_KEPT = 8, MOST_MODULES = 512, SLOTS = 2 * JOURNAL_MOST_SITES };
+enum { MOST_FRAMES = 32, MOST_KEPT = 8, MOST_MODULES = 512, SLOTS = 2 * TAPE_MOST_SITES };
 enum { PYTHON_DESCRIPTOR = INT_MAX, TEXT_BYTES = 4096 };
 
 __attribute__((weak)) void *PyGILState_GetThisThreadState(void);
@@ -53,10 +53,9 @@ static uint32_t *number_of(uint64_t key)
 static uint32_t record_text(uint32_t *number)
 {
     static uint32_t numbered;
-    if (*text && numbered + 1 < JOURNAL_MOST_SITES)
-        writer_append(
-            (journal_row){JOURNAL_SITE, .time = writer_now(), .number = *number = ++numbered}, text,
-            strlen(text));
+    if (*text && numbered + 1 < TAPE_MOST_SITES)
+        writer_append((tape_row){TAPE_SITE, .time = writer_now(), .number = *number = ++numbered},
+                      text, strlen(text));
     return *number;
 }
 
@@ -66,7 +65,7 @@ static void add_frame(const char *place, const char *path)
     size_t used = strlen(text);
     if (stat(path, &facts) == 0 && !strchr(path, '\n') &&
         snprintf(text + used, TEXT_BYTES - used, "%s %llx %s\n", place,
-                 (unsigned long long)journal_stamp(facts.st_size, facts.st_mtime),
+                 (unsigned long long)tape_stamp(facts.st_size, facts.st_mtime),
                  path) >= (int)(TEXT_BYTES - used))
         text[used] = '\0';
 }

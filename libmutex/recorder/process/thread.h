@@ -1,7 +1,7 @@
 /* The program's threads, and the one mutex under which each recorded call runs.
  *
  * No call blocks in MPI with the mutex held: it starts a request, and tests it until it is done. So
- * the journal has the order in which MPI saw the calls. Only a collective call steps out to block.
+ * the tape has the order in which MPI saw the calls. Only a collective call steps out to block.
  */
 #ifndef LMX_RECORDER_THREAD_H
 #define LMX_RECORDER_THREAD_H
@@ -16,7 +16,7 @@ enum { MOST_WAITS = 8 };
 
 /* Something that a thread has waited or looked for since its last message. */
 typedef struct {
-    journal_row row;
+    tape_row row;
     const char *call, *collective;
     lmx_nanoseconds seen;
     bool repeated;
@@ -68,13 +68,13 @@ bool call_awaits(awaited what);
 
 /* Adds an entry to the header for each thing that a blocked thread waits for, or that a polling one
  * has looked for `since`. There must be room for one. */
-void call_report_waits(journal_header *header, const program_thread *t, uint32_t name,
-                       journal_activity activity, lmx_nanoseconds since);
+void call_report_waits(tape_header *header, const program_thread *t, uint32_t name,
+                       tape_activity activity, lmx_nanoseconds since);
 
 /* Adds a row of this thread's. */
-void call_record(journal_row row, const void *data, size_t bytes);
+void call_record(tape_row row, const void *data, size_t bytes);
 /* The same, for a message or a collective call. */
-void call_record_traffic(journal_row row, const void *data, size_t bytes);
+void call_record_traffic(tape_row row, const void *data, size_t bytes);
 
 /* With --shake, sleeps for a random time. The mutex must not be held. */
 void call_shake(void);

@@ -15,7 +15,7 @@ typedef struct {
     int id;
     thread_look look;
     thread_history history;
-    journal_activity activity;
+    tape_activity activity;
     const program_thread *known; /* NULL if it has never printed or called MPI */
 } watched;
 
@@ -61,16 +61,16 @@ static void report(watched_list *all)
     writer_header->thread_count = 0;
     for (watched *w = all->at; w < all->at + all->count; w++) {
         ask_recorder(w);
-        if ((w->known && w->known->ignored) || (w->activity == JOURNAL_JOINED && any_joined))
+        if ((w->known && w->known->ignored) || (w->activity == TAPE_JOINED && any_joined))
             continue;
-        any_joined |= w->activity == JOURNAL_JOINED;
-        if (writer_header->thread_count == JOURNAL_MOST_THREADS)
-            writer_header->threads[0].activity = JOURNAL_BUSY;
-        else if (w->known && (w->activity == JOURNAL_BLOCKED || w->activity == JOURNAL_POLLING))
+        any_joined |= w->activity == TAPE_JOINED;
+        if (writer_header->thread_count == TAPE_MOST_THREADS)
+            writer_header->threads[0].activity = TAPE_BUSY;
+        else if (w->known && (w->activity == TAPE_BLOCKED || w->activity == TAPE_POLLING))
             call_report_waits(writer_header, w->known, (uint32_t)w->id, w->activity,
                               w->history.round_began);
         else
-            writer_header->threads[writer_header->thread_count++] = (journal_thread){w->activity};
+            writer_header->threads[writer_header->thread_count++] = (tape_thread){w->activity};
     }
     writer_header->alive = self.now;
 }

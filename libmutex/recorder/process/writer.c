@@ -19,11 +19,11 @@ enum {
     LONGEST_DATA = 1 << 20,
 };
 
-journal_header *writer_header;
+tape_header *writer_header;
 
-static _Alignas(journal_row) char early[EARLY_BYTES];
+static _Alignas(tape_row) char early[EARLY_BYTES];
 static char *base = early;
-static size_t used = sizeof(journal_header), room = EARLY_BYTES, limit;
+static size_t used = sizeof(tape_header), room = EARLY_BYTES, limit;
 static int file = -1;
 
 /* The date, so that ranks on other nodes agree; but it never jumps. */
@@ -52,7 +52,7 @@ bool writer_open(const char *folder, int rank, int size, uint64_t job, lmx_error
 {
     char name[32];
     snprintf(name, sizeof name, "%llx", (unsigned long long)job);
-    if ((file = lmx_trace_folder_open(folder, rank, JOURNAL_SUFFIX, name, error)) < 0)
+    if ((file = lmx_trace_folder_open(folder, rank, TAPE_SUFFIX, name, error)) < 0)
         return false;
     limit =
         (size_t)(BYTES_A_JOB / size > LEAST_BYTES_A_RANK ? BYTES_A_JOB / size : LEAST_BYTES_A_RANK);
@@ -62,10 +62,10 @@ bool writer_open(const char *folder, int rank, int size, uint64_t job, lmx_error
     if (failure || mapped == MAP_FAILED)
         return lmx_fail(error, "%s", strerror(failure ? failure : errno));
     base = memcpy(mapped, early, used);
-    writer_header = (journal_header *)base;
-    *writer_header = (journal_header){JOURNAL_MAGIC,         JOURNAL_VERSION, (uint32_t)rank,
-                                      (uint32_t)size,        .job = job,      .alive = writer_now(),
-                                      .active = writer_now()};
+    writer_header = (tape_header *)base;
+    *writer_header =
+        (tape_header){TAPE_MAGIC, TAPE_VERSION,          (uint32_t)rank,        (uint32_t)size,
+                      .job = job, .alive = writer_now(), .active = writer_now()};
     return true;
 }
 
@@ -87,18 +87,18 @@ static bool make_room(size_t needed)
     return false;
 }
 
-void writer_append(journal_row row, const void *data, size_t bytes)
+void writer_append(tape_row row, const void *data, size_t bytes)
 {
     bytes = bytes < LONGEST_DATA ? bytes : LONGEST_DATA;
-    size_t end = used + journal_row_size(bytes);
+    size_t end = used + tape_row_size(bytes);
     if (end > room && !make_room(end))
         return;
-    journal_row *place = (journal_row *)(base + used);
+    tape_row *place = (tape_row *)(base + used);
     if (bytes)
         memcpy(place + 1, data, bytes);
     /* The kind goes in last, so that a kill leaves a whole row or none. */
     unsigned kind = row.kind;
-    row.kind = JOURNAL_NONE;
+    row.kind = TAPE_NONE;
     row.bytes = bytes & 0xffffff;
     *place = row;
     atomic_thread_fence(memory_order_release);
