@@ -45,7 +45,7 @@ static inline bool actor_can_start(const actor *a)
     return !a->crashed && !(a->node.started && a->node.algorithm->traits & LMX_ALL_START);
 }
 
-/* For a request or a send that has been put off. */
+/* Whether the process can now make a request, or send work, that it has had to put off. */
 static inline bool actor_is_ready_for(const actor *a, const scenario_step *step)
 {
     const lmx_node *node = &a->node;
@@ -55,7 +55,8 @@ static inline bool actor_is_ready_for(const actor *a, const scenario_step *step)
                                         (step->more && lmx_node_can_add(node, step_request(step))));
 }
 
-/* The value of the action for a step, units aside. */
+/* What goes into `action.value` for the scenario's step of this index. The caller fills in the
+ * units of a request or an exit. */
 static inline int64_t step_value(const scenario *s, size_t index)
 {
     const scenario_step *step = &s->steps.at[index];

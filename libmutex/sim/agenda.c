@@ -61,7 +61,8 @@ void agenda_follow_up(world *w, const action *what, bool entered, size_t first_f
     }
 }
 
-/* Only a time-out taken by hand gives the steps before the automatic phase any duration. */
+/* Sets the processes' own times back; world.h says what they are. They matter only if an untimed
+ * line has made a time-out run out. */
 static void forget_hand_times(world *w)
 {
     for (int rank = 0; rank < w->scenario->size; rank++) {

@@ -1,10 +1,11 @@
-/* What is due when, in the automatic phase. */
+/* The agenda says what is due at which tick. It drives the automatic phase, which is the part of a
+ * run after the scenario's untimed lines, when virtual time passes. */
 #ifndef LMX_AGENDA_H
 #define LMX_AGENDA_H
 
 #include "sim/world.h"
 
-/* In their order within a tick. */
+/* The kinds of things that can be due. Within one tick, they happen in this order. */
 typedef enum { EXITS, DELIVERIES, TIMERS, TIMED_LINES, STARTS } agenda_class;
 
 enum { AGENDA_CLASS_SHIFT = 56 };
@@ -16,7 +17,8 @@ static inline agenda_class agenda_class_of(lmx_due due)
 
 /* Begins the automatic phase, with the timed lines and all that is already under way. */
 void agenda_open(world *w);
-/* Adds what an action has started. */
+/* After an action, adds what must follow it: the arrival of its messages, its timer, and an exit if
+ * it has entered. */
 void agenda_follow_up(world *w, const action *what, bool entered, size_t first_flight);
 void agenda_add_exit(world *w, int rank);
 

@@ -12,7 +12,8 @@ static void digest_message(lmx_node *node, int to, const lmx_message *message, u
     *digest = lmx_hash(message->body, message->bytes, *digest);
 }
 
-/* Takes the step on a copy, and sums up all that it did. */
+/* Takes the step on a copy of the node, and returns a hash of all that it did. Two rehearsals can
+ * then be compared. */
 static uint64_t rehearse(const lmx_node *node, const lmx_input *input, uint64_t own_clock,
                          uint64_t message_clock)
 {

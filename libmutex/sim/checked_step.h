@@ -1,4 +1,5 @@
-/* Steps of code that may be a student's: which one is running, and whether it keeps the rules. */
+/* Runs the handlers of an algorithm that may be a student's. It notes which step is running, so
+ * that a crash can name it, and checks that the step keeps the rules. */
 #ifndef LMX_CHECKED_STEP_H
 #define LMX_CHECKED_STEP_H
 
@@ -16,7 +17,8 @@ typedef struct {
     /* Names the first step whose result depends on a clock that its algorithm has not declared. */
     lmx_error reads_clock;
 
-    /* In place of the step of this number, `stop` is called, and must not return. */
+    /* When the step of this number is about to run, `stop` is called instead. It must not
+     * return. */
     size_t stop_at;
     void (*stop)(void *argument);
     void *stop_argument;

@@ -4,8 +4,8 @@
 
 #include "sim/scenario.h"
 
-/* `expected_at` is the world's. For a free run it is NULL, and all that depends on the order of
- * messages is skipped. */
+/* `expected_at` comes from the simulated world. It is NULL for a free run, in which MPI chose the
+ * order of messages. The expectations that depend on that order are then skipped. */
 void check_expectations(const scenario *s, const lmx_run *run, const size_t *expected_at,
                         run_verdict *verdict);
 

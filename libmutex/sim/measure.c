@@ -24,13 +24,15 @@ static void add_request(scenario *s, int tick, int rank, int hold)
     LMX_PUSH(s->steps, step);
 }
 
-/* Enough for a request to go round twice, and its answer too. */
+/* A time after which one request has surely been served: enough for it, and for its answer, to pass
+ * every process twice. */
 static int quiet_time(const scenario *s)
 {
     return (4 * s->size + 10) * T;
 }
 
-/* So many, but fewer where each may cost three messages for every process. */
+/* Returns `wanted`, or fewer if the run would have too many messages. An entry may cost up to three
+ * for each process. */
 static int entries_within_reach(const scenario *s, int wanted)
 {
     int most = MESSAGES_OF_A_RUN / (3 * s->size);
@@ -49,7 +51,8 @@ void scenario_add_load(scenario *s, load_level load)
         add_request(s, quiet_time(s) + lmx_random(&seed, T), i % s->size, HOLD);
 }
 
-/* Under low load nobody waits for a holder, so the delay needs a run of its own. */
+/* The delay from an exit to the next entry can be measured only if somebody waits, and under low
+ * load nobody does. So this adds requests in pairs, for a run of its own. */
 static void add_pairs(scenario *s)
 {
     uint64_t seed = 1;

@@ -1,4 +1,5 @@
-/* The textbook's figures for a lock, measured in the simulator. Times are in those of a message. */
+/* The textbook's figures for a lock, measured in the simulator. The unit of time is T, the time
+ * that one message takes. */
 #ifndef LMX_MEASURE_H
 #define LMX_MEASURE_H
 
@@ -9,7 +10,7 @@ typedef enum { LOW_LOAD, HIGH_LOAD } load_level;
 extern const char *const load_names[];
 
 typedef struct {
-    double messages; /* an entry */
+    double messages; /* for each entry */
     double delay;    /* from an exit to the next entry, if somebody waits; negative if nobody did */
     double response; /* from a request to its entry */
     int overtaking; /* the most entries, during one wait, of requests that were made T or more later

@@ -58,7 +58,8 @@ static bool replay_untimed(rewinder *r, lmx_error *error)
     return valid && (!steps_left(r) || advance(r, RUN_MOST_EVENTS, error));
 }
 
-/* Narration that is still to come goes, since it tells of the run that is being left. */
+/* The "say" lines that were still to come are dropped, since they tell of a future that will now be
+ * different. */
 static void replace_steps(scenario *s, const rewinder *r)
 {
     size_t count = 0;

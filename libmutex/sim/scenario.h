@@ -1,4 +1,5 @@
-/* A scenario as a structure: a set-up, steps and expectations. Its text is language/'s business. */
+/* A scenario as a structure: a set-up, steps and expectations. The files in language/ read and
+ * write it as text. */
 #ifndef LMX_SCENARIO_H
 #define LMX_SCENARIO_H
 
@@ -25,7 +26,8 @@ typedef enum {
     DO_PARTITION,
     DO_HEAL,
     DO_FUSE, /* "crash ... after"; it is no step of the log */
-             /* These never reach a plan. */
+
+    /* The simulator deals with these itself, so they never become an action of a plan. */
     DO_LOSE,
     DO_SETTLE,
     DO_ADVANCE,

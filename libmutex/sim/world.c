@@ -183,7 +183,7 @@ static bool message_step(world *w, const scenario_step *step, lmx_error *error)
     return true;
 }
 
-/* What was sent to it while it was down is lost. */
+/* Brings a crashed process back. The messages that were sent to it meanwhile are lost. */
 static bool recover(world *w, int rank, lmx_error *error)
 {
     if (!w->processes[rank].actor.crashed)

@@ -12,7 +12,8 @@ static scenario_step message_step(const model *m, const system_state *state, mov
     return step;
 }
 
-/* A scenario has one latency for each link, so that of its first message must do. */
+/* In the model each message has its own delay, but a scenario has only one for each link. So the
+ * delay of a link's first message stands for all of them. */
 static void add_latency(scenario *out, link_latency link)
 {
     for (size_t i = 0; i < out->latencies.count; i++)

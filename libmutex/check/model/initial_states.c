@@ -16,7 +16,8 @@ double model_initial_state_count(const model *m)
     return values_are_open(m->rules.scenario) ? count * 2 * lie_tables : count;
 }
 
-/* An initial state's number is a row of digits, each with its own base. */
+/* An initial state's number encodes a row of choices, as a number encodes its digits. This takes
+ * off the next choice, which is one of `base`. */
 static int next_digit(const model *m, uint64_t *which, int base)
 {
     if (m->rules.sampling)
@@ -26,7 +27,8 @@ static int next_digit(const model *m, uint64_t *which, int base)
     return digit;
 }
 
-/* Nobody or anybody, who tells each of the others 0 or 1 throughout. */
+/* Chooses a traitor, or none. For each other process, it also chooses what the traitor tells that
+ * one throughout the run: 0 or 1. */
 static void choose_traitor(model *m, uint64_t *which, local *starts)
 {
     int traitor = next_digit(m, which, m->size + 1) - 1, lies[m->size];

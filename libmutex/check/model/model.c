@@ -14,7 +14,9 @@ void model_close(model *m)
     steps_close(&m->steps);
 }
 
-/* On unordered channels any order is the same state, so one is picked. */
+/* The order in which the messages in flight are kept: by channel, and then oldest first. Where
+ * messages may overtake, their age does not matter. They are then sorted by number, so that the
+ * same messages always make the same state. */
 static bool goes_before(const model *m, uint32_t a, uint32_t b)
 {
     int first = m->steps.messages.at[a].channel, second = m->steps.messages.at[b].channel;
@@ -50,7 +52,7 @@ bool model_clocks_are_spent(const model *m, const system_state *state)
     return spent;
 }
 
-/* Forgets spent clocks, and messages to the dead. */
+/* Drops the messages to crashed processes and, if the clocks are `spent`, sets all of them to 0. */
 static void tidy(model *m, system_state *state, bool spent)
 {
     size_t count = state->flights.count;
@@ -116,7 +118,8 @@ static bool is_premature(const model *m, const system_state *state)
     return announced && working;
 }
 
-/* Messages take no time, so time passes only up to the next time-out. */
+/* The timer of `until_rank` is about to run out, so this takes its ticks off every time-out. In the
+ * model, messages take no time, and this is the only way in which time passes. */
 static void pass_time(model *m, system_state *state, int until_rank)
 {
     const local *first = state_local(m, state, until_rank);

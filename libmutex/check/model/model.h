@@ -1,4 +1,6 @@
-/* The whole system: its states, what can happen in each, and what must not be true of any. */
+/* The whole system, as the checker sees it: its states, the moves that can happen in each, and the
+ * properties that must hold. A state is small, since it has only the numbers that steps.h gives to
+ * the processes' states and to messages. */
 #ifndef LMX_MODEL_H
 #define LMX_MODEL_H
 
@@ -14,8 +16,9 @@ typedef struct {
     bool early_timeouts; /* a timer may run out at any moment */
     bool cancels;        /* a waiter may give up, or ask only to try, where the algorithm allows */
     bool threads;        /* a process that is inside may ask for more, where the algorithm allows */
-    /* If not 0, there are no clocks. A request takes any timestamp up to this that is above those
-     * that its process has heard of. That allows for every order that clocks can give, and more. */
+    /* If not 0, the model has no clocks, which saves many states. A request then takes any
+     * timestamp from 1 to `places` that is above all that its process has heard of. That covers
+     * every order of requests that real clocks can give, and some that they cannot. */
     int places;
     bool sampling; /* an initial state's number is a seed, since there may be too many to count */
 } model_rules;
@@ -25,15 +28,17 @@ typedef struct {
     LMX_ARRAY(uint32_t) flights; /* by channel, and then oldest first */
     uint32_t drops, crashes;     /* so far */
     lmx_stamp last_entry;        /* if order is promised */
-    /* No start is overdue: somebody has started or, after a crash, has started in answer. */
+    /* For elections and the like: whether somebody has started since the beginning, or since the
+     * latest crash. Until then, a start is sure to come. */
     bool noticed;
     bool entered; /* by the latest move; no part of the state */
 } system_state;
 
 typedef struct {
     step_verb verb;
-    int rank;       /* for a message, its receiver */
-    uint32_t value; /* as in a stimulus, like the next two */
+    int rank; /* for a message, its receiver */
+    /* These three are as in a `stimulus` of steps.h. */
+    uint32_t value;
     uint32_t jump, fuse;
     bool sure; /* it must happen in the end, like a delivery; a fault or a request need not */
     uint8_t trying, mode, group;
@@ -90,28 +95,32 @@ static inline stimulus stimulus_of(const system_state *state, move chosen)
                       chosen.group};
 }
 
-/* The move that a handler was last run for. */
+/* The move for which a handler of the algorithm ran most recently. */
 move model_latest_move(const model *m);
+/* Replaces `moves` by all that can happen in this state. */
 void model_moves(model *m, const system_state *state, move_list *moves);
-/* Those of one process, in a state whose flights are all to it. No faults, and no time-outs. */
+/* The same for one process, leaving out faults and time-outs. Every message in flight must be to
+ * that process. */
 void model_own_moves(const model *m, const system_state *state, int rank, move_list *moves);
 bool moves_can_progress(const move_list *moves);
 
 /* ---- model.c ---- */
 
-/* Returns the properties that this move breaks. */
+/* Changes the state by one move, and returns the properties that the move breaks. */
 unsigned model_apply(model *m, system_state *state, move chosen);
-/* The part of that which follows an entry. */
+/* The part of model_apply that judges an entry. `state` already has the newcomer inside, and
+ * `entry` is its rank with the timestamp of its request. */
 unsigned model_enter(const model *m, system_state *state, lmx_stamp entry);
-/* Once no request is left to stamp, no other clock value can matter. */
+/* Whether the clocks can be forgotten. That is so if the algorithm uses them only to stamp
+ * requests, and no process has a request left to make. */
 bool model_clocks_are_spent(const model *m, const system_state *state);
 bool model_is_unlimited(const model *m);
-/* Whether a run may end here: for a lock, if no live process waits; for any other family, if no
- * `sure` move is left. If `sure` moves alone cannot reach such a state, the property that
- * model_liveness names is broken. */
+/* Whether a run may end here. A lock's run may if no live process waits, and any other if no `sure`
+ * move is left. From every state, `sure` moves alone must be able to reach such an end. Otherwise
+ * the property that model_liveness names is broken. */
 bool model_may_end(const model *m, const system_state *state, const move_list *moves);
-/* Whether some are inside and some wait, although all of them would fit together. Progress without
- * an exit must always be able to end that, or concurrency is broken. */
+/* Whether some are inside and some wait, although all of them would fit together. That may be so
+ * for a while. Concurrency is broken only if nothing but an exit can end it. */
 bool model_keeps_out(const model *m, const system_state *state);
 property model_liveness(const model *m);
 /* The properties that a run breaks by ending here. */

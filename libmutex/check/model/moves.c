@@ -36,7 +36,8 @@ static void add_request(const model *m, move request, move_list *moves)
         LMX_PUSH(*moves, request);
 }
 
-/* A room has two groups here. A process that is inside asks only for more of the same. */
+/* Adds each request that the process could make. For a room, only two groups are tried. A process
+ * that is inside may ask only in the mode and group that it has, and never as a writer. */
 static void add_requests(const model *m, const local *process, move_list *moves)
 {
     const lmx_family_facts *family = scenario_family(m->rules.scenario);
@@ -117,7 +118,7 @@ static void add_deliveries(const model *m, const system_state *state, move_list 
     }
 }
 
-/* Returns whether any timer is running. */
+/* Lets the time-outs that are nearest run out. Returns whether any is running. */
 static bool add_timeouts(const model *m, const system_state *state, move_list *moves)
 {
     int soonest = INT_MAX;
@@ -133,7 +134,8 @@ static bool add_timeouts(const model *m, const system_state *state, move_list *m
     return soonest < INT_MAX;
 }
 
-/* Somebody starts in the end, and so does somebody that has lost its leader. */
+/* Nobody has to start at any given moment, but somebody must in the end. So once all is at rest,
+ * these starts are sure: the first of a run, and that of a process whose leader has crashed. */
 static void add_overdue_starts(const model *m, const system_state *state, move_list *moves)
 {
     bool elects = algorithm_of(m)->family == LMX_ELECTION;
@@ -148,7 +150,8 @@ static void add_overdue_starts(const model *m, const system_state *state, move_l
     }
 }
 
-/* What takes longer than any message, and so waits until none is in flight. */
+/* Time-outs, overdue starts and recoveries take longer than any message. So they are offered only
+ * when no message is in flight. */
 static void add_slow_moves(const model *m, const system_state *state, move_list *moves)
 {
     bool busy = moves_can_progress(moves);
@@ -164,8 +167,9 @@ static void add_slow_moves(const model *m, const system_state *state, move_list 
             add_sure(moves, DO_RECOVER, rank, 0);
 }
 
-/* In lock step, all that send in a round do so before any receives, and it cannot matter which
- * process goes first. So only one process moves at a time, unless an invariant could tell. */
+/* For an algorithm that works in rounds. All processes send before any receives, and the order
+ * among them cannot change the result. So this keeps the moves of just one process. An invariant
+ * could tell the orders apart, so with one, every process keeps its moves of that kind. */
 static void keep_to_lock_step(const model *m, move_list *moves)
 {
     move first = {.verb = DO_DELIVER, .rank = INT_MAX};
@@ -183,7 +187,7 @@ static void keep_to_lock_step(const model *m, move_list *moves)
     moves->count = kept;
 }
 
-/* Between steps, and at each send within one. */
+/* A process may crash between two steps, or in the middle of one, at any of its sends. */
 static void add_crashes(model *m, const system_state *state, move_list *moves)
 {
     for (size_t i = 0, count = moves->count; i < count; i++) {

@@ -112,6 +112,7 @@ static void on_decide(lmx_node *node, const int *values, int count)
     head->decision = decision;
 }
 
+/* Puts the process's node into the local state of this number, ready for a step. */
 static lmx_node *restore(step_table *table, uint32_t number)
 {
     local head = table->locals.at[number];
@@ -155,6 +156,8 @@ static lmx_input input_for(step_table *table, stimulus given)
     return input;
 }
 
+/* The local state after a crash. Almost all is forgotten, but a commit or an announcement cannot be
+ * taken back, so those stay. */
 static uint32_t crash(step_table *table, lmx_node *node, local head)
 {
     local wreck = {.rank = head.rank, .crashed = true, .value = head.value, .lies = head.lies};
@@ -185,7 +188,8 @@ static void ignore_variable(lmx_process *self, const char *name, lmx_form form, 
 
 static void ignore_item(lmx_process *self, const char *format, ...) {}
 
-/* Listens to its `describe` for nothing but those. */
+/* The list of ranks that the process waits for. An algorithm tells that only in its `describe`
+ * handler, so this calls it with services that ignore everything else. */
 static uint32_t find_waits(step_table *table, lmx_node *node)
 {
     const lmx_services *usual = node->self.services;

@@ -37,7 +37,7 @@ typedef struct {
     uint32_t local, verb;
     uint32_t value; /* units, a peer, or a message's number */
     uint32_t jump;  /* ticks that the clock skips first; or with true time, that the message took */
-    uint32_t fuse;  /* if not 0, it crashes at the send of this number */
+    uint32_t fuse;  /* if n is here, it crashes at this step's nth send */
     uint8_t trying, mode;
     uint16_t group;
 } stimulus;
@@ -52,7 +52,8 @@ typedef struct {
 typedef struct {
     const scenario *scenario;
     lmx_node *nodes;
-    /* A request's `jump` is then its timestamp, and a clock is only the latest one heard of. */
+    /* Whether model_rules.places is in use. A request's `jump` is then its timestamp, and a
+     * process's clock is only the largest timestamp that it has heard of. */
     bool places_stamps;
     uint64_t clock;
     intern_set local_set, message_set, stimuli, lists;
@@ -72,6 +73,7 @@ size_t steps_memory(const step_table *table);
 
 /* A process before DO_INIT. */
 uint32_t steps_blank(step_table *table, local start);
+/* What a process does with an input. The handler runs only the first time that this is asked. */
 response steps_respond(step_table *table, stimulus input);
 
 /* The number of the local state that is like `number`, but has `ticks` less on its timer. */
@@ -84,10 +86,12 @@ lmx_group steps_list(const step_table *table, uint32_t number);
 uint32_t steps_timeless_local(step_table *table, uint32_t number);
 uint32_t steps_timeless_message(step_table *table, uint32_t number);
 
-/* The algorithm's own, of the processes in these states. */
+/* Whether the algorithm's own invariant holds when the processes are in these local states. */
 bool steps_keep_invariant(step_table *table, const uint32_t *locals);
 
-/* Takes every step again, in another order, and reports any that gives a different result. */
+/* Takes every remembered step again, in reverse order, and reports any that now gives another
+ * result. That catches a handler that keeps something outside its state, as in a global
+ * variable. */
 void steps_repeat_all(step_table *table);
 
 #endif

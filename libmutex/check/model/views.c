@@ -5,7 +5,8 @@
 /* A view is stored as its local state, whether clocks are spent, and its messages. */
 enum { LOCAL, SPENT, MESSAGES };
 
-/* Into table->scratch. Returns whether clocks are spent. */
+/* Unpacks a view into table->scratch, and sets *rank to its process. Returns whether its clocks are
+ * spent; see model_clocks_are_spent. */
 static bool load(view_table *table, uint32_t number, int *rank)
 {
     const uint32_t *words = (const uint32_t *)interned(&table->view_set, number, NULL);
@@ -96,7 +97,8 @@ static bool looks_the_same(const local *a, const local *b)
            a->mode == b->mode && a->group == b->group && a->items == b->items;
 }
 
-/* A quiet step has the effect NO_VIEW. */
+/* Takes one step from a view, and returns the new view and the effect. A quiet step has no effect,
+ * which is written NO_VIEW. */
 static leap take(view_table *table, uint32_t number, move chosen)
 {
     step_table *steps = &table->model->steps;
@@ -164,12 +166,14 @@ static bool leads_quietly(view_table *table, uint32_t from, uint32_t to)
     return leads;
 }
 
+/* Whether leap `b` is needless, since `a` and then some quiet steps do the same. */
 static bool covers(view_table *table, leap a, leap b)
 {
     return a.effect == b.effect && leads_quietly(table, a.view, b.view);
 }
 
-/* To the leaps from `first` on, unless one of those covers it. */
+/* Adds a leap to those of the view that is being studied, which start at index `first`, unless one
+ * of those covers it. */
 static void add_leap(view_table *table, size_t first, leap new)
 {
     for (size_t i = first; i < table->leaps.count; i++)
@@ -181,6 +185,8 @@ static void add_leap(view_table *table, size_t first, leap new)
     LMX_PUSH(table->leaps, new);
 }
 
+/* A view's leaps are its own loud steps, and the leaps of each view that one quiet step leads
+ * to. */
 void views_study(view_table *table, uint32_t number)
 {
     if (table->views.at[number].is_studied)

@@ -1,12 +1,17 @@
-/* One process with the messages that are on their way to it, and the leaps that it can make.
+/* A view is one process's state, with the messages that are on their way to it. This works out the
+ * leaps that a view can make, for the reduced search.
  *
- * A step is quiet if it sends nothing, and neither asks, enters nor leaves. No other process can
- * tell when it was taken, so it can wait until just before its process's next loud step. A leap is
- * such a row of quiet steps and then a loud one. A leap is left out if another has the same effect,
- * and quiet steps lead from where that one ends to where this one does.
+ * A step is quiet if it only takes in a message: it sends nothing, and the process neither asks,
+ * enters nor leaves. Any other step is loud. No other process can tell when a quiet step was taken,
+ * so we may put it off until just before the same process's next loud step. A leap is any number of
+ * quiet steps and then a loud one.
  *
- * So every state of the system is some quiet steps away from one that leaps reach.
- */
+ * In Ricart and Agrawala's algorithm, for example, every REPLY but the last is quiet. The many
+ * orders in which they can arrive all become one leap, which ends with the entry.
+ *
+ * A leap is left out if another has the same effect on the other processes, and quiet steps lead
+ * from the end of that other one to its own end. Nothing is lost: every state of the system is only
+ * some quiet steps away from one that leaps reach. */
 #ifndef LMX_VIEWS_H
 #define LMX_VIEWS_H
 
@@ -19,11 +24,12 @@ typedef struct {
 } leap;
 
 typedef struct {
-    uint32_t local, timeless;
+    uint32_t local;
+    uint32_t timeless; /* the answer of views_timeless, or NO_VIEW until that is known */
     uint32_t first_leap, leap_count;
-    uint32_t messages;
-    bool is_studied; /* its leaps are known, and so is the next */
-    bool drains;     /* quiet steps alone can take all its messages */
+    uint32_t messages; /* how many */
+    bool is_studied;   /* its leaps and `drains` have been worked out */
+    bool drains;       /* quiet steps alone can take in all its messages */
 } view;
 
 /* What others see of a leap. */
@@ -55,9 +61,12 @@ void views_close(view_table *table);
 size_t views_memory(const view_table *table);
 
 uint32_t views_of_state(view_table *table, const system_state *state, int rank);
+/* Works out the view's leaps and `drains`, if that has not been done. */
 void views_study(view_table *table, uint32_t number);
 
-/* Unless they may `learn`, these only read, and give NO_VIEW for what is not known yet. */
+/* The view with one more message on its way, and the view with its clocks set to 0. Both remember
+ * their answers. Without `learn` they change nothing, so that many threads may call them at once,
+ * and give NO_VIEW for an answer that is not known yet. */
 uint32_t views_with_message(view_table *table, uint32_t number, uint32_t message, bool learn);
 uint32_t views_timeless(view_table *table, uint32_t number, bool learn);
 
@@ -66,7 +75,8 @@ static inline const effect *views_effect(const view_table *table, leap taken)
     return (const effect *)interned(&table->effects, taken.effect, NULL);
 }
 
-/* Adds the moves of a leap; or with NULL, those that drain the view. */
+/* Adds to `moves` the single moves that make up a leap from this view. If `taken` is NULL, it adds
+ * quiet steps that take in all of the view's messages. */
 void views_trace(view_table *table, uint32_t number, const leap *taken, move_list *moves);
 
 #endif

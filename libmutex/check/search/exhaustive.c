@@ -1,3 +1,9 @@
+/* The full search: breadth first, through every state.
+ *
+ * Too many inside is seen at the move that causes it. A process that waits for ever is not, since
+ * that depends on all that can follow. So the search also keeps the edges of sure moves, those that
+ * must happen in the end. Afterwards, spread_hope finds the states from which they cannot lead to a
+ * good end. */
 #include "check/search/search.h"
 #include "check/search/starvation.h"
 
@@ -9,11 +15,14 @@ enum { STATES_BETWEEN_TICKS = 1024, STATES_AFTER_THE_WORST = 2000000 };
 /* With clocks and no end of entries, no state comes back. Then only a failure can be found. */
 enum { STATES_WITHOUT_END = 1000000 };
 
+/* The properties that are graver than service, such as exclusion. */
 #define UNSAFE (BROKEN(PROPERTY_SERVICE) - 1)
 
-/* The goals: a state where a run may end; and, with no exit, one where nobody is kept out. */
+/* From every state, sure moves must be able to reach two goals. MAY_END is a state in which a run
+ * may end. LETS_IN is one in which nobody is kept out needlessly, and the way there may not use an
+ * exit. A state is hopeful if it can reach both. */
 enum { MAY_END = 1, LETS_IN = 2, BOTH_GOALS = MAY_END | LETS_IN };
-/* A mark on an edge's target. */
+/* Set in an edge's target if the move is an exit. */
 #define BY_EXIT 0x80000000U
 
 /* A failure: a state, or a move from it. */
@@ -28,8 +37,8 @@ typedef struct {
     intern_set states;
     LMX_ARRAY(uint32_t) parents, initial_states; /* an initial state has no parent */
     LMX_ARRAY(unsigned char) hopeful; /* for each state, the goals that progress can lead to */
-    /* Progress from each state that was not known to be hopeful when it was expanded: the targets,
-     * then how many they are, then the state. */
+    /* The sure moves of each expanded state in which a run may not end. A state adds the targets of
+     * its moves, then their count, then its own number, so that this can be read from the back. */
     LMX_ARRAY(uint32_t) edges;
     bool expanding;
     uint32_t current;
@@ -38,10 +47,11 @@ typedef struct {
     sighting first[PROPERTY_COUNT];
 
     bool is_unlimited;
-    state_graph graph; /* only if it is */
+    state_graph graph; /* kept only if entries are unlimited, to look for starvation */
     starving_loop loop;
-    /* Only if it is not, for a mutex. For each state and rank, see count_overtaking; and the states
-     * for which that has grown since they were expanded. */
+    /* Overtaking is counted only for a mutex, with a limit on entries. `passed` has a count for
+     * each state and rank; see count_overtaking. If a count grows after its state was expanded, the
+     * state's successors must hear of that, so it is listed in `outdated`. */
     bool counts_overtaking;
     LMX_ARRAY(uint32_t) passed, outdated;
 
@@ -64,7 +74,9 @@ static uint32_t add_state(explorer *e, const system_state *state, uint32_t paren
     return number;
 }
 
-static void sight(explorer *e, unsigned broken, sighting where)
+/* Notes that the properties in `broken` fail at `where`, and keeps the first such place for
+ * each. */
+static void note_failure(explorer *e, unsigned broken, sighting where)
 {
     for (int which = 0; which < PROPERTY_COUNT; which++)
         if (broken & ~e->search->broken & BROKEN(which))
@@ -80,7 +92,8 @@ static void load(explorer *e, uint32_t number)
     model_moves(e->model, &e->here, &e->moves);
 }
 
-/* Along the move that has just made e->next. */
+/* Carries the counts of overtaking along the move from `from` that has just made e->next, which is
+ * state `to`. Of all the ways to a state, the worst counts. */
 static void hand_on_overtaking(explorer *e, uint32_t from, uint32_t to)
 {
     size_t size = (size_t)e->model->size;
@@ -118,13 +131,13 @@ static void expand(explorer *e)
     load(e, e->current);
     bool hopeful = model_may_end(e->model, &e->here, &e->moves);
     if (hopeful)
-        sight(e, model_broken_at_end(e->model, &e->here), (sighting){e->current});
+        note_failure(e, model_broken_at_end(e->model, &e->here), (sighting){e->current});
     for (size_t i = 0; i < e->moves.count; i++) {
         move chosen = e->moves.at[i];
         state_copy(e->model, &e->next, &e->here);
         unsigned broken = model_apply(e->model, &e->next, chosen);
         if (broken)
-            sight(e, broken, (sighting){e->current, chosen});
+            note_failure(e, broken, (sighting){e->current, chosen});
         uint32_t target = add_state(e, &e->next, e->current);
         if (chosen.sure)
             LMX_PUSH(e->edges, target | (chosen.verb == DO_EXIT ? BY_EXIT : 0));
@@ -149,7 +162,9 @@ static void expand(explorer *e)
     LMX_PUSH(e->edges, e->current);
 }
 
-/* Most edges lead to later states, so a few sweeps from the back are enough. */
+/* A state can reach a goal if one of its successors can. This repeats that rule until nothing
+ * changes, and then reports the states that miss a goal. Most edges lead to later states, so a few
+ * sweeps from the back are enough. */
 static void spread_hope(explorer *e)
 {
     for (bool changed = true; changed;) {
@@ -167,12 +182,13 @@ static void spread_hope(explorer *e)
     }
     for (uint32_t state = 0; state < e->hopeful.count; state++)
         if (e->hopeful.at[state] != BOTH_GOALS)
-            sight(e,
-                  (e->hopeful.at[state] & MAY_END ? 0 : BROKEN(model_liveness(e->model))) |
-                      (e->hopeful.at[state] & LETS_IN ? 0 : BROKEN(PROPERTY_CONCURRENCY)),
-                  (sighting){state});
+            note_failure(e,
+                         (e->hopeful.at[state] & MAY_END ? 0 : BROKEN(model_liveness(e->model))) |
+                             (e->hopeful.at[state] & LETS_IN ? 0 : BROKEN(PROPERTY_CONCURRENCY)),
+                         (sighting){state});
 }
 
+/* Moves are not stored, to save memory. This finds one again, by trying each of the parent's. */
 static move move_between(explorer *e, uint32_t parent, uint32_t child)
 {
     size_t length;
@@ -262,7 +278,8 @@ static path path_round_loop(explorer *e)
     return found;
 }
 
-/* Forgets the expansion that was cut short, and makes room for the report. */
+/* After memory has run out: forgets the expansion that was cut short, and frees the hash table, so
+ * that there is room to write the report. */
 static void recover_memory(explorer *e)
 {
     e->edges.count = e->first_edge;

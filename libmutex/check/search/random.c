@@ -1,7 +1,9 @@
+/* The random search: walks from an initial state, which pick each move at random. */
 #include "base/random.h"
 #include "check/search/search.h"
 
-/* Chosen as often as other moves, faults would all come at the start of a walk. */
+/* A fault that is picked is taken only once in FAULT_ODDS times. Otherwise the few faults that are
+ * allowed would all be used up at the start of a walk. */
 enum { FAULT_ODDS = 16, STEPS_BETWEEN_TICKS = 4096, MOST_REMEMBERED_BYTES = 64 << 20 };
 
 typedef struct {
@@ -46,7 +48,8 @@ static bool only_exits_can_help(const move_list *moves)
     return true;
 }
 
-/* A token may circle for ever, so a walk also ends when nobody has come or gone for long. */
+/* Takes one walk, and returns the properties that it breaks. A token may circle for ever, so a walk
+ * also ends when there has been no request or exit for a long time. */
 static unsigned walk(walker *w)
 {
     model *m = w->search->model;
@@ -77,6 +80,7 @@ static unsigned walk(walker *w)
     return 0;
 }
 
+/* The best witness is that of the gravest failure, and among those the shortest. */
 static void keep_if_best(search *s, unsigned broken, path *taken)
 {
     property gravest = (property)__builtin_ctz(broken);
@@ -101,7 +105,7 @@ static void walk_all(void *searcher)
             keep_if_best(s, broken, &w->taken);
         if (steps_memory(&m->steps) < MOST_REMEMBERED_BYTES)
             continue;
-        if (s->broken) /* the witness needs the numbers as they are */
+        if (s->broken) /* starting afresh would renumber the witness's messages */
             break;
         model_close(m);
         model_open(m, m->rules);

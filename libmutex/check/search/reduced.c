@@ -1,9 +1,16 @@
-/* A search by leaps (see model/views.h), one layer of states at a time, on every core.
+/* The reduced search. It is breadth first, like the full one, but it moves by leaps (see
+ * model/views.h), and so meets far fewer states. A layer is the states that a given number of leaps
+ * reach. Only the current layer and the next are kept whole.
  *
- * Leaps keep the order of all requests, entries and exits, so they keep exclusion, capacity,
- * fairness and overtaking. If the layers come to an end, no run goes on for ever. Then service and
- * concurrency can fail only where all messages have arrived, which views.drains tells.
- */
+ * Leaps keep the order of all requests, entries and exits. So if any run breaks exclusion, capacity
+ * or fairness, a run of leaps does too, and overtaking is counted correctly. If the layers come to
+ * an end, no run goes on for ever. Then service and concurrency can fail only in a state where all
+ * messages have arrived, and `view.drains` tells whether there is one.
+ *
+ * All cores expand a layer together, and take no locks. For that they may only read the tables of
+ * views and steps. Adding to those tables is called learning, and a function does it only if its
+ * `learn` is true. A state that needs something new is left over, and one thread then expands it
+ * again, with `learn` set. Most steps are soon known, so few states are left over. */
 #include "base/random.h"
 #include "check/model/views.h"
 #include "check/search/cores.h"
@@ -11,8 +18,9 @@
 
 enum { BATCH = 1 << 15, SUCCESSORS_A_STATE = 12, FEW = 256, STATES_AFTER_A_FAILURE = 200000 };
 
-/* A state is a row of words: these, a view for each rank, and for each how often it was passed.
- * From ENTRY_TIME to the last view, they tell one state from another. */
+/* A state is a row of words: first these, then a view for each rank, then for each rank how many
+ * entries have overtaken it. Two rows are the same state if they agree from ENTRY_TIME to the last
+ * view. ENTRY_TIME and ENTRY_RANK are the timestamp of the request that entered last. */
 enum { PARENT, CHOICE, ENTRY_TIME, ENTRY_RANK, PLACES_TAKEN, VIEWS };
 enum { RANK_BITS = 8, LEAPS_AN_ENTRY_AND_PROCESS = 12, MOST_PLACES = 10 };
 
@@ -47,7 +55,7 @@ typedef struct {
     size_t most_states;
     LMX_ARRAY(origin) origins;
     origin first[PROPERTY_COUNT]; /* a choice of NO_VIEW drains every view */
-    slice slices[PARTS + 1];      /* the last is for what needed learning */
+    slice slices[PARTS + 1];      /* the last is for the states that were left over */
     shard shards[PARTS];
 } leaper;
 
@@ -59,8 +67,10 @@ static uint64_t hash_of(const leaper *l, const uint32_t *row)
     return lmx_scramble(hash);
 }
 
-/* Returns false unless it may learn. */
-static bool sight(leaper *l, unsigned broken, origin where, bool learn)
+/* Notes that the properties in `broken` fail at `where`, and keeps the first such place for each.
+ * That writes to shared data, which needs `learn`. Without it, a failure is not noted and this
+ * returns false, so that the state is left over. */
+static bool note_failure(leaper *l, unsigned broken, origin where, bool learn)
 {
     if (!learn || !broken)
         return !broken;
@@ -79,6 +89,7 @@ static void find_locals(const leaper *l, const uint32_t *row, system_state *stat
         state->locals[rank] = l->table.views.at[row[VIEWS + rank]].local;
 }
 
+/* The properties that are broken if the processes stand like this, and no message is in flight. */
 static unsigned broken_at_rest(const leaper *l, const system_state *state)
 {
     bool waits = false, holds = false;
@@ -90,7 +101,8 @@ static unsigned broken_at_rest(const leaper *l, const system_state *state)
            (model_keeps_out(l->model, state) ? BROKEN(PROPERTY_CONCURRENCY) : 0);
 }
 
-/* Turns a copy of a state into the one after a leap. Returns false if that needs learning. */
+/* `row` is a copy of a state. This turns it into the state after the leap in row[CHOICE]. Returns
+ * false if that needs learning, and `learn` is not set. */
 static bool make_leap(leaper *l, uint32_t *row, system_state *state, bool learn)
 {
     const model *m = l->model;
@@ -119,9 +131,11 @@ static bool make_leap(leaper *l, uint32_t *row, system_state *state, bool learn)
     unsigned broken = model_enter(m, state, (lmx_stamp){seen->asked_at, rank});
     row[ENTRY_TIME] = (uint32_t)state->last_entry.time;
     row[ENTRY_RANK] = (uint32_t)state->last_entry.rank;
-    return sight(l, broken, (origin){row[PARENT], row[CHOICE]}, learn);
+    return note_failure(l, broken, (origin){row[PARENT], row[CHOICE]}, learn);
 }
 
+/* Adds to `out` every state that is one leap from this one of the layer. Without `learn` it may not
+ * allocate either, so it also returns false if `out` is full. */
 static bool add_successors(leaper *l, size_t index, slice *out, bool learn)
 {
     const uint32_t *row = l->layer.at + index * l->width;
@@ -153,10 +167,10 @@ static bool add_successors(leaper *l, size_t index, slice *out, bool learn)
         }
     }
     find_locals(l, row, &state);
-    return !drains || sight(l, broken_at_rest(l, &state), (origin){number, NO_VIEW}, learn);
+    return !drains || note_failure(l, broken_at_rest(l, &state), (origin){number, NO_VIEW}, learn);
 }
 
-/* Only reads what is shared, and leaves over each state that needs more. */
+/* Expands one part of the batch. Several threads run this at once, so it learns nothing. */
 static void expand_slice(void *searcher, int part)
 {
     leaper *l = searcher;
@@ -184,6 +198,7 @@ static bool is_state(const void *key, uint32_t number)
                   (VIEWS - ENTRY_TIME + l->size) * sizeof *wanted->row) == 0;
 }
 
+/* If the shard has this state already, it keeps the larger count of overtaking for each rank. */
 static void add_row(const leaper *l, shard *s, const uint32_t *row)
 {
     uint32_t hash = (uint32_t)hash_of(l, row);
@@ -198,6 +213,8 @@ static void add_row(const leaper *l, shard *s, const uint32_t *row)
         known[i] = row[i] > known[i] ? row[i] : known[i];
 }
 
+/* A state's hash picks its shard, and one thread fills each shard. So equal states meet, and no
+ * lock is needed. */
 static void fill_shard(void *searcher, int part)
 {
     leaper *l = searcher;
@@ -209,6 +226,7 @@ static void fill_shard(void *searcher, int part)
     }
 }
 
+/* Does `work` for every part. A small batch is not worth starting threads for. */
 static void share_out(leaper *l, void (*work)(void *, int))
 {
     if (l->batch_end - l->batch > FEW)
@@ -217,6 +235,7 @@ static void share_out(leaper *l, void (*work)(void *, int))
         work(l, part);
 }
 
+/* The threads that fill the shards may not allocate, so this makes room for all that may come. */
 static void make_room_in_shards(leaper *l)
 {
     size_t coming[PARTS] = {0};
@@ -266,6 +285,7 @@ static void next_layer(leaper *l)
     }
 }
 
+/* Reports progress, and returns whether the search should go on. */
 static bool tick(leaper *l)
 {
     search_progress *progress = &l->search->progress;
@@ -287,7 +307,8 @@ static size_t count_entries(const model *m)
     return entries;
 }
 
-/* Far more leaps than a run needs, unless it can go on for ever. */
+/* The search gives up at this depth. That is far more leaps than any run needs, unless it can go on
+ * for ever. */
 static size_t most_layers(const model *m)
 {
     return (count_entries(m) + 1) * LEAPS_AN_ENTRY_AND_PROCESS * (size_t)m->size;
@@ -332,6 +353,7 @@ static void trace_leap(leaper *l, uint32_t *row, uint32_t choice, move_list *mov
     make_leap(l, row, &(system_state){locals}, true);
 }
 
+/* Follows the parents back to the start, and then takes the leaps again, to list their moves. */
 static path path_to(leaper *l, origin end)
 {
     path found = {0};

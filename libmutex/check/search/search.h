@@ -4,8 +4,9 @@
 
 #include "check/model/model.h"
 
-/* Beside the properties: a state in which somebody waits and nothing at all can move; and a
- * fair loop in which somebody waits throughout. */
+/* Two more bits for a set of broken properties. DEAD_END is a state in which somebody waits, and
+ * nothing is sure to happen. STARVATION is a loop in which somebody waits throughout, although all
+ * that must happen does. */
 enum { DEAD_END = PROPERTY_COUNT, STARVATION };
 enum { MOST_STATES = 2000000000 };
 
@@ -42,25 +43,28 @@ typedef struct {
 
 /* Breadth first, so that the witness is a shortest one. */
 void search_exhaustively(search *s);
-/* The same verdicts from far fewer states, if the model allows for that. It ends incomplete, with
- * budget to spare, if a run may go on for ever. */
+/* The reduced search gives the same verdicts from far fewer states, but only for the models that
+ * search_can_reduce accepts. If a run may go on for ever, it gives up: then it is not `complete`,
+ * and not `out_of_budget` either. */
 bool search_can_reduce(const model *m);
 void search_by_leaps(search *s);
-/* What model_rules.places can be for that search, or 0. A failure then has no witness, and may not
- * be real. */
+/* The value of model_rules.places with which the reduced search can do without clocks, or 0 if it
+ * cannot. Such a search tries more orders than real clocks give. So a pass is certain, but a
+ * failure has no witness, and may not be real. */
 int search_places(const model *m);
-/* Each of those in turn, as far as it is needed. After a failure, the full search looks for a
- * shortest way there. */
+/* search_all runs the quickest search that fits, and a slower one only if that leaves a doubt.
+ * After a failure, the full search looks for a shortest way to it. SEARCH_EXACT leaves out the
+ * search without clocks, SEARCH_REDUCED that last look, and SEARCH_FULL all but the full search. */
 typedef enum { SEARCH_AUTO, SEARCH_EXACT, SEARCH_REDUCED, SEARCH_FULL } search_way;
 void search_all(search *s, search_way way);
 void search_randomly(search *s, size_t runs, uint64_t seed);
 
-/* During a search, from within a step: the path that ends with that step. The caller frees its
- * moves. */
+/* The path that ends with the step whose handler is running now, to report a fault in it. The
+ * caller frees its moves. */
 path search_path_to_running_step(search *s);
 
-/* `passed` has, for each waiter, the entries that others have made meanwhile. This brings it up to
- * the state after a move. */
+/* `passed` says, for each waiting rank, how many entries others have made since it asked. This
+ * updates it for one move, which has led to `after`, and was an entry if `entered` is true. */
 void count_overtaking(const model *m, const system_state *after, bool entered, uint32_t *passed);
 void note_overtaking(search *s, const uint32_t *passed);
 

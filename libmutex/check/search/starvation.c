@@ -1,6 +1,11 @@
-/* Every loop lies within one strongly connected component of the states in which the process waits.
- * A move that is due stays due until it is made. So a component has a fair loop exactly if each
- * move that is due in one of its states, any one, is made or ceases to be due somewhere in it. */
+/* A loop is fair if every move that is due in it, such as a delivery, is also made in it. For each
+ * process, this looks for a fair loop through states in which that process waits.
+ *
+ * Any loop lies within one strongly connected component of those states, that is, a largest set in
+ * which each state can reach every other. A move that is due stays due until it is made or becomes
+ * impossible. So it is enough to take one state of a component, and the moves that are due there.
+ * There is a fair loop exactly if each of those is made, or stops being due, somewhere in the
+ * component. */
 #include "check/search/starvation.h"
 
 #define UNSEEN UINT32_MAX
@@ -119,8 +124,9 @@ static void add_way(finder *f, uint32_t from, place last, move_list *moves)
     }
 }
 
-/* A shortest way from *at, within its component, that deals with the duty; or with none, that leads
- * back to the component's first state. */
+/* Adds to `moves` a shortest way from *at that stays in its component, and moves *at to its end.
+ * The way ends once the move `duty` has been made, or is no longer due. If `duty` is NULL, it ends
+ * at the component's first state. Returns whether there is such a way. */
 static bool walk(finder *f, uint32_t *at, const move *duty, move_list *moves)
 {
     uint32_t from = *at, home = f->component[from];
@@ -155,6 +161,8 @@ static bool walk(finder *f, uint32_t *at, const move *duty, move_list *moves)
     return found;
 }
 
+/* Tries to build one from `home`: it deals with each move that is due there, and then walks
+ * back. */
 static bool has_fair_loop(finder *f, uint32_t home, move_list *moves)
 {
     move_list duties = {0};

@@ -5,7 +5,7 @@
 
 #include "check/model/model.h"
 
-/* What the graph and the search take, beside the targets. */
+/* The memory that the graph and this search need for each state, not counting `targets`. */
 enum { LOOP_BYTES_A_STATE = 48 };
 
 typedef struct {

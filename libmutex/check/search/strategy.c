@@ -1,6 +1,8 @@
 /* Which searches run, and in which order. */
 #include "check/search/search.h"
 
+/* Whether there is no point in another search: this one found no failure, and has either seen
+ * everything or used up its time or memory. */
 static bool is_settled(const search *s)
 {
     return !s->broken && (s->complete || s->out_of_budget || s->out_of_memory);
@@ -31,6 +33,8 @@ void search_all(search *s, search_way way)
     search_by_leaps(s);
     if (is_settled(s) || (way == SEARCH_REDUCED && s->broken))
         return;
+    /* The full search may run out of budget before it finds the failure. Then that of the reduced
+     * search is reported. */
     search other = *s;
     *s = blank;
     search_exhaustively(s);

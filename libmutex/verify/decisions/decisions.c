@@ -92,7 +92,8 @@ static void verify_announcement(const lock_history *history, finding *found)
     verdict_set(history->all, found, VIOLATED, &text, (lmx_group){2, (int[]){late, announcement}});
 }
 
-/* A property is broken by decisions, or for termination by the last steps of the undecided. */
+/* The events that show a violation. Those are the decisions; for termination, they are the last
+ * steps of the processes that have not decided. */
 static lmx_group witnesses_of(const lock_history *history, const outcome *o, property which)
 {
     int *events = lmx_arena_allocate(&history->all->memory, (size_t)o->size, sizeof(int)),
@@ -121,7 +122,8 @@ static bool has_begun(const lock_history *history)
     return false;
 }
 
-/* Only the last decisions are judged, so the summary must own up to the earlier ones. */
+/* In an election only each process's last decision is judged. If one had another leader before,
+ * this says so in the summary. */
 static void tell_former_leader(const lock_history *history, const outcome *o)
 {
     for (size_t i = history->indices.count; o->family == LMX_ELECTION && i-- > 0;) {

@@ -22,7 +22,8 @@ static inline bool standing_is_correct(const standing *s)
 
 #define TELL(o, ...) ((o)->text ? lmx_text_printf((o)->text, __VA_ARGS__) : (void)0)
 
-/* cycles.c: validity is that no phantom is announced, and termination that no cycle is missed. */
+/* In cycles.c, for deadlock detection. Validity means that every deadlock that was announced is
+ * real, and termination that every real one was announced. */
 bool cycles_hold(const outcome *o, property which);
 /* skew.c: agreement and validity, of clocks that have been set. */
 bool skew_holds(const outcome *o, property which);

@@ -95,7 +95,8 @@ static int objector(const outcome *o, const standing *s, const char **why)
     return LMX_NOBODY;
 }
 
-/* Completes "but ..." if a decision that nobody contradicts is still groundless. */
+/* A decision can be invalid although no process contradicts it, as an abort is when all voted yes
+ * and nothing failed. This returns the reason, as words to follow "but". */
 static const char *lack_of_grounds(const outcome *o, const standing *s)
 {
     if (o->family == LMX_COMMIT && s->decision[0] == LMX_DO_ABORT && o->undisturbed &&

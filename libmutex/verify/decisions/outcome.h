@@ -5,7 +5,8 @@
 
 #include "verify/decisions/ending.h"
 
-/* When a termination was announced is not seen here, so its validity is for others to judge. */
+/* This sees only how a run has ended. So it cannot tell whether a termination was announced too
+ * early, and the caller must judge that. */
 bool outcome_holds(const outcome *o, property which);
 
 /* Whether a process has a decision that matters. A commit, an abort or an announcement cannot be

@@ -1,10 +1,14 @@
 /* Whether any timing of this run could have had more units in use than there are.
  *
- * None could exactly if every entry can be supplied with its units from the pool or from exits that
- * happened before it. That is a flow in a graph of the entries and exits. Entries are supplied in
- * order, by augmenting paths. If one cannot be, the sections that the search reached can all
- * overlap.
- */
+ * Think of the units as coins. An entry must get its coins from the pool, which has them all at
+ * first, or from exits that happened before it. If every entry can be paid for like that, no timing
+ * has too many inside.
+ *
+ * Finding the payments is a maximum-flow problem, on a graph whose vertices are the entries and
+ * exits, and whose edges are happened-before. The entries are paid for in order. If the coins in an
+ * entry's reach are taken, an augmenting path makes earlier entries take other ones. If there is no
+ * such path, the sections that the search has reached can all overlap, and they are the
+ * violation. */
 #include "verify/locks/known_exits.h"
 #include "verify/verdict/properties.h"
 
@@ -13,8 +17,8 @@ enum { NONE = -1 };
 typedef struct {
     int event;
     int first_in, first_out;
-    int spare;  /* of an exit's units */
-    int pooled; /* of an entry's units */
+    int spare;  /* for an exit: its units that no entry has taken yet */
+    int pooled; /* for an entry: its units that came from the pool */
 
     int search, parent; /* the latest search that reached it, and from where */
     int edge;           /* by which it did; NONE through the pool */
@@ -70,6 +74,7 @@ static int last_until(const network *net, index_list list, int event)
     return low ? list.at[low - 1] : NONE;
 }
 
+/* Adds an edge to the entry from the latest exit of each other rank that happened before it. */
 static void add_causes(network *net, const known_exits *walk, int rank, int entry)
 {
     for (int other = 0; other < walk->run->size; other++) {
@@ -92,7 +97,10 @@ static void reach(network *net, int index, int parent, int by)
     LMX_PUSH(net->queue, index);
 }
 
-/* Back along any edge, or forward against a flow. The pool's users come last, being far away. */
+/* Searches breadth first from an entry for an exit with units to spare, and returns it, or NONE.
+ * The search may go back along any edge. It may go forward along one that units flow through, since
+ * those could come from elsewhere. So could the units that earlier entries took from the pool, but
+ * those entries are tried last, since they are usually far back in the run. */
 static int find_spare(network *net, int entry)
 {
     const edge *edges = net->edges.at;
@@ -130,6 +138,7 @@ static void draw_on_pool(network *net, int entry, int amount)
     net->vertices.at[entry].pooled += amount;
 }
 
+/* Moves up to `wanted` units along the path that find_spare has found, and returns how many. */
 static int augment(network *net, int entry, int exit, int wanted)
 {
     vertex *all = net->vertices.at;
@@ -193,7 +202,8 @@ static void report_overfull(const lock_history *history, const network *net)
     free(entries.at);
 }
 
-/* Until an entry shows otherwise. Returns whether there is any to look at. */
+/* Sets the verdict to "held", which stands until an entry shows otherwise. Returns whether the lock
+ * has any entries to check. */
 static bool presume_held(const lock_history *history, network *net)
 {
     finding *found = &history->verdict->findings[PROPERTY_CAPACITY];

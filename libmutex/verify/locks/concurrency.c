@@ -36,7 +36,7 @@ static void follow(room_state *s, const lmx_event *event, int index)
     s->most_inside = s->inside > s->most_inside ? s->inside : s->most_inside;
 }
 
-/* One that is kept out needlessly, or LMX_NOBODY. */
+/* A rank that is kept out needlessly at this moment, or LMX_NOBODY. */
 static int kept_out(const room_state *s)
 {
     size_t count = 0;
@@ -54,7 +54,8 @@ static int kept_out(const room_state *s)
                : LMX_NOBODY;
 }
 
-/* After a fault nothing is promised, and a timer might have let the waiter in. */
+/* Whether it would be the algorithm's fault if a process were kept out. After a fault it promises
+ * nothing. If it uses timers, one of those might have let the process in without any exit. */
 static bool can_be_blamed(const lock_history *history)
 {
     for (size_t i = 0; i < history->indices.count; i++) {

@@ -90,7 +90,7 @@ static waiter *holder_or_rival(wait_graph *g, const waiter *w)
     return holder;
 }
 
-/* Any one member could signal, so all must be stuck. */
+/* Any rank of the lock could signal the condition, so `w` is stuck only if all of them are. */
 static waiter *stuck_signaller(wait_graph *g, const waiter *w)
 {
     waiter *chosen = NULL;
@@ -150,6 +150,8 @@ static void tell_wait(const wait_graph *g, const waiter *w, const waiter *blocke
                     other);
 }
 
+/* Follows who waits for whom from `start` until that goes round, and tells the cycle from its
+ * lowest rank. */
 static finding describe_cycle(wait_graph *g, waiter *start, run_verdict *verdict)
 {
     for (; !start->seen; start = blocker_of(g, start))

@@ -88,7 +88,8 @@ static bool applies(const lock_history *history)
     return property_applies(PROPERTY_EXCLUSION, history->family);
 }
 
-/* Until an entry shows otherwise. Returns whether there is any to look at. */
+/* Sets the verdict to "held", which stands until an entry shows otherwise. Returns whether the lock
+ * has any entries to check. */
 static bool presume_held(const lock_history *history)
 {
     finding *found = &history->verdict->findings[PROPERTY_EXCLUSION];

@@ -15,7 +15,7 @@ static void replace(exit_vector **place, exit_vector *vector)
     *place = vector;
 }
 
-/* Returns entries that nobody else shares. */
+/* The vector's numbers, for changing them. If the vector is shared, this makes a copy first. */
 static int *writable(exit_vector **place, int size)
 {
     if (*place && (*place)->users == 1)
@@ -27,6 +27,8 @@ static int *writable(exit_vector **place, int size)
     return copy->latest;
 }
 
+/* Merges `news` into the vector at `place`. If `news` knows all that that does, it is shared and
+ * not copied. */
 static void learn(exit_vector **place, exit_vector *news, int size)
 {
     if (!news || news == *place)

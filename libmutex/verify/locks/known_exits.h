@@ -15,7 +15,7 @@ typedef struct {
 } known_exits;
 
 void known_exits_open(known_exits *walk, const lmx_run *run);
-/* For every event in turn. */
+/* Call this for every event of the run, in order. */
 void known_exits_visit(known_exits *walk, size_t index);
 /* The latest exit at `other` that happened before the last event visited at `rank`, or NO_EVENT. */
 int known_exits_latest(const known_exits *walk, int rank, int other);

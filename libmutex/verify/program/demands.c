@@ -21,7 +21,7 @@ static void add_result(run_verdict *verdict, const run_demand *demand, expectati
     lmx_text_free(found);
 }
 
-/* An announcement is the entry of an election. */
+/* Counts each rank's entries. In an election, announcing a leader counts as an entry. */
 static void count_shares(const lmx_run *run, const lmx_lock_info *lock, share *shares)
 {
     memset(shares, 0, (size_t)run->size * sizeof *shares);
@@ -86,8 +86,9 @@ static void judge_entries(const lmx_run *run, run_verdict *verdict)
     free(takes_part);
 }
 
-/* A program must say somehow that it has finished. So the last message from one rank to another is
- * free, if its sender enters no more. */
+/* Counts the messages that the bound is about. A program needs some way to say that it has
+ * finished. So the last message from one rank to another is not counted, if its sender never enters
+ * afterwards. */
 static size_t count_messages(const lmx_run *run, size_t *entries)
 {
     size_t size = (size_t)run->size, messages = 0;
@@ -107,7 +108,8 @@ static size_t count_messages(const lmx_run *run, size_t *entries)
     return messages;
 }
 
-/* In a run that was stopped, each rank may have paid for an entry that it has not had. */
+/* The bound allows for a run that was stopped. In that, each rank may have sent the messages for an
+ * entry that it never got. */
 static void judge_messages(const lmx_run *run, run_verdict *verdict)
 {
     const run_demand *demand = &run->most_messages;

@@ -1,10 +1,10 @@
 /* Whether a recorded program hangs. This is the only place that decides it.
  *
- * The evidence is the run's events with their times, and a `wait` at its end for each thread. If
- * all threads are blocked, and nothing is under way, they are stuck for certain. One that polls or
- * loops may only be passing the time, so it counts as stuck only after an unusual silence, and if
- * somebody wants something. A silence that is neither a hang nor explained is a doubt.
- */
+ * The evidence is the run's events with their times, and for each thread a last `wait` event that
+ * says what it was doing. If every thread is blocked and no message is on its way, the program is
+ * certainly stuck. A thread that polls or loops may only be passing the time. It counts as stuck
+ * only if the program has been silent for unusually long, and some rank wants something. If a
+ * silence is no hang, but nothing explains it either, the verdict is left open. */
 #include "verify/verdict/properties.h"
 
 /* In seconds. A silence is unusual if it is twice any before, and lasts for the short time or for
@@ -81,7 +81,8 @@ static bool is_stuck(const program_end *end, const lmx_event *wait)
                              : own->has_asked && (end->has_exits || kind == LMX_DOZING);
 }
 
-/* Others rightly wait for a rank that is at work inside; and all may rest if nobody wants in. */
+/* Whether the silence has a harmless reason. A rank may be at work inside, so that the others are
+ * right to wait. Or nobody may want to enter, so that all may rest. */
 static bool is_explained(const program_end *end)
 {
     bool any_at_work = !end->waits.count;

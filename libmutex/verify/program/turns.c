@@ -34,7 +34,8 @@ static void note_overtaking(const lock_history *history, turn *turns, const lmx_
     }
 }
 
-/* A fair lock may let each other rank go first once, so it takes twice that to be sure. */
+/* Even a fair lock may let every other rank go first once. So a rank is said to starve only if it
+ * has been overtaken twice as often as that. */
 static void judge_starvation(const lock_history *history, const turn *turns)
 {
     const lmx_run *run = history->run;
@@ -65,8 +66,8 @@ static void judge_starvation(const lock_history *history, const turn *turns)
                     (lmx_group){count, requests});
 }
 
-/* Messages keep moving, but nobody is inside and nobody gets in. Only a run that is explored is
- * known to have had every chance. */
+/* In a livelock, messages keep moving, but nobody is inside and nobody gets in. This is judged only
+ * for `lmx explore`, since a real run may just have been stopped too soon. */
 static void judge_livelock(const lock_history *history, const turn *turns)
 {
     const lmx_run *run = history->run;
@@ -99,7 +100,8 @@ static void judge_livelock(const lock_history *history, const turn *turns)
     }
 }
 
-/* They may have had no wish to, like a coordinator. */
+/* Names the ranks that never entered. That is no failure: a coordinator, for one, never wants
+ * to. */
 static void name_those_outside(const lock_history *history)
 {
     finding *found = &history->verdict->findings[PROPERTY_SERVICE];

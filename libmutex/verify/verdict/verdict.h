@@ -60,10 +60,10 @@ typedef struct {
     LMX_ARRAY(int) order; /* of entry */
     size_t messages, *by_type;
     size_t setup_messages; /* those of `messages` that are no cost of an entry */
-    size_t entries;        /* that those messages have paid for */
+    size_t entries;        /* to divide those by, for the cost of one entry */
     rank_service *ranks;   /* only for the program's own lock, if it has sections */
-    bool waits_known;      /* or else those waits count from each exit, and not from a request */
-    standing *standings;   /* by rank; NULL for a family that decides nothing */
+    bool waits_known;    /* if false, there were no requests, so a wait counts from the last exit */
+    standing *standings; /* by rank; NULL for a family that decides nothing */
 } lock_verdict;
 
 typedef enum { EXPECTATION_MET, EXPECTATION_FAILED, EXPECTATION_SKIPPED } expectation_result;
