@@ -15,7 +15,8 @@ typedef struct {
 
 extern const char *const lmx_level_names[];
 
-/* Brings neighbours together. The functions below take places in this order. */
+/* Sorts them so that ranks which are close in the machine are next to each other. The functions
+ * below expect this order. */
 void lmx_places_sort(lmx_place *places, int size);
 /* The slowest boundary between two places, or LMX_LEVELS. */
 int lmx_places_boundary(const lmx_place *a, const lmx_place *b);

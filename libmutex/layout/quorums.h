@@ -9,8 +9,9 @@ size_t lmx_quorum_room(int size);
 /* Writes the members, unsorted and perhaps with repeats, and returns how many it wrote. */
 int lmx_quorum(int kind, int size, int rank, int *members);
 
-/* A quorum of the subtree under `top` that has no failed rank: each of those gives way to a path
- * from each of its two children. `members` has room for all. Returns 0 if there is none. */
+/* Finds a quorum with no failed rank, in the subtree under `top`. A quorum is a path down to a
+ * leaf, and a failed rank on it is replaced by two paths, one from each of its children. `members`
+ * must have room for all ranks. Returns the quorum's size, or 0 if there is none. */
 int lmx_tree_quorum_without(int size, int top, const bool *failed, int *members);
 
 /* Grid and billiard quorums are drawn on a square. */

@@ -1,5 +1,6 @@
-/* What a thread is doing, from looks at it at regular times. The recorder takes the looks; whether
- * the program hangs is for verify/hang.c alone to say. */
+/* Works out what a thread is doing: whether it is blocked, polls, sleeps or computes. The recorder
+ * looks at each thread at regular times, and passes on what it sees. Whether the program as a whole
+ * hangs is decided in verify/program/hang.c. */
 #ifndef LMX_RECORDING_ACTIVITY_H
 #define LMX_RECORDING_ACTIVITY_H
 

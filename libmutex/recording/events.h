@@ -6,7 +6,8 @@
 #include "recording/tags.h"
 #include "trace/run.h"
 
-/* Stands for the program's own lock until all of libmutex's are known, and it can get an id. */
+/* A stand-in for the id of the lock that has the program's own messages. The real id is chosen
+ * later, once the ids of all libmutex's locks are known. */
 enum { PROGRAM_LOCK = LMX_NO_LOCK - 1 };
 
 typedef struct {

@@ -10,14 +10,14 @@
 #include "core/event.h"
 #include "recording/tape.h"
 
-/* A send or a post. */
+/* A send, or a post: a receive from the moment at which the program starts it. */
 typedef struct transfer {
     const tape_row *start, *receive; /* the second is a post's, once it has its message */
     struct transfer *match;          /* the other end, or NULL */
-    struct transfer *next;           /* send on the same channel */
+    struct transfer *next;           /* the next send on the same channel */
     int rank;
     bool cancelled, delivered, probed;
-    bool taken_later; /* than it was matched, as TAPE_TAKE says */
+    bool taken_later; /* a matched probe set it aside first; see TAPE_TAKE */
 } transfer;
 
 typedef struct {
@@ -51,7 +51,8 @@ lmx_group recording_members(const job_recording *job, uint64_t comm);
 /* The same for all who take part in one collective call. */
 uint64_t collective_key(const tape_row *row, const char *name, size_t length);
 int recording_joined(const job_recording *job, uint64_t key);
-/* Whether data comes to some member from only a part of the others, in this join's call. */
+/* Whether, in the collective call that this row joins, some rank gets data from only some of the
+ * others. */
 bool join_is_pairwise(const job_recording *job, const tape_row *join);
 
 #endif

@@ -1,5 +1,5 @@
-/* The lines that a program prints, with their numbers left out: help for a pattern that matches
- * none. */
+/* A line's shape is its text with the numbers left out. If a pattern matches no line, the error
+ * lists the shapes that the program did print, to help the user mend the pattern. */
 #ifndef LMX_RECORDING_SHAPES_H
 #define LMX_RECORDING_SHAPES_H
 
@@ -10,7 +10,8 @@ static inline bool is_printed_line(const lmx_event *event)
     return event->kind == LMX_EVENT_NOTE && event->lock == LMX_NO_LOCK && event->text;
 }
 
-/* How to word the two that are likeliest to open and close a section. */
+/* The error can suggest the two shapes that most likely open and close a section. This says whether
+ * it does, and whether as options of the command or as lines of a rules file. */
 typedef enum { WITH_NO_OFFER, AS_OPTIONS, AS_RULES } offer_style;
 
 /* Adds the most frequent shapes to a sentence, and that offer. */

@@ -4,7 +4,8 @@
 
 #include "recording/events.h"
 
-/* Adds a `wait` event for each, if all were looked at after the last message. */
+/* Adds a `wait` event for each thread. It does so only if the recorder has looked at all of them
+ * since the last message, since an older look may be out of date. */
 void standstill_add_waits(const conversion *c);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
 
 /* Checks every row, so that its users need not. Free file->header whatever this returns. */
 bool tape_read(tape *file, FILE *in, lmx_error *error);
-/* The same, of a block from malloc. */
+/* The same, for a file that is already in a block from malloc. The tape then owns the block. */
 bool tape_take(tape *file, void *block, size_t bytes, lmx_error *error);
 /* Leaves out the rows after about so many events. */
 void tape_cut(tape *file, size_t events);

@@ -4,8 +4,8 @@
 
 #include "trace/run.h"
 
-/* For the ranks' own traces, before they are merged. Ends each dead rank's part in a lock with a
- * crash, which happens before every `death` that tells of it. Sets its flag in `has_died`. */
+/* Call this before the ranks' traces are merged. For each dead rank, it adds a crash to each of its
+ * locks, which happens before every `death` event that tells of it. It also sets has_died[rank]. */
 void run_add_crashes(lmx_run *run, bool *has_died);
 
 #endif

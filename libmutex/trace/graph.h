@@ -15,7 +15,7 @@ enum { NO_EVENT = -1 };
 typedef struct {
     int *send_of; /* for each receive, drop or duplicate, the index of its send, or NO_EVENT */
     int signal_count;
-    int *starts; /* in `signals`: of what each event takes, and then of what it gives */
+    int *starts; /* two for each event: where in `signals` its takes begin, and its gives */
     int *signals;
 } causal_graph;
 

@@ -1,6 +1,6 @@
-/* A collective call sends its data straight to each rank that needs it, and waits only for the data
- * that it needs itself. That is the least order that MPI promises. Without buffering, it waits for
- * all ranks, which is the most that MPI may. */
+/* In this model, a collective call sends its data straight to each rank that needs it, and waits
+ * only for the data that it needs itself. So it orders the ranks as little as MPI allows. In a run
+ * without buffering, it waits for all ranks instead, which is the other extreme that MPI allows. */
 #ifndef LMX_EXPLORE_COLLECTIVES_H
 #define LMX_EXPLORE_COLLECTIVES_H
 

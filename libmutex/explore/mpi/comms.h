@@ -1,5 +1,6 @@
-/* Communicators. The handle of each is a real one of one rank, which keeps its attributes, its name
- * and its error handler. */
+/* The model's communicators. The handle that the program gets is a real communicator with one rank.
+ * So the real MPI keeps its attributes, its name and its error handler, and the model only its
+ * members and messages. */
 #ifndef LMX_EXPLORE_COMMS_H
 #define LMX_EXPLORE_COMMS_H
 

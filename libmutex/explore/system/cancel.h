@@ -4,7 +4,8 @@
 
 #include "explore/world/schedule.h"
 
-/* At a cancellation point; or anywhere, which counts only if the thread has allowed that. */
+/* Ends the thread if it has been cancelled. With `is_anywhere`, the caller is not at a cancellation
+ * point, so this acts only if the thread has allowed asynchronous cancellation. */
 void cancel_if_asked(bool is_anywhere);
 /* schedule_wait, in a call that is such a point. */
 bool cancellable_wait(waiting w);

@@ -1,5 +1,6 @@
-/* Every choice of a run. Each is a hash of the seed and of what it is about, and not the next of a
- * stream, so the others stay as they are when a delay is left out. */
+/* Every random choice of a run. A choice is a hash of the seed and of what is being chosen. If it
+ * were the next number of a random stream, leaving out one delay would change all later ones, and a
+ * failure could not be shrunk. */
 #ifndef LMX_EXPLORE_DELAYS_H
 #define LMX_EXPLORE_DELAYS_H
 

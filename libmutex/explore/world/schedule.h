@@ -1,10 +1,11 @@
-/* One thread runs at a time. Each is due at some virtual time, and time jumps to the earliest.
+/* The scheduler. One thread runs at a time, and is said to have the baton. Each thread is due at
+ * some virtual time. The earliest gets the baton, and the clock jumps to its time. When no thread
+ * is due, the program hangs.
  *
- * A thread that has made many calls while nothing happened at its rank is taken to be in a loop
- * that waits. It then rests for ever longer, unless something changes, and makes up for each rest
- * with a burst of rounds. So a loop that counts its rounds ends too, and one that watches the clock
- * sees it move evenly. When no thread is due, the program hangs.
- */
+ * A thread that makes many calls while nothing happens at its rank is taken to be in a loop that
+ * waits. To save real time, the scheduler makes it rest, for longer each time, until something
+ * changes. After each rest the thread runs a burst of rounds. So a loop that counts its rounds
+ * still ends, and one that watches the clock sees it move evenly. */
 #ifndef LMX_EXPLORE_SCHEDULE_H
 #define LMX_EXPLORE_SCHEDULE_H
 
@@ -43,8 +44,8 @@ waiting waiting_until(const char *call, const void *object, const struct timespe
 /* Returns false if its time ran out. */
 bool schedule_wait(waiting w);
 
-/* Until another thread of its rank has run. `has_changed`: it has done more than go round since it
- * last did this. */
+/* For a thread in a busy loop: waits until another thread of its rank has run. `has_changed` says
+ * that it has done more than go round the loop since it last called this. */
 void schedule_spin(spin_kind kind, bool has_changed);
 
 /* The time, as the running thread sees it. */
@@ -58,16 +59,17 @@ void schedule_note_wait(lmx_nanoseconds since);
 /* A message or a line. The run may end here, at its limit. */
 void schedule_note_event(uint64_t what, bool is_line);
 
-/* The thread has won a lock, which makes this another schedule than one in which it has not. */
+/* The thread has won a lock. This goes into the hash that tells schedules apart, so that runs with
+ * different winners count as different. */
 void schedule_note_turn(void);
 
 /* Hands the baton on, in a thread that has ended or in the server. */
 void schedule_next(void);
 void schedule_await_baton(void);
 
-/* Mutexes that the thread holds. It would rather not rest with one. */
+/* How many mutexes the thread holds. The scheduler avoids making it rest while it has any. */
 extern _Thread_local int schedule_locks_held;
-/* While this is not 0, it passes every point. */
+/* While this is not 0, schedule_point lets no other thread run. */
 extern _Thread_local int schedule_points_off;
 /* Called as a thread gives up the baton, and as it gets it back. */
 extern void (*schedule_on_switch)(bool runs);

@@ -14,8 +14,8 @@ void wake_thread(thread *t);
 /* Up to `most` of this rank's threads that wait for the object. Returns how many. */
 int wake_waiters(const void *object, int most);
 
-/* Something has happened at a rank that a loop cannot do by going round: a message, a line, a new
- * thread. `what` tells it from others. */
+/* Call this when something new has happened at a rank, such as a message, a printed line or a new
+ * thread. A loop that only waits never causes one. `what` tells this event from others. */
 void wake_for_event(int rank, uint64_t what);
 
 #endif

@@ -1,5 +1,6 @@
-/* What the processes of a run share. Only one of their threads runs at a time, so it has no locks.
- * All are forks of one server, so an address in it, or of a constant, is the same for each. */
+/* What the processes of a run share. Only one of their threads runs at a time, so it needs no
+ * locks. They are all forks of one server process. So a pointer into this memory, or to a constant,
+ * means the same in each of them. */
 #ifndef LMX_EXPLORE_WORLD_H
 #define LMX_EXPLORE_WORLD_H
 
@@ -35,7 +36,7 @@ typedef struct {
     int holder;    /* the kernel's id of the thread that has that mutex */
     spin_kind spin;
 
-    /* Its calls since anything happened at its rank, and anywhere. */
+    /* How many calls it has made since anything happened at its own rank, and at any rank. */
     int64_t streak, quiet_calls;
     int64_t calls_awake; /* in a loop, since it last slept */
     lmx_nanoseconds streak_began, credit;

@@ -4,14 +4,16 @@
 
 #include "recorder/mpi/operation.h"
 
-/* Before it starts, these record it if no data comes to this rank from some of the others. */
+/* A collective call orders a rank only after those that it gets data from. If that is not all of
+ * the others, these record so. Call them before the operation starts. */
 void collective_expects(const operation *op, bool receives, MPI_Count count, MPI_Datatype type);
 /* `counts` are of `count_bytes` each; `types` is NULL if all are of `type`. */
 void collective_expects_each(const operation *op, const void *counts, size_t count_bytes,
                              const MPI_Datatype *types, MPI_Datatype type);
 
-/* Around the real blocking call, which alone gives the same bits as an unrecorded run. The second
- * returns `result`, and the caller then has the mutex again. */
+/* Call these before and after MPI's blocking function. The recorder uses that and not the
+ * non-blocking one, whose results may differ in their last bits. The second returns `result`, and
+ * takes the recorder's mutex again. */
 void collective_enter(operation *op, MPI_Comm comm);
 int collective_leave(operation *op, int result);
 

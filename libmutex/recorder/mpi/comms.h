@@ -23,7 +23,8 @@ bool comm_call_begin(MPI_Comm comm, comm_info **info);
 /* NULL if it is not known. */
 comm_info *comm_find(MPI_Comm comm);
 
-/* Every member must give the same `origin`, and give it for no other communicator of theirs. */
+/* Starts to keep track of a communicator. `origin` identifies it across the ranks: every member
+ * must give the same number, and must not use that for another communicator. */
 comm_info *comm_adopt(MPI_Comm comm, uint64_t origin, bool ignored);
 
 comm_info *comm_retain(comm_info *info);

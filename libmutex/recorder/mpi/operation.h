@@ -28,7 +28,7 @@ operation operation_collective(comm_info *comm, const char *name, tape_flow flow
 /* The sends and receives of this rank so far. */
 extern uint32_t operations_started;
 
-/* These record it. */
+/* These add a row to the tape, for each stage of the operation. */
 void operation_start(operation *op);
 void operation_complete(operation *op, const MPI_Status *status);
 

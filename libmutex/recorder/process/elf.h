@@ -1,5 +1,5 @@
-/* The program and its libraries, as files that the loader has taken and that are therefore sound.
- */
+/* Reads the ELF files of the program and its libraries. The loader has accepted them already, so
+ * they are trusted to be well formed. */
 #ifndef LMX_RECORDER_ELF_H
 #define LMX_RECORDER_ELF_H
 

@@ -1,5 +1,5 @@
-/* How the program is linked, where that hides its calls from the recorder, or the other way round.
- */
+/* Some ways to link a program hide its calls from the recorder, or the recorder's wrappers from the
+ * program. This detects them, so that a verdict does not rest on a recording with gaps. */
 #ifndef LMX_RECORDER_LINKAGE_H
 #define LMX_RECORDER_LINKAGE_H
 

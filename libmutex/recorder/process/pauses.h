@@ -1,5 +1,7 @@
-/* Whether a thread passes the time between two of its calls. That tells the work of a section from
- * the way to the line that says that it is over. */
+/* Notices when a thread sleeps or computes between two of its calls. A program may release a lock,
+ * and print that it has left only afterwards. If there was no pause in between, the line can count
+ * from before the release. If there was one, the thread may still have been at work in its
+ * section. */
 #ifndef LMX_RECORDER_PAUSES_H
 #define LMX_RECORDER_PAUSES_H
 

@@ -27,11 +27,11 @@ typedef struct program_thread {
     struct program_thread *next, **link;
     int id;          /* the kernel's; 0 until it is listed */
     uint32_t number; /* 0 until its first row */
-    bool inside;     /* the recorder, where calls pass straight through */
+    bool inside;     /* the recorder's own code is running, so calls are not recorded */
     bool ignored;
     int cancel_state;
 
-    lmx_nanoseconds began, now;   /* its call, and that call's latest test */
+    lmx_nanoseconds began, now;   /* when its call began, and when that last tested */
     lmx_nanoseconds paused_until; /* 0 unless a pause has yet to be recorded */
     uint64_t dice;
     bool owes_delay;
@@ -59,8 +59,8 @@ void call_breathe(void);
 /* Around a call that blocks in MPI. If it must be `alone` there, other threads wait outside. */
 void call_step_out(bool alone);
 void call_step_in(void);
-/* MPI is about to end. After a moment for their last messages, other threads that call it sleep for
- * ever, where they would otherwise crash. */
+/* Call this as MPI is about to end. Other threads get a moment for their last messages. After that,
+ * one that calls MPI would crash, so it is put to sleep for ever. */
 void call_park_others(void);
 
 /* Notes what this test is for, and returns whether the thread has looked for that before. */
