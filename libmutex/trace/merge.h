@@ -7,8 +7,9 @@
 /* What chooses among the steps that could come next. */
 typedef enum { MERGE_BY_CLOCK, MERGE_BY_TIME } merge_order;
 
-/* Keeps each step together. Leaves out what depends on a send or signal that is missing, and
- * returns how many events that was. Then links. */
+/* Puts the events of all ranks into one order, in which every cause comes before its effects and
+ * the events of a step stay together. Then it builds the run's graph. An event that depends on a
+ * missing send or signal is left out, and the result is how many were. */
 size_t run_merge(lmx_run *run, merge_order order);
 
 /* The first event of a linked run that stands before one of its causes, or NO_EVENT. */

@@ -78,8 +78,8 @@ const lmx_site *run_keep_site(lmx_run *run, lmx_site site);
 /* Adds " at main.c:88", or nothing for NULL. */
 void run_tell_site(lmx_text *out, const lmx_site *site);
 
-/* Whether the rank of an event prints a line later, which a pattern that is wrong might have
- * missed. */
+/* Whether the event's rank prints any line after it. If so, a line that seems to be missing may
+ * have been printed after all, and the user's pattern may be wrong. */
 bool run_prints_after(const lmx_run *run, int event);
 
 void run_link(lmx_run *run);

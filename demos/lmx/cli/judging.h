@@ -31,8 +31,8 @@ void judging_free(judging *j);
 /* As JSON, for the recording. */
 void judging_store(const judging *j, const options *given, lmx_text *out);
 
-/* The usual slips of a command that runs the user's program, and keeps its recording in a folder.
- */
+/* Catches the usual mistakes in the command line of `lmx record` or `lmx explore`: in the user's
+ * program, or in the folder for its recording. */
 bool judging_check_program(const options *o, const char *folder, lmx_error *error);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct {
 bool stored_run_open(stored_run *s, const char *path, const options *given, size_t most_events,
                      lmx_error *error);
 
-/* The second half of that, for calls that are in memory. `s` starts as zeros. */
+/* The same, for a recording that is already in memory. `s` starts as zeros. */
 bool stored_run_judge(stored_run *s, job_recording *recording, judging *j, size_t most_events,
                       lmx_error *error);
 

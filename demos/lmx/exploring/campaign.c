@@ -32,6 +32,7 @@ void campaign_choose(trial *t, int64_t seed)
 
 /* ---- The calm run ---- */
 
+/* Runs the program with no delays, and sets the limits of the later runs from what it does. */
 static trial_result calibrate(campaign *c, trial *t)
 {
     explore_plan *plan = trial_plan(t);
@@ -73,7 +74,8 @@ static void lower(_Atomic int64_t *value, int64_t to)
         continue;
 }
 
-/* Once the table is half full, it counts no more. */
+/* Counts the different schedules, in a hash table that the workers share. Once that is half full,
+ * the count stays where it is. */
 static void note_schedule(tally *all, uint64_t schedule)
 {
     uint32_t mark = (uint32_t)(schedule >> 32) | 1;
@@ -207,8 +209,9 @@ static void keep_all_but(explore_plan *plan, const id_list *ids, size_t from, si
     qsort(plan->kept, (size_t)plan->kept_count, sizeof *plan->kept, by_id);
 }
 
-/* It tries without ever smaller parts of the list, the latest first. The budget is in runs and
- * events, and not in time, so that a replay shrinks in the same way. */
+/* Leaves out one part of the delays at a time, the latest first, and keeps each change after which
+ * the run still fails in the same way. Then it does the same with parts of half the size. The
+ * budget is in runs and events, and not in time, so that a replay shrinks in the same way. */
 trial_result campaign_shrink(trial *t)
 {
     explore_plan *plan = trial_plan(t);

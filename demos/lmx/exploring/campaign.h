@@ -14,7 +14,8 @@ typedef struct {
 
     bool is_endless;
     int64_t runs, schedules, unmatched;
-    /* The lowest whose run did not pass, with 0 for the calm one; or else the first that did. */
+    /* The run to show. It is the lowest seed that did not pass, where 0 is the run with no delays.
+     * If none failed, it is the first that passed. */
     int64_t seed;
     trial_result result;
 } campaign;
@@ -23,7 +24,7 @@ typedef struct {
  * program does in it. The caller has set the rest of the plan. */
 void campaign_run(campaign *c, trial *t);
 
-/* Sets the plan for one of its runs again. */
+/* Sets the plan to that of the run with this seed, with all of its delays. */
 void campaign_choose(trial *t, int64_t seed);
 
 /* Leaves out every delay of the latest run that its failure does not need, as far as a budget goes.

@@ -18,7 +18,8 @@ void table_end_row(table *t);
 void table_free(table *t);
 
 void table_write_text(const table *t, FILE *out);
-/* A spreadsheet takes no cell for a formula, and none of the first column for a number. */
+/* Writes the cells so that a spreadsheet mistakes none for a formula, and none in the first column
+ * for a number. */
 void table_write_csv(const table *t, FILE *out);
 /* `environment` is "tabular" or "longtable". */
 void table_write_latex(const table *t, FILE *out, const char *environment);

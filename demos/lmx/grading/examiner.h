@@ -32,7 +32,8 @@ typedef struct {
 typedef struct {
     const char *evidence_ending, *advice;
     const char *(*compiler)(void);
-    /* Does what is known to work. */
+    /* Tries something that is known to work. If even that fails, the fault is the machine's and not
+     * a student's. */
     bool (*control)(examiner *e, lmx_text *why);
     bool (*build)(examiner *e, const submission *own, lmx_text *why);
     void (*test)(examiner *e, size_t index, test_report *report);

@@ -25,7 +25,8 @@ typedef struct {
 
 extern const char *const result_names[];
 
-/* Whether the walls and the tools work, so that their lack is not held against every student. */
+/* Checks first that the sandbox and the tools work. Otherwise every student would fail for a fault
+ * of the machine. */
 bool marking_is_possible(const grading *g, lmx_error *error);
 /* Those that run at once must have different slots. */
 bool mark_submission(const grading *g, int slot, const submission *own, mark *m, lmx_error *error);

@@ -16,7 +16,8 @@
 
 enum { REACH = 6, HIDDEN_REACH = 1000, STALLS_A_DELAY = 20, CHURN_A_RANK = 32 };
 
-/* No one mix finds every bug, so each run draws its own. */
+/* How many delays a run has, and how long they are. No one mix finds every bug, so each run draws
+ * its own. */
 static struct {
     double message_chance, stall_chance;
     double reach;
@@ -39,7 +40,8 @@ static double between(double low, double high, uint64_t *bits)
     return low * pow(high / low, share(bits));
 }
 
-/* Half are near one of the program's own durations, since that is where its behaviour changes. */
+/* The length of a delay. Many are drawn near one of the program's own sleeps or time-outs, since a
+ * delay just past one of those is what changes its behaviour. */
 static double draw_length(uint64_t *bits)
 {
     const explore_habits *habits = &plan->habits;
@@ -52,7 +54,9 @@ static double draw_length(uint64_t *bits)
     return fmin(length, style.reach);
 }
 
-/* From one delay in two runs, up to several in each or that share of all. */
+/* Draws the chance of a delay at each of so many places. At its lowest, one run in two gets a
+ * single delay. At its highest, a run gets four, or the share `most` of all places if that is
+ * more. */
 static double chance_among(int64_t places, double most, uint64_t *bits)
 {
     double one = 1 / (double)(places + 1);
@@ -98,6 +102,8 @@ static int by_id(const void *a, const void *b)
            (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
+/* Lists a delay that has been drawn, and returns its length. Returns 0 if it must not happen, as
+ * when shrinking has left it out. */
 static lmx_nanoseconds admit(uint64_t bits, double length, int peer, const char *call)
 {
     uint32_t id = (uint32_t)bits;
@@ -116,8 +122,8 @@ static lmx_nanoseconds admit(uint64_t bits, double length, int peer, const char 
     return delay->length;
 }
 
-/* Under a bound, a thread is held up far less than a message, since an answer passes many points.
- */
+/* If the user has bounded delays, a thread is held up for far less than a message is. A thread
+ * passes many points before it answers, and the delays at those add up. */
 duration delays_at_point(point_kind kind, const char *call)
 {
     uint64_t key = bits_of(2 + kind, (uint64_t)me->rank << 32 | (uint64_t)me->place,
@@ -132,8 +138,8 @@ duration delays_at_point(point_kind kind, const char *call)
     return d;
 }
 
-/* A token that circles while all sleep would use up the run. So messages grow slower, all alike,
- * for as long as no sleep ends. */
+/* A token that circles while every rank sleeps would use up the run's limit of messages. So while
+ * no sleep ends, all messages grow slower, and the sleeps end after fewer laps. */
 static double usual_latency(void)
 {
     double laps = (double)world->churn++ / plan->size - CHURN_A_RANK;

@@ -23,8 +23,9 @@
 #define END_OF_TIME (50 * ENDLESS_SLEEP)
 
 enum { BUSY_CALLS = 32, CLOCK_WATCHING = 16, LOCKED_CALLS = 8, LINES_WITHOUT_END = 1000 };
-/* After so many calls, a loop's rounds take four times as long; and no bound holds its rests back.
- */
+/* A loop that waits is slowed down: after SLOWER_POLLS calls, or SLOWER_SLEEPS if it sleeps, its
+ * rounds take four times as long. After PAST_ALL_BOUNDS calls, even the user's bound on delays no
+ * longer limits its rests. */
 enum { SLOWER_POLLS = 48, SLOWER_SLEEPS = 2048, PAST_ALL_BOUNDS = 50000 };
 
 _Thread_local int schedule_locks_held, schedule_points_off;
@@ -32,6 +33,7 @@ void (*schedule_on_switch)(bool runs);
 
 /* ---- The baton ---- */
 
+/* Ends all delays, now and for the rest of the run, so that the program has a chance to finish. */
 static void become_calm(void)
 {
     world->is_calm = true;
@@ -43,7 +45,8 @@ static void become_calm(void)
         t->due = t->earliest > world->now ? t->earliest : world->now;
 }
 
-/* NULL if none will ever be. */
+/* Moves the clock on to the next thread that is due, and delivers the messages that arrive before
+ * then. Returns NULL if no thread will ever be due. */
 static thread *first_due(void)
 {
     for (;;) {
@@ -66,7 +69,8 @@ static thread *first_due(void)
     }
 }
 
-/* A loop that counts may be at work, and only seem to wait. */
+/* No thread is due. But one whose busy loop counts may really be computing, and only seem to wait.
+ * So before the run is called stuck, such a thread gets to go on. */
 static thread *last_resort(void)
 {
     EACH_THREAD(t)
@@ -188,7 +192,8 @@ void schedule_note_pause(lmx_nanoseconds until)
         world->ranks[me->rank].last_pause = until;
 }
 
-/* Returns whether the thread is in a loop that waits. */
+/* Counts a call of the running thread. Returns whether it has made so many, with nothing happening,
+ * that it is taken to be in a loop that waits. */
 static bool count_call(const char *call)
 {
     world->calls++;
@@ -206,7 +211,9 @@ static lmx_nanoseconds at_most(lmx_nanoseconds length, lmx_nanoseconds most, lmx
     return length < least || most < least ? least : length < most ? length : most;
 }
 
-/* One call of such a loop, which would take `length` if time cost nothing. */
+/* Passes the time for one call in a loop that waits. The call would really take `length`, but it
+ * costs more the longer the loop has lasted. The thread pays for many calls with one long rest, and
+ * what is left of that is its `credit`. While the credit lasts, it goes on at once. */
 static void go_round(lmx_nanoseconds length, bool sleeps, const void *object)
 {
     static _Thread_local int calls_with_lock;
@@ -246,7 +253,7 @@ static void pass_point(point_kind kind, const char *call)
     me->earliest = world->now + d.usual;
     me->due = me->earliest + d.extra;
     me->is_held_up = true;
-    if (d.extra) /* a look at a spinning thread is dear, and otherwise this one goes on at once */
+    if (d.extra) /* waking a spinning thread is slow, and only worth it if this one is delayed */
         wake_rank(me->rank, BY_SIBLING);
     let_others_run();
 }
@@ -325,8 +332,9 @@ void schedule_spin(spin_kind kind, bool has_changed)
 
 /* ---- The end of a run that would go on for ever ---- */
 
-/* Lines alone may come from a program that hangs, so they stop it only when there is no end of
- * them. */
+/* A run that is past its limit stops at its next message. It does not stop at a printed line, since
+ * a program that hangs may still print, and that hang should be found. Only a very long row of
+ * lines stops it too. */
 void schedule_note_event(uint64_t what, bool is_line)
 {
     world->last_event = world->now;
