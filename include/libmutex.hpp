@@ -161,6 +161,42 @@ private:
     pid_t process_ = getpid(); /* a forked child may exit, and has nothing to free */
 };
 
+/* std::scoped_lock waits for one lock and only tries the others. Two ranks could so swap two locks
+ * for ever, each failing to get the other's. To break that tie, locks are numbered as they are
+ * created, and a thread that has waited for an older one waits a moment for a younger one too. */
+class age
+{
+public:
+    void note_locked() const
+    {
+        last_locked() = number_;
+    }
+    void note_unlocked() const
+    {
+        if (last_locked() == number_)
+            last_locked() = 0;
+    }
+    bool is_worth_a_wait() const
+    {
+        return last_locked() && last_locked() < number_;
+    }
+
+private:
+    static uint64_t next_number()
+    {
+        static std::atomic<uint64_t> count{0};
+        return ++count;
+    }
+    /* The number of a lock that this thread holds, or 0. */
+    static uint64_t &last_locked()
+    {
+        static thread_local uint64_t number = 0;
+        return number;
+    }
+
+    uint64_t number_ = next_number();
+};
+
 /* A lock that can guard data. */
 template <class Handle, int (*Free)(Handle **), int (*Guard)(Handle *, void *, size_t)>
 class guarding : public owner<Handle, Free>
@@ -217,20 +253,18 @@ public:
     void lock()
     {
         detail::take(lmx_mutex_lock, checked_handle());
-        last_locked() = number_;
+        age_.note_locked();
     }
     void unlock()
     {
         detail::call(lmx_mutex_unlock, checked_handle());
-        if (last_locked() == number_)
-            last_locked() = 0;
+        age_.note_unlocked();
     }
 
-    /* Under std::scoped_lock, two ranks could swap two mutexes for ever, each failing to get the
-     * other's. So a thread that has locked an older mutex waits up to 1 ms for this one. */
+    /* A thread that has locked an older mutex waits up to 1 ms for this one; see detail::age. */
     bool try_lock()
     {
-        if (last_locked() && last_locked() < number_ && try_lock_for(std::chrono::milliseconds(1)))
+        if (age_.is_worth_a_wait() && try_lock_for(std::chrono::milliseconds(1)))
             return true;
         return detail::take(lmx_mutex_trylock, checked_handle());
     }
@@ -281,19 +315,7 @@ private:
     friend class all_guard;
     friend class condition_variable;
 
-    static uint64_t next_number()
-    {
-        static std::atomic<uint64_t> count{0};
-        return ++count;
-    }
-    /* The number of a mutex that this thread holds, or 0. */
-    static uint64_t &last_locked()
-    {
-        static thread_local uint64_t number = 0;
-        return number;
-    }
-
-    uint64_t number_ = next_number();
+    detail::age age_;
 };
 
 /* Unlike std::condition_variable, it belongs to one mutex, which notifying needs held too. */
@@ -374,6 +396,10 @@ public:
         detail::call(lmx_sem_release, handle_, units);
     }
 
+    bool try_acquire(int units = 1)
+    {
+        return detail::take(lmx_sem_tryacquire, handle_, units);
+    }
     bool try_acquire_for(std::chrono::duration<double> time, int units = 1)
     {
         return detail::take(lmx_sem_timedacquire, handle_, units, detail::seconds(time));
@@ -431,6 +457,7 @@ public:
     void lock()
     {
         detail::take(lmx_rwlock_wrlock, checked_handle());
+        age_.note_locked();
     }
     void lock_shared()
     {
@@ -439,20 +466,29 @@ public:
     void unlock()
     {
         detail::call(lmx_rwlock_unlock, checked_handle());
+        age_.note_unlocked();
     }
     void unlock_shared()
     {
         unlock();
     }
 
-    /* Even a free lock can take a round of messages, so these two wait up to 20 ms. */
+    /* Makes the writer a reader, with no other writer in between. Either unlock then ends that. */
+    void downgrade()
+    {
+        detail::call(lmx_rwlock_downgrade, checked_handle());
+    }
+
+    /* As for a mutex, a thread that has locked an older one waits up to 1 ms. */
     bool try_lock()
     {
-        return try_lock_for(std::chrono::milliseconds(20));
+        if (age_.is_worth_a_wait() && try_lock_for(std::chrono::milliseconds(1)))
+            return true;
+        return detail::take(lmx_rwlock_trywrlock, checked_handle());
     }
     bool try_lock_shared()
     {
-        return try_lock_shared_for(std::chrono::milliseconds(20));
+        return detail::take(lmx_rwlock_tryrdlock, checked_handle());
     }
 
     bool try_lock_for(std::chrono::duration<double> time)
@@ -472,10 +508,19 @@ public:
         return try_lock_shared_for(detail::time_until(deadline));
     }
 
+    /* For a holder; see lock_result. */
+    int result()
+    {
+        return detail::call(lmx_result, handle_);
+    }
+
     double stat(lmx_stat which) const
     {
         return detail::stat(lmx_rwlock_stat, handle_, which);
     }
+
+private:
+    detail::age age_;
 };
 
 using rwlock = shared_mutex;
@@ -492,6 +537,10 @@ public:
     {
         detail::take(lmx_room_enter, handle_, group);
     }
+    bool try_enter(int group)
+    {
+        return detail::take(lmx_room_tryenter, handle_, group);
+    }
     bool try_enter_for(std::chrono::duration<double> time, int group)
     {
         return detail::take(lmx_room_timedenter, handle_, group, detail::seconds(time));
@@ -499,6 +548,12 @@ public:
     void leave()
     {
         detail::call(lmx_room_leave, handle_);
+    }
+
+    /* For a holder; see lock_result. */
+    int result()
+    {
+        return detail::call(lmx_result, handle_);
     }
 
     double stat(lmx_stat which) const
@@ -538,6 +593,14 @@ public:
         detail::take(lmx_pool_take, handle_, count, ids.data());
         return ids;
     }
+    /* Empty if so many are not free. */
+    std::vector<int> try_take(int count = 1)
+    {
+        std::vector<int> ids(count > 0 ? count : 1);
+        if (!detail::take(lmx_pool_trytake, handle_, count, ids.data()))
+            ids.clear();
+        return ids;
+    }
     /* Empty if the time ran out. */
     std::vector<int> try_take_for(std::chrono::duration<double> time, int count = 1)
     {
@@ -549,6 +612,12 @@ public:
     void give(const std::vector<int> &ids)
     {
         detail::call(lmx_pool_give, handle_, static_cast<int>(ids.size()), ids.data());
+    }
+
+    /* For a holder; see lock_result. */
+    int result()
+    {
+        return detail::call(lmx_result, handle_);
     }
 
     double stat(lmx_stat which) const

@@ -9,8 +9,7 @@
 BEGIN {
     # The frame has the first two. The others are of no use in Fortran.
     split("lmx_note lmx_last_error lmx_is_error lmx_strerror lmx_free_async lmx_is_held lmx_wait " \
-          "lmx_clock lmx_clock_merge lmx_return_next_error lmx_unread_results " \
-          "lmx_sem_tryacquire lmx_rwlock_tryrdlock lmx_rwlock_trywrlock lmx_rwlock_downgrade lmx_room_tryenter lmx_pool_trytake", words)
+          "lmx_clock lmx_clock_merge lmx_return_next_error lmx_unread_results", words)
     for (i in words)
         left_out[words[i]] = 1
 

@@ -64,6 +64,7 @@ program locks
   call lmx_room_create(MPI_COMM_WORLD, 0, "", room)
   call lmx_pool_create(MPI_COMM_WORLD, 6, "", pool)
   call lmx_rwlock_guard(rw, table, c_sizeof(table))
+  call try_each()
   call lmx_rwlock_wrlock(rw)
   table = table + 1
   call lmx_rwlock_unlock(rw)
@@ -83,6 +84,33 @@ program locks
   print "(a)", "passed"
 
 contains
+
+  ! Rank 0 finds every lock free, and then rank 1 finds each busy.
+  subroutine try_each()
+    integer :: who, codes(4), four(4)
+    do who = 0, 1
+      call lmx_barrier(MPI_COMM_WORLD)
+      if (rank /= who) cycle
+      call lmx_rwlock_trywrlock(rw, codes(1))
+      call lmx_sem_tryacquire(sem, 4, codes(2))
+      call lmx_room_tryenter(room, who, codes(3))
+      call lmx_pool_trytake(pool, four, codes(4))
+      call check(all(codes == merge(LMX_OK, LMX_BUSY, who == 0)), "trying")
+      if (who == 0) cycle
+      call lmx_rwlock_tryrdlock(rw, code)
+      call check(code == LMX_BUSY, "reading beside a writer")
+    end do
+    call lmx_barrier(MPI_COMM_WORLD)
+    if (rank == 0) call lmx_rwlock_downgrade(rw)
+    if (rank /= 0) call lmx_rwlock_rdlock(rw)
+    call lmx_barrier(MPI_COMM_WORLD)
+    call check(lmx_result(rw) == LMX_OK, "a reader's result")
+    call lmx_rwlock_unlock(rw)
+    if (rank /= 0) return
+    call lmx_sem_release(sem, 4)
+    call lmx_room_leave(room)
+    call lmx_pool_give(pool, four)
+  end subroutine
 
   subroutine check(holds, what)
     logical, intent(in) :: holds

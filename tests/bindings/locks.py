@@ -226,8 +226,42 @@ def sharing():
     libmutex.barrier(comm)
 
 
+def trying():
+    table, units = libmutex.RWLock(comm), libmutex.Semaphore(comm, 3)
+    room, pool = libmutex.Room(comm), libmutex.Pool(comm, 3)
+    data = bytearray(1)
+    table.guard(data)
+    comm.Barrier()
+    if rank == 0:
+        assert table.acquire_write(blocking=False) and units.acquire(2, blocking=False)
+        ids = pool.take(2, blocking=False)
+        assert room.enter(1, blocking=False) and len(ids) == 2
+        data[0] = 7
+    comm.Barrier()
+    if rank == 1:
+        assert not table.acquire_read(blocking=False) and not table.acquire_write(blocking=False)
+        assert not units.acquire(2, blocking=False) and not room.enter(2, blocking=False)
+        assert pool.take(2, blocking=False) == []
+        raises(libmutex.Error, "", table.downgrade)
+    comm.Barrier()
+    if rank == 0:
+        table.downgrade()
+    comm.Barrier()
+    if rank == 2:
+        assert table.acquire_read(60) and data[0] == 7
+        table.release()
+    comm.Barrier()
+    if rank == 0:
+        table.release()
+        units.release(2)
+        room.leave()
+        pool.give(ids)
+    for lock in (table, units, room, pool):
+        lock.free()
+
+
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a test runs in the background
-for case in (guarded_buffers, errors, time_outs_and_ctrl_c, conditions, sharing):
+for case in (guarded_buffers, errors, time_outs_and_ctrl_c, conditions, sharing, trying):
     case()
 for case in (with_blocks, buffers_stay, tasks, children):
     case()

@@ -114,6 +114,51 @@ static void sharing(int rank, int size)
     CHECK_EQUAL(count, size);
 }
 
+static void trying(int rank)
+{
+    int value = 0;
+    lmx::shared_mutex table;
+    lmx::semaphore units(MPI_COMM_WORLD, 3);
+    lmx::room hotel;
+    lmx::pool docks(MPI_COMM_WORLD, 3);
+    std::vector<int> ids;
+    table.guard(value);
+    lmx_barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+        CHECK(table.try_lock() && units.try_acquire(2) && hotel.try_enter(1),
+              "a free lock is busy");
+        ids = docks.try_take(2);
+        CHECK(ids.size() == 2 && docks.result() == LMX_OK, "free items are busy");
+        value = 7;
+    }
+    lmx_barrier(MPI_COMM_WORLD);
+    if (rank == 1) {
+        CHECK(!table.try_lock() && !table.try_lock_shared(), "inside beside a writer");
+        CHECK(!units.try_acquire(2) && !hotel.try_enter(2) && docks.try_take(2).empty(),
+              "too many inside");
+    }
+    lmx_barrier(MPI_COMM_WORLD);
+    if (rank == 0)
+        table.downgrade();
+    lmx_barrier(MPI_COMM_WORLD);
+    if (rank == 2) {
+        std::shared_lock<lmx::shared_mutex> reading(table, 60s);
+        CHECK(reading && value == 7, "no second reader, or it finds %d", value);
+    }
+    lmx_barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+        table.unlock_shared();
+        units.release(2);
+        hotel.leave();
+        docks.give(ids);
+    }
+    lmx::shared_mutex other;
+    for (int i = 0; i < 100; i++) {
+        std::scoped_lock crosswise(rank % 2 ? table : other, rank % 2 ? other : table);
+        value++;
+    }
+}
+
 static void surviving(int rank)
 {
     lmx::mutex mutex(MPI_COMM_WORLD, "survive=yes"), other(MPI_COMM_WORLD, "survive=yes");
@@ -177,6 +222,7 @@ int main(int argc, char **argv)
     exercise(rank, size);
     moves_and_extremes(rank);
     sharing(rank, size);
+    trying(rank);
     vectors_and_errors(size);
     unwinding(rank);
     moves_and_extremes(rank);

@@ -6,14 +6,14 @@
         array[0] += 1
     mutex.free()  # all ranks together
 
-An `acquire` gives False after its `timeout`, and `with lock.holding(timeout=...)` raises
-TimeoutError. Other threads run while one waits, and Ctrl-C ends a wait for a lock or a condition.
+An `acquire` gives False after its `timeout`, or with `blocking=False` if the lock is not free.
+`with lock.holding(timeout=...)` raises TimeoutError. Other threads run while one waits, and Ctrl-C
+ends a wait for a lock or a condition.
 """
 
 from __future__ import annotations
 
 import enum
-import functools
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -127,19 +127,24 @@ class _Lock(_Object):
 
     def _take(
         self,
-        waits: Function,
-        times: Function,
+        verb: str,
+        blocking: bool,
         timeout: float | None,
         release: Callable[[], None],
         *what: Any,
     ) -> bool:
+        """Calls the C function for this verb, in its plain, `try` or `timed` form."""
+
         def undo(code: int) -> None:
             self._note(code)
             release()
 
-        if timeout is None or timeout == -1:  # as in the threading module
-            return self._note(call(waits, self._handle, *what, undo=undo))
-        return self._note(call(times, self._handle, *what, timeout, undo=undo))
+        if not blocking:
+            verb = f"try{verb}"
+        elif timeout is not None and timeout != -1:  # as in the threading module
+            verb, what = f"timed{verb}", (*what, timeout)
+        function = getattr(lib, f"lmx_{self._kind}_{verb}")
+        return self._note(call(function, self._handle, *what, undo=undo))
 
     def _note(self, code: int) -> bool:
         if code and not succeeded(code):
@@ -188,9 +193,7 @@ class Mutex(_Lock, _Held):
             self._finish_request()
         if blocking and timeout is None:  # the usual case, by the shortest way
             return self._note(checked(lib.lmx_mutex_lock(self._handle), self._undo))
-        if not blocking:
-            return self._note(call(lib.lmx_mutex_trylock, self._handle, undo=self._undo))
-        return self._take(lib.lmx_mutex_lock, lib.lmx_mutex_timedlock, timeout, self.release)
+        return self._take("lock", blocking, timeout, self.release)
 
     def release(self) -> None:
         if code := lib.lmx_mutex_unlock(self._handle):
@@ -318,9 +321,10 @@ class Semaphore(_Lock, _Held):
     def __init__(self, comm: MPI.Comm, units: int, spec: str = "") -> None:
         self._create(lib.lmx_f_sem_create, comm.py2f(), units, spec.encode())
 
-    def acquire(self, units: int = 1, timeout: float | None = None) -> bool:
-        undo = functools.partial(self.release, units)
-        return self._take(lib.lmx_sem_acquire, lib.lmx_sem_timedacquire, timeout, undo, units)
+    def acquire(
+        self, units: int = 1, timeout: float | None = None, *, blocking: bool = True
+    ) -> bool:
+        return self._take("acquire", blocking, timeout, lambda: self.release(units), units)
 
     def release(self, units: int = 1) -> None:
         call(lib.lmx_sem_release, self._handle, units)
@@ -342,11 +346,15 @@ class RWLock(_Lock, _NeedsAnArgument):
         """As for a Mutex. Only a writer may change it."""
         self._guard(lib.lmx_rwlock_guard, buffer)
 
-    def acquire_read(self, timeout: float | None = None) -> bool:
-        return self._take(lib.lmx_rwlock_rdlock, lib.lmx_rwlock_timedrdlock, timeout, self.release)
+    def acquire_read(self, timeout: float | None = None, *, blocking: bool = True) -> bool:
+        return self._take("rdlock", blocking, timeout, self.release)
 
-    def acquire_write(self, timeout: float | None = None) -> bool:
-        return self._take(lib.lmx_rwlock_wrlock, lib.lmx_rwlock_timedwrlock, timeout, self.release)
+    def acquire_write(self, timeout: float | None = None, *, blocking: bool = True) -> bool:
+        return self._take("wrlock", blocking, timeout, self.release)
+
+    def downgrade(self) -> None:
+        """Makes the writer a reader, with no other writer in between."""
+        call(lib.lmx_rwlock_downgrade, self._handle)
 
     def release(self) -> None:
         call(lib.lmx_rwlock_unlock, self._handle)
@@ -367,8 +375,8 @@ class Room(_Lock, _NeedsAnArgument):
     def __init__(self, comm: MPI.Comm = MPI.COMM_WORLD, seats: int = 0, spec: str = "") -> None:
         self._create(lib.lmx_f_room_create, comm.py2f(), seats, spec.encode())
 
-    def enter(self, group: int, timeout: float | None = None) -> bool:
-        return self._take(lib.lmx_room_enter, lib.lmx_room_timedenter, timeout, self.leave, group)
+    def enter(self, group: int, timeout: float | None = None, *, blocking: bool = True) -> bool:
+        return self._take("enter", blocking, timeout, self.leave, group)
 
     def leave(self) -> None:
         call(lib.lmx_room_leave, self._handle)
@@ -387,11 +395,12 @@ class Pool(_Lock, _NeedsAnArgument):
         self._items = items
         self._create(lib.lmx_f_pool_create, comm.py2f(), items, spec.encode())
 
-    def take(self, count: int = 1, timeout: float | None = None) -> list[int]:
-        """Gives no items after the time-out."""
+    def take(
+        self, count: int = 1, timeout: float | None = None, *, blocking: bool = True
+    ) -> list[int]:
+        """Gives no items after the time-out, or with `blocking=False` if so many are not free."""
         ids = ffi.new("int[]", min(max(count, 1), self._items))  # C refuses any other count
-        waits, times = lib.lmx_pool_take, lib.lmx_pool_timedtake
-        taken = self._take(waits, times, timeout, lambda: self.give(list(ids)), count, ids)
+        taken = self._take("take", blocking, timeout, lambda: self.give(list(ids)), count, ids)
         return list(ids) if taken else []
 
     def give(self, ids: Sequence[int]) -> None:
