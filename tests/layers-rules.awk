@@ -35,8 +35,11 @@ function pattern_for(word) {
 
 # ---- The facts ----
 
-input == 3 && ($1 == "includes" || $1 == "links") && depth_of($2) > depth_of($3) {
-    breach($2 " uses " $3 ", which is above it")
+input == 3 && ($1 == "includes" || $1 == "links") {
+    user = depth_of($2)
+    used = depth_of($3)
+    if (used && user > used)
+        breach($2 " uses " $3 ", which is above it")
 }
 
 input == 3 && $1 == "needs" {
@@ -73,6 +76,7 @@ function nearest(file, table) {
     return file
 }
 
+# 0 for a file that is in no layer.
 function depth_of(file,    folder) {
     folder = nearest(file, depth)
     if (folder == "")
