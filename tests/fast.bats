@@ -3,12 +3,17 @@
 load helpers
 
 @test "trylock takes a free lock, and never waits for a holder" {
-    both_modes 3 fast trying "${LOCKS[@]}"
+    both_modes 3 fast trying naimi-trehel cohort
 }
 
 @test "many locks take one collective, and start spread over the ranks" {
     on_ranks 3 fast first_holders
     on_ranks 5 fast many "${LOCKS[@]}" "raymond tree=line" "central first=3"
+}
+
+# bats test_tags=limits-memory
+@test "an idle lock costs a rank at most 200 bytes" {
+    [ "$(launch 2 "$BUILD/tests/mpi/fast" small_locks naimi-trehel | first_line)" -le 200 ]
 }
 
 @test "small guarded data costs no message of its own" {

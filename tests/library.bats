@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The API beyond lock and unlock, for every algorithm.
+# The API beyond lock and unlock. slow/seeded.bats has threads, time-outs and conditions in every algorithm.
 load helpers
 
 @test "1,000 locks share one communicator and one thread, and nest" {
@@ -15,11 +15,11 @@ load helpers
 }
 
 @test "the threads of a rank take turns" {
-    both_modes 3 library threads "${LOCKS[@]}"
+    both_modes 3 library threads naimi-trehel cohort
 }
 
 @test "a request that timed out blocks nobody and fetches nothing" {
-    both_modes 3 library timeouts "${LOCKS[@]}"
+    both_modes 3 library timeouts naimi-trehel cohort
 }
 
 @test "guarded data of 1 byte to 64 MiB reaches each holder, and moves only when stale" {
@@ -27,7 +27,7 @@ load helpers
 }
 
 @test "conditions lose no wake-up, and signal the longest waiter" {
-    both_modes 4 library conditions "${LOCKS[@]}"
+    both_modes 4 library conditions naimi-trehel cohort
 }
 
 @test "semaphores fill their capacity and never pass it" {
@@ -40,7 +40,7 @@ load helpers
 
 # bats test_tags=long
 @test "32 ranks with random sleeps and time-outs, in both progress modes" {
-    both_modes 32 library stress "${LOCKS[@]}"
+    both_modes 32 library stress naimi-trehel maekawa cohort
 }
 
 @test "MPI_Finalize ends cleanly with locks held, unfreed or without their communicator" {

@@ -16,6 +16,11 @@ load helpers
     both_modes 3 sharing nobody_starves
 }
 
+@test "a try of each kind gets what fits and nothing else, and a writer can become a reader" {
+    LMX_TRACE=trace both_modes 3 sharing trying
+    summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.capacity and .verdicts.service'
+}
+
 @test "several mutexes are taken in any order, and none is kept after a time-out" {
     both_modes 3 sharing several
 }

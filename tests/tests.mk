@@ -62,6 +62,7 @@ $(BUILD)/objects/tests/%.o: INTERNAL_FLAGS += -Itests
 
 $(BUILD)/tests/seeded: $(SEEDED_OBJECTS)
 	$(STEP) $(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(Q)printf '%s\n' $^ >$@.objects
 
 SEEDS ?= 1000000
 

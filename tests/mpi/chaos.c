@@ -19,6 +19,9 @@ static bool one_at_a_time;
 static lmx_mutex *mutex;
 static lmx_cond *cond;
 static lmx_sem *sem;
+static lmx_rwlock *rwlock;
+static lmx_room *room;
+static lmx_pool *pool;
 
 __attribute__((format(printf, 1, 2))) static void say(const char *format, ...)
 {
@@ -49,7 +52,7 @@ static void *assassin(void *unused)
 
 static void entered(int code)
 {
-    uint64_t fence = lmx_mutex_fence(mutex);
+    uint64_t fence = mutex ? lmx_mutex_fence(mutex) : 0;
     CHECK(code == LMX_OK || code == LMX_OWNER_DIED || code == LMX_DATA_LOST, "code %d", code);
     CHECK(data[0] == data[words ? words - 1 : 0], "the data is torn");
     /* In two halves, which awk holds exactly. The upper counts the deaths that are dealt with. */
@@ -97,6 +100,62 @@ static void visit_semaphore(int most)
     lmx_sem_release(sem, units);
 }
 
+static void read_data(int code)
+{
+    CHECK(data[0] == data[words ? words - 1 : 0], "the data is torn");
+    say("reads %d %ld\n", code, data[0]);
+    nap(dice(300));
+    say("has-read\n");
+    lmx_rwlock_unlock(rwlock);
+}
+
+static void visit_rwlock(void)
+{
+    bool writes = dice(2), tries = dice(8) == 0;
+    say("asks\n");
+    int code = (writes  ? tries ? lmx_rwlock_trywrlock : lmx_rwlock_wrlock
+                : tries ? lmx_rwlock_tryrdlock
+                        : lmx_rwlock_rdlock)(rwlock);
+    if (code == LMX_BUSY)
+        return;
+    if (!writes) {
+        read_data(code);
+        return;
+    }
+    entered(code);
+    long written = data[0];
+    bool downgrades = dice(4) == 0;
+    (downgrades ? lmx_rwlock_downgrade : lmx_rwlock_unlock)(rwlock);
+    say("unlocked %ld %d\n", written, words > 0);
+    if (downgrades)
+        read_data(-1);
+}
+
+static void visit_room(void)
+{
+    int group = dice(2), code = (dice(8) ? lmx_room_enter : lmx_room_tryenter)(room, group);
+    if (code == LMX_BUSY)
+        return;
+    say("enters 1 %d\n%d joins %d\n", code, rank, group);
+    nap(dice(300));
+    say("leaves\n");
+    lmx_room_leave(room);
+}
+
+static void visit_pool(void)
+{
+    int ids[UNITS], count = 1 + dice(3),
+                    code = (dice(8) ? lmx_pool_take : lmx_pool_trytake)(pool, count, ids);
+    if (code == LMX_BUSY)
+        return;
+    say("enters %d %d\n", count, code);
+    for (int i = 0; i < count; i++)
+        say("takes %d\n", ids[i]);
+    nap(dice(300));
+    say("leaves\n");
+    lmx_pool_give(pool, count, ids);
+}
+
 /* Returns how many there are. */
 static int choose_victims(void)
 {
@@ -115,20 +174,31 @@ static int choose_victims(void)
 int main(int argc, char **argv)
 {
     static const char *const algorithms[] = {
-        "weighted-lamport", "raymond-k", "central",       "lamport",    "ricart-agrawala",
-        "maekawa",          "raymond",   "suzuki-kasami", "token-ring", "naimi-trehel"};
+        "weighted-lamport", "raymond-k",     "central",       "lamport",    "ricart-agrawala",
+        "maekawa",          "raymond",       "suzuki-kasami", "token-ring", "naimi-trehel",
+        "rw-permissions",   "group-lamport", "ricart-pool"};
+    enum { RWLOCK = 10, ROOM, POOL, ALGORITHMS };
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
-    long seed = strtol(argv[1], NULL, 10), which = seed % 10;
+    long seed = strtol(argv[1], NULL, 10), which = seed % ALGORITHMS;
     srand48(seed * 2654435761);
     history = open("history", O_WRONLY | O_CREAT | O_APPEND, 0600);
     char spec[100];
     snprintf(spec, sizeof spec, "%s survive=yes progress=%s", algorithms[which],
              draw(3) ? "thread" : "manual");
+    int capacity = which == 0 || which == POOL ? UNITS : which == 1 || which == ROOM ? 2 : 1;
     if (which < 2) {
-        lmx_sem_create(WORLD, which ? 2 : UNITS, spec, &sem);
+        lmx_sem_create(WORLD, capacity, spec, &sem);
+    } else if (which == ROOM) {
+        lmx_room_create(WORLD, capacity, spec, &room);
+    } else if (which == POOL) {
+        lmx_pool_create(WORLD, capacity, spec, &pool);
+    } else if (which == RWLOCK) {
+        lmx_rwlock_create(WORLD, spec, &rwlock);
+        if ((words = (int[]){0, 2, 200, MOST_WORDS}[draw(4)]))
+            lmx_rwlock_guard(rwlock, data, (size_t)words * sizeof *data);
     } else {
         lmx_mutex_create(WORLD, spec, &mutex);
         if ((words = (int[]){0, 2, 200, MOST_WORDS}[draw(4)]))
@@ -139,7 +209,7 @@ int main(int argc, char **argv)
     }
     int victims = choose_victims(), longest_think = (int[]){1, 300, 10000}[draw(3)];
     bool frees = draw(2);
-    say("starts %d %d %s\n", sem ? which ? 2 : UNITS : 1, one_at_a_time, spec);
+    say("starts %d %d %s\n", capacity, one_at_a_time, spec);
     lmx_barrier(WORLD);
 
     pthread_t thread;
@@ -147,13 +217,21 @@ int main(int argc, char **argv)
         pthread_create(&thread, NULL, assassin, NULL);
     for (double end = MPI_Wtime() + LOAD_US * 1e-6;
          MPI_Wtime() < end || (one_at_a_time && deaths_seen < victims);) {
-        sem ? visit_semaphore(which ? 1 : UNITS) : visit_mutex();
+        sem      ? visit_semaphore(which ? 1 : UNITS)
+        : rwlock ? visit_rwlock()
+        : room   ? visit_room()
+        : pool   ? visit_pool()
+                 : visit_mutex();
         if (longest_think > 1)
             nap(dice(longest_think));
     }
     if (frees) {
         lmx_barrier(WORLD);
-        sem ? lmx_sem_free(&sem) : lmx_mutex_free(&mutex);
+        sem      ? lmx_sem_free(&sem)
+        : rwlock ? lmx_rwlock_free(&rwlock)
+        : room   ? lmx_room_free(&room)
+        : pool   ? lmx_pool_free(&pool)
+                 : lmx_mutex_free(&mutex);
     }
     MPI_Finalize();
     say("finishes\n");

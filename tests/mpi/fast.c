@@ -79,6 +79,34 @@ static void first_holders(void)
     witness_expect(0, 1);
 }
 
+static long resident_bytes(void)
+{
+    char text[64] = "", *rest;
+    int file = open("/proc/self/statm", O_RDONLY);
+    CHECK(read(file, text, sizeof text - 1) > 0, "cannot read");
+    close(file);
+    strtol(text, &rest, 10);
+    return strtol(rest, NULL, 10) * sysconf(_SC_PAGESIZE);
+}
+
+/* Prints the bytes that each lock costs, once every one has been used. */
+static void small_locks(void)
+{
+    enum { MANY = 200000 };
+    static lmx_mutex *locks[MANY];
+    memset((void *)locks, 1, sizeof locks);
+    new_mutex(WORLD, arguments[0]);
+    long before = resident_bytes();
+    lmx_mutex_create_many(WORLD, MANY, arguments[0], locks);
+    for (int i = rank; i < MANY; i += size) {
+        lmx_mutex_lock(locks[i]);
+        lmx_mutex_unlock(locks[i]);
+    }
+    if (rank == 0)
+        printf("%ld\n", (resident_bytes() - before) / MANY);
+    lmx_mutex_free_many(MANY, locks);
+}
+
 static void many(void)
 {
     enum { MANY = 10 };
@@ -157,7 +185,7 @@ static void killed(void)
 int main(int argc, char **argv)
 {
     static const test_case cases[] = {
-        CASE(trying), CASE(first_holders), CASE(many), CASE(data_in_grant),
-        CASE(batch),  CASE(killed),        {0}};
+        CASE(trying), CASE(first_holders), CASE(many),   CASE(data_in_grant),
+        CASE(batch),  CASE(small_locks),   CASE(killed), {0}};
     return run_case(argc, argv, cases);
 }

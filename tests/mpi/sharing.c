@@ -222,6 +222,49 @@ static void mistakes(void)
     CHECK_EQUAL(lmx_mutex_unlock(first), LMX_OK);
 }
 
+/* Rank 0 holds a part of each. A try gets what fits beside that, and nothing else. */
+static void trying(void)
+{
+    int ids[ITEMS], own[ITEMS];
+    create_all(ITEMS);
+    if (rank == 0) {
+        CHECK_EQUAL(lmx_rwlock_trywrlock(rwlock), LMX_OK);
+        data[0] = 7;
+        CHECK_EQUAL(lmx_room_tryenter(room, 1), LMX_OK);
+        CHECK_EQUAL(lmx_pool_trytake(pool, 3, own), LMX_OK);
+        CHECK_EQUAL(lmx_sem_tryacquire(sem, 3), LMX_OK);
+    }
+    lmx_barrier(WORLD);
+    if (rank == 1)
+        CHECK_EQUAL(lmx_rwlock_tryrdlock(rwlock), LMX_BUSY);
+    lmx_barrier(WORLD);
+    if (rank == 0)
+        CHECK_EQUAL(lmx_rwlock_downgrade(rwlock), LMX_OK);
+    lmx_barrier(WORLD);
+    if (rank == 1) {
+        CHECK_EQUAL(lmx_rwlock_trywrlock(rwlock), LMX_BUSY);
+        CHECK_EQUAL(lmx_rwlock_tryrdlock(rwlock), LMX_OK);
+        CHECK_EQUAL(data[0], 7);
+        CHECK_EQUAL(lmx_room_tryenter(room, 2), LMX_BUSY);
+        CHECK_EQUAL(lmx_room_tryenter(room, 1), LMX_OK);
+        CHECK_EQUAL(lmx_pool_trytake(pool, 3, ids), LMX_BUSY);
+        CHECK_EQUAL(lmx_pool_trytake(pool, 2, own), LMX_OK);
+        CHECK(own[0] == 3 && own[1] == 4, "it got the items %d and %d", own[0], own[1]);
+        CHECK_EQUAL(lmx_sem_tryacquire(sem, 3), LMX_BUSY);
+        CHECK_EQUAL(lmx_sem_tryacquire(sem, 2), LMX_OK);
+    }
+    lmx_barrier(WORLD);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    FAILS(lmx_rwlock_downgrade(rwlock), LMX_ERR_NOT_HELD,
+          rank < 2 ? "only a writer" : "does not hold");
+    if (rank < 2) {
+        lmx_rwlock_unlock(rwlock);
+        lmx_room_leave(room);
+        lmx_pool_give(pool, 3 - rank, own);
+        lmx_sem_release(sem, 3 - rank);
+    }
+}
+
 /* A reader waits for a mutex, whose holder wants to read but is behind a writer. */
 static void behind_a_writer(void)
 {
@@ -242,7 +285,7 @@ static void behind_a_writer(void)
 int main(int argc, char **argv)
 {
     static const test_case cases[] = {
-        CASE(together),        CASE(apart), CASE(nobody_starves), CASE(several), CASE(mistakes),
-        CASE(behind_a_writer), {0}};
+        CASE(together), CASE(apart),           CASE(nobody_starves), CASE(several),
+        CASE(mistakes), CASE(behind_a_writer), CASE(trying),         {0}};
     return run_case(argc, argv, cases);
 }

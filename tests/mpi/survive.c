@@ -381,6 +381,48 @@ static void news_stays(void)
     finish();
 }
 
+/* Rank 0 dies as a writer, in the room and with items, while rank 1 stays in the room with its own.
+ */
+static void shared_holder_dies(void)
+{
+    lmx_rwlock *rwlock;
+    lmx_room *room;
+    lmx_pool *pool;
+    long value = 1;
+    int ids[4];
+    lmx_rwlock_create(WORLD, "survive=yes", &rwlock);
+    lmx_rwlock_guard(rwlock, &value, sizeof value);
+    lmx_room_create(WORLD, 2, "survive=yes", &room);
+    lmx_pool_create(WORLD, 4, "survive=yes", &pool);
+    for (int turn = 0; turn < 2; turn++) {
+        if (rank == turn) {
+            lmx_room_enter(room, 5);
+            lmx_pool_take(pool, 2, ids);
+        }
+        lmx_barrier(WORLD);
+    }
+    if (rank == 0) {
+        lmx_rwlock_wrlock(rwlock);
+        value = 2;
+        raise(SIGKILL);
+    }
+    if (rank == 2) {
+        CHECK_EQUAL(lmx_room_enter(room, 5), LMX_OWNER_DIED);
+        CHECK_EQUAL(lmx_pool_take(pool, 2, ids), LMX_OWNER_DIED);
+        CHECK_EQUAL(lmx_rwlock_rdlock(rwlock), LMX_OWNER_DIED);
+        lmx_rwlock_unlock(rwlock);
+        CHECK_EQUAL(lmx_rwlock_wrlock(rwlock), LMX_OWNER_DIED); /* a reader cannot repair */
+        CHECK_EQUAL(value, 1);
+        lmx_rwlock_unlock(rwlock);
+    }
+    lmx_barrier(WORLD);
+    CHECK(ids[0] == (rank == 1 ? 2 : 0) && ids[1] == ids[0] + 1, "it has the item %d", ids[0]);
+    CHECK_EQUAL(lmx_rwlock_rdlock(rwlock), LMX_OK);
+    lmx_rwlock_unlock(rwlock);
+    lmx_room_leave(room);
+    lmx_pool_give(pool, 2, ids);
+}
+
 int main(int argc, char **argv)
 {
     return run_case(argc, argv,
@@ -397,5 +439,6 @@ int main(int argc, char **argv)
                                         CASE(holder_exits),
                                         CASE(first_data_dies),
                                         CASE(news_stays),
+                                        CASE(shared_holder_dies),
                                         {0}});
 }

@@ -1,11 +1,10 @@
 /* Stands between the library and the MPI of `lmx explore`, and takes the place of
  * transport/deaths.c. A rank that dies stops where it is, with the engine's mutex held. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
-#include "seeded/seeded.h"
-
 #include "mpi/engine/engine.h"
 #include "mpi/transport/recorder.h"
 #include "mpi/transport/shared_memory.h"
+#include "seeded/seeded.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>

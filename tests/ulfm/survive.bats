@@ -35,6 +35,11 @@ survives() {
     summary trace | jq -e '.verdicts.capacity'
 }
 
+@test "a dead writer, a dead guest and a dead rank's items are all dealt with" {
+    survives 3 shared_holder_dies
+    summary trace | jq -e '.verdicts.exclusion and .verdicts.capacity'
+}
+
 @test "a waiter on a condition outlives its signaller" {
     survives 4 sleepers_wake
 }
