@@ -35,7 +35,7 @@
  * program's own MPI_Put, or flush its files: call MPI_Win_flush or fflush before you
  * unlock, as the example own_storage.c does.
  *
- * Environment. LMX_ALGORITHM and LMX_PROGRESS fill in what a spec leaves out. LMX_TRACE=DIR records
+ * Environment. LMX_ALGORITHM and LMX_PROGRESS fill in what a spec leaves out. LMX_TRACE=DIR writes
  * a timeline for `lmx show DIR`, and LMX_TRACE=- prints events on stderr. LMX_STALL=5 makes a rank
  * that has waited 5 s (at least 0.01) say for what, who holds that, and what it holds.
  * LMX_WAIT=block is for simulators such as SMPI: without MPI_THREAD_MULTIPLE, a rank then waits in

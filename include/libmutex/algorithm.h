@@ -42,7 +42,7 @@ typedef struct {
 /* The process on whose behalf a handler runs. Read it; do not write to it. */
 typedef struct lmx_process {
     const struct lmx_services *services;
-    bool explaining; /* somebody is recording this step */
+    bool explaining; /* this step is narrated */
     int rank, size;
     lmx_phase phase; /* WAITING from the request on, INSIDE from lmx_enter until the exit */
     uint64_t clock;  /* the Lamport clock of this step */
@@ -171,7 +171,7 @@ static inline void lmx_cancel_timer(lmx_process *self)
 }
 
 /* Gives the reason for a decision, like printf, as "reason, so action". The arguments are not
- * evaluated unless the step is recorded. */
+ * evaluated unless the step is narrated. */
 #define lmx_explain(self, ...)                                                                     \
     ((self)->explaining ? (self)->services->explain((self), __VA_ARGS__) : (void)0)
 
@@ -446,8 +446,8 @@ typedef struct lmx_algorithm {
     const char *const *aliases; /* other names that a spec may use, ended by NULL */
 } lmx_algorithm;
 
-/* Makes a descriptor the one that `lmx --load` finds in this file. Later releases only add to the
- * end of the structures above, and read a descriptor as far as its version goes. */
+/* Makes a descriptor the one that `lmx --load` finds in this file. A plug-in works only with the
+ * LMX_ALGORITHM_VERSION that it was compiled for; after that changes, compile it again. */
 #define LMX_PLUGIN(descriptor)                                                                     \
     extern const lmx_algorithm *const lmx_plugin;                                                  \
     __attribute__((weak, visibility("default"))) const lmx_algorithm *const lmx_plugin =           \

@@ -421,6 +421,7 @@ static void shared_holder_dies(void)
     lmx_rwlock_unlock(rwlock);
     lmx_room_leave(room);
     lmx_pool_give(pool, 2, ids);
+    finish();
 }
 
 int main(int argc, char **argv)
