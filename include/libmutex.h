@@ -281,6 +281,10 @@ int lmx_pool_give(lmx_pool *pool, int count, const int *ids);
 
 /* ---- For a lock of any kind ---- */
 
+/* The way that it works, and why, such as "shared memory, since all its ranks are on one node". The
+ * text lasts until this thread asks again, and is "" on an error. */
+const char *lmx_how(const void *lock);
+
 /* Says whether any thread of this rank holds it, and whether the calling one does. Either pointer
  * may be NULL. It sends no message, and so knows nothing of other ranks. */
 int lmx_is_held(const void *lock, int *by_rank, int *by_thread);

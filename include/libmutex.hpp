@@ -306,6 +306,12 @@ public:
         return detail::call(lmx_result, handle_);
     }
 
+    /* The way that it works, and why. */
+    std::string how() const
+    {
+        return lmx_how(handle_);
+    }
+
     double stat(lmx_stat which) const
     {
         return detail::stat(lmx_mutex_stat, handle_, which);
@@ -421,6 +427,12 @@ public:
         release();
     }
 
+    /* The way that it works, and why. */
+    std::string how() const
+    {
+        return lmx_how(handle_);
+    }
+
     double stat(lmx_stat which) const
     {
         return detail::stat(lmx_sem_stat, handle_, which);
@@ -514,6 +526,12 @@ public:
         return detail::call(lmx_result, handle_);
     }
 
+    /* The way that it works, and why. */
+    std::string how() const
+    {
+        return lmx_how(handle_);
+    }
+
     double stat(lmx_stat which) const
     {
         return detail::stat(lmx_rwlock_stat, handle_, which);
@@ -554,6 +572,12 @@ public:
     int result()
     {
         return detail::call(lmx_result, handle_);
+    }
+
+    /* The way that it works, and why. */
+    std::string how() const
+    {
+        return lmx_how(handle_);
     }
 
     double stat(lmx_stat which) const
@@ -618,6 +642,12 @@ public:
     int result()
     {
         return detail::call(lmx_result, handle_);
+    }
+
+    /* The way that it works, and why. */
+    std::string how() const
+    {
+        return lmx_how(handle_);
     }
 
     double stat(lmx_stat which) const

@@ -55,8 +55,8 @@ $(patsubst %.c,$(BUILD)/%,$(wildcard tests/mpi/*.c tests/plain/*.c)): $(BUILD)/%
 $(BUILD)/tests/%: tests/%.cpp tests/check.h $(CXX_HEADERS) $(BUILD)/libmutex.a
 	$(STEP) $(MPICXX) $(PUBLIC_CXXFLAGS) -Itests $(LDFLAGS) $(filter-out %.h %.hpp,$^) $(LIBS) -o $@
 
-# The library itself, but for how it hears of deaths.
-SEEDED_OBJECTS := $(filter-out %/deaths.o %/mpi_wrappers.o,$(LIBRARY_OBJECTS)) $(call objects,$(wildcard tests/seeded/*.c))
+# The library itself, but for its windows and how it hears of deaths.
+SEEDED_OBJECTS := $(filter-out %/deaths.o %/window.o %/mpi_wrappers.o,$(LIBRARY_OBJECTS)) $(call objects,$(wildcard tests/seeded/*.c))
 
 $(BUILD)/objects/tests/%.o: INTERNAL_FLAGS += -Itests
 

@@ -11,7 +11,7 @@
 enum { MOST_ROUNDS = 99, MOST_CONTENDERS = 64, MOST_SAMPLES = 200000 };
 enum { TURN_TAG = 1 };
 enum { LATENCY = 1, LOAD = 2, BUSY = 4, CPU = 8, WAITING_RANK = 16, BUSY_THREAD = 32 };
-enum { GUARDED = 64, TABLE = 128, SHARING = 256, CREATE = 512, KILL = 1024 };
+enum { GUARDED = 64, TABLE = 128, SHARING = 256, CREATE = 512, KILL = 1024, COUNTER = 2048 };
 
 typedef enum {
     UNCONTENDED,
@@ -40,6 +40,7 @@ typedef enum {
     ROOM_MESSAGES,
     POOL_MESSAGES,
     AFTER_KILL,
+    TASKS,
     /* These belong to the launch, not to a lock. */
     ONE_WAY,
     RING_HOP,
@@ -166,6 +167,7 @@ void measure_kills(const bench *b, contender *c);
 
 void measure_table(const bench *b, contender *c, const char *spec);
 void measure_sharing(const bench *b, contender *c);
+void measure_counter(const bench *b, contender *c, const char *spec);
 void measure_creation(contender *c, const char *spec);
 
 /* ---- report.c ---- */

@@ -242,6 +242,8 @@ void measure_lock(const bench *b, contender *c, bool first_round)
         measure_table(b, c, spec);
     if (b->measures & SHARING && (c->kind == &ours || c->kind == window_locks))
         measure_sharing(b, c);
+    if (b->measures & COUNTER && (c->kind == &ours || c->kind == window_locks))
+        measure_counter(b, c, spec);
     if (b->measures & CREATE && c->kind == &ours)
         measure_creation(c, spec);
 }

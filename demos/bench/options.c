@@ -10,10 +10,12 @@ const char usage[] =
     "Measures locks in interleaved rounds, and checks that they exclude. N is at least 2.\n\n"
     "  --locks A,B,...       specs; winlock, mcs and armci, or peers for those three; ours for "
     "all\n"
-    "                        of libmutex's; default; or none, for no lock (default: peers,ours)\n"
+    "                        of libmutex's that need no window; or none, for no lock (default: "
+    "peers,ours)\n"
     "  --progress MODE       manual (the default), thread or both; for libmutex's locks\n"
     "  --measure A,B,...     any of latency, load, cpu, busy, waiting-rank, busy-thread, guarded,\n"
-    "                        table, sharing, create and kill (default: latency,load,cpu); kill is "
+    "                        table, sharing, counter, create and kill (default: latency,load,cpu); "
+    "kill is "
     "for\n"
     "                        the first lock, and needs mpirun --with-ft ulfm\n"
     "  --section US          microseconds inside (default: 5); exp:US is exponential with that "
@@ -23,8 +25,6 @@ const char usage[] =
     "  --window SECONDS      of one measurement; three times that under load (default: 0.04)\n"
     "  --long-wait SECONDS   over which CPU use is measured (default: 0.3)\n"
     "  --csv                 print CSV, not a table\n";
-
-#define COHORT "cohort"
 
 static char message[256];
 
@@ -53,7 +53,7 @@ static bool read_measures(char *list, unsigned *measures)
 {
     static const char *const names[] = {"latency",      "load",        "busy",    "cpu",
                                         "waiting-rank", "busy-thread", "guarded", "table",
-                                        "sharing",      "create",      "kill"};
+                                        "sharing",      "create",      "kill",    "counter"};
     *measures = 0;
     for (const char *word = strtok(list, ", "); word; word = strtok(NULL, ", ")) {
         int which = sizeof names / sizeof *names - 1;
@@ -84,6 +84,11 @@ static void add_ours(bench *b, const char *spec, const char *progress, const cha
         add(b, &ours, spec, "thread", theory);
 }
 
+static bool starts_with_word(const char *text, const char *word)
+{
+    return strncasecmp(text, word, strlen(word)) == 0 && strchr(" ", text[strlen(word)]);
+}
+
 static void add_named(bench *b, const char *word, const char *progress)
 {
     for (const lock_kind *peer = peers; peer->name; peer++)
@@ -91,15 +96,15 @@ static void add_named(bench *b, const char *word, const char *progress)
             add(b, peer, peer->name, "", "");
     if (strcmp(word, no_lock.name) == 0)
         add(b, &no_lock, word, "", "");
-    if (strcmp(word, "ours") == 0 ||
-        (strncasecmp(word, COHORT, strlen(COHORT)) == 0 && strchr(" ", word[strlen(COHORT)])))
-        add_ours(b, strcmp(word, "ours") == 0 ? COHORT : word, progress, "0 within a node");
+    for (const char *const *way = (const char *const[]){"default", "cohort", "one-sided", NULL};
+         *way; way++)
+        if (starts_with_word(word, *way) ||
+            (strcmp(word, "ours") == 0 && strcmp(*way, "one-sided") != 0))
+            add_ours(b, strcmp(word, "ours") == 0 ? *way : word, progress, "0 within a node");
     const lmx_algorithm *algorithm;
     for (int i = 0; (algorithm = lmx_algorithm_at(i)); i++) {
-        size_t length = strlen(algorithm->name);
-        bool named = strncasecmp(word, algorithm->name, length) == 0 && strchr(" ", word[length]);
-        if (algorithm->family != LMX_MUTEX ||
-            !(named || strcmp(word, "ours") == 0 || (i == 0 && strcmp(word, "default") == 0)))
+        bool named = starts_with_word(word, algorithm->name);
+        if (algorithm->family != LMX_MUTEX || !(named || strcmp(word, "ours") == 0))
             continue;
         add_ours(b, named ? word : algorithm->name, progress, algorithm->theory);
     }
@@ -139,10 +144,10 @@ static const char *read_option(bench *b, int letter, char *value)
                    : complain(letter == 'w' ? "--window" : "--long-wait",
                               "from 0.001 to 600 seconds", value);
     case 'm':
-        return read_measures(value, &b->measures)
-                   ? NULL
-                   : "--measure takes any of latency, load, cpu, "
-                     "busy, waiting-rank, busy-thread, guarded, table, sharing, create and kill";
+        return read_measures(value, &b->measures) ? NULL
+                                                  : "--measure takes any of latency, load, cpu, "
+                                                    "busy, waiting-rank, busy-thread, guarded, "
+                                                    "table, sharing, counter, create and kill";
     case 'r':
         if (!read_number(value, 1, MOST_ROUNDS, &rounds))
             return complain("--rounds", "a number from 1 to 99", value);

@@ -33,6 +33,7 @@ static const struct {
     [ROOM_MESSAGES] = {"room_messages", "room", "messages"},
     [POOL_MESSAGES] = {"pool_messages", "pool", "messages"},
     [AFTER_KILL] = {"after_kill_ms", "after a", "kill ms"},
+    [TASKS] = {"counter_per_s", "counter", "tasks/s"},
     [ONE_WAY] = {"one_way_us"},
     [RING_HOP] = {"ring_hop_us"},
     [RECEIVE_CPU] = {"receive_cpu_percent"},

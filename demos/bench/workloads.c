@@ -3,6 +3,7 @@
 #include "bench.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { BUCKETS = 256, SLOTS = 8, MANY_LOCKS = 10000, OPERATIONS_A_SECOND = 25000, VISITS = 50 };
@@ -185,12 +186,28 @@ static void measure_readers(const bench *b, contender *c, const char *spec)
 
 /* ---- Rooms and pools ---- */
 
-static void measure_visits(contender *c, const char *spec)
+typedef struct {
+    char text[160];
+} spec_text;
+
+/* A mutex algorithm stands for messages, and so here for the family's own algorithm. */
+static spec_text spec_for(lmx_family family, const contender *c)
+{
+    const char *name = c->name;
+    bool is_way = strcmp(name, "default") == 0 || strcmp(name, "one-sided") == 0;
+    for (int i = 0; !is_way && name == c->name; i++)
+        name = lmx_algorithm_at(i)->family == family ? lmx_algorithm_at(i)->name : name;
+    spec_text spec;
+    snprintf(spec.text, sizeof spec.text, "%s progress=%s", name, c->progress);
+    return spec;
+}
+
+static void measure_visits(contender *c)
 {
     lmx_room *room;
     lmx_pool *pool;
-    lmx_room_create(WORLD, 0, spec, &room);
-    lmx_pool_create(WORLD, (size + 1) / 2, spec, &pool);
+    lmx_room_create(WORLD, 0, spec_for(LMX_ROOM, c).text, &room);
+    lmx_pool_create(WORLD, (size + 1) / 2, spec_for(LMX_POOL, c).text, &pool);
     for (int i = 0, item; i < VISITS; i++) {
         lmx_room_enter(room, drand48() < 0.5);
         lmx_room_leave(room);
@@ -208,10 +225,45 @@ static void measure_visits(contender *c, const char *spec)
 
 void measure_sharing(const bench *b, contender *c)
 {
-    const char *spec = strcmp(c->progress, "thread") == 0 ? "progress=thread" : "progress=manual";
-    measure_readers(b, c, spec);
+    measure_readers(b, c, spec_for(LMX_RWLOCK, c).text);
     if (c->kind == &ours)
-        measure_visits(c, spec);
+        measure_visits(c);
+}
+
+/* ---- A task counter: guarded by a mutex, or in a window with MPI_Fetch_and_op and no lock ---- */
+
+void measure_counter(const bench *b, contender *c, const char *spec)
+{
+    int64_t next = 0, task = 0;
+    lmx_mutex *mutex = NULL;
+    MPI_Win window = c->kind == &ours ? MPI_WIN_NULL : open_window();
+    if (c->kind == &ours) {
+        lmx_mutex_create(WORLD, spec, &mutex);
+        lmx_mutex_guard(mutex, &next, sizeof next);
+    } else {
+        meet(c->kind);
+        MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+    }
+    double start = start_together(c), total = 0, count = (double)operations(b) * size;
+    for (long i = 0; i < operations(b); i++, total += (double)task) {
+        if (mutex) {
+            lmx_mutex_lock(mutex);
+            task = next++;
+            lmx_mutex_unlock(mutex);
+        } else {
+            MPI_Fetch_and_op(&(int64_t){1}, &task, MPI_INT64_T, 0, 0, MPI_SUM, window);
+            MPI_Win_flush(0, window);
+        }
+        compute_until(now() + b->section.mean);
+    }
+    record_rate(c, TASKS, operations(b), start);
+    c->found.overlaps += lround(fabs(sum(total) - count * (count - 1) / 2)) != 0;
+    if (mutex) {
+        lmx_mutex_free(&mutex);
+    } else {
+        MPI_Win_unlock_all(window);
+        MPI_Win_free(&window);
+    }
 }
 
 /* ---- Many locks ---- */

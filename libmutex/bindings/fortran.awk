@@ -14,6 +14,7 @@ BEGIN {
         left_out[words[i]] = 1
 
     kind["int"] = kind["lmx_stat"] = "integer(c_int)"
+    kind["text"] = "type(c_ptr)"
     kind["double"] = "real(c_double)"
     kind["size_t"] = "integer(c_size_t)"
     kind["uint64_t"] = "integer(c_int64_t)"
@@ -63,7 +64,9 @@ function read_prototype(text,    parts, parameters, i) {
     split(text, parts, /[()]/)
     match(parts[1], /lmx_[a-z0-9_]+$/)
     name = substr(parts[1], RSTART)
-    result = substr(parts[1], 1, RSTART - 2)
+    result = substr(parts[1], 1, RSTART - 1)
+    sub(/const char *\*/, "text", result)
+    gsub(/ /, "", result)
     count = parts[2] == "void" ? 0 : split(parts[2], parameters, ",")
     takes_comm = takes_any_lock = takes_array = 0
     for (i = 1; i <= count; i++) {
@@ -113,7 +116,11 @@ function add_procedure(own_name, variant,    i, call, head, body) {
         translate(types[i], names[i], is_const[i], variant)
     call = "c_" substr(name, length("lmx_") + 1) "(" arguments ")"
 
-    if (result != "int" || name == "lmx_result") {
+    if (result == "text") {
+        head = "function"
+        own_declarations = own_declarations "    character(:), allocatable :: " own_name "\n"
+        body = own_name " = fortran_text(" call ")"
+    } else if (result != "int" || name == "lmx_result") {
         head = kind[result] " function"
         body = own_name " = " call
     } else {

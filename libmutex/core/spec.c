@@ -9,6 +9,7 @@
 #define SEPARATORS " \t\r\n,"
 
 const char *const lmx_progress_names[] = {"thread", "manual", NULL};
+const char *const lmx_way_words[] = {"", LMX_COHORT, "one-sided", "default", NULL};
 static const char *const broadcast_names[] = {"sends", "collective", NULL};
 static const char *const layout_names[] = {"hardware", "rank", NULL};
 static const char *const no_or_yes[] = {"no", "yes", NULL};
@@ -166,37 +167,41 @@ static bool set_algorithm(lmx_spec *spec, const lmx_algorithm *algorithm)
     return algorithm;
 }
 
-/* Applies `text`, which may start with an algorithm's name. */
+/* Applies `text`, which may start with a way, and then with an algorithm's name. */
 static bool apply(lmx_spec *spec, const char *text, lmx_error *error)
 {
     spec_word word;
-    for (bool first = true; (text = next_word(text, &word)); first = false) {
-        if (first && !word.has_value && strcasecmp(word.key, LMX_COHORT) == 0 &&
-            spec->way != LMX_BY_COHORT) {
-            spec->way = LMX_BY_COHORT;
+    const char *rest = next_word(text, &word);
+    int way = rest && !word.has_value ? lmx_choice_index(word.key, lmx_way_words) : -1;
+    if (way > LMX_BY_MESSAGES) {
+        spec->way = (lmx_way_wanted)way;
+        if (way == LMX_BY_COHORT || !spec->algorithm)
             set_algorithm(spec, lmx_registry_default(LMX_MUTEX));
-            return apply(spec, text, error);
-        }
-        if (first && !word.has_value) {
-            if (!set_algorithm(spec, lmx_registry_find(word.key, error)))
-                return false;
-        } else if (!spec->algorithm) {
-            break;
-        } else if (!set_option(spec, &word, error)) {
-            return false;
-        }
+        rest = next_word(text = rest, &word);
     }
+    if (rest && !word.has_value && way <= LMX_BY_COHORT) {
+        if (!set_algorithm(spec, lmx_registry_find(word.key, error)))
+            return false;
+        spec->way = way == LMX_BY_COHORT ? LMX_BY_COHORT : LMX_BY_MESSAGES;
+        text = rest;
+    }
+    while (spec->algorithm && (text = next_word(text, &word)))
+        if (!set_option(spec, &word, error))
+            return false;
     return spec->algorithm || lmx_fail(error, "no algorithm is named; start with one, as in \"%s\"",
                                        lmx_registry_default(LMX_MUTEX)->name);
 }
 
-bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_error *error)
+static bool parse(lmx_spec *spec, const lmx_algorithm *usual, const char *text,
+                  const char *fallback, lmx_error *error)
 {
     *spec = (lmx_spec){.units = LMX_UNSET,
                        .progress = LMX_UNSET,
                        .layout = LMX_UNSET,
                        .first = LMX_UNSET,
+                       .way = LMX_ANY_WAY,
                        .batch = USUAL_BATCH};
+    set_algorithm(spec, usual);
     if (strlen(text) > LMX_LONGEST_SPEC || (fallback && strlen(fallback) > LMX_LONGEST_SPEC))
         return lmx_fail(error, "a spec has at most %d bytes", LMX_LONGEST_SPEC);
     spec_word first;
@@ -206,10 +211,21 @@ bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_
     return apply(spec, text, error);
 }
 
+bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_error *error)
+{
+    return parse(spec, NULL, text, fallback, error);
+}
+
+bool lmx_spec_parse_for(lmx_family family, lmx_spec *spec, const char *text, const char *fallback,
+                        lmx_error *error)
+{
+    return parse(spec, lmx_registry_default(family), text, fallback, error);
+}
+
 void lmx_spec_format(const lmx_spec *spec, lmx_text *text)
 {
-    lmx_text_printf(text, "%s%s", spec->way == LMX_BY_COHORT ? LMX_COHORT " " : "",
-                    spec->algorithm->name);
+    lmx_text_printf(text, "%s%s%s", lmx_way_words[spec->way], spec->way == LMX_BY_COHORT ? " " : "",
+                    spec->way <= LMX_BY_COHORT ? spec->algorithm->name : "");
     if (spec->batch != USUAL_BATCH)
         lmx_text_printf(text, " batch=%d", spec->batch);
     if (spec->first != LMX_UNSET)

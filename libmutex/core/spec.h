@@ -14,10 +14,12 @@ enum { LMX_PROGRESS_THREAD, LMX_PROGRESS_MANUAL };
 enum { LMX_BROADCAST_SENDS, LMX_BROADCAST_COLLECTIVE };
 enum { LMX_LAYOUT_HARDWARE, LMX_LAYOUT_RANK };
 
-/* Among which processes the algorithm runs. */
+/* What a spec says about the way that its lock works. */
 typedef enum {
-    LMX_BY_MESSAGES, /* among the ranks */
-    LMX_BY_COHORT,   /* among the nodes, whose ranks take turns in shared memory */
+    LMX_BY_MESSAGES, /* it names an algorithm, to run among the ranks */
+    LMX_BY_COHORT,   /* that runs among the nodes, whose ranks take turns in shared memory */
+    LMX_ONE_SIDED,   /* in windows of MPI's, with no algorithm */
+    LMX_ANY_WAY,     /* it names nothing, so the library picks */
 } lmx_way_wanted;
 
 typedef struct {
@@ -34,9 +36,15 @@ typedef struct {
 extern const char *const lmx_progress_names[];
 /* The word that may stand before the algorithm, or in its place. */
 #define LMX_COHORT "cohort"
+/* By lmx_way_wanted: the word that a spec starts with, or "". */
+extern const char *const lmx_way_words[];
 
 /* If `text` names no algorithm, it continues `fallback`, which may be NULL. */
 bool lmx_spec_parse(lmx_spec *spec, const char *text, const char *fallback, lmx_error *error);
+/* The same for a program's lock, which need name nothing. Its algorithm is then the family's first.
+ */
+bool lmx_spec_parse_for(lmx_family family, lmx_spec *spec, const char *text, const char *fallback,
+                        lmx_error *error);
 
 /* The algorithm and those options that change its messages, where they are not the default. */
 void lmx_spec_format(const lmx_spec *spec, lmx_text *text);

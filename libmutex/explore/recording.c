@@ -4,6 +4,7 @@
 
 #include "explore/mpi/session.h"
 #include "explore/system/cancel.h"
+#include "explore/world/wakes.h"
 #include "recorder/process/pauses.h"
 #include "recorder/process/tasks.h"
 
@@ -36,6 +37,10 @@ void writer_append(tape_row row, const void *data, size_t bytes)
             me->rank, EXPLORE_TAPE_BYTES >> 20);
     if (row.kind == TAPE_TEXT && memchr(data, '\n', bytes))
         schedule_note_event(2, true);
+    if (row.kind == TAPE_LOCKS) { /* a step in shared memory may end another rank's wait */
+        world->last_event = world->now;
+        wake_for_event(me->rank, 0);
+    }
     computed_at_release = row.kind == TAPE_SEND || row.kind == TAPE_JOIN ? -1
                           : row.kind == TAPE_PAUSE || row.kind == TAPE_RECEIVE
                               ? 0

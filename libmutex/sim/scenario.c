@@ -35,8 +35,9 @@ bool scenario_set_spec(scenario *s, const char *text, lmx_error *error)
     if (!lmx_spec_parse(&s->spec, text, NULL, error))
         return false;
     if (s->spec.way != LMX_BY_MESSAGES)
-        return lmx_fail(error, LMX_COHORT " needs real shared memory, so only programs can use it; "
-                                          "here, name its algorithm alone");
+        return lmx_fail(error,
+                        "%s is a way for the locks of programs; here, name an algorithm alone",
+                        lmx_way_words[s->spec.way]);
     if (s->spec.survive)
         return lmx_fail(error, "survive=yes is for programs; a scenario shows what a crash does to "
                                "the algorithm alone");

@@ -229,6 +229,8 @@ static void *work(void *argument)
 
 static const char *draw_way(void)
 {
+    if (draw(2))
+        return ANY_OF("default", "default", "one-sided");
     switch (setup.kind) {
     case MUTEX:
         return draw(2) ? ANY_OF("cohort", "cohort batch=2", "cohort central",
@@ -247,10 +249,11 @@ static void draw_setup(void)
     setup.kind = draw(3) ? (lock_kind)draw(KINDS) : MUTEX;
     const char *way = draw_way();
     bool is_exclusive = setup.kind == MUTEX || setup.kind == RWLOCK;
-    int nodes = 1 + draw(size);
+    int nodes = 1 + draw(2) * draw(size);
     for (int other = 0; other < size; other++)
         around->node_of[other] = draw(nodes);
-    around->may_die = !strstr(way, "cohort") && draw(3) == 0;
+    around->may_die = !strstr(way, "cohort") && !strstr(way, "one-sided") && draw(3) == 0;
+    around->has_windows = strstr(way, "one-sided") || draw(4);
     around->is_traced = !around->may_die && draw(3) == 0;
     setup.is_manual = draw(2);
     snprintf(setup.spec, sizeof setup.spec, "%s progress=%s%s", way,

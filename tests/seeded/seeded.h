@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     int node_of[MOST_RANKS];
     bool is_dead[MOST_RANKS];
-    bool may_die, is_traced;
+    bool may_die, is_traced, has_windows;
 } surroundings;
 
 extern surroundings *around; /* shared */

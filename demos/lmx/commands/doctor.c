@@ -61,7 +61,7 @@ static void report(int rank, int size, int threads)
                     (threads >= MPI_THREAD_MULTIPLE);
         printf("libmutex  %s\nMPI       %s\nthreads   MPI_THREAD_%s, so %s\n", LMX_VERSION, library,
                levels[level],
-               threads < MPI_THREAD_MULTIPLE ? "locks need progress=manual"
+               threads < MPI_THREAD_MULTIPLE ? "no helper thread can run"
                                              : "the helper thread can run");
         printf("launcher  %s, %d rank%s", launcher_name(), size, lmx_plural((size_t)size));
         if (getenv("SLURM_JOB_ID"))
@@ -74,15 +74,16 @@ static void report(int rank, int size, int threads)
 }
 
 /* Every rank counts under the lock. Gives the highest count seen, or -1 with the error set. */
-static int try_lock(const char *spec, lmx_error *error)
+static int try_lock(lmx_error *how, lmx_error *error)
 {
     lmx_mutex *mutex;
     int count = 0;
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    if (lmx_mutex_create(MPI_COMM_WORLD, spec, &mutex) != LMX_OK) {
+    if (lmx_mutex_create(MPI_COMM_WORLD, NULL, &mutex) != LMX_OK) {
         lmx_error_set(error, "%s", lmx_last_error());
         return -1;
     }
+    lmx_error_set(how, "%s", lmx_how(mutex));
     lmx_mutex_guard(mutex, &count, sizeof count);
     for (int entry = 0; entry < ENTRIES; entry++) {
         if (lmx_mutex_timedlock(mutex, PATIENCE_SECONDS) != LMX_OK) {
@@ -103,12 +104,12 @@ static int try_lock(const char *spec, lmx_error *error)
 static int examine(void)
 {
     int rank, size, threads;
-    lmx_error error;
+    lmx_error error, how = {""};
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &threads);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     report(rank, size, threads);
-    int count = try_lock(threads < MPI_THREAD_MULTIPLE ? "progress=manual" : NULL, &error);
+    int count = try_lock(&how, &error);
     bool speaks =
         lmx_launch_is_sound(&(lmx_error){0}) ? rank == 0 : launcher_reports_wrong_launch();
     MPI_Finalize();
@@ -118,6 +119,7 @@ static int examine(void)
         printf("lock      FAILED: %s\n", error.text);
         return EXIT_VIOLATED;
     }
+    printf("way       %s\n", how.text);
     printf("lock      ok: %d entries, and no update lost\n", count);
     return EXIT_HELD;
 }

@@ -88,7 +88,11 @@ static int run_list(const options *o)
     if (!as_json && !only)
         puts(LMX_COHORT " (for lmx_mutex_create)\n  The ranks of a node take turns through shared "
                         "memory, and the nodes run a mutex algorithm.\n  Options: batch=N, and the "
-                        "algorithm, as in \"" LMX_COHORT " raymond batch=8\"\n");
+                        "algorithm, as in \"" LMX_COHORT " raymond batch=8\"\n\n"
+                        "one-sided (for a lock of any kind)\n  The ranks queue in MPI's windows, "
+                        "and need no helper thread.\n\n"
+                        "default (for a lock of any kind, and the same as naming nothing)\n  The "
+                        "library picks the fastest way for these ranks.\n");
     if (!as_json)
         puts("Each scenario is shown with its number of processes. Run one with \"lmx run NAME\".");
     return EXIT_HELD;

@@ -70,13 +70,10 @@ MODELLED(Comm_split, MPI_Comm comm, int colour, int key, MPI_Comm *made) { retur
 MODELLED(Comm_create, MPI_Comm comm, MPI_Group members, MPI_Comm *made) { return creation_of("MPI_Comm_create", comm, group_of(members), made), MPI_SUCCESS; }
 /* clang-format on */
 
-/* All ranks are on one node, but not for libmutex, which would then leave the scheduler for shared
- * memory. */
+/* All ranks are on one node. */
 MODELLED(Comm_split_type, MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *made)
 {
-    int colour = type == MPI_UNDEFINED                            ? MPI_UNDEFINED
-                 : communicator_is_ignored(communicator_of(comm)) ? me->rank
-                                                                  : 0;
+    int colour = type == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
     return split("MPI_Comm_split_type", comm, colour, key, made);
 }
 

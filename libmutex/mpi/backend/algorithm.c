@@ -338,10 +338,11 @@ static void declare(lmx_backend *backend, lmx_instance *lock)
 {
     algorithm *self = (algorithm *)backend;
     const lmx_narrator *narrator = &lmx_trace_of(lock)->narrator;
+    lmx_spec named = lmx_set_of(lock)->spec;
+    named.way = LMX_BY_MESSAGES;
     load(self, lock);
-    lmx_lock_trace_declare(lock,
-                           lmx_lock_info_of(&self->node, &lmx_set_of(lock)->spec, narrator->members,
-                                            &narrator->journal->log->strings));
+    lmx_lock_trace_declare(lock, lmx_lock_info_of(&self->node, &named, narrator->members,
+                                                  &narrator->journal->log->strings));
 }
 
 /* ---- Opening, and starting again ---- */

@@ -33,6 +33,10 @@ enum {
     LMX_NEEDS_SHARED_MEMORY = 4,
     LMX_NEEDS_ANSWERS = 8, /* from ranks that are busy: a helper thread, or progress=manual */
     LMX_NEEDS_FAULT_TOLERANCE = 16,
+    LMX_NEEDS_WINDOWS = 32,
+    /* A way may ask for these beyond its back ends, since it is the best only then. */
+    LMX_NEEDS_HELPER = 64,
+    LMX_NEEDS_NEIGHBOURS = 128, /* some node has several ranks */
 };
 
 /* How a rank stands with a lock. */
@@ -116,6 +120,8 @@ typedef struct lmx_component {
      * thread that has asked, and goes on with other work. */
     lmx_sight (*watch)(lmx_backend *self, lmx_instance *lock);
     void (*watch_later)(lmx_backend *self, lmx_instance *lock);
+    /* Below a cohort, `look` only reports. The rank that is next on its node takes the grant so. */
+    void (*poll)(lmx_backend *self, lmx_instance *lock);
 
     /* Both collective. The first adds a parcel to the cargo, and returns whether it has room on
      * this rank. If it has on all, the second gives the data parcel what rank 0 has at `data`. */
@@ -226,6 +232,7 @@ static inline void lmx_send_to_member(const lmx_backend *self, lmx_instance *loc
 }
 
 extern const lmx_component lmx_algorithm_component, lmx_copies_component, lmx_trying_component,
-    lmx_recovery_component, lmx_page_component, lmx_cohort_component;
+    lmx_recovery_component, lmx_page_component, lmx_cohort_component, lmx_far_cohort_component,
+    lmx_far_rank_component, lmx_far_queue_component, lmx_far_page_component, lmx_depot_component;
 
 #endif

@@ -3,7 +3,8 @@
  *
  * The state of that one is in shared memory too, under the page's spin lock. There is no leader:
  * whichever rank asks, leaves or gets a message takes the node's step. Messages name a rank that is
- * waiting, and so is sure to be looking at its inbox, and the answers go there.
+ * waiting, and so is sure to be looking at its inbox, and the answers go there. If the back end
+ * below sends no messages, the rank that is next on the node asks, and watches for the grant.
  */
 #include "core/registry.h"
 #include "mpi/backend/lock_trace.h"
@@ -56,24 +57,50 @@ static bool may_serve(lmx_page_backend *backend, lmx_instance *lock)
     if (ledger->units)
         return false;
     lmx_backend *below = act_for_node(self, lock, backend->rank);
-    lmx_status node = lmx_look(below, lock);
+    bool is_watched = below->offers & LMX_NEEDS_WATCHING;
+    int next = ledger->waiting ? (int)lmx_claims(ledger)->rank : LMX_NOBODY;
     lmx_grant whole = {{1}};
+    lmx_status node = lmx_look(below, lock);
+    if (node.phase == LMX_WAITING && is_watched && (next == LMX_NOBODY || next == backend->rank)) {
+        next == LMX_NOBODY ? LMX_DO(cancel, below, lock) : LMX_DO(poll, below, lock);
+        node = lmx_look(below, lock);
+    }
     if (node.held && !node.is_delayed &&
-        (!ledger->waiting || annex->entries >= lmx_set_of(lock)->spec.batch)) {
+        (next == LMX_NOBODY || annex->entries >= lmx_set_of(lock)->spec.batch)) {
         LMX_TELL(finish, below, lock, &whole);
         LMX_DO(release, below, lock, &whole);
         annex->entries = 0;
         node = lmx_look(below, lock);
     }
-    if (node.phase == LMX_IDLE && ledger->waiting) {
-        LMX_DO(request, act_for_node(self, lock, (int)lmx_claims(ledger)->rank), lock,
-               whole.request);
+    if (node.phase == LMX_IDLE && next != LMX_NOBODY && (!is_watched || next == backend->rank)) {
+        LMX_DO(request, act_for_node(self, lock, next), lock, whole.request);
         node = lmx_look(below, lock);
     }
+    act_for_node(self, lock, backend->rank); /* for the fence that has come */
     bool is_in = node.held && !node.is_delayed;
     assert(!is_in || ledger->waiting);
     annex->entries += is_in;
     return is_in;
+}
+
+static bool may_admit(lmx_page_backend *backend, lmx_instance *lock)
+{
+    lmx_backend *below = act_for_node((cohort *)backend, lock, backend->rank);
+    LMX_DO(request, below, lock, (lmx_request){1, .trying = true});
+    act_for_node((cohort *)backend, lock, backend->rank);
+    lmx_annex_of(backend, lock)->entries = lmx_look(below, lock).held;
+    return lmx_annex_of(backend, lock)->entries > 0;
+}
+
+static lmx_sight watch_for_node(lmx_backend *backend, lmx_instance *lock)
+{
+    lmx_page_backend *self = (lmx_page_backend *)backend;
+    lmx_sight sight = lmx_page_watch(backend, lock);
+    if (sight != LMX_KEEP_POLLING || LMX_DO(watch, backend->below, lock) != LMX_LOOK_NOW)
+        return sight;
+    lmx_page_begin_step(self, lock, LMX_NO_STEP);
+    lmx_page_end_step(self, lock);
+    return LMX_LOOK_NOW;
 }
 
 static void start(lmx_backend *backend, lmx_instance *lock)
@@ -127,17 +154,44 @@ static void declare(lmx_backend *self, lmx_instance *lock)
     lmx_lock_trace_declare(lock, info);
 }
 
-static lmx_backend *open_cohort(lmx_plan *plan)
+static cohort *open_for(lmx_plan *plan, lmx_sharing sharing, lmx_team nodes, int claims,
+                        size_t extra)
 {
     cohort *self = lmx_allocate(1, sizeof *self);
-    const lmx_nodes *nodes = &plan->set->ports.comm->nodes;
-    lmx_page_open(&self->page, plan, (size_t)nodes->count * sizeof(int));
-    self->page.may_serve = may_serve;
-    self->nodes =
-        (lmx_team){nodes->count, nodes->own, nodes->leaders, nodes->of_rank, .are_nodes = true};
+    lmx_page_open(&self->page, plan, sharing, claims, extra);
+    self->page.adds = (lmx_page_additions){.may_serve = may_serve, may_admit};
+    self->page.chain = nodes.own;
+    self->nodes = nodes;
     plan->team = &self->nodes;
-    plan->sharing = LMX_SHARED;
+    plan->sharing = sharing;
+    return self;
+}
+
+static lmx_team team_of(const lmx_nodes *nodes)
+{
+    return (lmx_team){nodes->count, nodes->own, nodes->leaders, nodes->of_rank, .are_nodes = true};
+}
+
+static lmx_backend *open_cohort(lmx_plan *plan)
+{
+    const lmx_nodes *nodes = &plan->set->ports.comm->nodes;
+    return &open_for(plan, LMX_SHARED, team_of(nodes), nodes->most_neighbours,
+                     (size_t)nodes->count * sizeof(int))
+                ->page.backend;
+}
+
+static lmx_backend *open_far_cohort(lmx_plan *plan)
+{
+    const lmx_nodes *nodes = &plan->set->ports.comm->nodes;
+    cohort *self = open_for(plan, LMX_SHARED, team_of(nodes), nodes->most_neighbours, 0);
+    self->page.serves_windows = true;
     return &self->page.backend;
+}
+
+static lmx_backend *open_far_rank(lmx_plan *plan)
+{
+    const lmx_comm *comm = plan->set->ports.comm;
+    return &open_for(plan, LMX_PRIVATE, (lmx_team){comm->size, comm->rank}, 1, 0)->page.backend;
 }
 
 const lmx_component lmx_cohort_component = {
@@ -159,4 +213,25 @@ const lmx_component lmx_cohort_component = {
     .watch = lmx_page_watch,
     .watch_later = watch_later,
     .declare = declare,
+};
+
+#define OVER_WINDOWS                                                                               \
+    .offers = LMX_CANCELS | LMX_TRIES | LMX_NEEDS_WATCHING, .free = lmx_page_free,                 \
+    .look = lmx_page_look, .request = lmx_page_request, .cancel = lmx_page_cancel,                 \
+    .take = lmx_page_take, .finish = finish, .release = lmx_page_release, .watch = watch_for_node, \
+    .declare = lmx_page_declare
+
+const lmx_component lmx_far_cohort_component = {
+    .name = "cohort over windows",
+    .needs = LMX_NEEDS_MUTEX | LMX_NEEDS_SHARED_MEMORY,
+    .open = open_far_cohort,
+    OVER_WINDOWS,
+};
+
+/* Each rank is a cohort by itself, with a page of its own. */
+const lmx_component lmx_far_rank_component = {
+    .name = "rank over windows",
+    .needs = LMX_NEEDS_MUTEX,
+    .open = open_far_rank,
+    OVER_WINDOWS,
 };

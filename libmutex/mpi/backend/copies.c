@@ -241,13 +241,7 @@ static void restart(lmx_backend *backend, lmx_instance *lock, const lmx_recovery
 
 static bool carry(lmx_backend *self, lmx_instance *lock, int which, size_t room, lmx_error *error)
 {
-    lmx_block books = {0};
-    if (!books_of(lock))
-        books = lmx_block_new(lmx_comm_of(lock), self->sharing, sizeof(bookkeeping), error);
-    bool has_room = lmx_cargo_add(lock, which, self->sharing, room, error);
-    if (books.at)
-        lock->cargo->bookkeeping = books;
-    return has_room && books_of(lock);
+    return lmx_cargo_add_with_books(lock, which, self->sharing, room, sizeof(bookkeeping), error);
 }
 
 /* Where a node has one copy, its other ranks only help to pass the data on. */

@@ -48,10 +48,23 @@ lmx_parcel *lmx_cargo_add(lmx_instance *lock, int which, lmx_sharing sharing, si
     return parcel;
 }
 
+bool lmx_cargo_add_with_books(lmx_instance *lock, int which, lmx_sharing sharing, size_t room,
+                              size_t book_bytes, lmx_error *error)
+{
+    lmx_block books = {0};
+    if (!lock->cargo || !lock->cargo->bookkeeping.at)
+        books = lmx_block_new(lmx_comm_of(lock), sharing, book_bytes, error);
+    bool has_room = lmx_cargo_add(lock, which, sharing, room, error);
+    if (books.at)
+        lock->cargo->bookkeeping = books;
+    return has_room && lock->cargo->bookkeeping.at;
+}
+
 void lmx_cargo_drop(lmx_instance *lock, int which)
 {
     lmx_block_free(&lock->cargo->blocks[which]);
     lock->cargo->parcels[which] = NULL;
+    lmx_block_free(&lock->cargo->stored[which]);
 }
 
 void lmx_cargo_free(lmx_instance *lock)

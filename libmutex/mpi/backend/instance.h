@@ -12,6 +12,7 @@ typedef struct {
     const char *name, *summary;
     unsigned chosen_for;                       /* a bit for each lmx_way_wanted */
     const struct lmx_component *components[4]; /* from the top down, and ended by NULL */
+    unsigned needs; /* beyond those of its back ends, if the library is to pick it unasked */
 } lmx_way;
 
 /* The locks of one creating call. All that is the same for each of them is here, once. */
@@ -19,6 +20,7 @@ typedef struct {
     lmx_port_owner ports; /* first, so that each lock finds its set through its port */
     lmx_spec spec;
     const lmx_way *way;
+    unsigned unmet_needs;        /* of better ways */
     struct lmx_backend *backend; /* the one on top */
     unsigned offers;             /* what that offers, as in backend.h */
     int count;
@@ -36,7 +38,8 @@ enum { LMX_DATA, LMX_SLEEPERS, LMX_PARCELS };
 typedef struct {
     lmx_parcel *parcels[LMX_PARCELS]; /* each may be NULL */
     lmx_block blocks[LMX_PARCELS];
-    lmx_block bookkeeping;  /* of the back end that moves them */
+    lmx_block stored[LMX_PARCELS]; /* in a window, if that is where they are kept */
+    lmx_block bookkeeping;         /* of the back end that moves them */
     uint64_t least_version; /* that a change must exceed; a restart after a death raises it */
 } lmx_cargo;
 
@@ -91,6 +94,12 @@ static inline uint64_t lmx_next_version(const lmx_cargo *cargo, const lmx_parcel
 /* The rank at which it starts, or LMX_UNSET to leave that to the layout. */
 int lmx_first_rank(const lmx_instance *lock);
 
+/* The rank whose window has its state. */
+static inline int lmx_home_of(const lmx_instance *lock)
+{
+    return lmx_first_rank(lock) == LMX_UNSET ? 0 : lmx_first_rank(lock);
+}
+
 /* Returned whole, so that lmx_label_of(lock).text can be an argument. */
 typedef struct {
     char text[LMX_LONGEST_NAME + 32];
@@ -105,6 +114,9 @@ lmx_label lmx_label_of(const lmx_instance *lock);
  * is no memory. Collective unless it is private. */
 lmx_parcel *lmx_cargo_add(lmx_instance *lock, int which, lmx_sharing sharing, size_t room,
                           lmx_error *error);
+/* The same, and gives the cargo so many bytes of bookkeeping if it has none. */
+bool lmx_cargo_add_with_books(lmx_instance *lock, int which, lmx_sharing sharing, size_t room,
+                              size_t book_bytes, lmx_error *error);
 void lmx_cargo_drop(lmx_instance *lock, int which);
 void lmx_cargo_free(lmx_instance *lock);
 

@@ -83,17 +83,13 @@ lmx_lock_info lmx_lock_info_without_messages(const lmx_instance *lock)
 {
     const lmx_set *set = lmx_set_of(lock);
     const lmx_lock_trace *trace = lmx_trace_of(lock);
-    lmx_text spec = {0};
-    lmx_spec_format(&set->spec, &spec);
-    lmx_lock_info info = {.algorithm =
-                              lmx_arena_string(&trace->narrator.journal->log->strings, spec.at),
+    lmx_lock_info info = {.algorithm = set->way->name,
                           .family = lmx_families[lmx_family_of(lock)].name,
                           .summary = set->way->summary,
                           .capacity = lmx_spec_capacity(&set->spec),
                           .cost = {0, -1},
                           .members = {lmx_comm_of(lock)->size, trace->world_ranks},
                           .first = trace->world_ranks[0]};
-    lmx_text_free(&spec);
     return info;
 }
 

@@ -32,8 +32,7 @@ void lmx_trace_note(const lmx_instance *lock, const char *format, ...) LMX_PRINT
 void lmx_trace_order(const lmx_instance *lock, lmx_event *event, uint64_t chain, uint64_t taken,
                      uint64_t given);
 
-/* For a lock in which the ranks run no algorithm among themselves. Its strings last until the next
- * flush. */
+/* For a lock in which the ranks run no algorithm among themselves. */
 lmx_lock_info lmx_lock_info_without_messages(const lmx_instance *lock);
 /* Describes the lock, from what `info` says of its algorithm. */
 void lmx_lock_trace_declare(const lmx_instance *lock, lmx_lock_info info);

@@ -35,18 +35,23 @@ static lmx_request asked_by(const lmx_visitor *own)
 
 /* ---- Steps ---- */
 
-static void await_page(lmx_page *page)
+static void await_page(const lmx_page_backend *self, const lmx_instance *lock, lmx_page *page)
 {
     do {
-        for (int spins = 1; READ(page->is_busy); spins++)
+        for (int spins = 1; READ(page->is_busy); spins++) {
+            if (self->serves_windows)
+                lmx_window_serve(lmx_comm_of(lock)->duplicate);
             spins % SPINS_BETWEEN_YIELDS ? lmx_relax() : (void)sched_yield();
+        }
     } while (atomic_exchange_explicit(&page->is_busy, true, memory_order_acquire));
 }
 
-static inline void lock_page(lmx_page *page)
+static inline lmx_page *lock_page(const lmx_page_backend *self, const lmx_instance *lock)
 {
+    lmx_page *page = lmx_page_of(self, lock);
     if (atomic_exchange_explicit(&page->is_busy, true, memory_order_acquire))
-        await_page(page);
+        await_page(self, lock, page);
+    return page;
 }
 
 static inline void unlock_page(lmx_page *page, uint64_t clock)
@@ -73,14 +78,15 @@ static inline void serve(lmx_page_backend *self, lmx_page *page)
 /* The steps on a page form a chain, which orders them for the verifier. */
 lmx_event *lmx_page_begin_step(lmx_page_backend *self, lmx_instance *lock, lmx_event_kind kind)
 {
-    lmx_page *page = lmx_page_of(self, lock);
-    lock_page(page);
+    lmx_page *page = lock_page(self, lock);
+    if (self->adds.begin)
+        self->adds.begin(self, lock);
     lmx_engine.clock = later(READ(page->clock), lmx_engine.clock) + (kind != LMX_NO_STEP);
     lmx_event *event =
         lmx_trace_of(lock) && kind != LMX_NO_STEP ? lmx_trace_event(lock, kind) : NULL;
     if (event) {
         uint64_t before = lmx_annex_of(self, lock)->steps++;
-        lmx_trace_order(lock, event, (uint64_t)lmx_comm_of(lock)->nodes.own, before, before + 1);
+        lmx_trace_order(lock, event, (uint64_t)self->chain, before, before + 1);
     }
     return event;
 }
@@ -105,7 +111,7 @@ static void trace_entry(lmx_page_backend *self, lmx_instance *lock, const lmx_vi
         lmx_narrate_result(&lmx_trace_of(lock)->narrator, event, lmx_ids_group(&self->picked));
 }
 
-/* A pool or a traced lock must be in a step for this. */
+/* This needs no step unless the lock is a pool, is traced, or has its page elsewhere. */
 static void go_in(lmx_page_backend *self, lmx_instance *lock)
 {
     lmx_visitor *own = lmx_state_of(&self->backend, lock);
@@ -120,11 +126,13 @@ static void go_in(lmx_page_backend *self, lmx_instance *lock)
 void lmx_page_end_step(lmx_page_backend *self, lmx_instance *lock)
 {
     lmx_page *page = lmx_page_of(self, lock);
-    if (!self->may_serve || self->may_serve(self, lock))
+    if (!self->adds.may_serve || self->adds.may_serve(self, lock))
         serve(self, page);
     if (lmx_trace_of(lock))
         lmx_lock_trace_flush(lock);
     unlock_page(page, lmx_engine.clock);
+    if (self->adds.end)
+        self->adds.end(self, lock);
 }
 
 /* ---- The operations ---- */
@@ -140,10 +148,11 @@ void lmx_page_look(lmx_backend *backend, lmx_instance *lock, lmx_status *status)
     lmx_page *page = lmx_page_of(self, lock);
     const lmx_visitor *own = lmx_state_of(backend, lock);
     if (own->phase == LMX_WAITING && is_served(page, own)) {
-        bool needs_step = lmx_trace_of(lock) || lmx_families[self->rules.family].has_items;
+        bool needs_step =
+            lmx_trace_of(lock) || lmx_families[self->rules.family].has_items || self->adds.begin;
         lmx_event *event = needs_step ? lmx_page_begin_step(self, lock, LMX_EVENT_NOTE) : NULL;
         if (event)
-            event->text = "its turn on the node has come";
+            event->text = "its turn has come";
         if (!needs_step)
             lmx_engine.clock = later(READ(page->clock), lmx_engine.clock) + 1;
         WRITE(page->awake, own->ticket + 1);
@@ -172,10 +181,12 @@ void lmx_page_request(lmx_backend *backend, lmx_instance *lock, lmx_request requ
     if (event) {
         lmx_event_set_request(event, request);
         event->partial = own->held;
-        event->text = "it joins its node's queue";
+        event->text = self->adds.may_serve ? "it joins its node's queue" : "it joins the queue";
     }
-    if (!self->may_serve && !page->ledger.waiting &&
-        lmx_ledger_admit(&page->ledger, self->rules, request)) {
+    bool is_open = !page->ledger.waiting &&
+                   (!self->adds.may_serve ||
+                    (request.trying && !page->ledger.units && self->adds.may_admit(self, lock)));
+    if (is_open && lmx_ledger_admit(&page->ledger, self->rules, request)) {
         note_entry(page, self->rank);
         go_in(self, lock);
     } else if (request.trying) {
@@ -236,7 +247,7 @@ void lmx_page_release(lmx_backend *backend, lmx_instance *lock, const lmx_grant 
     lmx_page_end_step(self, lock);
 }
 
-static void downgrade(lmx_backend *backend, lmx_instance *lock)
+void lmx_page_downgrade(lmx_backend *backend, lmx_instance *lock)
 {
     lmx_page_backend *self = (lmx_page_backend *)backend;
     lmx_visitor *own = lmx_state_of(backend, lock);
@@ -277,16 +288,16 @@ lmx_sight lmx_page_watch(lmx_backend *backend, lmx_instance *lock)
     return is_next && !READ(page->has_holder) ? LMX_KEEP_POLLING : LMX_NEEDS_NO_MESSAGE;
 }
 
-static bool find_holders(lmx_backend *backend, lmx_instance *lock, bool *holds)
+bool lmx_page_find_holders(lmx_backend *backend, lmx_instance *lock, bool *holds)
 {
     lmx_page_backend *self = (lmx_page_backend *)backend;
     lmx_page *page = lmx_page_of(self, lock);
-    lock_page(page);
+    lmx_page_begin_step(self, lock, LMX_NO_STEP);
     if (self->lists_holders)
         memcpy(holds, holders_of(self, lock), (size_t)lmx_comm_of(lock)->size * sizeof *holds);
     else
         holds[page->last_in] = page->ledger.units;
-    unlock_page(page, READ(page->clock));
+    lmx_page_end_step(self, lock);
     return true;
 }
 
@@ -300,9 +311,8 @@ static inline uint64_t tick_outside(lmx_page *page)
 static bool enter_fast(lmx_backend *backend, lmx_instance *lock, lmx_grant *grant)
 {
     lmx_page_backend *self = (lmx_page_backend *)backend;
-    lmx_page *page = lmx_page_of(self, lock);
     lmx_request request = grant->request;
-    lock_page(page);
+    lmx_page *page = lock_page(self, lock);
     uint64_t clock = tick_outside(page);
     bool is_in = !page->ledger.waiting && lmx_ledger_admit(&page->ledger, self->rules, request);
     if (is_in) {
@@ -320,8 +330,7 @@ static bool enter_fast(lmx_backend *backend, lmx_instance *lock, lmx_grant *gran
 static void leave_fast(lmx_backend *backend, lmx_instance *lock, const lmx_grant *grant)
 {
     lmx_page_backend *self = (lmx_page_backend *)backend;
-    lmx_page *page = lmx_page_of(self, lock);
-    lock_page(page);
+    lmx_page *page = lock_page(self, lock);
     lmx_ledger_leave(&page->ledger, grant->request.units);
     set_held(self, lock, 0);
     serve(self, page);
@@ -344,23 +353,40 @@ static bool fill(lmx_backend *self, lmx_instance *lock, const void *data)
     return true;
 }
 
-static void declare(lmx_backend *self, lmx_instance *lock)
+void lmx_page_declare(lmx_backend *self, lmx_instance *lock)
 {
     lmx_lock_trace_declare(lock, lmx_lock_info_without_messages(lock));
 }
 
-void lmx_page_open(lmx_page_backend *self, lmx_plan *plan, size_t extra)
+void lmx_page_open(lmx_page_backend *self, lmx_plan *plan, lmx_sharing sharing, int claims,
+                   size_t extra)
 {
     const lmx_spec *spec = &plan->set->spec;
     lmx_comm *comm = plan->set->ports.comm;
+    size_t count = (size_t)plan->set->count;
     self->rules = (lmx_rules){spec->algorithm->family, lmx_spec_capacity(spec)};
     self->rank = comm->rank;
-    self->annex_offset = sizeof(lmx_page) + (size_t)comm->nodes.most_neighbours * sizeof(lmx_claim);
-    self->page_size = lmx_round_up(self->annex_offset + sizeof(lmx_annex) + extra, LMX_CACHE_LINE);
+    self->page_size =
+        lmx_round_up(sizeof(lmx_page) + (size_t)claims * sizeof(lmx_claim), LMX_CACHE_LINE);
+    self->annex_size = lmx_round_up(sizeof(lmx_annex) + extra, sizeof(uint64_t));
     self->pages =
-        lmx_block_new(comm, LMX_SHARED, self->page_size * (size_t)plan->set->count, plan->error);
+        lmx_block_new(comm, sharing, (self->page_size + self->annex_size) * count, plan->error);
+    self->annexes = self->pages.at ? self->pages.at + self->page_size * count : NULL;
     self->backend.state_size = sizeof(lmx_visitor);
     plan->code = self->pages.at ? plan->code : LMX_ERR_MEMORY;
+}
+
+/* While anybody waits for a mutex, one rank has it and so is not among them. */
+void lmx_page_open_for_all(lmx_page_backend *self, lmx_plan *plan, lmx_sharing sharing)
+{
+    const lmx_spec *spec = &plan->set->spec;
+    const lmx_family_facts *family = &lmx_families[spec->algorithm->family];
+    int size = plan->set->ports.comm->size;
+    size_t items = family->has_items ? (size_t)spec->units / CHAR_BIT + 1 : 0;
+    self->lists_holders = !family->exclusive;
+    lmx_page_open(self, plan, sharing, size - family->exclusive,
+                  self->lists_holders ? (size_t)size + items : 0);
+    self->backend.offers = family->exclusive ? 0 : LMX_SHARES;
 }
 
 void lmx_page_free(lmx_backend *backend)
@@ -372,14 +398,8 @@ void lmx_page_free(lmx_backend *backend)
 static lmx_backend *open_page(lmx_plan *plan)
 {
     lmx_page_backend *self = lmx_allocate(1, sizeof *self);
-    const lmx_spec *spec = &plan->set->spec;
-    lmx_family family = spec->algorithm->family;
-    size_t items = lmx_families[family].has_items ? (size_t)spec->units / CHAR_BIT + 1 : 0;
-    self->lists_holders = items || lmx_is_shared(family, lmx_spec_capacity(spec));
-    lmx_page_open(self, plan,
-                  self->lists_holders ? (size_t)plan->set->ports.comm->size + items : 0);
-    self->backend.offers =
-        (lmx_families[family].exclusive ? 0 : LMX_SHARES) | (items ? 0 : LMX_HAS_FAST_PATH);
+    lmx_page_open_for_all(self, plan, LMX_SHARED);
+    self->backend.offers |= lmx_families[self->rules.family].has_items ? 0 : LMX_HAS_FAST_PATH;
     return &self->backend;
 }
 
@@ -394,12 +414,12 @@ const lmx_component lmx_page_component = {
     .cancel = lmx_page_cancel,
     .take = lmx_page_take,
     .release = lmx_page_release,
-    .downgrade = downgrade,
+    .downgrade = lmx_page_downgrade,
     .watch = lmx_page_watch,
     .carry = carry,
     .fill = fill,
-    .find_holders = find_holders,
-    .declare = declare,
+    .find_holders = lmx_page_find_holders,
+    .declare = lmx_page_declare,
     .enter_fast = enter_fast,
     .leave_fast = leave_fast,
 };

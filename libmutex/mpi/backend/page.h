@@ -1,7 +1,7 @@
 /* A lock's page: its ledger, in memory that the ranks of a node share.
  *
- * page.c is the back end for a lock on one node, which needs nothing else. cohort.c builds on it,
- * for several nodes.
+ * page.c is the back end for a lock on one node, which needs nothing else. Two others build on it:
+ * cohort.c for several nodes, and far_page.c for a page that lies in a window.
  */
 #ifndef LMX_PAGE_H
 #define LMX_PAGE_H
@@ -24,8 +24,8 @@ typedef struct {
     lmx_ledger ledger;
 } lmx_page;
 
-/* It comes after the claims. Then come a cohort's contacts, or else a flag for each rank that holds
- * and a bit for each item. */
+/* What few steps need. Then come a cohort's contacts, or else a flag for each rank that holds and a
+ * bit for each item. */
 typedef struct {
     uint64_t steps;   /* that were traced */
     int entries;      /* since the node was let in */
@@ -40,18 +40,32 @@ typedef struct {
     bool leaves_company; /* at its latest exit, another rank of the node was waiting */
 } lmx_visitor;
 
-typedef struct lmx_page_backend {
+typedef struct lmx_page_backend lmx_page_backend;
+
+/* What a back end that builds on the page adds to each step. Each may be NULL. */
+typedef struct {
+    void (*begin)(lmx_page_backend *self, lmx_instance *lock);
+    void (*end)(lmx_page_backend *self, lmx_instance *lock);
+    /* At the end of a step: whether a waiter may be let in. */
+    bool (*may_serve)(lmx_page_backend *self, lmx_instance *lock);
+    /* If there is a may_serve: whether a try may be let in, while nobody is inside or waits. */
+    bool (*may_admit)(lmx_page_backend *self, lmx_instance *lock);
+} lmx_page_additions;
+
+struct lmx_page_backend {
     lmx_backend backend;
+    lmx_page_additions adds;
     lmx_rules rules;
-    lmx_block pages;
-    size_t annex_offset, page_size;
+    lmx_block pages; /* of all its locks, and then their annexes */
+    char *annexes;
+    size_t page_size, annex_size;
     int rank;
+    int chain;            /* tells this page from those of other nodes, in a trace */
     bool lists_holders;   /* since there may be several */
+    bool serves_windows;  /* a step may wait for this rank's MPI, so it must not just spin */
     uint32_t last_served; /* that a waiter has seen */
     lmx_ids picked;       /* the items of the latest grant */
-    /* For a cohort: whether the node may let a rank in now. It is called in each step. */
-    bool (*may_serve)(struct lmx_page_backend *self, lmx_instance *lock);
-} lmx_page_backend;
+};
 
 static inline lmx_page *lmx_page_of(const lmx_page_backend *self, const lmx_instance *lock)
 {
@@ -60,11 +74,14 @@ static inline lmx_page *lmx_page_of(const lmx_page_backend *self, const lmx_inst
 
 static inline lmx_annex *lmx_annex_of(const lmx_page_backend *self, const lmx_instance *lock)
 {
-    return (lmx_annex *)((char *)lmx_page_of(self, lock) + self->annex_offset);
+    return (lmx_annex *)(self->annexes + (size_t)lock->place * self->annex_size);
 }
 
-/* `self` is zeros, and `extra` is how many bytes follow the annex. */
-void lmx_page_open(lmx_page_backend *self, lmx_plan *plan, size_t extra);
+/* `self` is zeros. So many ranks may wait at once, and `extra` bytes follow the annex. The second
+ * is for a page that serves all ranks, and so any kind of lock. */
+void lmx_page_open(lmx_page_backend *self, lmx_plan *plan, lmx_sharing sharing, int claims,
+                   size_t extra);
+void lmx_page_open_for_all(lmx_page_backend *self, lmx_plan *plan, lmx_sharing sharing);
 void lmx_page_free(lmx_backend *self);
 
 /* A step takes the spin lock, and its end lets in whoever may come in. If the lock is traced, the
@@ -73,12 +90,15 @@ void lmx_page_free(lmx_backend *self);
 lmx_event *lmx_page_begin_step(lmx_page_backend *self, lmx_instance *lock, lmx_event_kind kind);
 void lmx_page_end_step(lmx_page_backend *self, lmx_instance *lock);
 
-/* The operations that a cohort has too. */
+/* The operations. */
 void lmx_page_look(lmx_backend *self, lmx_instance *lock, lmx_status *status);
 void lmx_page_request(lmx_backend *self, lmx_instance *lock, lmx_request request);
 void lmx_page_cancel(lmx_backend *self, lmx_instance *lock);
 void lmx_page_take(lmx_backend *self, lmx_instance *lock, lmx_grant *grant);
 void lmx_page_release(lmx_backend *self, lmx_instance *lock, const lmx_grant *grant);
+void lmx_page_downgrade(lmx_backend *self, lmx_instance *lock);
 lmx_sight lmx_page_watch(lmx_backend *self, lmx_instance *lock);
+bool lmx_page_find_holders(lmx_backend *self, lmx_instance *lock, bool *holds);
+void lmx_page_declare(lmx_backend *self, lmx_instance *lock);
 
 #endif

@@ -11,20 +11,43 @@
 
 #define FOR(wanted) (1U << (wanted))
 
-/* The best comes first. */
+#define COHORT_ON_MESSAGES                                                                         \
+    LMX_COHORT,                                                                                    \
+        "The ranks of a node take turns through shared memory, and only the nodes send messages."
+#define MESSAGES "messages", "The ranks run the algorithm on messages."
+#define ONE_SIDED "one-sided MPI", "The ranks queue in MPI's windows, where no rank need answer."
+
+/* The best comes first. Without a helper thread, messages come last: they work only if the program
+ * keeps answering. */
 static const lmx_way ways[] = {
     {"shared memory",
      "The ranks take turns through the memory that they share, and send no message.",
-     FOR(LMX_BY_COHORT),
+     FOR(LMX_ANY_WAY) | FOR(LMX_BY_COHORT),
      {&lmx_page_component}},
-    {"cohort",
-     "The ranks of a node take turns through shared memory, and only the nodes send messages.",
-     FOR(LMX_BY_COHORT),
-     {&lmx_cohort_component, &lmx_copies_component, &lmx_algorithm_component}},
-    {"messages",
-     "The ranks run the algorithm on messages.",
-     FOR(LMX_BY_MESSAGES),
-     {&lmx_copies_component, &lmx_algorithm_component}},
+    {COHORT_ON_MESSAGES,
+     FOR(LMX_ANY_WAY) | FOR(LMX_BY_COHORT),
+     {&lmx_cohort_component, &lmx_copies_component, &lmx_algorithm_component},
+     LMX_NEEDS_HELPER | LMX_NEEDS_NEIGHBOURS},
+    {MESSAGES,
+     FOR(LMX_ANY_WAY) | FOR(LMX_BY_MESSAGES),
+     {&lmx_copies_component, &lmx_algorithm_component},
+     LMX_NEEDS_HELPER},
+    {"one-sided MPI between nodes",
+     "The ranks of a node take turns through shared memory, and the nodes queue in MPI's windows.",
+     FOR(LMX_ANY_WAY) | FOR(LMX_ONE_SIDED),
+     {&lmx_far_cohort_component, &lmx_depot_component, &lmx_far_queue_component},
+     LMX_NEEDS_NEIGHBOURS},
+    {ONE_SIDED,
+     FOR(LMX_ANY_WAY) | FOR(LMX_ONE_SIDED),
+     {&lmx_far_rank_component, &lmx_depot_component, &lmx_far_queue_component}},
+    {ONE_SIDED,
+     FOR(LMX_ANY_WAY) | FOR(LMX_ONE_SIDED),
+     {&lmx_depot_component, &lmx_far_page_component}},
+    {COHORT_ON_MESSAGES,
+     FOR(LMX_ANY_WAY),
+     {&lmx_cohort_component, &lmx_copies_component, &lmx_algorithm_component},
+     LMX_NEEDS_NEIGHBOURS},
+    {MESSAGES, FOR(LMX_ANY_WAY), {&lmx_copies_component, &lmx_algorithm_component}},
 };
 
 /* From the top down. Each goes on top of any way that lacks something which it offers, if the lock
@@ -62,38 +85,41 @@ unsigned lmx_way_needs(const lmx_way *way)
 typedef struct {
     lmx_comm *comm;
     const lmx_spec *spec;
-    lmx_circumstances known;
+    int64_t muteness;
     lmx_error *error;
 } inquiry;
 
 #define UNMET(code, ...) (lmx_error_set(i->error, __VA_ARGS__), code)
 
-#ifdef OPEN_MPI
-#define DEFAULT_LEVEL "OMPI_MPI_THREAD_LEVEL=3"
-#else
-#define DEFAULT_LEVEL "MPIR_CVAR_DEFAULT_THREAD_LEVEL=MPI_THREAD_MULTIPLE"
-#endif
-
-bool lmx_can_answer(const lmx_spec *spec)
+int64_t lmx_muteness(const lmx_spec *spec)
 {
-    return spec->progress == LMX_PROGRESS_MANUAL || lmx_engine.thread_level == MPI_THREAD_MULTIPLE;
+    return spec->progress == LMX_PROGRESS_MANUAL           ? LMX_ANSWERS_BY_HAND
+           : lmx_engine.thread_level < MPI_THREAD_MULTIPLE ? LMX_CANNOT_ANSWER
+                                                           : LMX_HAS_HELPER;
 }
 
+static int has_helper(const inquiry *i)
+{
+    return i->muteness == LMX_HAS_HELPER ? LMX_OK : LMX_ERR_THREADS;
+}
+
+/* It does not advise progress=manual, with which a rank that waits in MPI stops all the others. */
 static int has_answers(const inquiry *i)
 {
-    if (i->known.all_can_answer)
+    if (i->muteness != LMX_CANNOT_ANSWER)
         return LMX_OK;
-    if (!lmx_world_is_up())
-        return UNMET(LMX_ERR_THREADS,
-                     "the helper thread, which answers while this rank is busy, needs "
-                     "MPI_THREAD_MULTIPLE; set \"thread_level\" to that in the info for C's "
-                     "MPI_Session_init, or do without the helper by progress=manual");
+    const lmx_spec *spec = i->spec;
+    bool is_named = spec->way != LMX_ANY_WAY;
     return UNMET(
         LMX_ERR_THREADS,
-        "the helper thread, which answers while this rank is busy, needs MPI_THREAD_MULTIPLE; "
-        "start MPI by MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided), or do "
-        "without the helper by progress=manual. Only if the program calls plain MPI_Init, "
-        "setting " DEFAULT_LEVEL " works too");
+        "%s needs MPI_THREAD_MULTIPLE, for a thread that answers while this rank is busy; %s%s",
+        is_named        ? spec->algorithm->name
+        : spec->survive ? "survive=yes"
+                        : "MPI has no windows between these nodes, so the lock",
+        lmx_world_is_up() ? "replace MPI_Init by: int provided; MPI_Init_thread(&argc, &argv, "
+                            "MPI_THREAD_MULTIPLE, &provided);"
+                          : "set \"thread_level\" to that in the info for MPI_Session_init.",
+        is_named && !spec->survive ? " Or name no algorithm, in the spec or in LMX_ALGORITHM" : "");
 }
 
 static int is_a_mutex(const inquiry *i)
@@ -123,9 +149,7 @@ static int find_nodes(const inquiry *i)
 static int is_one_node(const inquiry *i)
 {
     int code = find_nodes(i);
-    return code || i->comm->nodes.count == 1
-               ? code
-               : UNMET(LMX_ERR_SPEC, "the ranks are on %d nodes", i->comm->nodes.count);
+    return code || i->comm->nodes.count == 1 ? code : LMX_ERR_SPEC;
 }
 
 static int has_shared_memory(const inquiry *i)
@@ -135,51 +159,97 @@ static int has_shared_memory(const inquiry *i)
         return code;
     if (i->comm->nodes.most_neighbours > LMX_MOST_CLAIMS)
         return UNMET(LMX_ERR_SPEC, "at most %d ranks of a node can share memory", LMX_MOST_CLAIMS);
-    return lmx_blocks_can_be_shared(i->comm, i->error) ? LMX_OK : LMX_ERR_MEMORY;
+    return lmx_blocks_work(i->comm, LMX_SHARED, i->error) ? LMX_OK : LMX_ERR_MEMORY;
 }
 
-/* Those that need no collective call come first. */
+static int has_neighbours(const inquiry *i)
+{
+    int code = find_nodes(i);
+    return code || i->comm->nodes.most_neighbours > 1 ? code : LMX_ERR_SPEC;
+}
+
+static int has_windows(const inquiry *i)
+{
+    if (lmx_blocks_work(i->comm, LMX_IN_WINDOW, i->error))
+        return LMX_OK;
+    lmx_error_append(i->error, "; leave out \"one-sided\", and start MPI by MPI_Init_thread(&argc, "
+                               "&argv, MPI_THREAD_MULTIPLE, &provided)");
+    return LMX_ERR_MPI;
+}
+
+/* Those that need no collective call come first. `unmet` is a reason to pick a later way. */
 static const struct {
     unsigned need;
     int (*test)(const inquiry *i);
+    const char *unmet;
 } tests[] = {
     {LMX_NEEDS_MUTEX, is_a_mutex},
     {LMX_NEEDS_FAULT_TOLERANCE, has_fault_tolerance},
+    {LMX_NEEDS_HELPER, has_helper, "it may have no helper thread"},
     {LMX_NEEDS_ANSWERS, has_answers},
-    {LMX_NEEDS_ONE_NODE, is_one_node},
-    {LMX_NEEDS_SHARED_MEMORY, has_shared_memory},
+    {LMX_NEEDS_ONE_NODE, is_one_node, "its ranks are on several nodes"},
+    {LMX_NEEDS_NEIGHBOURS, has_neighbours, "no two of its ranks share a node"},
+    {LMX_NEEDS_SHARED_MEMORY, has_shared_memory, "its ranks cannot share memory"},
+    {LMX_NEEDS_WINDOWS, has_windows, "MPI has no windows between its ranks"},
 };
 
-static int try_way(const lmx_way *way, const inquiry *i)
+/* Adds a need that is not met to *unmet. */
+static int try_way(const lmx_way *way, const inquiry *i, unsigned *unmet)
 {
     const lmx_component *layers[MOST_LAYERS];
     int count = list_layers(way, i->spec, layers), code = LMX_OK;
-    unsigned needs = 0;
+    unsigned needs = way->needs & (i->spec->way == LMX_ANY_WAY     ? ~0U
+                                   : i->spec->way == LMX_ONE_SIDED ? LMX_NEEDS_NEIGHBOURS
+                                                                   : 0);
     for (int layer = 0; layer < count; layer++) {
         const char *why = layers[layer]->unfit ? layers[layer]->unfit(i->spec) : NULL;
         if (why)
             return UNMET(LMX_ERR_SPEC, "%s", why);
         needs |= layers[layer]->needs;
     }
-    if (needs & LMX_NEEDS_FAULT_TOLERANCE && needs & LMX_NEEDS_SHARED_MEMORY)
-        return UNMET(
-            LMX_ERR_SPEC,
-            "survive=yes does not go with " LMX_COHORT
-            ", since a rank may die halfway through a step in shared memory; leave one out");
+    if (needs & LMX_NEEDS_FAULT_TOLERANCE && needs & (LMX_NEEDS_SHARED_MEMORY | LMX_NEEDS_WINDOWS))
+        return UNMET(LMX_ERR_SPEC,
+                     "survive=yes does not go with %s, where a rank may die halfway through a "
+                     "step; leave one out",
+                     lmx_way_words[i->spec->way]);
+    if (needs & *unmet & (LMX_NEEDS_SHARED_MEMORY | LMX_NEEDS_WINDOWS)) /* those tests are slow */
+        return needs & *unmet & LMX_NEEDS_WINDOWS ? LMX_ERR_MPI : LMX_ERR_MEMORY;
     for (int test = 0; test < LMX_LENGTH(tests) && !code; test++)
-        code = needs & tests[test].need ? tests[test].test(i) : LMX_OK;
+        if (needs & tests[test].need && (code = tests[test].test(i)))
+            *unmet |= tests[test].need;
     return code;
 }
 
-int lmx_way_choose(lmx_comm *comm, const lmx_spec *spec, lmx_circumstances known,
-                   const lmx_way **way, lmx_error *error)
+int lmx_way_choose(lmx_set *set, lmx_comm *comm, int64_t muteness, lmx_error *error)
 {
+    inquiry i = {comm, &set->spec, muteness, error};
     int code = LMX_ERR_SPEC;
-    for (*way = ways; *way < ways + LMX_LENGTH(ways); ++*way)
-        if ((*way)->chosen_for & FOR(spec->way) &&
-            (code = try_way(*way, &(inquiry){comm, spec, known, error})) == LMX_OK)
+    for (set->way = ways; set->way < ways + LMX_LENGTH(ways); set->way++)
+        if (set->way->chosen_for & FOR(set->spec.way) &&
+            (code = try_way(set->way, &i, &set->unmet_needs)) == LMX_OK)
             break;
     return code;
+}
+
+void lmx_way_explain(const lmx_set *set, lmx_text *text)
+{
+    const char *joint = ", since ";
+    lmx_text_add(text, set->way->name);
+    if (lmx_way_needs(set->way) & LMX_NEEDS_ANSWERS)
+        lmx_text_printf(text, " (%s)", set->spec.algorithm->name);
+    if (set->spec.way != LMX_ANY_WAY)
+        lmx_text_add(text, ", as it was asked to");
+    else if (set->spec.survive)
+        lmx_text_add(text, ", since it must survive deaths");
+    else if (!set->unmet_needs)
+        lmx_text_add(text, ", since all its ranks are on one node");
+    else
+        for (int test = LMX_LENGTH(tests) - 1; test >= 0; test--) {
+            if (set->unmet_needs & tests[test].need && tests[test].unmet) {
+                lmx_text_printf(text, "%s%s", joint, tests[test].unmet);
+                joint = ", and ";
+            }
+        }
 }
 
 /* ---- The stack ---- */

@@ -4,18 +4,16 @@
 
 #include "mpi/backend/backend.h"
 
-/* What the ranks have found out about each other while they agreed on the spec. */
-typedef struct {
-    bool all_can_answer; /* see lmx_can_answer */
-} lmx_circumstances;
+/* Whether a rank can answer others while its program is busy. */
+enum { LMX_HAS_HELPER, LMX_ANSWERS_BY_HAND, LMX_CANNOT_ANSWER };
+int64_t lmx_muteness(const lmx_spec *spec);
 
-/* Whether this rank can answer others while its program is busy, or has said that it need not. */
-bool lmx_can_answer(const lmx_spec *spec);
-
-/* Collective, and may block. Gives the best way whose needs are met, and the same on every rank. If
- * there is none, it returns a code of libmutex.h. */
-int lmx_way_choose(lmx_comm *comm, const lmx_spec *spec, lmx_circumstances known,
-                   const lmx_way **way, lmx_error *error);
+/* Collective, and may block. Gives the set the best way for its spec whose needs are met, and the
+ * same on every rank. If there is none, it returns a code of libmutex.h. `muteness` is the highest
+ * of all ranks. */
+int lmx_way_choose(lmx_set *set, lmx_comm *comm, int64_t muteness, lmx_error *error);
+/* Adds such words as "shared memory, since all its ranks are on one node". */
+void lmx_way_explain(const lmx_set *set, lmx_text *text);
 unsigned lmx_way_needs(const lmx_way *way);
 
 /* Collective, and may block. Stacks the back ends of the set's way. It returns a code of

@@ -48,25 +48,25 @@ static void blame_departure(lmx_call *call, lmx_comm *comm, const char *terms, i
     call->must_abort = true; /* that rank cannot come back, and is about to end the job */
 }
 
-bool lmx_agree(lmx_call *call, lmx_comm *comm, const char *terms, bool *any)
+bool lmx_agree(lmx_call *call, lmx_comm *comm, const char *terms, int64_t *most)
 {
     /* The last two name the lowest such rank, counted back from the size, or are 0. */
-    enum { FAILED, HIGHEST, MINUS_LOWEST, ANY, LEAVES, STAYS };
+    enum { FAILED, HIGHEST, MINUS_LOWEST, MOST, LEAVES, STAYS };
     int64_t fingerprint = (int64_t)(lmx_hash(terms, strlen(terms), 0) >> 1);
-    int64_t all[LMX_MOST_REDUCED] = {call->code, fingerprint, -fingerprint, any && *any};
+    int64_t all[LMX_MOST_REDUCED] = {call->code, fingerprint, -fingerprint, most ? *most : 0};
     all[call->is_final || call->bails_out ? LEAVES : STAYS] = comm->size - comm->rank;
     lmx_maximum(comm, all, LMX_MOST_REDUCED);
     bool differ = all[HIGHEST] != -all[MINUS_LOWEST], some_leave = all[LEAVES] && all[STAYS];
     if (differ && some_leave && lmx_comm_survives(comm)) {
         if (!call->is_final && !call->bails_out)
-            return lmx_agree(call, comm, terms, any);
+            return lmx_agree(call, comm, terms, most);
         lmx_warn(
             "%s: the other ranks go on, so this one counts as dead, and kills itself to say so",
             call->name);
         lmx_die();
     }
-    if (any)
-        *any = all[ANY];
+    if (most)
+        *most = all[MOST];
     if (differ && some_leave && !all[FAILED]) {
         blame_departure(call, comm, terms, comm->size - (int)all[LEAVES],
                         comm->size - (int)all[STAYS]);

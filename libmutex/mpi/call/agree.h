@@ -5,10 +5,10 @@
 #include "mpi/call/call.h"
 
 /* `terms` says what this rank is doing, as in "frees lock 3". The call fails on every rank, with
- * one message, if it has failed on any or if the terms differ. If `any` is not NULL, *any
- * becomes the logical OR of all the ranks' *any.
+ * one message, if it has failed on any or if the terms differ. If `most` is not NULL, *most
+ * becomes the largest of all the ranks' *most.
  *
  * Where deaths are survived, a rank that is leaving while the others go on dies here instead. */
-bool lmx_agree(lmx_call *call, lmx_comm *comm, const char *terms, bool *any);
+bool lmx_agree(lmx_call *call, lmx_comm *comm, const char *terms, int64_t *most);
 
 #endif

@@ -98,6 +98,7 @@ static void leave_with_error(lmx_call *call)
 
 int lmx_call_end(lmx_call *call)
 {
+    lmx_is_barred_from_mpi = false;
     if (!lmx_is_forked)
         lmx_helper_unpark();
     if (call->code == LMX_OK || call->handled || !lmx_is_error(call->code))
@@ -154,18 +155,22 @@ bool lmx_call_has_mpi(lmx_call *call)
     MPI_Initialized(&started);
     return lmx_engine.comms || lmx_world_is_up() ||
            lmx_call_fail(call, LMX_ERR_MPI, "%s",
-                         started
-                             ? "MPI has been finalised; make this call before MPI_Finalize"
-                             : "MPI is not initialised; first call MPI_Init_thread(&argc, &argv, "
-                               "MPI_THREAD_MULTIPLE, &provided)");
+                         started ? "MPI has been finalised; make this call before MPI_Finalize"
+                                 : "MPI is not initialised; first call MPI_Init(&argc, &argv)");
+}
+
+static lmx_thread_id main_thread;
+
+bool lmx_thread_may_call_mpi(void)
+{
+    return lmx_engine.thread_level >= MPI_THREAD_SERIALIZED || main_thread == lmx_this_thread.id;
 }
 
 bool lmx_call_has_thread(lmx_call *call)
 {
-    static lmx_thread_id main_thread;
     if (lmx_is_forked)
         return false;
-    if (lmx_engine.thread_level >= MPI_THREAD_SERIALIZED || main_thread == lmx_this_thread.id)
+    if (lmx_thread_may_call_mpi())
         return true;
     int is_main = !main_thread;
     lmx_query_thread(&lmx_engine.thread_level);

@@ -26,10 +26,11 @@ struct lmx_call {
     bool has_no_caller;  /* likewise, but if the handler lets the job go on, it is only printed */
     bool returns_error;  /* where the handler would end the job */
     bool must_finish;    /* its wait for a lock is never interrupted or cancelled */
-    bool is_final;       /* it is part of MPI_Finalize */
-    bool bails_out;      /* it is part of lmx_free_async */
-    int cancel_state;    /* that the program had set for the thread */
-    lmx_undo undo;       /* of what the call has done before the wait that it is in */
+    bool is_collective;
+    bool is_final;    /* it is part of MPI_Finalize */
+    bool bails_out;   /* it is part of lmx_free_async */
+    int cancel_state; /* that the program had set for the thread */
+    lmx_undo undo;    /* of what the call has done before the wait that it is in */
 };
 
 /* Every public function runs between these two, and pthread_cancel has no effect there. The second
@@ -45,6 +46,8 @@ void lmx_call_test_cancel(lmx_call *call, lmx_undo undo);
 bool lmx_call_has_mpi(lmx_call *call);
 /* Whether MPI's thread level lets this thread call MPI. */
 bool lmx_call_has_thread(lmx_call *call);
+/* The same with no error and no call of MPI's, once the main thread has created a lock. */
+bool lmx_thread_may_call_mpi(void);
 /* For a communicator that the program passes. Later errors go to its error handler. */
 bool lmx_call_has_communicator(lmx_call *call, MPI_Comm comm);
 bool lmx_call_has_pointer(lmx_call *call, const void *pointer, const char *what);

@@ -49,6 +49,7 @@ lmx_call lmx_call_begin_collective(const char *name)
 {
     lmx_call call = lmx_call_begin(name);
     lmx_waiter waiter = {LMX_NEVER, .kind = LMX_FOR_RANKS, .behind_a_thread = true};
+    call.is_collective = true;
     if (call.code)
         return call;
     while (under_way)

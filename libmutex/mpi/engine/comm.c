@@ -106,6 +106,7 @@ static void close_comm(lmx_comm *comm)
     /* A keyval does not outlive the last session. */
     if (!lmx_engine.comms && !lmx_world_is_up())
         MPI_Comm_free_keyval(key);
+    lmx_blocks_close(comm);
     lmx_engine_before_blocking();
     lmx_channel_close(comm->channel);
     lmx_engine_after_blocking();
@@ -113,7 +114,6 @@ static void close_comm(lmx_comm *comm)
         lmx_mailbox_close(comm);
     lmx_comm_free_ports(comm);
     free(comm->deaths.is_dead);
-    lmx_blocks_close(comm);
     lmx_nodes_free(&comm->nodes);
     for (int kind = 0; kind < LMX_PLACED_KINDS; kind++)
         free((void *)comm->placed[kind].links.ranks);

@@ -7,6 +7,7 @@
 enum { MOST_IN_ONE_DRAIN = 1024 };
 
 lmx_engine_state lmx_engine;
+_Thread_local bool lmx_is_barred_from_mpi;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -71,7 +72,7 @@ void lmx_engine_after_blocking(void)
 lmx_activity lmx_engine_poll(void)
 {
     lmx_activity most = LMX_NOTHING;
-    for (lmx_comm *comm = lmx_engine.comms; comm; comm = comm->next) {
+    for (lmx_comm *comm = lmx_engine.comms; comm && !lmx_is_barred_from_mpi; comm = comm->next) {
         lmx_activity found = lmx_comm_poll(comm);
         most = found > most ? found : most;
     }

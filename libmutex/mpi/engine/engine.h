@@ -26,6 +26,10 @@ typedef struct {
 
 extern lmx_engine_state lmx_engine;
 
+/* Set while a thread that may not call MPI uses a lock that needs none. Its polls then do nothing.
+ */
+extern _Thread_local bool lmx_is_barred_from_mpi;
+
 /* For the fast path: makes the process's clock at least `least`. Needs no mutex. */
 static inline void lmx_raise_clock(uint64_t least)
 {

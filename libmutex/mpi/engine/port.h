@@ -59,6 +59,9 @@ struct lmx_port {
 /* The layouts that follow the hardware: each kind of tree, and then these. */
 enum { LMX_PLACED_RING = LMX_STAR + 1, LMX_PLACED_GRID, LMX_PLACED_KINDS };
 
+/* Where a block of memory is: see blocks.h. */
+typedef enum { LMX_PRIVATE, LMX_SHARED, LMX_IN_WINDOW } lmx_sharing;
+
 /* The library's side of one of the program's communicators. The locks that survive deaths have a
  * second one to themselves. */
 struct lmx_comm {
@@ -78,9 +81,9 @@ struct lmx_comm {
     LMX_ARRAY(uint32_t) vacancies;
     lmx_heap timers; /* of port numbers; an entry is stale unless it matches timer_due */
 
-    lmx_position placed[LMX_PLACED_KINDS]; /* by hardware; zeros until a lock needs one */
-    lmx_nodes nodes;                       /* likewise */
-    struct lmx_segment *shared;            /* of which the next shared block will be a part */
+    lmx_position placed[LMX_PLACED_KINDS];           /* by hardware; zeros until a lock needs one */
+    lmx_nodes nodes;                                 /* likewise */
+    struct lmx_segment *segments[LMX_IN_WINDOW + 1]; /* that blocks.c cuts from next */
 
     /* These are the same on every rank. */
     int64_t locks_made;

@@ -142,7 +142,7 @@ bool lmx_wait_turn(lmx_waiter *waiter)
     lmx_activity found = lmx_engine_poll();
     if (waiter->comm && waiter->comm->failure)
         return false;
-    if (blocks && !found)
+    if (blocks && !found && !lmx_is_barred_from_mpi)
         block(waiter);
     bool early = waiter->usual > LASTING_WAIT && waiter->waited < POLLING_TIME &&
                  waiter->waited < waiter->usual / 100 * EARLY_PERCENT;

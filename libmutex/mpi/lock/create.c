@@ -76,10 +76,10 @@ static void prepare(lmx_call *call, lmx_spec *spec, const char *text, lmx_lock_o
 }
 
 static bool agree_on_spec(lmx_call *call, lmx_comm *comm, const lmx_spec *spec, int count,
-                          lmx_circumstances *known)
+                          int64_t *muteness)
 {
     lmx_text terms = {0};
-    bool any_is_mute = !lmx_can_answer(spec);
+    *muteness = lmx_muteness(spec);
     lmx_text_printf(&terms, count > 1 ? "creates %d of \"" : "creates \"", count);
     if (!call->code) {
         lmx_spec_format(spec, &terms);
@@ -87,8 +87,7 @@ static bool agree_on_spec(lmx_call *call, lmx_comm *comm, const lmx_spec *spec, 
                         spec->layout == LMX_LAYOUT_RANK ? " layout=rank" : "",
                         spec->name[0] ? " name=" : "", spec->name);
     }
-    bool agreed = lmx_agree(call, comm, terms.at, &any_is_mute);
-    known->all_can_answer = !any_is_mute;
+    bool agreed = lmx_agree(call, comm, terms.at, muteness);
     lmx_text_free(&terms);
     return agreed;
 }
@@ -169,6 +168,12 @@ static void start_tracing(lmx_lock_set *set)
         if (lmx_trace_of(lock))
             LMX_DO(declare, set->base.backend, lock);
     }
+    if (set->base.spec.way != LMX_ANY_WAY || set->base.first_index || set->base.ports.comm->rank)
+        return;
+    lmx_text how = {0};
+    lmx_way_explain(&set->base, &how);
+    lmx_trace_note(&set->locks->base, "the lock works by %s", how.at);
+    lmx_text_free(&how);
 }
 
 static void hand_out(lmx_lock_set *set, void **handles)
@@ -197,7 +202,7 @@ static void open_locks(lmx_call *call, lmx_comm *comm, lmx_lock_set model, lmx_l
         LMX_PUSH(sets, open_set(call, comm, &model, order.kind));
     /* A lock must be in the trace before it gets a message, and none may be sent before every rank
      * can take it. So only a traced lock needs both. */
-    bool is_traced = lmx_trace_journal();
+    int64_t is_traced = lmx_trace_journal() != NULL;
     if (lmx_agree(call, comm, "has made its locks", &is_traced)) {
         comm->locks_made += order.count;
         comm->next_lock_id += order.count;
@@ -218,7 +223,7 @@ void lmx_locks_create(lmx_call *call, MPI_Comm original, const char *text, lmx_l
 {
     lmx_lock_set model = {0};
     const lmx_spec *spec = &model.base.spec;
-    lmx_circumstances known;
+    int64_t muteness;
     lmx_error error;
     if (order.count)
         memset(order.handles, 0, (size_t)order.count * sizeof(void *));
@@ -226,10 +231,10 @@ void lmx_locks_create(lmx_call *call, MPI_Comm original, const char *text, lmx_l
     if (!comm)
         return;
     prepare(call, &model.base.spec, text, order, comm->size);
-    if (agree_on_spec(call, comm, spec, order.count, &known)) {
+    if (agree_on_spec(call, comm, spec, order.count, &muteness)) {
         if (!spec->survive && lmx_comm_survives(comm))
             comm = open_side(call, original, false);
-        int code = comm ? lmx_way_choose(comm, spec, known, &model.base.way, &error) : LMX_OK;
+        int code = comm ? lmx_way_choose(&model.base, comm, muteness, &error) : LMX_OK;
         if (code) {
             lmx_call_fail(call, code, "%s", error.text);
             call->told_elsewhere = comm->rank != 0;

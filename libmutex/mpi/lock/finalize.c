@@ -36,6 +36,7 @@ static bool let_go_of_a_lock(void)
         call = lmx_call_begin(call.name);
         lock = find_own_lock();
     }
+    lmx_is_barred_from_mpi = !lmx_thread_may_call_mpi();
     if (lock)
         lmx_lock_let_go(lock);
     lmx_call_end(&call);

@@ -12,7 +12,7 @@
 
 #include <stdio.h>
 
-bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, bool *any)
+bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, int64_t *most)
 {
     lmx_error terms;
     lmx_error_set(&terms, "%s the communicator's lock number %lld", action,
@@ -20,7 +20,7 @@ bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, bool *an
     if (lmx_lock_spec(lock)->name[0])
         lmx_error_append(&terms, " (%s)", lmx_name_of(&lock->base).text);
     lock->users++;
-    bool agreed = lmx_agree(call, lmx_lock_comm(lock), terms.text, any);
+    bool agreed = lmx_agree(call, lmx_lock_comm(lock), terms.text, most);
     lock->users--;
     return agreed;
 }
@@ -50,7 +50,7 @@ static bool is_at_rest(const lmx_lock *lock)
 
 /* A request of the freeing thread must not keep the lock from ranks that have yet to finish. So it
  * is given up now, and made again if the ranks turn out to disagree. */
-static bool agree_to_free(lmx_call *call, lmx_lock *const *locks, int count, bool *any_waits)
+static bool agree_to_free(lmx_call *call, lmx_lock *const *locks, int count, int64_t *any_waits)
 {
     lmx_request *pending = lmx_allocate((size_t)count, sizeof *pending);
     lmx_blocked blocked;
@@ -100,7 +100,7 @@ static uint32_t unreceived(lmx_lock *const *locks, int count)
 bool lmx_locks_free(lmx_call *call, lmx_lock *const *locks, int count)
 {
     lmx_comm *comm = lmx_lock_comm(locks[0]);
-    bool any_waits;
+    int64_t any_waits;
     for (int i = 0; i < count; i++) {
         if (!lmx_call_may_use(call, locks[i]) || !is_unused(call, locks[i]))
             return false;

@@ -5,7 +5,7 @@
 #include "mpi/lock/lock.h"
 
 /* lmx_agree for a call on a lock. `action` is such as "frees". */
-bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, bool *any);
+bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, int64_t *most);
 
 /* They must be of one communicator, and in the same order on every rank. */
 bool lmx_locks_free(lmx_call *call, lmx_lock *const *locks, int count);

@@ -99,8 +99,8 @@ void lmx_lock_close(lmx_lock *lock)
     lmx_sleepers_free(lmx_sleepers_of(lock));
     free(lock->extras);
     lmx_lock_trace_close(&lock->base);
+    lmx_port_close(&lock->base.port); /* first, since the rest may let go of the engine's mutex */
     lmx_stack_close_lock(&lock->base);
-    lmx_port_close(&lock->base.port);
     if (--set->open_locks == 0)
         lmx_lock_set_free(set);
 }

@@ -1,6 +1,6 @@
 #include "mpi/lock/settings.h"
 
-#include "core/registry.h"
+#include "core/family.h"
 #include "layout/quorums.h"
 #include "mpi/transport/channel.h"
 #include "mpi/transport/job.h"
@@ -8,10 +8,9 @@
 static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_error *error)
 {
     const char *preferred = family == LMX_MUTEX ? lmx_environment("LMX_ALGORITHM") : NULL;
-    if (!lmx_spec_parse(spec, text, preferred ? preferred : lmx_registry_default(family)->name,
-                        error)) {
+    if (!lmx_spec_parse_for(family, spec, text, preferred, error)) {
         lmx_error ignored;
-        if (preferred && lmx_spec_parse(spec, text, lmx_registry_default(family)->name, &ignored))
+        if (preferred && lmx_spec_parse_for(family, spec, text, NULL, &ignored))
             lmx_error_prepend(error, "LMX_ALGORITHM: ");
         return false;
     }

@@ -1,7 +1,8 @@
 /* The threads that sleep on the conditions of a mutex.
  *
  * Their queue is a parcel of the mutex, and changes only under it, so no wake-up is lost. Whoever
- * takes a thread off the queue sends a message to its rank.
+ * takes a thread off the queue sends a message to its rank. If the queue is in memory that all
+ * ranks share, the sleeper watches it instead.
  */
 #ifndef LMX_SLEEPERS_H
 #define LMX_SLEEPERS_H
@@ -45,8 +46,8 @@ bool lmx_sleepers_join(const lmx_condition *condition, lmx_sleeper *own);
 bool lmx_sleepers_leave(lmx_lock *lock, lmx_sleeper own);
 void lmx_sleepers_wake(const lmx_condition *condition, size_t most);
 
-/* For this rank's own sleepers, with or without the mutex. */
-bool lmx_sleeper_is_asleep(const lmx_lock *lock, lmx_sleeper own);
+/* For this rank's own sleepers, with or without the mutex. `version_seen` starts as 0. */
+bool lmx_sleeper_is_asleep(const lmx_lock *lock, lmx_sleeper own, uint64_t *version_seen);
 void lmx_sleeper_get_up(lmx_lock *lock, lmx_sleeper own);
 
 void lmx_sleepers_receive(lmx_lock *lock, const lmx_packet *packet);

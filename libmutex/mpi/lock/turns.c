@@ -18,7 +18,10 @@ bool lmx_call_may_use(lmx_call *call, lmx_lock *lock)
 {
     call->comm = lmx_lock_comm(lock);
     lmx_gate_shut(lock->handle);
-    return lmx_call_has_thread(call) && lmx_call_comm_works(call, call->comm);
+    if (!lmx_lock_offers(lock, LMX_IS_LOCAL) || call->is_collective)
+        return lmx_call_has_thread(call) && lmx_call_comm_works(call, call->comm);
+    lmx_is_barred_from_mpi = !lmx_thread_may_call_mpi();
+    return lmx_call_comm_works(call, call->comm);
 }
 
 lmx_lock *lmx_call_lock(lmx_call *call, const void *handle, const lmx_handle_kind *kind)

@@ -181,12 +181,13 @@ static void sleep_until_woken(waiting *w)
 {
     lmx_lock *lock = w->c->lock;
     lmx_sleepers *own = lmx_sleepers_of(lock);
+    uint64_t version_seen = 0;
     if (w->needs_others) {
         lmx_blocked_begin(&w->blocked, LMX_ASLEEP, lmx_lock_comm(lock));
         lmx_probe_begin(&own->probe);
     }
-    while (lmx_sleeper_is_asleep(lock, w->me) && !has_restarted(w) && !lock->is_closing &&
-           lmx_wait_turn(&w->waiter)) {
+    while (lmx_sleeper_is_asleep(lock, w->me, &version_seen) && !has_restarted(w) &&
+           !lock->is_closing && lmx_wait_turn(&w->waiter)) {
         if (w->waiter.waited)
             lmx_call_test_cancel(w->call, (lmx_undo){get_up_cancelled, w});
         if (w->needs_others && lmx_probe_is_hopeless(&own->probe, lock, w->waiter.waited))

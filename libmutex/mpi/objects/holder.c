@@ -1,4 +1,5 @@
-/* The public calls that ask about a thread's hold on a lock of any kind. */
+/* The public calls that ask about a lock of any kind. */
+#include "mpi/backend/ways.h"
 #include "mpi/lock/set.h"
 #include "mpi/objects/common.h"
 
@@ -21,6 +22,20 @@ int lmx_is_held(const void *handle, int *by_rank, int *by_thread)
     if (by_thread)
         *by_thread = lock && lmx_lock_is_mine(lock);
     return lmx_end_call_on(&call, lock);
+}
+
+const char *lmx_how(const void *handle)
+{
+    static _Thread_local lmx_error kept;
+    lmx_call call = lmx_call_begin(__func__);
+    lmx_lock *lock = any_lock(&call, handle);
+    lmx_text how = {0};
+    if (lock)
+        lmx_way_explain(lmx_set_of(&lock->base), &how);
+    lmx_error_set(&kept, "%s", lmx_text_string(&how));
+    lmx_text_free(&how);
+    lmx_end_call_on(&call, lock);
+    return kept.text;
 }
 
 /* Whether the thread may hold a lock whose result it is to pass on. It saves a search. */

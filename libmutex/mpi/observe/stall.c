@@ -1,4 +1,5 @@
 /* LMX_STALL: a rank that has waited long says for what and for whom, on stderr. */
+#include "mpi/backend/ways.h"
 #include "mpi/engine/wait.h"
 #include "mpi/lock/roll_call.h"
 #include "mpi/lock/set.h"
@@ -61,6 +62,12 @@ static void tell_held(const lmx_waiter *waiter, lmx_text *text)
     }
 }
 
+static bool answers_by_hand(const lmx_lock *lock)
+{
+    return lmx_lock_spec(lock)->progress == LMX_PROGRESS_MANUAL &&
+           lmx_way_needs(lmx_set_of(&lock->base)->way) & LMX_NEEDS_ANSWERS;
+}
+
 static void tell_others(const lmx_roll_call *roll_call, const lmx_lock *lock, lmx_text *text)
 {
     lmx_text holders = {0}, silent = {0};
@@ -69,9 +76,12 @@ static void tell_others(const lmx_roll_call *roll_call, const lmx_lock *lock, lm
     if (holding)
         lmx_text_printf(text, "; %s hold%s %s", holders.at, holding > 1 ? "" : "s",
                         LMX_LABEL(lock));
-    if (absent)
+    if (absent && lmx_way_needs(lmx_set_of(&lock->base)->way) & LMX_NEEDS_ANSWERS)
         lmx_text_printf(text, "; %s answer%s nobody", silent.at, absent > 1 ? "" : "s");
-    if (absent && lmx_lock_spec(lock)->progress == LMX_PROGRESS_MANUAL)
+    else if (absent && !holding)
+        lmx_text_printf(text, "; the holder is outside libmutex, and so is %s%s",
+                        absent > 1 ? "one of " : "", silent.at);
+    if (absent && answers_by_hand(lock))
         lmx_text_add(text, ". With progress=manual, a rank answers only while it is in a call to "
                            "libmutex, and not in MPI's own calls: use lmx_progress, lmx_wait and "
                            "lmx_barrier, or free the lock first");
@@ -112,7 +122,7 @@ static void lasts(lmx_waiter *waiter)
     static int unasked_complaints;
     lmx_lock *lock = waiter->kind == LMX_FOR_LOCK ? (lmx_lock *)waiter->port : NULL;
     bool is_unasked = patience == LMX_NEVER;
-    if (is_unasked && (!lock || lmx_lock_spec(lock)->progress != LMX_PROGRESS_MANUAL))
+    if (is_unasked && (!lock || !answers_by_hand(lock)))
         return;
     lmx_nanoseconds first = is_unasked ? UNASKED_PATIENCE : patience;
     if (waiter->complaints < unasked_complaints)

@@ -55,9 +55,12 @@ static int kept_out(const room_state *s)
 }
 
 /* Whether it would be the algorithm's fault if a process were kept out. After a fault it promises
- * nothing. If it uses timers, one of those might have let the process in without any exit. */
+ * nothing. If it uses timers, one of those might have let the process in without any exit. And
+ * a lock with no messages lets a process in some time before that notices, which no event shows. */
 static bool can_be_blamed(const lock_history *history)
 {
+    if (!history->lock->type_count)
+        return false;
     for (size_t i = 0; i < history->indices.count; i++) {
         lmx_event_kind kind = history_event(history, i)->kind;
         if (kind == LMX_EVENT_TIMER || kind == LMX_EVENT_DROP || kind == LMX_EVENT_DUPLICATE ||

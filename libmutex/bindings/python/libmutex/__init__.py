@@ -115,6 +115,12 @@ class _Lock(_Object):
         return self._holders()[0]
 
     @property
+    def how(self) -> str:
+        """The way that it works, and why."""
+        self._holders()  # raises if it has been freed
+        return str(ffi.string(lib.lmx_how(self._handle)), "utf-8")
+
+    @property
     def result(self) -> Result:
         """Of the latest entry. Until a holder has read news of a death, the next is told too."""
         holds = self._handle and self._holders()[1]
