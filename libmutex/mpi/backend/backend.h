@@ -23,7 +23,8 @@ enum {
     LMX_NEEDS_WATCHING = 64, /* a grant can come with no message, so a waiter must `watch` */
     LMX_IS_LOCAL = 128,      /* it makes no MPI call */
     LMX_HAS_FAST_PATH = 16,
-    LMX_IS_HUB = 256, /* many ranks need answers from this one */
+    LMX_HAS_NO_INBOX = 512, /* no request of another rank ever waits there */
+    LMX_IS_HUB = 256,       /* many ranks need answers from this one */
 };
 
 /* What it cannot do without. */
@@ -47,7 +48,7 @@ typedef struct {
     bool is_delayed;    /* a grant has come, but no thread may use it yet */
     bool is_busy;       /* it takes no request, cancel or release now */
     bool lingers;       /* a request that was given up still waits for its turn */
-    bool stays_on_node; /* another rank of this node has it or wants it, so no message is urgent */
+    bool stays_on_node; /* other ranks of this node keep asking, and look at the inbox as they do */
 } lmx_status;
 
 /* What one thread holds. It goes up as the thread enters, and down again as it leaves. The guarded

@@ -50,10 +50,9 @@ static void end(lmx_page_backend *backend, lmx_instance *lock)
     far_page *self = (far_page *)backend;
     uint32_t served = lmx_page_of(backend, lock)->served;
     lmx_remote_put(page_at_home(self), backend->pages.at, size_of(self));
+    lmx_remote_flush(page_at_home(self));
     if (served != self->served_before)
         lmx_remote_swap(AT_HOME(self, served), served);
-    else
-        lmx_remote_flush(page_at_home(self));
     lmx_remote_add(AT_HOME(self, steps_done), 1);
 }
 
@@ -88,7 +87,7 @@ static void free_far_page(lmx_backend *backend)
 const lmx_component lmx_far_page_component = {
     .name = "far page",
     .needs = LMX_NEEDS_WINDOWS,
-    .offers = LMX_CANCELS | LMX_TRIES | LMX_CAN_DOWNGRADE | LMX_NEEDS_WATCHING,
+    .offers = LMX_CANCELS | LMX_TRIES | LMX_CAN_DOWNGRADE | LMX_NEEDS_WATCHING | LMX_HAS_NO_INBOX,
     .open = open_far_page,
     .free = free_far_page,
     .look = lmx_page_look,

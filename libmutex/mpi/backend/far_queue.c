@@ -42,6 +42,7 @@ static uint64_t tail_of(int rank)
 /* For each lock, and for the whole node. */
 typedef struct {
     int32_t entry, ahead; /* the rank whose entry it uses, and that of the one before */
+    int32_t next;         /* as in that entry, if its rank has seen it there */
     uint8_t phase;
     bool is_abandoned; /* that entry may still be in the queue */
 } node;
@@ -147,7 +148,10 @@ static void request(lmx_backend *self, lmx_instance *lock, lmx_request wanted)
 
 static void look(lmx_backend *self, lmx_instance *lock, lmx_status *status)
 {
-    const node *n = lmx_state_of(self, lock);
+    node *n = lmx_state_of(self, lock);
+    /* This saves a round trip for the rank that will hand the lock over. */
+    if (n->phase == LMX_INSIDE && !n->next && n->entry == lmx_comm_of(lock)->rank)
+        n->next = (int32_t)peek(lock, WORD(next, n->entry));
     *status = (lmx_status){(lmx_phase)n->phase, n->phase == LMX_INSIDE, {1}};
 }
 
@@ -188,7 +192,8 @@ static void release(lmx_backend *self, lmx_instance *lock, const lmx_grant *gran
     assert(n->phase == LMX_INSIDE);
     n->phase = LMX_IDLE;
     trace_hand_over(lock, true, fence);
-    int next = leave_queue(self, lock, n->entry, fence);
+    int next = n->next ? n->next - 1 : leave_queue(self, lock, n->entry, fence);
+    n->next = 0;
     while (next != LMX_NOBODY &&
            lmx_remote_swap(WORD(status, next), granted_with(fence)) == ABANDONED) {
         int passed_over = next;
@@ -234,7 +239,7 @@ static void free_far_queue(lmx_backend *self)
 const lmx_component lmx_far_queue_component = {
     .name = "far queue",
     .needs = LMX_NEEDS_MUTEX | LMX_NEEDS_WINDOWS,
-    .offers = LMX_CANCELS | LMX_TRIES | LMX_NEEDS_WATCHING,
+    .offers = LMX_CANCELS | LMX_TRIES | LMX_NEEDS_WATCHING | LMX_HAS_NO_INBOX,
     .open = open_far_queue,
     .free = free_far_queue,
     .look = look,

@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <sched.h>
 
-enum { SPINS_BETWEEN_YIELDS = 200, EAGER_SPINS = 1000 };
+enum { SPINS_BETWEEN_YIELDS = 200, EAGER_SPINS = 1000, EXITS_REMEMBERED = 16 };
 
 #define READ(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define WRITE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
@@ -161,7 +161,7 @@ void lmx_page_look(lmx_backend *backend, lmx_instance *lock, lmx_status *status)
             lmx_page_end_step(self, lock);
     }
     *status = (lmx_status){(lmx_phase)own->phase, own->held, asked_by(own),
-                           .stays_on_node = own->leaves_company};
+                           .stays_on_node = own->company};
 }
 
 static void stop_asking(lmx_visitor *own)
@@ -176,7 +176,8 @@ void lmx_page_request(lmx_backend *backend, lmx_instance *lock, lmx_request requ
     lmx_visitor *own = lmx_state_of(backend, lock);
     assert(own->phase != LMX_WAITING);
     *own = (lmx_visitor){
-        0, own->held, request.units, request.group, LMX_WAITING, (uint8_t)request.mode};
+        0,           own->held, request.units, request.group, LMX_WAITING, (uint8_t)request.mode,
+        own->company};
     lmx_event *event = lmx_page_begin_step(self, lock, LMX_EVENT_REQUEST);
     if (event) {
         lmx_event_set_request(event, request);
@@ -241,7 +242,9 @@ void lmx_page_release(lmx_backend *backend, lmx_instance *lock, const lmx_grant 
     if (grant->items.count)
         lmx_items_return(items_of(self, lock), grant->items);
     set_held(self, lock, own->held - grant->request.units);
-    own->leaves_company = lmx_page_of(self, lock)->ledger.waiting;
+    own->company = lmx_page_of(self, lock)->ledger.waiting
+                       ? EXITS_REMEMBERED
+                       : (uint8_t)(own->company - (own->company > 0));
     if (own->phase != LMX_WAITING)
         stop_asking(own);
     lmx_page_end_step(self, lock);
@@ -406,7 +409,8 @@ static lmx_backend *open_page(lmx_plan *plan)
 const lmx_component lmx_page_component = {
     .name = "page",
     .needs = LMX_NEEDS_ONE_NODE | LMX_NEEDS_SHARED_MEMORY,
-    .offers = LMX_CANCELS | LMX_TRIES | LMX_CAN_DOWNGRADE | LMX_NEEDS_WATCHING | LMX_IS_LOCAL,
+    .offers = LMX_CANCELS | LMX_TRIES | LMX_CAN_DOWNGRADE | LMX_NEEDS_WATCHING | LMX_IS_LOCAL |
+              LMX_HAS_NO_INBOX,
     .open = open_page,
     .free = lmx_page_free,
     .look = lmx_page_look,

@@ -37,7 +37,7 @@ typedef struct {
     uint32_t ticket;
     int32_t held, units, group;
     uint8_t phase, mode;
-    bool leaves_company; /* at its latest exit, another rank of the node was waiting */
+    uint8_t company; /* counts down from each exit at which another rank of the node was waiting */
 } lmx_visitor;
 
 typedef struct lmx_page_backend lmx_page_backend;

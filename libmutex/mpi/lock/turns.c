@@ -321,8 +321,8 @@ static bool finish(lmx_lock *lock, lmx_turn *holder)
 static void look_after_exit(lmx_lock *lock, int64_t sent_before, lmx_nanoseconds now)
 {
     lmx_lock_set *set = lmx_lock_set_of(lock);
-    if (lmx_lock_offers(lock, LMX_IS_LOCAL) ||
-        now - set->looked_at < (lock->stays_on_node ? 4 * IDLE_LOOK : FRESH_LOOK))
+    if (lmx_lock_offers(lock, LMX_HAS_NO_INBOX) || lock->stays_on_node ||
+        now - set->looked_at < FRESH_LOOK)
         return;
     set->looked_at = now;
     bool thorough = lmx_lock_comm(lock)->size > 2 &&

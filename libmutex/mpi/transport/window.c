@@ -44,12 +44,15 @@ void lmx_remote_flush(lmx_remote target)
     CALL(target.window, MPI_Win_flush(target.rank, target.window->handle));
 }
 
+/* Once the answer is here, the operation has been done. A flush would cost further messages. */
 static uint64_t fetch_and(MPI_Op operation, lmx_remote word, uint64_t value)
 {
     uint64_t before = 0;
-    CALL(word.window, MPI_Fetch_and_op(&value, &before, MPI_UINT64_T, word.rank,
-                                       (MPI_Aint)word.offset, operation, word.window->handle));
-    lmx_remote_flush(word);
+    MPI_Request request;
+    CALL(word.window, MPI_Rget_accumulate(&value, 1, MPI_UINT64_T, &before, 1, MPI_UINT64_T,
+                                          word.rank, (MPI_Aint)word.offset, 1, MPI_UINT64_T,
+                                          operation, word.window->handle, &request));
+    CALL(word.window, MPI_Wait(&request, MPI_STATUS_IGNORE));
     return before;
 }
 
