@@ -3,7 +3,7 @@
 load helpers
 
 @test "trylock takes a free lock, and never waits for a holder" {
-    both_modes 3 fast trying naimi-trehel cohort
+    both_modes 3 fast trying naimi-trehel default one-sided
 }
 
 @test "many locks take one collective, and start spread over the ranks" {

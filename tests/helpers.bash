@@ -9,7 +9,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 LIMIT=${TEST_LIMIT:-120} # seconds, for anything that a test starts
 MUTEXES=(central lamport ricart-agrawala maekawa suzuki-kasami raymond token-ring naimi-trehel)
 MORE_MUTEXES=(misra-ring roucairol-carvalho wait-die wound-wait "maekawa quorums=tree")
-LOCKS=("${MUTEXES[@]}" cohort) # what lmx_mutex_create takes
+LOCKS=("${MUTEXES[@]}" default one-sided) # what lmx_mutex_create takes
 
 unset LMX_ALGORITHM LMX_PROGRESS LMX_TRACE LMX_STALL NO_COLOR MAKEFLAGS MAKELEVEL MFLAGS
 export OMPI_MCA_pml=ob1 HWLOC_PLUGINS_PATH=/nonexistent # looking for network cards and GPUs is most of MPI's start-up

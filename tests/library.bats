@@ -15,11 +15,11 @@ load helpers
 }
 
 @test "the threads of a rank take turns" {
-    both_modes 3 library threads naimi-trehel cohort
+    both_modes 3 library threads naimi-trehel default one-sided
 }
 
 @test "a request that timed out blocks nobody and fetches nothing" {
-    both_modes 3 library timeouts naimi-trehel cohort
+    both_modes 3 library timeouts naimi-trehel default one-sided
 }
 
 @test "guarded data of 1 byte to 64 MiB reaches each holder, and moves only when stale" {
@@ -27,7 +27,7 @@ load helpers
 }
 
 @test "conditions lose no wake-up, and signal the longest waiter" {
-    both_modes 4 library conditions naimi-trehel cohort
+    both_modes 4 library conditions naimi-trehel default one-sided
 }
 
 @test "semaphores fill their capacity and never pass it" {
@@ -40,7 +40,7 @@ load helpers
 
 # bats test_tags=long
 @test "32 ranks with random sleeps and time-outs, in both progress modes" {
-    both_modes 32 library stress naimi-trehel maekawa cohort
+    both_modes 32 library stress naimi-trehel maekawa default
 }
 
 @test "MPI_Finalize ends cleanly with locks held, unfreed or without their communicator" {

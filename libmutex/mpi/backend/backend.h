@@ -163,6 +163,9 @@ struct lmx_backend {
     lmx_sharing sharing;
     size_t state_size; /* for each lock; it starts as zeros */
     lmx_block states;
+    /* For a fast path: what it touches first for each lock, and how far apart those are. */
+    const char *hot_states;
+    size_t hot_size;
 };
 
 static inline void *lmx_state_of(const lmx_backend *self, const lmx_instance *lock)

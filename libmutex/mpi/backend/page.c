@@ -147,15 +147,21 @@ void lmx_page_look(lmx_backend *backend, lmx_instance *lock, lmx_status *status)
     lmx_page_backend *self = (lmx_page_backend *)backend;
     lmx_page *page = lmx_page_of(self, lock);
     const lmx_visitor *own = lmx_state_of(backend, lock);
-    if (own->phase == LMX_WAITING && is_served(page, own)) {
+    bool has_seen = self->seen.page == page;
+    if (own->phase == LMX_WAITING && (has_seen || is_served(page, own))) {
         bool needs_step =
             lmx_trace_of(lock) || lmx_families[self->rules.family].has_items || self->adds.begin;
         lmx_event *event = needs_step ? lmx_page_begin_step(self, lock, LMX_EVENT_NOTE) : NULL;
         if (event)
             event->text = "its turn has come";
+        if (!has_seen) {
+            self->seen = (lmx_page_glimpse){page, READ(page->clock), READ(page->fence)};
+            WRITE(page->awake, own->ticket + 1);
+        }
         if (!needs_step)
-            lmx_engine.clock = later(READ(page->clock), lmx_engine.clock) + 1;
-        WRITE(page->awake, own->ticket + 1);
+            lmx_engine.clock = later(self->seen.clock, lmx_engine.clock) + 1;
+        lock->port.fence = later(self->seen.fence, lock->port.fence);
+        self->seen.page = NULL;
         go_in(self, lock);
         if (needs_step)
             lmx_page_end_step(self, lock);
@@ -189,6 +195,8 @@ void lmx_page_request(lmx_backend *backend, lmx_instance *lock, lmx_request requ
                     (request.trying && !page->ledger.units && self->adds.may_admit(self, lock)));
     if (is_open && lmx_ledger_admit(&page->ledger, self->rules, request)) {
         note_entry(page, self->rank);
+        WRITE(page->awake, page->ledger.tickets);
+        lock->port.fence = READ(page->fence);
         go_in(self, lock);
     } else if (request.trying) {
         stop_asking(own);
@@ -219,7 +227,7 @@ void lmx_page_take(lmx_backend *backend, lmx_instance *lock, lmx_grant *grant)
 {
     const lmx_page_backend *self = (const lmx_page_backend *)backend;
     grant->items = lmx_ids_group(&self->picked);
-    grant->fence = READ(lmx_page_of(self, lock)->fence);
+    grant->fence = lock->port.fence;
 }
 
 static void trace_exit(lmx_instance *lock, lmx_event *event, const lmx_grant *grant, int held)
@@ -268,8 +276,24 @@ void lmx_page_downgrade(lmx_backend *backend, lmx_instance *lock)
     lmx_page_end_step(self, lock);
 }
 
-/* The rank that is next keeps its core for a moment, since its turn is about to come. But a holder
- * that has not woken yet may need that very core. */
+/* The rank that is next keeps its core for a moment, since its turn is about to come. It says now
+ * that it is awake, and reads all that it needs at once, so that the hand-over itself moves the
+ * cache line as seldom as can be. */
+static bool spin_for_turn(lmx_page_backend *self, lmx_page *page, const lmx_visitor *own)
+{
+    WRITE(page->awake, own->ticket + 1);
+    for (int spins = 0; READ(page->has_holder) && spins < EAGER_SPINS; spins++) {
+        if (is_served(page, own)) {
+            self->seen = (lmx_page_glimpse){page, READ(page->clock), READ(page->fence)};
+            return true;
+        }
+        lmx_relax();
+    }
+    WRITE(page->awake, own->ticket);
+    return false;
+}
+
+/* It does not spin behind a holder that has yet to wake, since that may need this very core. */
 lmx_sight lmx_page_watch(lmx_backend *backend, lmx_instance *lock)
 {
     lmx_page_backend *self = (lmx_page_backend *)backend;
@@ -279,11 +303,9 @@ lmx_sight lmx_page_watch(lmx_backend *backend, lmx_instance *lock)
         return LMX_KEEP_POLLING;
     uint32_t served = READ(page->served);
     bool is_next = served == own->ticket;
-    if (is_next && READ(page->awake) == served)
-        for (int spins = 0; READ(page->has_holder) && !is_served(page, own) && spins < EAGER_SPINS;
-             spins++)
-            lmx_relax();
-    if (is_served(page, own))
+    if ((is_next && READ(page->has_holder) && READ(page->awake) == served &&
+         spin_for_turn(self, page, own)) ||
+        is_served(page, own))
         return LMX_LOOK_NOW;
     /* While the queue moves, a waiter must not fall asleep. */
     lmx_engine.work += served != self->last_served;
@@ -320,6 +342,7 @@ static bool enter_fast(lmx_backend *backend, lmx_instance *lock, lmx_grant *gran
     bool is_in = !page->ledger.waiting && lmx_ledger_admit(&page->ledger, self->rules, request);
     if (is_in) {
         note_entry(page, self->rank);
+        WRITE(page->awake, page->ledger.tickets);
         grant->fence = READ(page->fence);
         *(lmx_visitor *)lmx_state_of(backend, lock) =
             (lmx_visitor){0, 0, request.units, request.group, LMX_INSIDE, (uint8_t)request.mode};
@@ -403,6 +426,8 @@ static lmx_backend *open_page(lmx_plan *plan)
     lmx_page_backend *self = lmx_allocate(1, sizeof *self);
     lmx_page_open_for_all(self, plan, LMX_SHARED);
     self->backend.offers |= lmx_families[self->rules.family].has_items ? 0 : LMX_HAS_FAST_PATH;
+    self->backend.hot_states = self->pages.at;
+    self->backend.hot_size = self->page_size;
     return &self->backend;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
     atomic_bool is_busy; /* the spin lock */
     atomic_bool has_holder;
     _Atomic uint32_t served;
-    _Atomic uint32_t awake; /* the tickets below this have been seen to be served */
+    _Atomic uint32_t awake; /* the ranks with tickets below this are on a core */
     int32_t last_in;        /* a rank */
     _Atomic uint64_t fence, clock;
     lmx_ledger ledger;
@@ -52,6 +52,12 @@ typedef struct {
     bool (*may_admit)(lmx_page_backend *self, lmx_instance *lock);
 } lmx_page_additions;
 
+/* What a waiter has read as it saw its turn come. */
+typedef struct {
+    const lmx_page *page; /* NULL once it has gone in */
+    uint64_t clock, fence;
+} lmx_page_glimpse;
+
 struct lmx_page_backend {
     lmx_backend backend;
     lmx_page_additions adds;
@@ -64,7 +70,8 @@ struct lmx_page_backend {
     bool lists_holders;   /* since there may be several */
     bool serves_windows;  /* a step may wait for this rank's MPI, so it must not just spin */
     uint32_t last_served; /* that a waiter has seen */
-    lmx_ids picked;       /* the items of the latest grant */
+    lmx_page_glimpse seen;
+    lmx_ids picked; /* the items of the latest grant */
 };
 
 static inline lmx_page *lmx_page_of(const lmx_page_backend *self, const lmx_instance *lock)

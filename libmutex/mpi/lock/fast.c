@@ -3,34 +3,38 @@
 #include "mpi/lock/buffer.h"
 #include "mpi/transport/job.h"
 
-static bool enter(lmx_lock *lock, lmx_thread *thread, lmx_request request)
+static inline bool enter(lmx_lock *lock, lmx_thread *thread, const lmx_request *request)
 {
     const lmx_lock_set *set = lmx_lock_set_of(lock);
     lmx_backend *backend = set->base.backend;
+    /* The lock's shared state is seldom in this core's cache. It comes while the rest is done. */
+    lmx_prefetch(backend->hot_states + (size_t)lock->base.place * backend->hot_size);
     lmx_buffer *buffer = lmx_buffer_of(lock);
-    lmx_turn *turn = thread->spare_turns, *spares = turn->next;
-    if (lock->queue || request.units < 1 || request.units > set->largest_request ||
-        request.group < 0 || (buffer && !lmx_buffer_is_intact(buffer)))
+    lmx_turn *turn = thread->spare_turns;
+    if (lock->queue || request->units < 1 || request->units > set->largest_request ||
+        request->group < 0 || (buffer && !lmx_buffer_is_intact(buffer)))
         return false;
-    lmx_grant grant = {request};
-    int64_t now = lmx_cycles();
-    if (!backend->component->enter_fast(backend, &lock->base, &grant))
+    turn->grant.request = *request;
+    turn->since = lmx_cycles();
+    if (!backend->component->enter_fast(backend, &lock->base, &turn->grant))
         return false;
     if (buffer)
         lmx_buffer_show(buffer);
-    *turn = (lmx_turn){NULL, thread->id, grant, .since = now, .is_inside = true};
-    thread->spare_turns = spares;
+    thread->spare_turns = turn->next;
     thread->requests++;
+    turn->next = NULL;
+    turn->is_inside = true;
     lock->queue = turn;
-    lock->base.claimed = request.units;
+    lock->base.claimed = request->units;
     lock->entries++;
     lock->is_shared_by_threads |= set->creator != thread->id;
     return true;
 }
 
-static bool leave(lmx_lock *lock, lmx_thread *thread, int units)
+static inline bool leave(lmx_lock *lock, lmx_thread *thread, int units)
 {
     lmx_backend *backend = LMX_BACKEND(lock);
+    lmx_prefetch(backend->hot_states + (size_t)lock->base.place * backend->hot_size);
     lmx_buffer *buffer = lmx_buffer_of(lock);
     lmx_turn *turn = lock->queue;
     if (!turn || turn->thread != thread->id || turn->grant.request.units != units)
@@ -43,6 +47,7 @@ static bool leave(lmx_lock *lock, lmx_thread *thread, int units)
     lock->time_holding += lmx_cycles() - turn->since;
     lock->base.claimed = 0;
     lock->queue = NULL;
+    turn->is_asked = turn->was_cancelled = false;
     turn->next = thread->spare_turns;
     thread->spare_turns = turn;
     thread->requests--;
@@ -50,7 +55,7 @@ static bool leave(lmx_lock *lock, lmx_thread *thread, int units)
 }
 
 /* A thread has a spare turn once it has been through the usual path, which checks it. */
-bool lmx_fast_acquire(const void *handle, const lmx_handle_kind *kind, lmx_request request)
+bool lmx_fast_acquire(const void *handle, const lmx_handle_kind *kind, const lmx_request *request)
 {
     lmx_thread *thread = &lmx_this_thread;
     lmx_handle_entry *entry =

@@ -11,7 +11,7 @@
 
 /* Each returns false if it has done nothing. The request need not have been checked. The second is
  * for all that the thread holds, which must be so many units. */
-bool lmx_fast_acquire(const void *handle, const lmx_handle_kind *kind, lmx_request request);
+bool lmx_fast_acquire(const void *handle, const lmx_handle_kind *kind, const lmx_request *request);
 bool lmx_fast_release(const void *handle, const lmx_handle_kind *kind, int units);
 
 /* As the last thing that a call does with the lock, which may be NULL. */

@@ -74,7 +74,7 @@ static void leave_queue(lmx_lock *lock, lmx_turn *turn)
     *link = turn->next;
     thread->requests -= turn->thread == thread->id;
     free(turn->items.at);
-    turn->next = thread->spare_turns;
+    *turn = (lmx_turn){thread->spare_turns, thread->id}; /* as the fast path needs it */
     thread->spare_turns = turn;
 }
 

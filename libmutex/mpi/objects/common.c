@@ -46,11 +46,9 @@ bool lmx_acquire_within(lmx_call *call, lmx_lock *lock, lmx_request request, con
     return !call->code;
 }
 
-int lmx_acquire_call(const char *name, void *handle, const lmx_handle_kind *kind,
-                     lmx_request request, const double *seconds)
+int lmx_acquire_slowly(const char *name, void *handle, const lmx_handle_kind *kind,
+                       lmx_request request, const double *seconds)
 {
-    if ((!seconds || *seconds >= 0) && lmx_fast_acquire(handle, kind, request))
-        return LMX_OK;
     lmx_call call = lmx_call_begin(name);
     lmx_lock *lock = lmx_call_lock(&call, handle, kind);
     if (lock)
@@ -69,10 +67,8 @@ static bool may_release(lmx_call *call, const lmx_lock *lock, int units)
                          lmx_plural((size_t)held), LMX_LABEL(lock), units);
 }
 
-int lmx_release_call(const char *name, void *handle, const lmx_handle_kind *kind, int units)
+int lmx_release_slowly(const char *name, void *handle, const lmx_handle_kind *kind, int units)
 {
-    if (lmx_fast_release(handle, kind, units))
-        return LMX_OK;
     lmx_call call = lmx_call_begin(name);
     lmx_lock *lock = lmx_call_lock(&call, handle, kind);
     if (lock && may_release(&call, lock, units)) {

@@ -14,10 +14,25 @@ int lmx_create_call(lmx_call *call, MPI_Comm comm, const char *spec, void *handl
 /* Checks the request, and waits for it. `seconds` is NULL for no time limit. The first leaves the
  * call open, and is false unless the thread now holds the lock. */
 bool lmx_acquire_within(lmx_call *call, lmx_lock *lock, lmx_request request, const double *seconds);
-int lmx_acquire_call(const char *name, void *handle, const lmx_handle_kind *kind,
-                     lmx_request request, const double *seconds);
+int lmx_acquire_slowly(const char *name, void *handle, const lmx_handle_kind *kind,
+                       lmx_request request, const double *seconds);
+int lmx_release_slowly(const char *name, void *handle, const lmx_handle_kind *kind, int units);
 
-int lmx_release_call(const char *name, void *handle, const lmx_handle_kind *kind, int units);
+/* These two try the fast path first. */
+static inline int lmx_acquire_call(const char *name, void *handle, const lmx_handle_kind *kind,
+                                   lmx_request request, const double *seconds)
+{
+    return (!seconds || *seconds >= 0) && lmx_fast_acquire(handle, kind, &request)
+               ? LMX_OK
+               : lmx_acquire_slowly(name, handle, kind, request, seconds);
+}
+
+static inline int lmx_release_call(const char *name, void *handle, const lmx_handle_kind *kind,
+                                   int units)
+{
+    return lmx_fast_release(handle, kind, units) ? LMX_OK
+                                                 : lmx_release_slowly(name, handle, kind, units);
+}
 
 /* lmx_call_end, for a call after which the lock's fast path may be used. The lock may be NULL. */
 int lmx_end_call_on(lmx_call *call, lmx_lock *lock);

@@ -67,7 +67,9 @@ int lmx_mutex_free_many(int count, lmx_mutex **mutexes)
 
 int lmx_mutex_lock(lmx_mutex *mutex)
 {
-    return lmx_acquire_call(__func__, mutex, &lmx_mutex_kind, one, NULL);
+    return lmx_fast_acquire(mutex, &lmx_mutex_kind, &one)
+               ? LMX_OK
+               : lmx_acquire_slowly(__func__, mutex, &lmx_mutex_kind, one, NULL);
 }
 
 int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds)

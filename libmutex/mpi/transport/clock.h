@@ -46,6 +46,18 @@ static inline int64_t lmx_cycles(void)
 #endif
 }
 
+/* Starts to fetch a cache line that is about to be written. */
+static inline void lmx_prefetch(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw %0"
+                     :
+                     : "m"(*(const char *)address)); /* compilers need a flag for it */
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* For the body of a loop that waits for another core. */
 static inline void lmx_relax(void)
 {
