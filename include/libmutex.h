@@ -1,7 +1,7 @@
 /* libmutex: distributed locks on MPI.
  *
  *     lmx_mutex *mutex;
- *     lmx_mutex_create(MPI_COMM_WORLD, "ricart-agrawala", &mutex);
+ *     lmx_mutex_create(MPI_COMM_WORLD, NULL, &mutex);
  *     lmx_mutex_lock(mutex);
  *     ... one rank at a time ...
  *     lmx_mutex_unlock(mutex);
@@ -10,10 +10,14 @@
  * Collective calls. Every rank of the communicator makes them, in the same order, from one thread
  * at a time. They keep serving the rank's other locks while they wait.
  *
- * Progress. A rank must answer the others even while it computes, sleeps or waits in MPI. A helper
- * thread does so, and needs MPI_Init_thread(..., MPI_THREAD_MULTIPLE, ...). With progress=manual
- * there is no helper: a rank answers only while it is inside a call to this library.
- * With progress=manual, other threads than the main one need at least MPI_THREAD_SERIALIZED.
+ * Ways. A lock that names no algorithm picks its way: shared memory on one node; between nodes,
+ * messages if MPI_THREAD_MULTIPLE allows a helper thread, and otherwise one-sided MPI. A lock that
+ * names an algorithm always sends messages, and needs that helper, which answers while the rank
+ * computes or waits in MPI. With progress=manual there is none, and a rank then answers only while
+ * it is inside a call to this library. docs/ways.md has the details.
+ *
+ * Other threads than the main one need at least MPI_THREAD_SERIALIZED, except to take and release a
+ * lock in shared memory, and to use its conditions.
  *
  * Errors. Functions that return int give LMX_OK or a code below. An error goes to the error handler
  * of the lock's communicator (for a bad handle, of MPI_COMM_WORLD), as in MPI. By default that
@@ -46,7 +50,8 @@
  * needs Open MPI 5 and `mpirun --with-ft ulfm`. Every call that takes such a lock may then give
  * LMX_OWNER_DIED or LMX_DATA_LOST in place of LMX_OK. docs/survive.md says what is promised.
  *
- * Limits. A rank has at most 1,048,576 locks and conditions.
+ * Limits. A rank has at most 1,048,576 locks and conditions. At most 1,024 threads, and 64 more for
+ * each rank, wait on the conditions of one mutex.
  */
 #ifndef LIBMUTEX_H
 #define LIBMUTEX_H
@@ -102,7 +107,8 @@ typedef struct lmx_mutex lmx_mutex;
  * an MPI-4 session; the last MPI_Session_finalize then does what MPI_Finalize would.
  *
  * `spec` is an algorithm and options, such as "maekawa quorums=grid name=printer". With NULL, or
- * options alone, the algorithm is $LMX_ALGORITHM, or else naimi-trehel. `lmx list` names them all.
+ * options alone, the algorithm is $LMX_ALGORITHM; without that, the lock picks its own way. `lmx
+ * list` names them all.
  * `name=` is only a label for messages and traces: two locks of one name are still two locks.
  * On an error, every rank gets the same code and *mutex is NULL. */
 int lmx_mutex_create(MPI_Comm comm, const char *spec, lmx_mutex **mutex);
@@ -158,8 +164,9 @@ uint64_t lmx_mutex_fence(lmx_mutex *mutex);
  *
  * `bytes` is from 1 to 1 GiB, and the same on every rank. The data is copied as bytes, so it must
  * hold no pointers, and no other lock may guard any of it. Only a call that takes the mutex writes
- * to it, so outside the lock it is stale. Only a stale copy is fetched. Up to 384 bytes come with
- * the grant, and cost no message. Each rank keeps a private snapshot of the same size.
+ * to it, so outside the lock it is stale. Only the blocks of 4 KiB that have changed are fetched.
+ * On messages, up to 384 bytes come with the grant. The library keeps one more copy of the data for
+ * each rank, or for each node where they share memory.
  *
  * A write outside the lock is lost. The next call that would take the lock on that rank then fails,
  * once, with LMX_ERR_STRAY_WRITE. */
@@ -233,7 +240,8 @@ int lmx_sem_release(lmx_sem *sem, int units);
  * blocks nobody.
  */
 
-/* Any number of readers, or one writer. Reading again costs no message until somebody writes. */
+/* Any number of readers, or one writer. On messages, reading again costs none until somebody
+ * writes. */
 typedef struct lmx_rwlock lmx_rwlock;
 
 int lmx_rwlock_create(MPI_Comm comm, const char *spec, lmx_rwlock **rwlock);

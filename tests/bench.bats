@@ -12,20 +12,20 @@ unquoted() {
 }
 
 @test "the benchmark measures every lock, and counts messages as theory does" {
-    bench 3 --csv --locks winlock,mcs,ours --section exp:20 --think 10 >bench.csv
-    same "$(tail -n +2 bench.csv | cut -d, -f1 | sort | xargs)" "$(printf '%s\n' winlock mcs "${LOCKS[@]}" "${MORE_MUTEXES[@]:0:4}" | sort | xargs)"
-    same "$(awk -F, 'NR > 1 && $7 == 0 && $8 > 0 && $10 > 0 && $13 >= $12 && $14 <= 1' bench.csv | wc -l | xargs)" 15
+    bench 3 --csv --locks winlock,mcs,ours,one-sided --section exp:20 --think 10 >bench.csv
+    same "$(tail -n +2 bench.csv | cut -d, -f1 | sort | xargs)" "$(printf '%s\n' winlock mcs cohort "${LOCKS[@]}" "${MORE_MUTEXES[@]:0:4}" | sort | xargs)"
+    same "$(awk -F, 'NR > 1 && $7 == 0 && $8 > 0 && $10 > 0 && $13 >= $12 && $14 <= 1' bench.csv | wc -l | xargs)" 17
     same "$(awk -F, '/^(lamport|ricart)/ { printf "%.0f\n", $15 }' bench.csv | xargs)" "6 4"
-    contains "$(bench 2 --locks default --progress both --measure load)" "naimi-trehel thread"
+    contains "$(bench 2 --locks default --progress both --measure load)" "default thread"
     bench 2 --csv --locks central --progress thread --measure waiting-rank,busy-thread | unquoted >bench.csv
     same "$(first_line <bench.csv | cut -d, -f22-27)" receive_cpu_percent,theory,polling_rank_us,waiting_rank_us,no_thread_us,busy_thread_us
     same "$(awk -F, 'NR == 2 { print ($24 > 0) ($25 > 0) ($26 > 0) ($27 > 0) }' bench.csv)" 1111
 }
 
 @test "the workloads lose no update, and rooms, pools and readers cost what they should" {
-    bench 3 --csv --locks winlock,default --measure guarded,table,sharing,create --rounds 1 | unquoted >bench.csv
+    bench 3 --csv --locks winlock,naimi-trehel --measure guarded,table,sharing,create,counter --rounds 1 | unquoted >bench.csv
     same "$(awk -F, 'NR > 1 { for (i = 28; i <= 33; i++) printf "%d", ($i > 0); print "", $7 }' bench.csv | xargs)" "011001 0 111111 0"
-    same "$(first_line <bench.csv | cut -d, -f34-)" reread_messages,room_messages,pool_messages,after_kill_ms
+    same "$(first_line <bench.csv | cut -d, -f34-)" reread_messages,room_messages,pool_messages,after_kill_ms,counter_per_s
     same "$(awk -F, 'NR == 3 { print $34, ($35 >= 2 && $35 <= 6), ($36 >= 2 && $36 <= 6) }' bench.csv)" "0 1 1"
 }
 

@@ -37,6 +37,14 @@ example() {
     contains "$(env "${EASY_LAUNCH[@]}" timeout "$LIMIT" make -C starter timeline LIBMUTEX=../libmutex)" "is visitor 4"
 }
 
+@test "the README's program builds and runs as it says" {
+    ln -s "$ROOT/include" include
+    ln -s "$BUILD" build
+    awk '/^```/ { on = 0 } on; /^```c$/ && !done++ { on = 1 }' "$ROOT/README.md" >program.c
+    eval "$(grep -m 1 '^mpicc' "$ROOT/README.md" | sed "s|^mpicc|$MPICC|; s/ &&.*//")"
+    same "$(launch 2 ./program | xargs)" "one rank at a time one rank at a time"
+}
+
 # install_from FOLDER: and then uses the installation, with the source gone.
 install_from() {
     HOME=$PWD timeout 280 make -s -j2 -C "$1" install 'PREFIX=~/x' BUILD=build CFLAGS=-O0 >/dev/null

@@ -58,8 +58,6 @@ load helpers
 @test "by default a misuse prints one line and ends the job" {
     run ! on_ranks 3 misuse fatal name=printer
     contains "$output" 'libmutex: rank 1: lmx_mutex_unlock: this rank does not hold mutex "printer"; take it first'
-    NO_THREADS=1 run ! on_ranks 3 misuse fatal
-    same "$(grep -c 'needs MPI_THREAD_MULTIPLE.*progress=manual' <<<"$output")" 1
     LMX_STALL=soon run ! on_ranks 2 misuse fatal
     contains "$output" "LMX_STALL is a number of seconds"
     run -1 timeout "$LIMIT" "$BUILD/tests/mpi/misuse" no_mpi
@@ -84,6 +82,7 @@ load helpers
     timeout "$LIMIT" env "${EASY_LAUNCH[@]}" SLURM_NTASKS=4 "$BUILD/examples/hello"
     run -0 lmx doctor -n 3
     contains "$output" "MPI_THREAD_MULTIPLE"
+    contains "$output" "way       shared memory, since all its ranks are on one node"
     contains "$output" "lock      ok: 30 entries"
 }
 

@@ -2,23 +2,33 @@
 # Readers and writers, rooms, pools, and several mutexes at once.
 load helpers
 
+WAYS=(default messages one-sided)
+
 @test "every thread of every rank can be inside together" {
-    LMX_TRACE=trace on_ranks 3 sharing together
-    summary trace | jq -e '.ok and .entries == 24 and .verdicts.concurrency'
+    for way in "${WAYS[@]}"; do
+        LMX_TRACE=trace on_ranks 3 sharing together "$way"
+        summary trace | jq -e '.ok and .entries == 24 and .verdicts.concurrency'
+    done
 }
 
 @test "threads that conflict stay apart, with time-outs, and the trace is verified" {
-    LMX_TRACE=trace both_modes 3 sharing apart
-    summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.capacity and .verdicts.service'
+    for way in "${WAYS[@]}"; do
+        LMX_TRACE=trace on_ranks 3 sharing apart "$way"
+        summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.capacity and .verdicts.service'
+    done
 }
 
 @test "a writer, another group and a big request all get their turn" {
-    both_modes 3 sharing nobody_starves
+    for way in "${WAYS[@]}"; do
+        on_ranks 3 sharing nobody_starves "$way"
+    done
 }
 
 @test "a try of each kind gets what fits and nothing else, and a writer can become a reader" {
-    LMX_TRACE=trace both_modes 3 sharing trying
-    summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.capacity and .verdicts.service'
+    for way in "${WAYS[@]}"; do
+        LMX_TRACE=trace on_ranks 3 sharing trying "$way"
+        summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.capacity and .verdicts.service'
+    done
 }
 
 @test "several mutexes are taken in any order, and none is kept after a time-out" {
@@ -26,7 +36,7 @@ load helpers
 }
 
 @test "each misuse of a shared lock has its code and message" {
-    on_ranks 2 sharing mistakes
+    on_ranks 2 sharing mistakes default
 }
 
 three_wait() {
@@ -34,11 +44,14 @@ three_wait() {
 }
 
 @test "a deadlock through a waiting writer is reported" {
-    LMX_STALL=0.2 LMX_TRACE=trace stop_when TERM three_wait 3 "$BUILD/tests/mpi/sharing" behind_a_writer
-    contains "$(cat job.txt)" 'for mutex "log", and holds rwlock "table"'
-    run -1 lmx show trace
-    contains "$output" "P1 waits for table, behind P2"
-    contains "$output" "the cycle: P0 → P1 → P2 → P0"
+    for way in "${WAYS[@]}"; do
+        rm -rf trace
+        LMX_STALL=0.2 LMX_TRACE=trace stop_when TERM three_wait 3 "$BUILD/tests/mpi/sharing" behind_a_writer "$way"
+        contains "$(cat job.txt)" 'for mutex "log", and holds rwlock "table"'
+        run -1 lmx show trace
+        contains "$output" "P1 waits for table, behind P2"
+        contains "$output" "the cycle: P0 → P1 → P2 → P0"
+    done
 }
 
 @test "the hotel, the docks and the price list give their results" {

@@ -69,7 +69,7 @@ has_run_a_while() {
 }
 
 @test "LMX_TRACE=- prints events as they happen" {
-    LMX_TRACE=- run -0 launch 2 "$BUILD/examples/hello"
+    LMX_ALGORITHM=naimi-trehel LMX_TRACE=- run -0 launch 2 "$BUILD/examples/hello"
     contains "$output" "mutex #1 send REQUEST to P0"
 }
 
@@ -177,7 +177,7 @@ another_job_tries() {
 }
 
 @test "a long trace gives its verdicts and a hint, and any part of it can be chosen" {
-    LMX_TRACE=trace launch 9 "$BUILD/examples/hotel" >/dev/null
+    LMX_TRACE=trace launch 9 "$BUILD/examples/hotel" "group-lamport name=hotel" >/dev/null
     run -0 lmx show trace
     contains "$output" "Show a part with --only notes"
     [ "${#lines[@]}" -lt 20 ]
@@ -196,7 +196,7 @@ another_job_tries() {
 }
 
 @test "the set-up steps of a trace are folded into one line" {
-    LMX_TRACE=trace launch 3 "$BUILD/examples/hello"
+    LMX_ALGORITHM=naimi-trehel LMX_TRACE=trace launch 3 "$BUILD/examples/hello"
     contains "$(lmx show trace)" "3 steps that only set locks up"
     lacks "$(lmx show trace)" " starts"
     contains "$(lmx show trace --all)" "P0 starts"

@@ -35,7 +35,7 @@ def hand_offs(lock: Any) -> float:
     return sum(earlier[2] != later[2] for earlier, later in pairs) / WINDOW
 
 
-locks = {"manual": libmutex.Mutex(comm, "progress=manual"), "": Mutex(comm=comm)}
+locks = {"manual": libmutex.Mutex(comm, "naimi-trehel progress=manual"), "": Mutex(comm=comm)}
 rounds = [{name: hand_offs(lock) for name, lock in locks.items()} for _ in range(ROUNDS)]
 if comm.rank == 0:
     print("lock,progress,ranks,handoffs_per_s")

@@ -1,5 +1,5 @@
 # Prints each target beside its ratio, and fails if any is missed or was not measured.
-# A ratio compares figures of one launch, except for the computing rank.
+# A ratio compares figures of one launch, except for the computing rank and the helper between nodes.
 { gsub(/"[^"]*"/, "text") } # a comma in quotes ends no field
 FNR == 1 { split("", column); for (i = 1; i <= NF; i++) column[$i] = i; next }
 
@@ -10,8 +10,6 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
 
 {
     who = get("progress") == "" ? "peer" : get("progress")
-    if ($1 == "cohort" && who != "peer" && get("lock") != "cohort")
-        next
     if (get("lock") ~ /survive=yes/)
         who = "surviving"
     key = ($1 == "armci" ? "targets" : $1) " " $2 " " get("ranks") " " who
@@ -31,6 +29,8 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
     keep(key " loop", get("create_loop_ms"))
     keep(key " many", get("create_many_ms"))
     keep_least(key " reads", get("mostly_reads_per_s"))
+    keep(key " uniform", get("table_uniform_per_s"))
+    keep(key " skewed", get("table_skewed_per_s"))
     keep_most(key " re-read", get("reread_messages"))
     keep_most(key " room", get("room_messages"))
     keep_most(key " pool", get("pool_messages"))
@@ -60,18 +60,20 @@ function judge(what, above, below, relation, target,    measured, value, met) {
     failures += !met
 }
 
-function against_peers(transport, ranks, target,    name, key) {
-    name = transport ", " ranks " ranks: "
-    key = "targets " transport " " ranks
-    judge(name "hand-offs / the best peer's", key " manual handoffs", key " peer handoffs", ">=", target)
-    judge(name "fairness", key " manual fairness", "", ">=", 0.9)
-    key = "helper " transport " " ranks
-    judge(name "hand-offs with the helper thread / without", key " thread handoffs", key " manual handoffs", ">=", 0.9)
+# `ours` is the key of our lock, if that has a launch of its own.
+function against_peers(name, layout, target, ours) {
+    ours = ours ? ours : "targets " layout " manual"
+    judge(name ": hand-offs / the best peer's", ours " handoffs", "targets " layout " peer handoffs", ">=", target)
+    judge(name ": fairness", ours " fairness", "", ">=", 0.9)
+}
+
+function over_tcp(ranks, target,    key) {
+    against_peers("naimi-trehel, tcp, " ranks " ranks", "tcp " ranks, target)
+    key = "helper tcp " ranks
+    judge("tcp, " ranks " ranks: hand-offs with the helper thread / without", key " thread handoffs", key " manual handoffs", ">=", 0.9)
 }
 
 function waits(transport,    key) {
-    key = "targets " transport " 2 manual"
-    judge(transport ", uncontended / the one-way time", key " alone", key " one-way", "<=", 2.4)
     key = "waiters " transport " 9 thread"
     judge(transport ", CPU of 8 long waiters / the same in MPI_Recv", key " waiting-cpu", key " receive-cpu", "<=", 0.05)
     judge(transport ", an idle lock's % of a core, worst algorithm", "idle " transport " 2 thread idle", "", "<=", 2)
@@ -79,11 +81,6 @@ function waits(transport,    key) {
     judge(transport ", asking a rank that waits in lmx_barrier / one that polls", key " waiting", key " polling", "<=", 3)
     key = "busy-thread " transport " 2 thread"
     judge(transport ", a lock beside a computing thread / alone", key " thread", key " no-thread", "<=", 20)
-}
-
-function cohort(name, key, target) {
-    judge("cohort, " name ": hand-offs / the best peer's", key " manual handoffs", key " peer handoffs", ">=", target)
-    judge("cohort, " name ": fairness", key " manual fairness", "", ">=", 0.9)
 }
 
 function survival(transport,    ranks, key) {
@@ -95,18 +92,22 @@ function survival(transport,    ranks, key) {
 }
 
 END {
-    against_peers("tcp", 2, 1.8)
-    against_peers("tcp", 8, 2.5)
-    against_peers("shm", 2, 0.95)
-    against_peers("shm", 8, 0.9)
+    judge("one node, uncontended: speed-up over the best peer", "targets shm 2 peer alone", "targets shm 2 manual alone", ">=", 1.2)
+    against_peers("one node, 2 ranks", "shm 2", 1)
+    against_peers("one node, 8 ranks", "shm 8", 1)
+    judge("one node, the hash table, uniform: speed-up", "work shm 4 manual uniform", "work shm 4 peer uniform", ">=", 1.5)
+    judge("one node, the hash table, skewed: speed-up", "work shm 4 manual skewed", "work shm 4 peer skewed", ">=", 1.5)
+    judge("one node, 95% reads: speed-up", "work shm 4 manual reads", "work shm 4 peer reads", ">=", 1.3)
+    against_peers("2 nodes of 4, helper thread", "nodes 8", 5, "helper nodes 8 thread")
+    against_peers("2 nodes of 4, plain MPI_Init", "nodes 8", 3)
+    judge("one rank a node, plain MPI_Init: hand-offs / the best peer's", "targets nodes 2 manual handoffs", "targets nodes 2 peer handoffs", ">=", 1)
+    over_tcp(2, 1.8)
+    over_tcp(8, 2.5)
+    judge("tcp, uncontended / the one-way time", "targets tcp 2 manual alone", "targets tcp 2 manual one-way", "<=", 2.4)
     judge("tcp, uncontended: speed-up over the best peer", "targets tcp 2 peer alone", "targets tcp 2 manual alone", ">=", 3)
     waits("tcp")
     waits("shm")
     judge("tcp, taking it from a computing rank: speed-up over the peers", "busy-peers tcp 2 peer busy", "busy tcp 2 thread busy", ">=", 100)
-    judge("cohort, uncontended: speed-up over the best peer", "cohort shm 2 peer alone", "cohort shm 2 manual alone", ">=", 1.2)
-    cohort("2 ranks", "cohort shm 2", 1)
-    cohort("8 ranks", "cohort shm 8", 1)
-    cohort("2 nodes of 4 ranks", "cohort nodes 8", 5)
     judge("tcp, hand-offs with 64 guarded bytes / with none", "guarded tcp 2 manual guarded", "guarded tcp 2 manual handoffs", ">=", 0.9)
     judge("tcp, 10,000 locks: one call's speed-up over a loop", "create tcp 2 manual loop", "create tcp 2 manual many", ">=", 20)
     judge("shm, 10,000 locks: one call's speed-up over a loop", "create shm 2 manual loop", "create shm 2 manual many", ">=", 20)

@@ -14,7 +14,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
     lmx_room *hotel;
-    lmx_room_create(MPI_COMM_WORLD, ROOMS, "name=hotel", &hotel);
+    lmx_room_create(MPI_COMM_WORLD, ROOMS, argc > 1 ? argv[1] : "name=hotel", &hotel);
 
     int faction = rank % FACTIONS;
     for (int visit = 0; visit < VISITS; visit++) {

@@ -1,5 +1,5 @@
 /* Rank 0 publishes new editions of a price list, and the others read it until they have seen the
- * last. Between two editions, reading costs no message. */
+ * last. With the algorithm rw-permissions, reading between two editions costs no message. */
 #include <libmutex.h>
 #include <stdio.h>
 #include <time.h>
@@ -21,7 +21,7 @@ int main(int argc, char **argv)
         int edition, price;
     } list = {0, 100};
     lmx_rwlock *prices;
-    lmx_rwlock_create(MPI_COMM_WORLD, "name=prices", &prices);
+    lmx_rwlock_create(MPI_COMM_WORLD, "rw-permissions name=prices", &prices);
     lmx_rwlock_guard(prices, &list, sizeof list);
 
     for (int edition = 1; rank == 0 && edition <= EDITIONS; edition++) {

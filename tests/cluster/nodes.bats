@@ -36,7 +36,7 @@ across() {
 }
 
 @test "a cohort works across nodes, with each algorithm that fits" {
-    local cohorts=(cohort "cohort batch=1" "cohort raymond" "cohort suzuki-kasami" "cohort ricart-agrawala")
+    local cohorts=(default "cohort batch=1" "cohort raymond" "cohort suzuki-kasami" "cohort ricart-agrawala")
     for progress in thread manual; do
         for case in threads timeouts guarded conditions stress; do
             across 5 library $case "${cohorts[@]}"
@@ -52,4 +52,25 @@ across() {
     summary batch | jq -e '.ok and .verdicts.exclusion and .entries == 63 and .messages > 0'
     LMX_TRACE=$PWD/stress across 6 library stress cohort
     summary stress | jq -e '.ok and .verdicts.exclusion and .verdicts.service'
+}
+
+@test "after a plain MPI_Init, locks between nodes are one-sided, or else the error gives the line to change" {
+    for hosts in "5 --host node1:8,node2:8 --map-by node" "3 --host node1,node2,node3"; do
+        # shellcheck disable=SC2086 # a list of arguments
+        plainly() { rm -f witness && launch $hosts -x NO_THREADS=1 -x "LMX_TRACE=${LMX_TRACE:-}" "$BUILD/tests/mpi/$1" "${@:2}"; }
+        contains "$(LMX_TRACE=$PWD/trace plainly ways beside_collectives)" "it may have no helper thread"
+        summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.service and .messages == 0'
+        contains "$(plainly locking exclusion default)" passed
+        contains "$(plainly fast trying default)" passed
+        contains "$(plainly fast many default)" passed
+    done
+    OMPI_MCA_osc=sm run ! plainly ways beside_collectives
+    contains "$output" "MPI has no windows between these nodes"
+    contains "$output" "MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);"
+}
+
+@test "with a helper thread, locks between nodes take messages" {
+    contains "$(dealt 5 "$BUILD/tests/mpi/ways" beside_collectives)" "cohort (naimi-trehel), since its ranks are on several nodes"
+    rm witness
+    contains "$(dealt 3 "$BUILD/tests/mpi/ways" beside_collectives)" "messages (naimi-trehel), since no two of its ranks share a node"
 }

@@ -84,7 +84,7 @@ static void forbidden_thread(void)
 {
     pthread_t thread;
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    lmx_mutex *mutex = new_mutex(WORLD, "progress=manual");
+    lmx_mutex *mutex = new_mutex(WORLD, "naimi-trehel progress=manual");
     pthread_create(&thread, NULL, lock_in_thread, mutex);
     pthread_join(thread, NULL);
     count_under(mutex, 0, 3);

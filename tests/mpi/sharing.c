@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 
 enum { THREADS = 2, ROUNDS = 40, ITEMS = 5, SEATS = 3 };
 
@@ -11,13 +12,26 @@ static lmx_pool *pool;
 static lmx_sem *sem;
 static long data[2];
 
+static bool is_on_messages(void)
+{
+    return strcmp(arguments[0], "messages") == 0;
+}
+
+/* The argument is a way, or "messages" for each family's own algorithm. */
+static const char *way_or(const char *algorithm)
+{
+    return is_on_messages() ? algorithm : arguments[0];
+}
+
 static void create_all(int units)
 {
-    lmx_rwlock_create(WORLD, "name=table", &rwlock);
+    char spec[64];
+    snprintf(spec, sizeof spec, "%s name=table", way_or("rw-permissions"));
+    lmx_rwlock_create(WORLD, spec, &rwlock);
     lmx_rwlock_guard(rwlock, data, sizeof data);
-    lmx_room_create(WORLD, units == ITEMS ? SEATS : 0, NULL, &room);
-    lmx_pool_create(WORLD, units, NULL, &pool);
-    lmx_sem_create(WORLD, units, NULL, &sem);
+    lmx_room_create(WORLD, units == ITEMS ? SEATS : 0, way_or("group-lamport"), &room);
+    lmx_pool_create(WORLD, units, way_or("ricart-pool"), &pool);
+    lmx_sem_create(WORLD, units, way_or("weighted-lamport"), &sem);
 }
 
 static void in_threads(void *(*work)(void *))
@@ -59,7 +73,8 @@ static void together(void)
     in_threads(meet_inside);
     witness_expect(16, 1);
     CHECK_EQUAL(lmx_rwlock_stat(rwlock, LMX_STAT_MESSAGES_SENT), 0);
-    CHECK_EQUAL(lmx_room_stat(room, LMX_STAT_MESSAGES_SENT), THREADS * 3 * (size - 1));
+    CHECK_EQUAL(lmx_room_stat(room, LMX_STAT_MESSAGES_SENT),
+                is_on_messages() * THREADS * 3 * (size - 1));
     CHECK_EQUAL(lmx_pool_stat(pool, LMX_STAT_ENTRIES), THREADS);
 }
 
@@ -275,8 +290,10 @@ static void behind_a_writer(void)
     if (rank == 1)
         lmx_mutex_lock(mutex);
     lmx_barrier(WORLD);
-    while (rank == 1 && lmx_rwlock_stat(rwlock, LMX_STAT_MESSAGES_RECEIVED) < 1)
+    while (rank == 1 && lmx_rwlock_tryrdlock(rwlock) == LMX_OK) { /* until the writer waits */
+        lmx_rwlock_unlock(rwlock);
         nap(1000);
+    }
     rank == 0   ? lmx_mutex_lock(mutex)
     : rank == 1 ? lmx_rwlock_rdlock(rwlock)
                 : lmx_rwlock_wrlock(rwlock);

@@ -59,9 +59,11 @@ static void sleeping_holder(void)
 static void crosswise(void)
 {
     lmx_mutex *mutexes[] = {new_mutex(WORLD, "name=a"), new_mutex(WORLD, "name=b")};
+    lmx_mutex_lock(mutexes[1 - rank]);
+    lmx_barrier(WORLD);
     lmx_mutex_request(mutexes[rank]);
-    while (lmx_mutex_stat(mutexes[1], LMX_STAT_MESSAGES_SENT) < 1)
-        nap(1000);
+    lmx_barrier(WORLD);
+    lmx_mutex_unlock(mutexes[1 - rank]);
     lmx_barrier(WORLD);
     lmx_mutex_lock(mutexes[1 - rank]);
 }

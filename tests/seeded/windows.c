@@ -15,7 +15,8 @@ static char *at(lmx_remote place)
     return place.window->own + (ptrdiff_t)(place.rank - rank) * PART + place.offset;
 }
 
-int lmx_window_open(lmx_window *window, MPI_Comm comm, size_t own_bytes, int *failure)
+int lmx_window_open(lmx_window *window, MPI_Comm comm, bool is_one_node, size_t own_bytes,
+                    int *failure)
 {
     CHECK(own_bytes <= PART, "a window of %zu bytes", own_bytes);
     window->own = (char *)share((size_t)size * PART) + (ptrdiff_t)rank * PART;

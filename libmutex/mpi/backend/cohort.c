@@ -11,9 +11,6 @@
 #include "mpi/backend/page.h"
 #include "mpi/engine/engine.h"
 
-/* For a rank that has asked, and has gone on with other work. */
-#define LOOK_AGAIN LMX_MILLISECOND
-
 typedef struct {
     lmx_page_backend page;
     lmx_team nodes;
@@ -138,13 +135,6 @@ static void receive(lmx_backend *backend, lmx_instance *lock, const lmx_packet *
 /* The node finishes with the cargo only as it gives the lock away. */
 static void finish(lmx_backend *self, lmx_instance *lock, const lmx_grant *grant) {}
 
-/* Other ranks may be trying, and must hear of it when this one's turn comes. */
-static void watch_later(lmx_backend *self, lmx_instance *lock)
-{
-    if (((lmx_visitor *)lmx_state_of(self, lock))->phase == LMX_WAITING)
-        lmx_port_set_timer(&lock->port, lmx_now() + LOOK_AGAIN);
-}
-
 static void declare(lmx_backend *self, lmx_instance *lock)
 {
     lmx_lock_info info = lmx_lock_info_without_messages(lock);
@@ -209,9 +199,9 @@ const lmx_component lmx_cohort_component = {
     .finish = finish,
     .release = lmx_page_release,
     .receive = receive,
-    .timer = watch_later,
+    .timer = lmx_page_watch_later,
     .watch = lmx_page_watch,
-    .watch_later = watch_later,
+    .watch_later = lmx_page_watch_later,
     .declare = declare,
 };
 
@@ -219,6 +209,7 @@ const lmx_component lmx_cohort_component = {
     .offers = LMX_CANCELS | LMX_TRIES | LMX_NEEDS_WATCHING, .free = lmx_page_free,                 \
     .look = lmx_page_look, .request = lmx_page_request, .cancel = lmx_page_cancel,                 \
     .take = lmx_page_take, .finish = finish, .release = lmx_page_release, .watch = watch_for_node, \
+    .watch_later = lmx_page_watch_later, .timer = lmx_page_watch_later,                            \
     .declare = lmx_page_declare
 
 const lmx_component lmx_far_cohort_component = {

@@ -41,8 +41,9 @@ static uint64_t tail_of(int rank)
 
 /* For each lock, and for the whole node. */
 typedef struct {
-    int32_t entry, ahead; /* the rank whose entry it uses, and that of the one before */
-    int32_t next;         /* as in that entry, if its rank has seen it there */
+    int32_t entry, ahead;    /* the rank whose entry it uses, and that of the one before */
+    uint32_t fence_at_entry; /* its low bits */
+    int32_t next;            /* as in that entry, if its rank has seen it there */
     uint8_t phase;
     bool is_abandoned; /* that entry may still be in the queue */
 } node;
@@ -93,7 +94,9 @@ static void trace_hand_over(lmx_instance *lock, bool gives, uint64_t fence)
 
 static void go_in(lmx_backend *self, lmx_instance *lock, uint64_t fence)
 {
-    ((node *)lmx_state_of(self, lock))->phase = LMX_INSIDE;
+    node *n = lmx_state_of(self, lock);
+    n->phase = LMX_INSIDE;
+    n->fence_at_entry = (uint32_t)fence;
     lock->port.fence = fence > lock->port.fence ? fence : lock->port.fence;
     trace_hand_over(lock, false, fence);
 }
@@ -188,7 +191,8 @@ static int leave_queue(lmx_backend *self, lmx_instance *lock, int entry, uint64_
 static void release(lmx_backend *self, lmx_instance *lock, const lmx_grant *grant)
 {
     node *n = lmx_state_of(self, lock);
-    uint64_t fence = ++lock->port.fence;
+    /* A trace tells the hand-overs apart by the fence, so it grows even if nobody has entered. */
+    uint64_t fence = lock->port.fence += (uint32_t)lock->port.fence == n->fence_at_entry;
     assert(n->phase == LMX_INSIDE);
     n->phase = LMX_IDLE;
     trace_hand_over(lock, true, fence);

@@ -8,7 +8,10 @@
 #include <limits.h>
 #include <sched.h>
 
-enum { SPINS_BETWEEN_YIELDS = 200, EAGER_SPINS = 1000, EXITS_REMEMBERED = 16 };
+enum { SPINS_BETWEEN_YIELDS = 200, EAGER_SPINS = 1000, EAGER_BOUTS = 8, EXITS_REMEMBERED = 16 };
+
+/* For a rank that has asked, and has gone on with other work. */
+#define LOOK_AGAIN LMX_MILLISECOND
 
 #define READ(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define WRITE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
@@ -203,6 +206,7 @@ void lmx_page_request(lmx_backend *backend, lmx_instance *lock, lmx_request requ
         if ((event = lmx_trace_event(lock, LMX_EVENT_REFUSE)))
             event->partial = own->held;
     } else {
+        self->bouts_left = EAGER_BOUTS;
         own->ticket = lmx_ledger_join(&page->ledger, self->rank, request);
     }
     lmx_page_end_step(self, lock);
@@ -290,6 +294,7 @@ static bool spin_for_turn(lmx_page_backend *self, lmx_page *page, const lmx_visi
         lmx_relax();
     }
     WRITE(page->awake, own->ticket);
+    self->bouts_left--;
     return false;
 }
 
@@ -303,14 +308,24 @@ lmx_sight lmx_page_watch(lmx_backend *backend, lmx_instance *lock)
         return LMX_KEEP_POLLING;
     uint32_t served = READ(page->served);
     bool is_next = served == own->ticket;
-    if ((is_next && READ(page->has_holder) && READ(page->awake) == served &&
+    if (served != self->last_served) {
+        lmx_engine.work++; /* while the queue moves, a waiter must not fall asleep */
+        self->last_served = served;
+        self->bouts_left = EAGER_BOUTS;
+    }
+    if ((is_next && READ(page->has_holder) && READ(page->awake) == served && self->bouts_left &&
          spin_for_turn(self, page, own)) ||
         is_served(page, own))
         return LMX_LOOK_NOW;
-    /* While the queue moves, a waiter must not fall asleep. */
-    lmx_engine.work += served != self->last_served;
-    self->last_served = served;
     return is_next && !READ(page->has_holder) ? LMX_KEEP_POLLING : LMX_NEEDS_NO_MESSAGE;
+}
+
+/* Ranks that try, and a trace, must hear of it when this rank's turn comes. */
+void lmx_page_watch_later(lmx_backend *self, lmx_instance *lock)
+{
+    if (((lmx_visitor *)lmx_state_of(self, lock))->phase == LMX_WAITING &&
+        self->component->watch(self, lock) != LMX_LOOK_NOW)
+        lmx_port_set_timer(&lock->port, lmx_now() + LOOK_AGAIN);
 }
 
 bool lmx_page_find_holders(lmx_backend *backend, lmx_instance *lock, bool *holds)
@@ -444,7 +459,9 @@ const lmx_component lmx_page_component = {
     .take = lmx_page_take,
     .release = lmx_page_release,
     .downgrade = lmx_page_downgrade,
+    .timer = lmx_page_watch_later,
     .watch = lmx_page_watch,
+    .watch_later = lmx_page_watch_later,
     .carry = carry,
     .fill = fill,
     .find_holders = lmx_page_find_holders,

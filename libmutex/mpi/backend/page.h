@@ -70,6 +70,7 @@ struct lmx_page_backend {
     bool lists_holders;   /* since there may be several */
     bool serves_windows;  /* a step may wait for this rank's MPI, so it must not just spin */
     uint32_t last_served; /* that a waiter has seen */
+    int bouts_left;       /* of spinning, until the queue moves again */
     lmx_page_glimpse seen;
     lmx_ids picked; /* the items of the latest grant */
 };
@@ -105,6 +106,7 @@ void lmx_page_take(lmx_backend *self, lmx_instance *lock, lmx_grant *grant);
 void lmx_page_release(lmx_backend *self, lmx_instance *lock, const lmx_grant *grant);
 void lmx_page_downgrade(lmx_backend *self, lmx_instance *lock);
 lmx_sight lmx_page_watch(lmx_backend *self, lmx_instance *lock);
+void lmx_page_watch_later(lmx_backend *self, lmx_instance *lock); /* also for the timer */
 bool lmx_page_find_holders(lmx_backend *self, lmx_instance *lock, bool *holds);
 void lmx_page_declare(lmx_backend *self, lmx_instance *lock);
 

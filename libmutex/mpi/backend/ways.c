@@ -170,8 +170,9 @@ static int has_neighbours(const inquiry *i)
 
 static int has_windows(const inquiry *i)
 {
-    if (lmx_blocks_work(i->comm, LMX_IN_WINDOW, i->error))
-        return LMX_OK;
+    int code = find_nodes(i);
+    if (code || lmx_blocks_work(i->comm, LMX_IN_WINDOW, i->error))
+        return code;
     lmx_error_append(i->error, "; leave out \"one-sided\", and start MPI by MPI_Init_thread(&argc, "
                                "&argv, MPI_THREAD_MULTIPLE, &provided)");
     return LMX_ERR_MPI;

@@ -34,12 +34,12 @@ static segment *new_segment(lmx_comm *comm, lmx_sharing sharing, size_t bytes, l
 {
     segment s = {sharing, .bytes = bytes};
     int result = MPI_SUCCESS;
-    assert(sharing == LMX_IN_WINDOW || comm->nodes.count);
+    assert(comm->nodes.count);
     lmx_engine_before_blocking();
     if (sharing == LMX_SHARED)
         s.start = lmx_shared_memory_map(&comm->nodes, comm->duplicate, bytes, error);
-    else if ((result = lmx_window_open(&s.window, comm->duplicate, bytes, &comm->failure)) ==
-             MPI_SUCCESS)
+    else if ((result = lmx_window_open(&s.window, comm->duplicate, comm->nodes.count == 1, bytes,
+                                       &comm->failure)) == MPI_SUCCESS)
         s.start = s.window.own;
     lmx_engine_after_blocking();
     if (result != MPI_SUCCESS) {

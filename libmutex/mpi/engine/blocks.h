@@ -16,9 +16,9 @@ typedef struct {
     struct lmx_segment *segment;
 } lmx_block;
 
-/* Unless it is private, this is collective and may block, and all ranks must ask for the same. For
- * a shared one, their nodes must be known. Of one in a window, each rank has a part of that size,
- * which no other may use before they have met again. */
+/* Unless it is private, this is collective and may block, and all ranks must ask for the same.
+ * Their nodes must be known. Of one in a window, each rank has a part of that size, which no other
+ * may use before they have met again. */
 lmx_block lmx_block_new(lmx_comm *comm, lmx_sharing sharing, size_t bytes, lmx_error *error);
 /* One in a window, of which only this rank's part is used. */
 lmx_block lmx_block_new_at(lmx_comm *comm, int home, size_t bytes, lmx_error *error);

@@ -43,6 +43,7 @@ static void receive(lmx_port *port, const lmx_packet *packet)
 static void on_timer(lmx_port *port)
 {
     lmx_lock *lock = (lmx_lock *)port;
+    lmx_gate_shut(lock->handle);
     LMX_DO(timer, LMX_BACKEND(lock), &lock->base);
     lmx_lock_update(lock);
 }

@@ -107,6 +107,12 @@ bool lmx_lock_request(lmx_call *call, lmx_lock *lock, lmx_request request)
     return true;
 }
 
+void lmx_lock_watch_later(lmx_lock *lock)
+{
+    LMX_TELL(watch_later, LMX_BACKEND(lock), &lock->base);
+    lmx_lock_update(lock);
+}
+
 static bool may_go_in(const lmx_lock *lock, const lmx_turn *turn)
 {
     return lock->is_ready && turn == lmx_first_waiter(lock);

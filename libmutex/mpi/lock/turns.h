@@ -12,6 +12,8 @@ bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock);
 
 /* Joins the queue, unless the thread is in it. */
 bool lmx_lock_request(lmx_call *call, lmx_lock *lock, lmx_request request);
+/* For a thread that has asked, and goes on with other work. */
+void lmx_lock_watch_later(lmx_lock *lock);
 /* Takes the lock if it has been granted, and returns whether the thread holds it. */
 bool lmx_lock_test(lmx_call *call, lmx_lock *lock);
 /* Requests and waits. At the deadline it leaves the queue, and the call's result is LMX_TIMED_OUT.

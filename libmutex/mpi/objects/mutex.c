@@ -94,7 +94,7 @@ int lmx_mutex_request(lmx_mutex *mutex)
                       LMX_LABEL(lock));
     else if (lock && lmx_lock_request(&call, lock, one) &&
              lmx_call_comm_works(&call, lmx_lock_comm(lock)))
-        LMX_TELL(watch_later, LMX_BACKEND(lock), &lock->base);
+        lmx_lock_watch_later(lock);
     return lmx_call_end(&call);
 }
 

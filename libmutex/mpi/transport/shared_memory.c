@@ -98,13 +98,19 @@ static int receive_file(int inbox, const introduction *leader)
     }
 }
 
-static int share_failure(MPI_Comm comm, int failure)
+static int share_failure(MPI_Comm comm, int failure, int *failed_rank)
 {
-    return MPI_Allreduce(MPI_IN_PLACE, &failure, 1, MPI_INT, MPI_MAX, comm) ? EIO : failure;
+    int own[] = {failure, 0};
+    MPI_Comm_rank(comm, &own[1]);
+    if (MPI_Allreduce(MPI_IN_PLACE, own, 1, MPI_2INT, MPI_MAXLOC, comm) != MPI_SUCCESS)
+        return EIO;
+    *failed_rank = own[1];
+    return own[0];
 }
 
 /* Returns the same error number on every rank, or 0. */
-static int share_file(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, int *file)
+static int share_file(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, int *file,
+                      int *failed_rank)
 {
     int rank, size, leader = nodes->leaders[nodes->own], failure = 0, inbox = -1;
     MPI_Comm_rank(comm, &rank);
@@ -119,7 +125,7 @@ static int share_file(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, int *
     for (int other = leader + 1; rank == leader && !failure && other < size; other++)
         if (nodes->of_rank[other] == nodes->own)
             failure = send_file(*file, &all[other]);
-    failure = share_failure(comm, failure);
+    failure = share_failure(comm, failure, failed_rank);
     if (!failure && rank != leader)
         *file = receive_file(inbox, &all[leader]);
     if (inbox >= 0)
@@ -128,19 +134,19 @@ static int share_file(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, int *
     return failure;
 }
 
-static int map(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, void **start)
+static int map(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, void **start, int *failed_rank)
 {
-    int file = -1, failure = share_file(nodes, comm, bytes, &file);
+    int file = -1, failure = share_file(nodes, comm, bytes, &file, failed_rank);
     if (!failure) {
         *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-        failure = share_failure(comm, *start == MAP_FAILED ? errno : 0);
+        failure = share_failure(comm, *start == MAP_FAILED ? errno : 0, failed_rank);
     }
     if (file >= 0)
         close(file);
     return failure;
 }
 #else
-static int map(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, void **start)
+static int map(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, void **start, int *failed_rank)
 {
     return ENOSYS;
 }
@@ -149,13 +155,13 @@ static int map(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, void **start
 void *lmx_shared_memory_map(const lmx_nodes *nodes, MPI_Comm comm, size_t bytes, lmx_error *error)
 {
     void *start = MAP_FAILED;
-    int failure = map(nodes, comm, bytes, &start);
+    int rank = 0, failure = map(nodes, comm, bytes, &start, &rank);
     if (!failure)
         return start;
     if (start != MAP_FAILED)
         munmap(start, bytes);
     if (failure == ENOMEM)
-        lmx_error_set(error, "a rank has no memory for %zu shared bytes", bytes);
+        lmx_error_set(error, "rank %d has no memory for %zu shared bytes", rank, bytes);
     else
         lmx_error_set(error,
                       "the ranks of a node cannot share memory (%s); that needs Linux, and ranks "

@@ -8,13 +8,17 @@ enum { UNUSED_TAG = 32767 };
 /* As in CALL(window, MPI_Win_sync(...)). */
 #define CALL(window, call) (*(window)->failure = *(window)->failure ? *(window)->failure : (call))
 
-int lmx_window_open(lmx_window *window, MPI_Comm comm, size_t own_bytes, int *failure)
+int lmx_window_open(lmx_window *window, MPI_Comm comm, bool is_one_node, size_t own_bytes,
+                    int *failure)
 {
     int *model, has_model = 0;
     window->failure = failure;
-    int result =
-        lmx_share_failure(comm, MPI_Win_allocate((MPI_Aint)own_bytes, 1, MPI_INFO_NULL, comm,
-                                                 (void *)&window->own, &window->handle));
+    int result = MPI_ERR_WIN;
+    /* On one node, Open MPI 4.1 crashes in MPI_Compare_and_swap on an ordinary window. */
+    for (int shares = is_one_node; shares >= 0 && result != MPI_SUCCESS; shares--)
+        result = lmx_share_failure(comm, (shares ? MPI_Win_allocate_shared : MPI_Win_allocate)(
+                                             (MPI_Aint)own_bytes, 1, MPI_INFO_NULL, comm,
+                                             (void *)&window->own, &window->handle));
     if (result != MPI_SUCCESS)
         return result;
     MPI_Win_set_errhandler(window->handle, MPI_ERRORS_RETURN);

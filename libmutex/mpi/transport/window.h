@@ -32,7 +32,8 @@ static inline lmx_remote lmx_past(lmx_remote place, size_t bytes)
 
 /* Both are collective and blocking. The first returns MPI's code, and fails on all ranks or on
  * none. */
-int lmx_window_open(lmx_window *window, MPI_Comm comm, size_t own_bytes, int *failure);
+int lmx_window_open(lmx_window *window, MPI_Comm comm, bool is_one_node, size_t own_bytes,
+                    int *failure);
 void lmx_window_close(lmx_window *window);
 
 /* Before reading this rank's own part directly, and after writing to it. */
