@@ -287,6 +287,33 @@ int lmx_pool_trytake(lmx_pool *pool, int count, int *ids);
 /* Gives back some or all of the thread's items, in any order. */
 int lmx_pool_give(lmx_pool *pool, int count, const int *ids);
 
+/* ---- Keys and ranges ----
+ * One lock covers all of uint64_t, such as the keys of a table or the bytes of a file. Only ranges
+ * that overlap exclude each other, and readers not even then. Requests are served in turn, so
+ * narrow ranges cannot starve a wide one. It takes memory only for what is held. */
+
+typedef struct lmx_ranges lmx_ranges;
+
+/* Collective, as for a mutex. It cannot have survive=yes. */
+int lmx_ranges_create(MPI_Comm comm, const char *spec, lmx_ranges **ranges);
+int lmx_ranges_free(lmx_ranges **ranges);
+
+/* Each takes the `count` keys from `first`; a single key is a range of 1. A range that is empty, or
+ * wraps round, is an error.
+ *
+ * A thread may hold several ranges, and a rank up to 1,024. Take them in ascending order, or
+ * threads can deadlock, as with mutexes. A request that waits may be waiting for the thread's own
+ * ranges, so after 1 ms a thread that holds some goes ahead of those that only wait. */
+int lmx_ranges_lock(lmx_ranges *ranges, uint64_t first, uint64_t count);
+int lmx_ranges_rdlock(lmx_ranges *ranges, uint64_t first, uint64_t count);
+int lmx_ranges_timedlock(lmx_ranges *ranges, uint64_t first, uint64_t count, double seconds);
+int lmx_ranges_timedrdlock(lmx_ranges *ranges, uint64_t first, uint64_t count, double seconds);
+int lmx_ranges_trylock(lmx_ranges *ranges, uint64_t first, uint64_t count);
+int lmx_ranges_tryrdlock(lmx_ranges *ranges, uint64_t first, uint64_t count);
+
+/* For just the range that the thread has locked. */
+int lmx_ranges_unlock(lmx_ranges *ranges, uint64_t first, uint64_t count);
+
 /* ---- For a lock of any kind ---- */
 
 /* The way that it works, and why, such as "shared memory, since all its ranks are on one node". The
@@ -323,6 +350,7 @@ double lmx_sem_stat(const lmx_sem *sem, lmx_stat which);
 double lmx_rwlock_stat(const lmx_rwlock *rwlock, lmx_stat which);
 double lmx_room_stat(const lmx_room *room, lmx_stat which);
 double lmx_pool_stat(const lmx_pool *pool, lmx_stat which);
+double lmx_ranges_stat(const lmx_ranges *ranges, lmx_stat which);
 
 /* ---- The program's own events ---- */
 

@@ -102,6 +102,16 @@ static bool is_counted(const lmx_lock_info *lock, const lmx_event *event)
            (!lock->recorded || event->units > 1 || event->partial);
 }
 
+static void phrase_range(lmx_text *out, const lmx_lock_info *lock, lmx_range range)
+{
+    if (!facts_of(lock)->has_ranges)
+        return;
+    lmx_text_printf(out, " key%s %llu", range.first < range.last ? "s" : "",
+                    (unsigned long long)range.first);
+    if (range.first < range.last)
+        lmx_text_printf(out, " to %llu", (unsigned long long)range.last);
+}
+
 static void phrase_request(lmx_text *out, const lmx_lock_info *lock, const lmx_event *event)
 {
     const lmx_family_facts *family = facts_of(lock);
@@ -114,7 +124,9 @@ static void phrase_request(lmx_text *out, const lmx_lock_info *lock, const lmx_e
         lmx_text_add(out, " wants in");
     if (family->has_groups)
         lmx_text_printf(out, " with group %d", event->group);
+    phrase_range(out, lock, event->range);
     lmx_text_add(out, event->partial ? ", for another thread" : "");
+    lmx_text_add(out, event->urgent ? ", ahead of those that wait" : "");
     lmx_text_add(out, event->trying ? ", but will not wait" : "");
 }
 
@@ -149,6 +161,7 @@ static void phrase_passage(lmx_text *out, const lmx_lock_info *lock, const lmx_e
                                                   : "LEAVES");
     if (enters && event->mode)
         lmx_text_printf(out, " to %s", lmx_mode_names[event->mode]);
+    phrase_range(out, lock, event->range);
     if (enters && family->has_groups)
         lmx_text_printf(out, " with group %d", event->group);
     if (numbers) {

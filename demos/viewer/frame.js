@@ -34,7 +34,8 @@ function assign(variables, name, value, at) {
 }
 
 /** What it asks for or holds, where that is more than the lock. @param {import("./run.js").RunEvent} event @param {string | undefined} family */
-function wishOf({ mode, group, value }, family) {
+function wishOf({ mode, group, value, keys }, family) {
+  if (family === "ranges") return `${mode} ${keys ?? "0-0"}`.replace(/ (\d+)-\1$/, " $1");
   if (family === "room") return `group ${group ?? 0}`;
   return Array.isArray(value) ? `items ${value.join(" ")}` : mode;
 }

@@ -7,7 +7,7 @@
  * @property {number} [peer] @property {string} [type] @property {number} [id] @property {number} [units]
  * @property {number[]} [vector] @property {boolean} [partial] @property {string} [text] @property {Value} [value]
  * @property {Record<string, Value>} [state] @property {Record<string, Value>} [payload]
- * @property {string} [mode] @property {number} [group] @property {string} [for]
+ * @property {string} [mode] @property {number} [group] @property {string} [keys] @property {string} [for]
  * @property {number[]} [takes] @property {number[]} [gives]
  * @property {string} [site] @property {string} [caller]
  * @property {number} column @property {string} words @property {string} [sends]

@@ -39,6 +39,11 @@ typedef struct {
     const int *ranks;
 } lmx_group;
 
+/* The keys from `first` to `last`, both included. */
+typedef struct {
+    uint64_t first, last;
+} lmx_range;
+
 /* The process on whose behalf a handler runs. Read it; do not write to it. */
 typedef struct lmx_process {
     const struct lmx_services *services;
@@ -63,6 +68,13 @@ typedef struct lmx_process {
     lmx_group items;  /* in a pool, which those are, from the lowest up */
     int64_t now;      /* only in the family LMX_TIME: the true time, in ticks */
     lmx_group wanted; /* in a pool, the very items that it must get; see LMX_GRANTS_WANTED */
+    /* In the family LMX_RANGES. A try that is `urgent` comes from a thread that holds other ranges,
+     * and must not wait behind requests that may be waiting for those. Only the processes below
+     * `homes` are always there: each further one stands for one more range that a rank holds or
+     * wants. */
+    lmx_range range;
+    bool urgent;
+    int homes;
 } lmx_process;
 
 typedef struct {
@@ -210,6 +222,38 @@ static inline bool lmx_precedes(lmx_stamp a, lmx_stamp b)
     return a.time != b.time ? a.time < b.time : a.rank < b.rank;
 }
 
+/* ---- Ranges of keys ---- */
+
+static inline bool lmx_overlap(lmx_range a, lmx_range b)
+{
+    return a.first <= b.last && b.first <= a.last;
+}
+
+/* Keys are dealt over the homes in stripes of this many. */
+enum { LMX_STRIPE = 4096 };
+
+/* The sum of its digits in base `homes`, so that keys with a round stride are spread too. */
+static inline int lmx_home_of_stripe(uint64_t stripe, int homes)
+{
+    uint64_t sum = 0;
+    for (; homes > 1 && stripe; stripe /= (uint64_t)homes)
+        sum += stripe % (uint64_t)homes;
+    return (int)(sum % (uint64_t)homes);
+}
+
+/* The lowest home above `after` that has keys of the range, or LMX_NOBODY. Start with LMX_NOBODY.
+ */
+static inline int lmx_next_home(lmx_range range, int homes, int after)
+{
+    uint64_t first = range.first / LMX_STRIPE, last = range.last / LMX_STRIPE;
+    int next = last - first >= 2 * (uint64_t)homes ? after + 1 : homes;
+    for (uint64_t stripe = first; next > after + 1 && stripe <= last; stripe++) {
+        int home = lmx_home_of_stripe(stripe, homes);
+        next = home > after && home < next ? home : next;
+    }
+    return next < homes ? next : LMX_NOBODY;
+}
+
 /* ---- Queues: an array in the state, and its length ----
  * Each holds a rank at most once, so a slot for each rank that may join is always enough. */
 
@@ -347,6 +391,7 @@ typedef enum {
     LMX_DEADLOCK,
     /* A process's clock reads `now` + `value`. It decides what `value` should be. */
     LMX_TIME,
+    LMX_RANGES, /* each request has a mode and a range; only those that overlap can conflict */
 } lmx_family;
 typedef enum { LMX_NO_LINKS, LMX_QUORUMS, LMX_TREE, LMX_RING } lmx_shape;
 

@@ -77,7 +77,7 @@ function read_prototype(text,    parts, parameters, i) {
         gsub(/const| /, "", types[i])
         takes_comm += (types[i] == "MPI_Comm")
         takes_any_lock += (types[i] == "void*" && names[i] == "lock")
-        takes_array += (names[i] == "count")
+        takes_array += (names[i] == "count" && types[i] == "int")
     }
 }
 
@@ -140,7 +140,7 @@ function translate(type, x, is_constant, variant,    handle, intent) {
     handle = type
     sub(/\*+$/, "", handle)
     intent = is_constant ? "in" : name ~ /_free/ ? "inout" : "out"
-    if (x == "count") {
+    if (x == "count" && takes_array) {
         pass("size(" array_name() ")", "integer(c_int), value", x)
     } else if (type in kind) {
         own((kind[type] == kind["int"] ? "integer" : kind[type]) ", intent(in)", x)

@@ -30,6 +30,11 @@ int lmx_f_pool_create(int comm, int items, const char *spec, lmx_pool **pool)
     return lmx_pool_create(MPI_Comm_f2c(comm), items, spec, pool);
 }
 
+int lmx_f_ranges_create(int comm, const char *spec, lmx_ranges **ranges)
+{
+    return lmx_ranges_create(MPI_Comm_f2c(comm), spec, ranges);
+}
+
 int lmx_f_barrier(int comm)
 {
     return lmx_barrier(MPI_Comm_f2c(comm));

@@ -10,6 +10,7 @@ int lmx_f_rwlock_create(int comm, const char *spec, lmx_rwlock **rwlock);
 int lmx_f_sem_create(int comm, int units, const char *spec, lmx_sem **sem);
 int lmx_f_room_create(int comm, int seats, const char *spec, lmx_room **room);
 int lmx_f_pool_create(int comm, int items, const char *spec, lmx_pool **pool);
+int lmx_f_ranges_create(int comm, const char *spec, lmx_ranges **ranges);
 int lmx_f_barrier(int comm);
 /* Fortran cannot call a function with variable arguments. */
 void lmx_f_note(const char *text);

@@ -93,13 +93,14 @@ typedef struct {
     int thread;     /* numbered within its rank; 0 if that does not matter */
     int units, group;
     uint8_t mode; /* an lmx_mode */
-    bool trying;
+    bool trying, urgent;
     /* An exit that keeps some units; a request, entry, cancel or refusal at a rank that holds some
      * already; or a crash that cut the last step short. */
     bool partial;
     bool hidden;  /* left out of what is shown, though not out of any verdict */
     bool relayed; /* a receive that ends untraced hops, and has the id of the send before them */
     int64_t lock;
+    lmx_range range; /* of a request, and of what ends it or its section */
     uint64_t clock;
     uint64_t id; /* of a message; 0 if its send was not traced */
     double time;
@@ -132,7 +133,8 @@ static inline bool lmx_is_input(const lmx_event *event)
 
 static inline lmx_request lmx_event_request(const lmx_event *event)
 {
-    return (lmx_request){event->units, (lmx_mode)event->mode, event->group, event->trying};
+    return (lmx_request){event->units,  (lmx_mode)event->mode, event->group,
+                         event->trying, event->urgent,         event->range};
 }
 
 static inline void lmx_event_set_request(lmx_event *event, lmx_request request)
@@ -141,6 +143,8 @@ static inline void lmx_event_set_request(lmx_event *event, lmx_request request)
     event->mode = (uint8_t)request.mode;
     event->group = request.group;
     event->trying = request.trying;
+    event->urgent = request.urgent;
+    event->range = request.range;
 }
 
 /* Whether it answers a request, or takes one back. */

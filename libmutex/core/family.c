@@ -32,6 +32,7 @@ const lmx_family_facts lmx_families[LMX_FAMILIES + 1] = {
                       .marks = "* acts   # active   = stops   ! decides"},
     [LMX_TIME] = {"time", .has_time = true, .starts = "begins", .values = "reads",
                   .marks = DECIDING_MARKS},
+    [LMX_RANGES] = {"ranges", LOCK, .has_modes = true, .has_ranges = true},
     [LMX_UNKNOWN_FAMILY] = {"unknown", .marks = "* acts"},
 };
 
@@ -53,6 +54,8 @@ bool lmx_family_allows(lmx_family family, int size, int value, bool is_vector)
 
 bool lmx_conflict(lmx_family family, lmx_request a, lmx_request b)
 {
+    if (lmx_families[family].has_ranges)
+        return lmx_overlap(a.range, b.range) && (a.mode == LMX_WRITE || b.mode == LMX_WRITE);
     return lmx_families[family].exclusive || a.mode == LMX_WRITE || b.mode == LMX_WRITE ||
            a.group != b.group;
 }
@@ -70,9 +73,12 @@ lmx_admission lmx_admit(lmx_family family, int capacity, const lmx_request *insi
                                                                              : LMX_ADMITTED;
 }
 
-/* Requests that do not conflict with the first do not conflict with each other either. */
+/* But for ranges, requests that do not conflict with the first do not conflict with each other. */
 bool lmx_all_fit(lmx_family family, int capacity, const lmx_request *requests, size_t count)
 {
-    return !count ||
-           lmx_admit(family, capacity, requests + 1, count - 1, requests[0]) == LMX_ADMITTED;
+    for (size_t i = 0; i < count && (i == 0 || lmx_families[family].has_ranges); i++)
+        if (lmx_admit(family, capacity, requests + i + 1, count - i - 1, requests[i]) !=
+            LMX_ADMITTED)
+            return false;
+    return true;
 }

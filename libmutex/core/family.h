@@ -4,7 +4,7 @@
 
 #include "core/request.h"
 
-enum { LMX_FAMILIES = LMX_TIME + 1 };
+enum { LMX_FAMILIES = LMX_RANGES + 1 };
 /* That of a trace from a newer libmutex. Its messages can be shown, but nothing can be verified. */
 #define LMX_UNKNOWN_FAMILY ((lmx_family)LMX_FAMILIES)
 
@@ -13,7 +13,7 @@ typedef struct {
     bool is_lock;
     bool exclusive;    /* any two of its requests conflict */
     bool counts_units; /* its holders share a capacity */
-    bool has_modes, has_groups, has_items;
+    bool has_modes, has_groups, has_items, has_ranges;
     const char
         *units;     /* its word for them, and the spec's option for how many there are; or NULL */
     bool works;     /* its processes send when a scenario says so */

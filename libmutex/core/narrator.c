@@ -258,6 +258,8 @@ void lmx_narrate_step_start(lmx_node *node, const lmx_input *input)
     }
     lmx_event *event = lmx_narrate(node, input->kind);
     lmx_event_set_request(event, input->request);
+    if (input->kind == LMX_EVENT_EXIT || input->kind == LMX_EVENT_CANCEL)
+        event->range = node->self.range;
     event->peer = input->kind == LMX_EVENT_WORK ? run_rank(narrator, input->peer) : LMX_NOBODY;
     if (input->kind == LMX_EVENT_REQUEST || input->kind == LMX_EVENT_CANCEL ||
         input->kind == LMX_EVENT_EXIT)

@@ -164,6 +164,8 @@ static void take_request(lmx_process *self, lmx_request request)
     self->mode = request.mode;
     self->group = request.group;
     self->trying = request.trying;
+    self->urgent = request.urgent;
+    self->range = request.range;
 }
 
 static void refuse(lmx_process *self)
@@ -384,7 +386,8 @@ void lmx_node_open(lmx_node *node, const lmx_spec *spec, lmx_position position)
                  .links = {links.count, own_links},
                  .linked_from = position.linked_from,
                  .capacity = lmx_spec_capacity(spec),
-                 .delay = 1},
+                 .delay = 1,
+                 .homes = position.homes ? position.homes : position.size},
         .algorithm = spec->algorithm,
         .type_count = lmx_message_type_count(spec->algorithm),
     };

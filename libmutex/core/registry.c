@@ -25,6 +25,7 @@ enum { MOST_ALGORITHMS = 128, MOST_MESSAGE_TYPES = 256, LONGEST_WORD = 64 };
     X(rw_permissions)                                                                              \
     X(group_lamport)                                                                               \
     X(ricart_pool)                                                                                 \
+    X(range_homes)                                                                                 \
     X(lamport_clocks)                                                                              \
     X(berkeley)                                                                                    \
     X(bully)                                                                                       \

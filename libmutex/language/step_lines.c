@@ -135,6 +135,24 @@ static bool parse_group(parser *p)
            words_int(&p->words, "the group", 0, INT32_MAX, &p->step.group, p->error);
 }
 
+static bool has_ranges(parser *p, const char *word)
+{
+    return scenario_family(p->scenario)->has_ranges ||
+           lmx_fail(p->error, "%s has no ranges; leave out \"%s\"",
+                    p->scenario->spec.algorithm->name, word);
+}
+
+static bool parse_keys(parser *p)
+{
+    int64_t first = 0, last = 0;
+    bool valid = has_ranges(p, "keys") &&
+                 words_number(&p->words, "the first key", 0, INT64_MAX, &first, p->error) &&
+                 (!words_accept(&p->words, "to") ||
+                  words_number(&p->words, "the last key", first, INT64_MAX, &last, p->error));
+    p->step.range = (lmx_range){(uint64_t)first, (uint64_t)(last > first ? last : first)};
+    return valid;
+}
+
 static bool parse_more(parser *p)
 {
     const lmx_algorithm *algorithm = p->scenario->spec.algorithm;
@@ -157,6 +175,10 @@ bool parse_request(parser *p)
             valid = parse_mode(p, LMX_WRITE);
         else if (words_accept(&p->words, "group"))
             valid = parse_group(p);
+        else if (words_accept(&p->words, "keys") || words_accept(&p->words, "key"))
+            valid = parse_keys(p);
+        else if (words_accept(&p->words, "urgent"))
+            valid = p->step.urgent = has_ranges(p, "urgent") && parse_try(p);
         else if (words_accept(&p->words, "more"))
             valid = parse_more(p);
         else if (words_accept(&p->words, "try"))
@@ -168,7 +190,7 @@ bool parse_request(parser *p)
             valid = lmx_fail(p->error,
                              "unexpected \"%.64s\"; a request names one process, and may add "
                              "\"hold TICKS\", \"units N\", \"read\", \"write\", \"group N\", "
-                             "\"more\" or \"try\"",
+                             "\"keys FIRST to LAST\", \"more\" or \"try\"",
                              words_next(&p->words));
     }
     if (scenario_family(p->scenario)->has_modes && !p->step.mode)

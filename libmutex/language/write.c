@@ -87,10 +87,13 @@ void scenario_write_step(lmx_text *out, const scenario *s, const scenario_step *
         lmx_text_printf(out, " %s", lmx_mode_names[step->mode]);
     if (step->verb == DO_REQUEST && scenario_family(s)->has_groups)
         lmx_text_printf(out, " group %d", step->group);
+    if (step->verb == DO_REQUEST && scenario_family(s)->has_ranges)
+        lmx_text_printf(out, " keys %llu to %llu", (unsigned long long)step->range.first,
+                        (unsigned long long)step->range.last);
     lmx_text_add(out, step->more ? " more" : "");
     if (step->hold != LMX_UNSET)
         lmx_text_printf(out, " hold %d", step->hold);
-    lmx_text_add(out, step->trying ? " try" : "");
+    lmx_text_add(out, step->urgent ? " urgent" : step->trying ? " try" : "");
     if (step->verb == DO_CLOCK || step->verb == DO_ADVANCE)
         lmx_text_printf(out, " %lld", (long long)step->value);
 }

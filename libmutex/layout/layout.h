@@ -24,6 +24,7 @@ typedef struct {
     int rank, size, first;
     lmx_group links;
     int linked_from;
+    int homes; /* as in lmx_process; 0 for all */
 } lmx_position;
 
 typedef struct {

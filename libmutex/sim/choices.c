@@ -7,12 +7,13 @@ static void offer(choice_list *list, step_verb verb, int rank)
 
 static void offer_requests(choice_list *list, const lmx_family_facts *family, int rank)
 {
-    for (int kind = 0; kind <= (family->has_modes || family->has_groups); kind++) {
+    int kinds = 1 + (family->has_modes || family->has_groups);
+    for (int i = 0; i < kinds * (family->has_ranges ? LMX_SAMPLE_RANGES : 1); i++) {
         offer(list, DO_REQUEST, rank);
-        list->at[list->count - 1].step.mode = !family->has_modes ? LMX_PLAIN
-                                              : kind             ? LMX_WRITE
-                                                                 : LMX_READ;
-        list->at[list->count - 1].step.group = family->has_groups ? kind : 0;
+        scenario_step *step = &list->at[list->count - 1].step;
+        step->mode = !family->has_modes ? LMX_PLAIN : i % kinds ? LMX_WRITE : LMX_READ;
+        step->group = family->has_groups ? i : 0;
+        step->range = lmx_sample_range(i / kinds);
     }
 }
 

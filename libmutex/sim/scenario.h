@@ -43,8 +43,10 @@ typedef struct {
     int units, hold; /* LMX_UNSET if not given */
     lmx_mode mode;
     int group;
-    bool more;     /* a request for another thread, while the process is inside */
-    bool trying;   /* a request that may be refused */
+    bool more;   /* a request for another thread, while the process is inside */
+    bool trying; /* a request that may be refused */
+    bool urgent; /* these two are as in lmx_process */
+    lmx_range range;
     bool maybe;    /* it is skipped if it is impossible */
     int64_t value; /* a clock, a number of sends or steps, or the index of an expectation */
     const char *text;
@@ -59,8 +61,12 @@ lmx_event_kind step_event_kind(step_verb verb);
 
 static inline lmx_request step_request(const scenario_step *step)
 {
-    return (lmx_request){step->units == LMX_UNSET ? 1 : step->units, step->mode, step->group,
-                         step->trying};
+    return (lmx_request){step->units == LMX_UNSET ? 1 : step->units,
+                         step->mode,
+                         step->group,
+                         step->trying,
+                         step->urgent,
+                         step->range};
 }
 
 static inline bool step_is_fault(step_verb verb)

@@ -22,6 +22,8 @@ static void add_requests(scenario *s, int entries)
             step.units = weighted ? 1 + lmx_random(&s->seed, spec->units) : LMX_UNSET;
             if (family->has_modes)
                 step.mode = lmx_random(&s->seed, READS_A_WRITE + 1) ? LMX_READ : LMX_WRITE;
+            if (family->has_ranges)
+                step.range = lmx_sample_range(lmx_random(&s->seed, LMX_SAMPLE_RANGES));
             if (family->has_groups)
                 step.group = lmx_random(&s->seed, GROUPS);
             LMX_PUSH(s->steps, step);

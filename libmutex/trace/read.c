@@ -1,6 +1,8 @@
 #include "trace/read.h"
 
+#include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 
 /* Leaves *number alone if the field is absent. */
 static bool read_number(const json *object, const char *key, int64_t least, int64_t most,
@@ -10,6 +12,16 @@ static bool read_number(const json *object, const char *key, int64_t least, int6
     return !field || json_integer(field, least, most, number) ||
            lmx_fail(error, "\"%s\" must be a whole number from %lld to %lld", key, (long long)least,
                     (long long)most);
+}
+
+static bool read_range(const json *object, lmx_range *range)
+{
+    const char *keys = json_string(object, "keys");
+    char more;
+    return !json_member(object, "keys") || (keys &&
+                                            sscanf(keys, "%20" SCNu64 "-%20" SCNu64 "%c",
+                                                   &range->first, &range->last, &more) == 2 &&
+                                            range->first <= range->last);
 }
 
 static const char *keep_source(lmx_run *run, const json *value)
@@ -94,14 +106,16 @@ static const lmx_wait_info *read_wait(lmx_run *run, const json *object)
                             kind >= 0 && json_flag(object, "alone"), 0, held};
     JSON_EACH (item, list) {
         int64_t id, units, group = 0;
+        lmx_range range = {0};
         int mode = json_string(item, "mode")
                        ? lmx_choice_index(json_string(item, "mode"), lmx_mode_names)
                        : LMX_PLAIN;
         json_integer(json_member(item, "group"), 0, INT_MAX, &group);
         if (json_integer(json_member(item, "lock"), 0, JSON_LARGEST_EXACT, &id) &&
             json_integer(json_member(item, "units"), 1, LMX_MOST_UNITS, &units) &&
-            run_lock(run, id) && mode >= 0)
-            held[wait->held_count++] = (lmx_holding){id, {(int)units, (lmx_mode)mode, (int)group}};
+            run_lock(run, id) && mode >= 0 && read_range(item, &range))
+            held[wait->held_count++] =
+                (lmx_holding){id, {(int)units, (lmx_mode)mode, (int)group, .range = range}};
     }
     return wait;
 }
@@ -185,6 +199,7 @@ bool run_read_event(lmx_run *run, const json *object, lmx_error *error)
         .group = (int)group,
         .mode = (uint8_t)mode,
         .trying = json_flag(object, "trying"),
+        .urgent = json_flag(object, "urgent"),
         .partial = json_flag(object, "partial"),
         .relayed = json_flag(object, "relayed"),
         .lock = lock,
@@ -196,6 +211,8 @@ bool run_read_event(lmx_run *run, const json *object, lmx_error *error)
         .payload = keep_source(run, json_typed(object, "payload", JSON_OBJECT)),
         .value = kind == LMX_EVENT_WAIT ? NULL : keep_source(run, json_member(object, "value")),
     };
+    if (!read_range(object, &event.range))
+        return lmx_fail(error, "\"keys\" must be a range, such as \"100-199\"");
     if (json_string(object, "site"))
         event.site = run_keep_site(
             run, (lmx_site){json_string(object, "site"), json_string(object, "caller")});

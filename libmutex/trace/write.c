@@ -142,6 +142,10 @@ static void write_request(lmx_text *out, lmx_request request)
         lmx_write_string(out, "mode", lmx_mode_names[request.mode]);
     if (request.group)
         lmx_text_printf(out, ",\"group\":%d", request.group);
+    if (request.range.last) /* as text, since JSON's numbers have too few digits */
+        lmx_text_printf(out, ",\"keys\":\"%llu-%llu\"", (unsigned long long)request.range.first,
+                        (unsigned long long)request.range.last);
+    write_json(out, "urgent", request.urgent ? "true" : NULL);
     write_json(out, "trying", request.trying ? "true" : NULL);
 }
 

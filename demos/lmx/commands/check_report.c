@@ -140,6 +140,8 @@ static void write_rules(terminal *f, const check_job *job)
         terminal_add(f, PLAIN, "; any waiter may give up");
     if (family->has_groups)
         terminal_add(f, PLAIN, "; two groups");
+    if (family->has_ranges)
+        terminal_add(f, PLAIN, "; two keys with different homes, and a range over both");
     if (rules->threads)
         terminal_add(f, PLAIN, "; a holder may ask for more");
     if (rules->skew)

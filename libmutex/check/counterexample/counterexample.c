@@ -41,7 +41,10 @@ static void add_move(scenario *out, const model *m, const system_state *state, m
     step.verb = chosen.verb;
     step.trying = chosen.trying;
     step.mode = (lmx_mode)chosen.mode;
-    step.group = chosen.group;
+    lmx_request request = steps_request(&m->steps, 1, chosen.mode, chosen.group, chosen.trying);
+    step.group = scenario_family(m->rules.scenario)->has_groups ? chosen.group : 0;
+    step.urgent = request.urgent;
+    step.range = request.range;
     step.more = chosen.verb == DO_REQUEST && process->held;
     step.peer = chosen.verb == DO_WORK ? (int)chosen.value : LMX_NOBODY;
     if (chosen.verb == DO_DELIVER || chosen.verb == DO_DROP)

@@ -65,9 +65,9 @@ static void tidy(model *m, system_state *state, bool spent)
         state->locals[rank] = steps_timeless_local(&m->steps, state->locals[rank]);
 }
 
-static lmx_request request_of(const local *process, int units)
+static lmx_request request_of(const model *m, const local *process, int units)
 {
-    return (lmx_request){units, (lmx_mode)process->mode, process->group};
+    return steps_request(&m->steps, units, process->mode, process->group, false);
 }
 
 static bool share_an_item(const model *m, const local *a, const local *b)
@@ -90,11 +90,11 @@ unsigned model_enter(const model *m, system_state *state, lmx_stamp entry)
         const local *other = state_local(m, state, rank);
         if (rank == entry.rank || !other->held)
             continue;
-        inside[count++] = request_of(other, other->held);
+        inside[count++] = request_of(m, other, other->held);
         broken |= share_an_item(m, newcomer, other) ? BROKEN(PROPERTY_EXCLUSION) : 0;
     }
     lmx_admission admission = lmx_admit(algorithm->family, m->steps.nodes[0].self.capacity, inside,
-                                        count, request_of(newcomer, newcomer->held));
+                                        count, request_of(m, newcomer, newcomer->held));
     broken |= admission == LMX_CONFLICTS  ? BROKEN(PROPERTY_EXCLUSION)
               : admission == LMX_OVERFULL ? BROKEN(PROPERTY_CAPACITY)
                                           : 0;
@@ -174,9 +174,9 @@ bool model_keeps_out(const model *m, const system_state *state)
     for (int rank = 0; rank < m->size; rank++) {
         const local *process = state_local(m, state, rank);
         if (process->held)
-            all[count++] = request_of(process, process->held);
+            all[count++] = request_of(m, process, process->held);
         if (process->phase == LMX_WAITING)
-            all[count++] = request_of(process, process->units);
+            all[count++] = request_of(m, process, process->units);
         waiting += process->phase == LMX_WAITING;
     }
     return waiting && waiting < count && lmx_all_fit(family, capacity, all, count);

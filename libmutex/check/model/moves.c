@@ -43,10 +43,18 @@ static void add_requests(const model *m, const local *process, move_list *moves)
     const lmx_family_facts *family = scenario_family(m->rules.scenario);
     uint32_t most = (uint32_t)lmx_spec_largest_request(&m->rules.scenario->spec);
     uint32_t choices[MOST_UNIT_CHOICES] = {1, most / 2 + 1, most};
-    for (uint8_t kind = 0; kind <= (family->has_modes || family->has_groups); kind++) {
+    /* Of ranges, only the widest is read, and with cancels each may be urgent. */
+    int kinds = family->has_ranges ? 1 + LMX_SAMPLE_RANGES * (1 + m->rules.cancels)
+                                   : 1 + (family->has_modes || family->has_groups);
+    for (int kind = 0; kind < kinds; kind++) {
         move request = {DO_REQUEST, process->rank,
-                        .mode = family->has_modes ? LMX_READ + kind : LMX_PLAIN,
-                        .group = family->has_groups ? kind : 0};
+                        .mode = !family->has_modes ? LMX_PLAIN
+                                : kind             ? LMX_WRITE
+                                                   : LMX_READ,
+                        .group = (uint8_t)(family->has_groups    ? kind
+                                           : !family->has_ranges ? 0
+                                           : kind                ? kind - 1
+                                                                 : LMX_SAMPLE_RANGES - 1)};
         if (process->held && (request.mode == LMX_WRITE || request.mode != process->mode ||
                               request.group != process->group))
             continue;

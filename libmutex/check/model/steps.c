@@ -125,6 +125,9 @@ static lmx_node *restore(step_table *table, uint32_t number)
     node->self.held = head.held;
     node->self.mode = (lmx_mode)head.mode;
     node->self.group = head.group;
+    lmx_request request = steps_request(table, head.units, head.mode, head.group, head.trying);
+    node->self.urgent = request.urgent;
+    node->self.range = request.range;
     lmx_node_set_items(node, steps_list(table, head.items));
     node->timer = (lmx_timer)head.timer;
     node->timer_ticks = head.timer_ticks;
@@ -143,7 +146,7 @@ static lmx_input input_for(step_table *table, stimulus given)
     if (given.verb != DO_DELIVER) {
         *(given.verb == DO_WORK ? &input.peer : &input.request.units) = (int)given.value;
         input.request =
-            (lmx_request){input.request.units, (lmx_mode)given.mode, given.group, given.trying};
+            steps_request(table, input.request.units, given.mode, given.group, given.trying);
         return input;
     }
     size_t length;

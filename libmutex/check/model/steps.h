@@ -94,4 +94,17 @@ bool steps_keep_invariant(step_table *table, const uint32_t *locals);
  * variable. */
 void steps_repeat_all(step_table *table);
 
+/* The checker keeps a request in a few small numbers. For ranges, `group` picks one of the samples,
+ * and counts on from there for a try that is urgent. */
+static inline lmx_request steps_request(const step_table *table, int units, int mode, int group,
+                                        bool trying)
+{
+    lmx_request request = {units, (lmx_mode)mode, group, trying};
+    if (lmx_families[table->nodes[0].algorithm->family].has_ranges) {
+        request.urgent = trying && group >= LMX_SAMPLE_RANGES;
+        request.range = lmx_sample_range(group % LMX_SAMPLE_RANGES);
+    }
+    return request;
+}
+
 #endif

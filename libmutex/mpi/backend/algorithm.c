@@ -3,6 +3,8 @@
  * The locks of a set share one lmx_node. Before each step it is given the lock's own part, and
  * afterwards that is saved again.
  */
+#include "mpi/backend/algorithm.h"
+
 #include "layout/quorums.h"
 #include "mpi/backend/announcement.h"
 #include "mpi/backend/backend.h"
@@ -353,9 +355,14 @@ static void abort_on_fault(const lmx_node *node, const char *what)
     lmx_abort_job(lmx_engine.comms->duplicate);
 }
 
-static void open_node(algorithm *self, const lmx_spec *spec, lmx_position position)
+void lmx_abort_on_faults(void)
 {
     lmx_on_fault = abort_on_fault;
+}
+
+static void open_node(algorithm *self, const lmx_spec *spec, lmx_position position)
+{
+    lmx_abort_on_faults();
     lmx_node_open(&self->node, spec, position);
     self->node.clock = &lmx_engine.clock;
     self->node.transmit = transmit;

@@ -237,6 +237,7 @@ static inline void lmx_send_to_member(const lmx_backend *self, lmx_instance *loc
 
 extern const lmx_component lmx_algorithm_component, lmx_copies_component, lmx_trying_component,
     lmx_recovery_component, lmx_page_component, lmx_cohort_component, lmx_far_cohort_component,
-    lmx_far_rank_component, lmx_far_queue_component, lmx_far_page_component, lmx_depot_component;
+    lmx_far_rank_component, lmx_far_queue_component, lmx_far_page_component, lmx_depot_component,
+    lmx_lanes_component, lmx_shards_component, lmx_far_shards_component;
 
 #endif

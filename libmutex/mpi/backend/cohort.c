@@ -6,7 +6,6 @@
  * waiting, and so is sure to be looking at its inbox, and the answers go there. If the back end
  * below sends no messages, the rank that is next on the node asks, and watches for the grant.
  */
-#include "core/registry.h"
 #include "mpi/backend/lock_trace.h"
 #include "mpi/backend/page.h"
 #include "mpi/engine/engine.h"
@@ -137,11 +136,7 @@ static void finish(lmx_backend *self, lmx_instance *lock, const lmx_grant *grant
 
 static void declare(lmx_backend *self, lmx_instance *lock)
 {
-    lmx_lock_info info = lmx_lock_info_without_messages(lock);
-    const lmx_algorithm *algorithm = lmx_set_of(lock)->spec.algorithm;
-    info.type_count = lmx_message_type_count(algorithm);
-    info.types = algorithm->messages;
-    lmx_lock_trace_declare(lock, info);
+    lmx_lock_trace_declare_types(lock);
 }
 
 static cohort *open_for(lmx_plan *plan, lmx_sharing sharing, lmx_team nodes, int claims,

@@ -13,6 +13,7 @@ typedef struct {
     unsigned chosen_for;                       /* a bit for each lmx_way_wanted */
     const struct lmx_component *components[4]; /* from the top down, and ended by NULL */
     unsigned needs; /* beyond those of its back ends, if the library is to pick it unasked */
+    bool is_for_ranges;
 } lmx_way;
 
 /* The locks of one creating call. All that is the same for each of them is here, once. */
@@ -24,6 +25,10 @@ typedef struct {
     struct lmx_backend *backend; /* the one on top */
     unsigned offers;             /* what that offers, as in backend.h */
     int count;
+    /* Its locks are then one lock on ranges. Each is a lane, which holds or wants one range at a
+     * time. */
+    bool has_lanes;
+    size_t instance_size;           /* from one of its locks to the next */
     int first_index, created_with;  /* a lock's index counts among all of its creating call */
     const char *kind;               /* such as "semaphore" */
     int64_t first_id;               /* ids are unique in the job */
@@ -78,7 +83,7 @@ static inline lmx_family lmx_family_of(const lmx_instance *lock)
 
 static inline int lmx_index_of(const lmx_instance *lock)
 {
-    return lmx_set_of(lock)->first_index + lock->place;
+    return lmx_set_of(lock)->has_lanes ? 0 : lmx_set_of(lock)->first_index + lock->place;
 }
 
 static inline int64_t lmx_id_of(const lmx_instance *lock)

@@ -1,6 +1,7 @@
 #include "mpi/backend/lock_trace.h"
 
 #include "base/random.h"
+#include "core/registry.h"
 #include "mpi/engine/engine.h"
 #include "mpi/transport/job.h"
 
@@ -26,9 +27,10 @@ void lmx_lock_trace_open(lmx_instance *lock)
 
 void lmx_lock_trace_close(lmx_instance *lock)
 {
-    lmx_lock_trace *trace = lmx_trace_of(lock);
+    lmx_lock_trace *trace = lmx_set_of(lock)->traces ? lmx_set_of(lock)->traces[lock->place] : NULL;
     if (!trace)
         return;
+    lmx_set_of(lock)->traces[lock->place] = NULL;
     free((void *)trace->narrator.members);
     free(trace->world_ranks);
     lmx_narrator_free(&trace->narrator);
@@ -66,17 +68,43 @@ void lmx_trace_note(const lmx_instance *lock, const char *format, ...)
     lmx_text_free(&text);
 }
 
-void lmx_trace_order(const lmx_instance *lock, lmx_event *event, uint64_t chain, uint64_t taken,
-                     uint64_t given)
+static uint64_t key_of(const lmx_instance *lock, uint64_t chain, uint64_t number)
 {
     enum { BEYOND_JSON = 12 }; /* the bits that a JSON number would lose */
     uint64_t base = lmx_scramble(lmx_scramble((uint64_t)lmx_id_of(lock)) + chain);
+    return (lmx_scramble(base + number) >> BEYOND_JSON) + 1;
+}
+
+static lmx_sync *new_sync(const lmx_instance *lock, lmx_event *event, size_t keys)
+{
     lmx_arena *memory = &lmx_trace_of(lock)->narrator.journal->log->strings;
-    lmx_sync *sync = lmx_arena_allocate(memory, 1, sizeof *sync + 2 * sizeof(uint64_t));
-    *sync = (lmx_sync){taken > 0, given > 0};
-    sync->keys[0] = (lmx_scramble(base + taken) >> BEYOND_JSON) + 1;
-    sync->keys[sync->takes] = (lmx_scramble(base + given) >> BEYOND_JSON) + 1;
+    lmx_sync *sync = lmx_arena_allocate(memory, 1, sizeof *sync + keys * sizeof(uint64_t));
+    *sync = (lmx_sync){0};
     event->sync = sync;
+    return sync;
+}
+
+void lmx_trace_order(const lmx_instance *lock, lmx_event *event, uint64_t chain, uint64_t taken,
+                     uint64_t given)
+{
+    lmx_sync *sync = new_sync(lock, event, 2);
+    if (taken)
+        sync->keys[sync->takes++] = key_of(lock, chain, taken);
+    if (given)
+        sync->keys[sync->takes + sync->gives++] = key_of(lock, chain, given);
+}
+
+void lmx_trace_chains(const lmx_instance *lock, lmx_event *event, int count,
+                      const uint64_t (*chain_and_before)[2])
+{
+    lmx_sync *sync = new_sync(lock, event, 2 * (size_t)count);
+    for (int i = 0; i < count; i++)
+        if (chain_and_before[i][1])
+            sync->keys[sync->takes++] =
+                key_of(lock, chain_and_before[i][0], chain_and_before[i][1]);
+    for (int i = 0; i < count; i++)
+        sync->keys[sync->takes + sync->gives++] =
+            key_of(lock, chain_and_before[i][0], chain_and_before[i][1] + 1);
 }
 
 lmx_lock_info lmx_lock_info_without_messages(const lmx_instance *lock)
@@ -99,4 +127,13 @@ void lmx_lock_trace_declare(const lmx_instance *lock, lmx_lock_info info)
     info.id = lmx_id_of(lock);
     info.name = name.text;
     lmx_trace_declare(&info);
+}
+
+void lmx_lock_trace_declare_types(const lmx_instance *lock)
+{
+    lmx_lock_info info = lmx_lock_info_without_messages(lock);
+    const lmx_algorithm *algorithm = lmx_set_of(lock)->spec.algorithm;
+    info.type_count = lmx_message_type_count(algorithm);
+    info.types = algorithm->messages;
+    lmx_lock_trace_declare(lock, info);
 }

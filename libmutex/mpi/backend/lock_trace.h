@@ -18,7 +18,7 @@ void lmx_lock_trace_close(lmx_instance *lock);
 static inline lmx_lock_trace *lmx_trace_of(const lmx_instance *lock)
 {
     const lmx_set *set = lmx_set_of(lock);
-    return set->traces ? set->traces[lock->place] : NULL;
+    return set->traces ? set->traces[set->has_lanes ? 0 : lock->place] : NULL;
 }
 
 /* Adds an event at this rank, or returns NULL if there is no trace. Flush it afterwards. */
@@ -32,6 +32,13 @@ void lmx_trace_note(const lmx_instance *lock, const char *format, ...) LMX_PRINT
 void lmx_trace_order(const lmx_instance *lock, lmx_event *event, uint64_t chain, uint64_t taken,
                      uint64_t given);
 
+/* The same for an event in several chains of steps. In each, it follows step number `before`. */
+void lmx_trace_chains(const lmx_instance *lock, lmx_event *event, int count,
+                      const uint64_t (*chain_and_before)[2]);
+
+/* Describes a lock whose processes are not simply its ranks, and whose messages are its
+ * algorithm's. */
+void lmx_lock_trace_declare_types(const lmx_instance *lock);
 /* For a lock in which the ranks run no algorithm among themselves. */
 lmx_lock_info lmx_lock_info_without_messages(const lmx_instance *lock);
 /* Describes the lock, from what `info` says of its algorithm. */

@@ -338,6 +338,8 @@ static void free_recovery(lmx_backend *backend)
 /* What it refuses needs collectives, which a death can leave halfway. */
 static const char *unfit(const lmx_spec *spec)
 {
+    if (lmx_families[spec->algorithm->family].has_ranges)
+        return "a lock on ranges cannot survive deaths; leave out survive=yes";
     return spec->broadcast ? "survive=yes does not go with broadcast=collective; leave one out"
            : spec->layout == LMX_LAYOUT_HARDWARE
                ? "survive=yes does not go with layout=hardware; leave one out"

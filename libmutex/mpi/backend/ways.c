@@ -14,16 +14,16 @@
 #define COHORT_ON_MESSAGES                                                                         \
     LMX_COHORT,                                                                                    \
         "The ranks of a node take turns through shared memory, and only the nodes send messages."
+#define SHARED_MEMORY                                                                              \
+    "shared memory", "The ranks take turns through the memory that they share, and send no "       \
+                     "message."
 #define MESSAGES "messages", "The ranks run the algorithm on messages."
 #define ONE_SIDED "one-sided MPI", "The ranks queue in MPI's windows, where no rank need answer."
 
 /* The best comes first. Without a helper thread, messages come last: they work only if the program
  * keeps answering. */
 static const lmx_way ways[] = {
-    {"shared memory",
-     "The ranks take turns through the memory that they share, and send no message.",
-     FOR(LMX_ANY_WAY) | FOR(LMX_BY_COHORT),
-     {&lmx_page_component}},
+    {SHARED_MEMORY, FOR(LMX_ANY_WAY) | FOR(LMX_BY_COHORT), {&lmx_page_component}},
     {COHORT_ON_MESSAGES,
      FOR(LMX_ANY_WAY) | FOR(LMX_BY_COHORT),
      {&lmx_cohort_component, &lmx_copies_component, &lmx_algorithm_component},
@@ -48,6 +48,18 @@ static const lmx_way ways[] = {
      {&lmx_cohort_component, &lmx_copies_component, &lmx_algorithm_component},
      LMX_NEEDS_NEIGHBOURS},
     {MESSAGES, FOR(LMX_ANY_WAY), {&lmx_copies_component, &lmx_algorithm_component}},
+
+    {SHARED_MEMORY, FOR(LMX_ANY_WAY), {&lmx_shards_component}, .is_for_ranges = true},
+    {MESSAGES,
+     FOR(LMX_ANY_WAY) | FOR(LMX_BY_MESSAGES),
+     {&lmx_lanes_component},
+     LMX_NEEDS_HELPER,
+     true},
+    {ONE_SIDED,
+     FOR(LMX_ANY_WAY) | FOR(LMX_ONE_SIDED),
+     {&lmx_far_shards_component},
+     .is_for_ranges = true},
+    {MESSAGES, FOR(LMX_ANY_WAY), {&lmx_lanes_component}, .is_for_ranges = true},
 };
 
 /* From the top down. Each goes on top of any way that lacks something which it offers, if the lock
@@ -227,6 +239,7 @@ int lmx_way_choose(lmx_set *set, lmx_comm *comm, int64_t muteness, lmx_error *er
     int code = LMX_ERR_SPEC;
     for (set->way = ways; set->way < ways + LMX_LENGTH(ways); set->way++)
         if (set->way->chosen_for & FOR(set->spec.way) &&
+            set->way->is_for_ranges == lmx_families[set->spec.algorithm->family].has_ranges &&
             (code = try_way(set->way, &i, &set->unmet_needs)) == LMX_OK)
             break;
     return code;

@@ -72,7 +72,8 @@ static void prepare(lmx_call *call, lmx_spec *spec, const char *text, lmx_lock_o
     if (!lmx_settle_spec(spec, text, order.family, order.units, size, &error))
         lmx_call_fail(call, LMX_ERR_SPEC, "%s", error.text);
     else
-        lmx_call_has_handles_to_spare(call, order.count);
+        lmx_call_has_handles_to_spare(call, lmx_families[order.family].has_ranges ? LMX_LANES
+                                                                                  : order.count);
 }
 
 static bool agree_on_spec(lmx_call *call, lmx_comm *comm, const lmx_spec *spec, int count,
@@ -162,7 +163,7 @@ static void start_tracing(lmx_lock_set *set)
 {
     if (!lmx_start_tracing())
         return;
-    for (int i = 0; i < set->base.count; i++) {
+    for (int i = 0; i < (set->base.has_lanes ? 1 : set->base.count); i++) {
         lmx_instance *lock = &set->locks[i].base;
         lmx_lock_trace_open(lock);
         if (lmx_trace_of(lock))
@@ -180,7 +181,8 @@ static void hand_out(lmx_lock_set *set, void **handles)
 {
     for (int i = 0; i < set->base.count; i++) {
         void *handle = lmx_public_handle(set->locks[i].handle);
-        memcpy(handles + set->base.first_index + i, &handle, sizeof handle);
+        if (!set->base.has_lanes || i == 0)
+            memcpy(handles + set->base.first_index + i, &handle, sizeof handle);
         lmx_lock_start(&set->locks[i]);
     }
 }
@@ -189,7 +191,9 @@ static void hand_out(lmx_lock_set *set, void **handles)
 static void open_locks(lmx_call *call, lmx_comm *comm, lmx_lock_set model, lmx_lock_order order)
 {
     reserve_ids(comm, order.count);
-    model.base.count = model.base.spec.survive ? 1 : order.count;
+    model.base.has_lanes = lmx_families[order.family].has_ranges;
+    model.base.count = model.base.has_lanes ? LMX_LANES : model.base.spec.survive ? 1 : order.count;
+    model.base.instance_size = sizeof(lmx_lock);
     model.base.created_with = order.count;
     model.base.kind = order.kind->name;
     model.base.first_id = comm->next_lock_id;

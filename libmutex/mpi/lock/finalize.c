@@ -80,7 +80,8 @@ static void free_lock(lmx_call *call, lmx_lock *lock)
     }
     lmx_warn("%s: MPI has failed for %s, so other ranks may still wait for this one", call->name,
              LMX_LABEL(lock));
-    lmx_lock_destroy(lock);
+    for (int lane = lmx_lanes_of(lock); lane-- > 0;)
+        lmx_lock_destroy(lock + lane);
 }
 
 /* In one order on every rank, so that overlapping communicators cannot wait for each other. */
@@ -98,8 +99,14 @@ void lmx_finalize(const char *name)
     }
     if (locks.count)
         qsort(locks.at, locks.count, sizeof(lmx_lock *), lmx_by_id);
-    for (size_t i = 0; i < locks.count; i++)
+    size_t kept = 0;
+    for (size_t i = 0; i < locks.count; i++) {
         let_go(&call, locks.at[i]);
+        if (lmx_lanes_of(locks.at[i]) == 1 ||
+            locks.at[i]->base.place == 0) /* which frees all lanes */
+            locks.at[kept++] = locks.at[i];
+    }
+    locks.count = kept;
     lmx_blocked_begin(&blocked, LMX_FINALIZING, NULL);
     for (size_t i = 0; i < locks.count && !call.code; i++)
         free_lock(&call, locks.at[i]);

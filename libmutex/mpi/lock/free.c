@@ -64,7 +64,7 @@ static bool agree_to_free(lmx_call *call, lmx_lock *const *locks, int count, int
         which = lmx_scramble(which + (uint64_t)lmx_id_of(&locks[i]->base));
     }
     char action[96] = "frees";
-    if (count > 1)
+    if (count > lmx_lanes_of(locks[0]))
         snprintf(action, sizeof action, "frees %d locks (checksum %04x), starting with", count,
                  (unsigned)(which & 0xffff));
     lmx_blocked_begin(&blocked, LMX_FREEING, lmx_lock_comm(locks[0]));
@@ -132,7 +132,11 @@ bool lmx_locks_free(lmx_call *call, lmx_lock *const *locks, int count)
 
 bool lmx_lock_free(lmx_call *call, void *lock)
 {
-    return lmx_locks_free(call, &(lmx_lock *){lock}, 1);
+    int count = lmx_lanes_of(lock);
+    lmx_lock *lanes[count];
+    for (int i = 0; i < count; i++)
+        lanes[i] = (lmx_lock *)lock + i;
+    return lmx_locks_free(call, lanes, count);
 }
 
 int lmx_free_handle(const char *name, void *address, const lmx_handle_kind *kind)

@@ -52,6 +52,7 @@ typedef struct {
     lmx_thread_id creator;
     int64_t first_number; /* among the locks of its communicator, from 1 */
     int open_locks;
+    int lanes_in_use; /* no later one has a thread */
     int largest_request;
     bool has_helper;
     bool counts_cycles;        /* see lmx_lock_time */
@@ -63,6 +64,12 @@ typedef struct {
 static inline lmx_lock_set *lmx_lock_set_of(const lmx_lock *lock)
 {
     return (lmx_lock_set *)lmx_set_of(&lock->base);
+}
+
+/* How many locks, from this one on, are one to the program: 1, or the lanes of a lock on ranges. */
+static inline int lmx_lanes_of(const lmx_lock *lock)
+{
+    return lmx_set_of(&lock->base)->has_lanes ? lmx_set_of(&lock->base)->count : 1;
 }
 
 static inline lmx_comm *lmx_lock_comm(const lmx_lock *lock)

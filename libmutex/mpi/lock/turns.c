@@ -385,11 +385,15 @@ void lmx_lock_bail_out(lmx_lock *lock, lmx_turn *holder)
     lmx_lock_release(lock, holder, holder->grant.request.units, (lmx_group){0});
 }
 
-void lmx_lock_let_go(void *lock)
+void lmx_lock_let_go(void *object)
 {
-    lmx_turn *own = lmx_own_turn(lock);
-    if (own && own->is_inside)
-        lmx_lock_bail_out(lock, own);
-    else if (own)
-        lmx_lock_give_up(lock, own);
+    lmx_lock *first = object;
+    for (lmx_lock *lock = first; lock < first + (first->base.place ? 1 : lmx_lanes_of(first));
+         lock++) {
+        lmx_turn *own = lmx_own_turn(lock);
+        if (own && own->is_inside)
+            lmx_lock_bail_out(lock, own);
+        else if (own)
+            lmx_lock_give_up(lock, own);
+    }
 }

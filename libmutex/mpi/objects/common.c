@@ -102,7 +102,9 @@ double lmx_lock_stat(const char *name, const void *handle, const lmx_handle_kind
     lmx_call call = lmx_call_begin(name);
     lmx_lock *lock = lmx_call_object(&call, handle, kind);
     call.comm = lock ? lmx_lock_comm(lock) : NULL;
-    double value = lock ? stat_of(&call, lock, which) : -1;
+    double value = lock ? 0 : -1;
+    for (int lane = 0; lock && !call.code && lane < lmx_lanes_of(lock); lane++)
+        value += stat_of(&call, lock + lane, which);
     lmx_end_call_on(&call, lock);
     return value;
 }

@@ -17,10 +17,15 @@ int lmx_is_held(const void *handle, int *by_rank, int *by_thread)
 {
     lmx_call call = lmx_call_begin(__func__);
     lmx_lock *lock = any_lock(&call, handle);
+    bool is_held = false, is_mine = false;
+    for (int lane = 0; lock && lane < lmx_lanes_of(lock); lane++) {
+        is_held |= lmx_lock_is_held(lock + lane);
+        is_mine |= lmx_lock_is_mine(lock + lane);
+    }
     if (by_rank)
-        *by_rank = lock && lmx_lock_is_held(lock);
+        *by_rank = is_held;
     if (by_thread)
-        *by_thread = lock && lmx_lock_is_mine(lock);
+        *by_thread = is_mine;
     return lmx_end_call_on(&call, lock);
 }
 

@@ -63,6 +63,9 @@ static bool can_be_blamed(const lock_history *history)
         return false;
     for (size_t i = 0; i < history->indices.count; i++) {
         lmx_event_kind kind = history_event(history, i)->kind;
+        if (kind == LMX_EVENT_REQUEST &&
+            history_event(history, i)->thread) /* a rank has several ranges */
+            return false;
         if (kind == LMX_EVENT_TIMER || kind == LMX_EVENT_DROP || kind == LMX_EVENT_DUPLICATE ||
             kind == LMX_EVENT_CRASH)
             return false;

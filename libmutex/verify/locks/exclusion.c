@@ -2,6 +2,8 @@
  *
  * Entries in a row that do not conflict form a batch; for a mutex, each is a batch of its own. It
  * is enough that every exit of one batch happened before every entry of the next.
+ *
+ * A lock on ranges is cut into pieces at every end of a range, and each piece is checked so.
  */
 #include "verify/locks/known_exits.h"
 #include "verify/verdict/properties.h"
@@ -64,7 +66,7 @@ static void on_entry(const lock_history *history, batches *b, const known_exits 
     if (!occupant_of(&b->current, event->rank))
         LMX_PUSH(b->current, (occupant){event->rank});
     occupant *own = occupant_of(&b->current, event->rank);
-    own->sections += !event->partial || !own->sections;
+    own->sections += !event->partial || !own->sections; /* no event of ranges is partial */
     own->entry = index;
 }
 
@@ -75,6 +77,65 @@ static void on_end(batches *b, const lmx_event *event, int index)
         return;
     own->sections = event->kind == LMX_EVENT_CRASH ? 0 : own->sections - !event->partial;
     own->exit = event->kind == LMX_EVENT_CRASH ? NO_EVENT : index;
+}
+
+/* The pieces of one lock. Most locks have only one, which starts at 0. */
+typedef struct {
+    LMX_ARRAY(uint64_t) starts;
+    batches *at;
+} pieces;
+
+static int by_key(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static pieces cut_into_pieces(const lock_history *history)
+{
+    pieces p = {0};
+    LMX_PUSH(p.starts, 0);
+    for (size_t i = 0; lmx_families[history->family].has_ranges && i < history->indices.count;
+         i++) {
+        const lmx_event *event = history_event(history, i);
+        if (event->kind == LMX_EVENT_ENTER) {
+            LMX_PUSH(p.starts, event->range.first);
+            LMX_PUSH(p.starts, event->range.last + 1);
+        }
+    }
+    qsort(p.starts.at, p.starts.count, sizeof(uint64_t), by_key);
+    size_t kept = 1;
+    for (size_t i = 1; i < p.starts.count; i++)
+        if (p.starts.at[i] != p.starts.at[kept - 1])
+            p.starts.at[kept++] = p.starts.at[i];
+    p.at = lmx_allocate(p.starts.count = kept, sizeof *p.at);
+    return p;
+}
+
+static void visit_pieces(const lock_history *history, pieces *p, const known_exits *walk, int index)
+{
+    const lmx_event *event = &history->run->log.events.at[index];
+    lmx_range range = lmx_families[history->family].has_ranges && event->kind != LMX_EVENT_CRASH
+                          ? event->range
+                          : (lmx_range){0, UINT64_MAX};
+    const uint64_t *start =
+        bsearch(&range.first, p->starts.at, p->starts.count, sizeof *start, by_key);
+    for (; start && start < p->starts.at + p->starts.count && *start <= range.last; start++) {
+        if (event->kind != LMX_EVENT_ENTER)
+            on_end(&p->at[start - p->starts.at], event, index);
+        else if (history->verdict->findings[PROPERTY_EXCLUSION].verdict == HELD)
+            on_entry(history, &p->at[start - p->starts.at], walk, index);
+    }
+}
+
+static void free_pieces(pieces *p)
+{
+    for (size_t i = 0; i < p->starts.count; i++) {
+        free(p->at[i].current.at);
+        free(p->at[i].previous.at);
+    }
+    free(p->starts.at);
+    free(p->at);
 }
 
 static bool applies(const lock_history *history)
@@ -118,22 +179,21 @@ void verify_exclusion(const lmx_run *run, lock_history *histories)
         return;
     known_exits walk;
     known_exits_open(&walk, run);
-    batches *all = lmx_allocate(run->locks.count, sizeof *all);
+    pieces *all = lmx_allocate(run->locks.count, sizeof *all);
+    for (size_t i = 0; i < run->locks.count; i++)
+        all[i] = cut_into_pieces(&histories[i]);
     for (size_t i = 0; i < run->log.events.count; i++) {
         const lmx_event *event = &run->log.events.at[i];
         const lock_history *history = history_of(run, histories, event);
         known_exits_visit(&walk, i);
         if (!history || history->verdict->findings[PROPERTY_EXCLUSION].verdict != HELD)
             continue;
-        if (event->kind == LMX_EVENT_ENTER)
-            on_entry(history, &all[history - histories], &walk, (int)i);
-        else if (event->kind == LMX_EVENT_EXIT || event->kind == LMX_EVENT_CRASH)
-            on_end(&all[history - histories], event, (int)i);
+        if (event->kind == LMX_EVENT_ENTER || event->kind == LMX_EVENT_EXIT ||
+            event->kind == LMX_EVENT_CRASH)
+            visit_pieces(history, &all[history - histories], &walk, (int)i);
     }
-    for (size_t i = 0; i < run->locks.count; i++) {
-        free(all[i].current.at);
-        free(all[i].previous.at);
-    }
+    for (size_t i = 0; i < run->locks.count; i++)
+        free_pieces(&all[i]);
     free(all);
     known_exits_close(&walk);
 }

@@ -7,6 +7,7 @@ enum { MOST_TOLD = 12 };
 typedef struct {
     bool waiting, inside, crashed;
     int request; /* the event */
+    int further; /* requests that are open beside that one, as for ranges */
     lmx_roles roles;
     int blocker; /* one that it waits for and that waits in turn, or LMX_NOBODY */
 } ending;
@@ -127,8 +128,13 @@ static void tell_pending(const final_state *final, lmx_text *text)
                             final->endings[rank].inside ? "inside" : "waiting");
 }
 
-static void follow(ending *end, const lmx_event *event, int index)
+static void follow(ending *end, const lmx_event *event, int index, bool has_ranges)
 {
+    end->further += has_ranges && end->waiting && event->kind == LMX_EVENT_REQUEST;
+    if (end->further && lmx_ends_request(event)) {
+        end->further--;
+        return;
+    }
     lmx_follow_roles(event, &end->roles);
     if (event->kind == LMX_EVENT_REQUEST)
         end->request = index;
@@ -150,7 +156,8 @@ void verify_service(const lock_history *history)
     bool crashes = false, asked = false, withdrawn = false;
     for (size_t i = 0; i < history->indices.count; i++) {
         const lmx_event *event = history_event(history, i);
-        follow(&final.endings[event->rank], event, history->indices.at[i]);
+        follow(&final.endings[event->rank], event, history->indices.at[i],
+               lmx_families[history->family].has_ranges);
         crashes |= event->kind == LMX_EVENT_CRASH;
         asked |= event->kind == LMX_EVENT_REQUEST;
         withdrawn |= event->kind == LMX_EVENT_CANCEL || event->kind == LMX_EVENT_REFUSE;
