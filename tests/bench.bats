@@ -25,8 +25,14 @@ unquoted() {
 @test "the workloads lose no update, and rooms, pools and readers cost what they should" {
     bench 3 --csv --locks winlock,naimi-trehel --measure guarded,table,sharing,create,counter --rounds 1 | unquoted >bench.csv
     same "$(awk -F, 'NR > 1 { for (i = 28; i <= 33; i++) printf "%d", ($i > 0); print "", $7 }' bench.csv | xargs)" "011001 0 111111 0"
-    same "$(first_line <bench.csv | cut -d, -f34-)" reread_messages,room_messages,pool_messages,after_kill_ms,counter_per_s
+    same "$(first_line <bench.csv | cut -d, -f34-38)" reread_messages,room_messages,pool_messages,after_kill_ms,counter_per_s
     same "$(awk -F, 'NR == 3 { print $34, ($35 >= 2 && $35 <= 6), ($36 >= 2 && $36 <= 6) }' bench.csv)" "0 1 1"
+}
+
+@test "the locks on ranges lose no update" {
+    bench 3 --csv --locks trl,fcntl,default,naimi-trehel --measure ranges --window 0.02 | unquoted >bench.csv
+    same "$(first_line <bench.csv | cut -d, -f39-40)" random_keys_per_s,overlapping_ranges_per_s
+    same "$(awk -F, 'NR > 1 { print $7 ($39 > 0) ($40 > 0) }' bench.csv | xargs)" "011 011 011 011"
 }
 
 @test "the benchmark fails a lock that does not exclude, and refuses bad options" {

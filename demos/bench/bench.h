@@ -12,6 +12,7 @@ enum { MOST_ROUNDS = 99, MOST_CONTENDERS = 64, MOST_SAMPLES = 200000 };
 enum { TURN_TAG = 1 };
 enum { LATENCY = 1, LOAD = 2, BUSY = 4, CPU = 8, WAITING_RANK = 16, BUSY_THREAD = 32 };
 enum { GUARDED = 64, TABLE = 128, SHARING = 256, CREATE = 512, KILL = 1024, COUNTER = 2048 };
+enum { RANGES = 4096, LARGE = 8192 };
 
 typedef enum {
     UNCONTENDED,
@@ -41,6 +42,9 @@ typedef enum {
     POOL_MESSAGES,
     AFTER_KILL,
     TASKS,
+    RANDOM_KEYS,
+    OVERLAPPING_RANGES,
+    LARGE_HANDOFF,
     /* These belong to the launch, not to a lock. */
     ONE_WAY,
     RING_HOP,
@@ -62,6 +66,7 @@ typedef struct {
     void (*lock)(void), (*unlock)(void);
     void (*wait)(MPI_Request *request); /* as a user of this lock would */
     double (*messages)(void);           /* sent by this rank; may be NULL */
+    void (*set_range)(int64_t first, int64_t count, bool takes); /* may be NULL */
 } lock_kind;
 
 typedef struct {
@@ -105,6 +110,7 @@ extern const lock_kind *const window_locks;
 extern const lock_kind peers[];
 extern const lock_kind no_lock;
 void peers_finish(void);
+void plain_wait(MPI_Request *request);
 
 /* ---- clocks.c ---- */
 
@@ -162,13 +168,31 @@ void measure_busy_thread(const bench *b, contender *c);
 /* Kills a rank in each round, so nothing else may follow. */
 void measure_kills(const bench *b, contender *c);
 
-/* ---- workloads.c: for `ours`, and all but the last for `window_locks`. All are collective. ----
+/* ---- workloads.c: for `ours`, and the first three for `window_locks`. All are collective. ----
  */
 
 void measure_table(const bench *b, contender *c, const char *spec);
 void measure_sharing(const bench *b, contender *c);
 void measure_counter(const bench *b, contender *c, const char *spec);
 void measure_creation(contender *c, const char *spec);
+void measure_large_data(contender *c, const char *spec);
+
+/* What the workloads share. */
+typedef struct {
+    char text[160];
+} spec_text;
+
+spec_text spec_for(lmx_family family, const contender *c);
+long operations(const bench *b);
+double start_together(const contender *c);
+void record_rate(contender *c, figure which, long each, double start);
+
+/* ---- ranges.c ---- */
+
+/* Ended by an entry with no name. */
+extern const lock_kind range_peers[];
+/* Collective, for `ours` and for those. */
+void measure_ranges(const bench *b, contender *c);
 
 /* ---- report.c ---- */
 

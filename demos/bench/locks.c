@@ -56,7 +56,7 @@ const lock_kind ours = {"libmutex", our_open, our_close,   our_lock,
 static MPI_Win window;
 static volatile unsigned *words;
 
-static void plain_wait(MPI_Request *request)
+void plain_wait(MPI_Request *request)
 {
     MPI_Wait(request, MPI_STATUS_IGNORE);
 }

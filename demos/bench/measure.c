@@ -244,6 +244,10 @@ void measure_lock(const bench *b, contender *c, bool first_round)
         measure_sharing(b, c);
     if (b->measures & COUNTER && (c->kind == &ours || c->kind == window_locks))
         measure_counter(b, c, spec);
+    if (b->measures & RANGES && (c->kind == &ours || c->kind->set_range))
+        measure_ranges(b, c);
+    if (b->measures & LARGE && c->kind == &ours)
+        measure_large_data(c, spec);
     if (b->measures & CREATE && c->kind == &ours)
         measure_creation(c, spec);
 }

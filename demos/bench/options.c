@@ -8,16 +8,14 @@
 const char usage[] =
     "usage: mpirun -n N lmx-bench [OPTIONS]\n"
     "Measures locks in interleaved rounds, and checks that they exclude. N is at least 2.\n\n"
-    "  --locks A,B,...       specs; winlock, mcs and armci, or peers for those three; ours for "
-    "all\n"
-    "                        of libmutex's that need no window; or none, for no lock (default: "
-    "peers,ours)\n"
+    "  --locks A,B,...       specs; winlock, mcs and armci, or peers for those three; trl and\n"
+    "                        fcntl, which lock ranges; ours for all of libmutex's that need no\n"
+    "                        window; or none, for no lock (default: peers,ours)\n"
     "  --progress MODE       manual (the default), thread or both; for libmutex's locks\n"
     "  --measure A,B,...     any of latency, load, cpu, busy, waiting-rank, busy-thread, guarded,\n"
-    "                        table, sharing, counter, create and kill (default: latency,load,cpu); "
-    "kill is "
-    "for\n"
-    "                        the first lock, and needs mpirun --with-ft ulfm\n"
+    "                        table, sharing, counter, ranges, large, create and kill (default:\n"
+    "                        latency,load,cpu); kill is for the first lock, and needs\n"
+    "                        mpirun --with-ft ulfm\n"
     "  --section US          microseconds inside (default: 5); exp:US is exponential with that "
     "mean\n"
     "  --think US            the same, between an exit and the next request (default: 0)\n"
@@ -51,9 +49,9 @@ static bool read_duration(const char *text, duration *d)
 
 static bool read_measures(char *list, unsigned *measures)
 {
-    static const char *const names[] = {"latency",      "load",        "busy",    "cpu",
-                                        "waiting-rank", "busy-thread", "guarded", "table",
-                                        "sharing",      "create",      "kill",    "counter"};
+    static const char *const names[] = {
+        "latency", "load",    "busy",   "cpu",  "waiting-rank", "busy-thread", "guarded",
+        "table",   "sharing", "create", "kill", "counter",      "ranges",      "large"};
     *measures = 0;
     for (const char *word = strtok(list, ", "); word; word = strtok(NULL, ", ")) {
         int which = sizeof names / sizeof *names - 1;
@@ -94,6 +92,9 @@ static void add_named(bench *b, const char *word, const char *progress)
     for (const lock_kind *peer = peers; peer->name; peer++)
         if (strcmp(word, "peers") == 0 || strcmp(word, peer->name) == 0)
             add(b, peer, peer->name, "", "");
+    for (const lock_kind *peer = range_peers; peer->name; peer++)
+        if (strcmp(word, peer->name) == 0)
+            add(b, peer, word, "", "");
     if (strcmp(word, no_lock.name) == 0)
         add(b, &no_lock, word, "", "");
     for (const char *const *way = (const char *const[]){"default", "cohort", "one-sided", NULL};
@@ -144,10 +145,11 @@ static const char *read_option(bench *b, int letter, char *value)
                    : complain(letter == 'w' ? "--window" : "--long-wait",
                               "from 0.001 to 600 seconds", value);
     case 'm':
-        return read_measures(value, &b->measures) ? NULL
-                                                  : "--measure takes any of latency, load, cpu, "
-                                                    "busy, waiting-rank, busy-thread, guarded, "
-                                                    "table, sharing, counter, create and kill";
+        return read_measures(value, &b->measures)
+                   ? NULL
+                   : "--measure takes any of latency, load, cpu, "
+                     "busy, waiting-rank, busy-thread, guarded, "
+                     "table, sharing, counter, ranges, large, create and kill";
     case 'r':
         if (!read_number(value, 1, MOST_ROUNDS, &rounds))
             return complain("--rounds", "a number from 1 to 99", value);

@@ -34,6 +34,9 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
     keep_most(key " re-read", get("reread_messages"))
     keep_most(key " room", get("room_messages"))
     keep_most(key " pool", get("pool_messages"))
+    keep_most(key " keys", get("random_keys_per_s"))
+    keep_most(key " ranges", get("overlapping_ranges_per_s"))
+    keep(key " large", get("large_handoff_ms"))
     keep(key " kill", get("after_kill_ms"))
     keep(key " call", get("recorded_call_us"))
     keep(key " show", get("show_million_s"))
@@ -83,6 +86,12 @@ function waits(transport,    key) {
     judge(transport ", a lock beside a computing thread / alone", key " thread", key " no-thread", "<=", 20)
 }
 
+function ranges(transport,    key) {
+    key = "ranges " transport " 4"
+    judge(transport ", random keys: speed-up over the better peer", key " manual keys", key " peer keys", ">=", 2)
+    judge(transport ", overlapping ranges: speed-up over the better peer", key " manual ranges", key " peer ranges", ">=", 2)
+}
+
 function survival(transport,    ranks, key) {
     judge(transport ", milliseconds from a kill to the next entry", "kill " transport " 8 manual kill", "", "<=", 100)
     for (ranks = 2; ranks <= 8; ranks += 6) {
@@ -112,6 +121,9 @@ END {
     judge("tcp, 10,000 locks: one call's speed-up over a loop", "create tcp 2 manual loop", "create tcp 2 manual many", ">=", 20)
     judge("shm, 10,000 locks: one call's speed-up over a loop", "create shm 2 manual loop", "create shm 2 manual many", ">=", 20)
     judge("tcp, 4 ranks, 95% reads: speed-up over MPI_Win_lock", "work tcp 4 manual reads", "work tcp 4 peer reads", ">=", 3)
+    ranges("shm")
+    ranges("tcp")
+    judge("tcp, milliseconds to hand over one changed byte of 128 MB", "large tcp 2 manual large", "", "<=", 100)
     judge("messages to read again", "work tcp 4 manual re-read", "", "<=", 0)
     judge("messages of a room visit, 4 ranks", "work tcp 4 manual room", "", "<=", 9)
     judge("messages of a pool take, 4 ranks", "work tcp 4 manual pool", "", "<=", 9)

@@ -13,18 +13,18 @@ typedef struct {
     int64_t slots[SLOTS];
 } bucket;
 
-static long operations(const bench *b)
+long operations(const bench *b)
 {
     return lround(b->window * OPERATIONS_A_SECOND);
 }
 
-static double start_together(const contender *c)
+double start_together(const contender *c)
 {
     meet(c->kind);
     return now();
 }
 
-static void record_rate(contender *c, figure which, long each, double start)
+void record_rate(contender *c, figure which, long each, double start)
 {
     meet(c->kind);
     record(&c->found, which, (double)each * size / (now() - start));
@@ -186,12 +186,8 @@ static void measure_readers(const bench *b, contender *c, const char *spec)
 
 /* ---- Rooms and pools ---- */
 
-typedef struct {
-    char text[160];
-} spec_text;
-
 /* A mutex algorithm stands for messages, and so here for the family's own algorithm. */
-static spec_text spec_for(lmx_family family, const contender *c)
+spec_text spec_for(lmx_family family, const contender *c)
 {
     const char *name = c->name;
     bool is_way = strcmp(name, "default") == 0 || strcmp(name, "one-sided") == 0;
@@ -280,4 +276,28 @@ void measure_creation(contender *c, const char *spec)
         record(&c->found, way, 1e3 * (now() - start));
         lmx_mutex_free_many(MANY_LOCKS, locks);
     }
+}
+
+/* ---- Large guarded data: ranks take turns, and each changes one byte ---- */
+
+void measure_large_data(contender *c, const char *spec)
+{
+    enum { BYTES = 128 << 20, TURNS = 6 };
+    unsigned char *data = calloc(BYTES, 1);
+    lmx_mutex *mutex;
+    lmx_mutex_create(WORLD, spec, &mutex);
+    lmx_mutex_guard(mutex, data, BYTES);
+    double start = 0;
+    for (int turn = -size; turn < TURNS; turn++) { /* each has had the data once before it counts */
+        start = turn == 0 ? start_together(c) : start;
+        if ((turn + size) % size == rank) {
+            lmx_mutex_lock(mutex);
+            c->found.overlaps += data[BYTES / 3]++ != (unsigned char)(turn + size);
+            lmx_mutex_unlock(mutex);
+        }
+        meet(c->kind);
+    }
+    record(&c->found, LARGE_HANDOFF, 1e3 * (now() - start) / TURNS);
+    lmx_mutex_free(&mutex);
+    free(data);
 }

@@ -1,5 +1,6 @@
 /* usage: lmx explore -n RANKS -- seeded [WORD]. The seed picks the kind of lock, its spec, the
- * nodes, the threads, who dies, and each thread's calls. With WORD, the spec must contain that. */
+ * nodes, the threads, who dies, and each thread's calls. With WORD, the spec must contain that, or
+ * it is "ranges" for that kind. */
 #include "seeded/seeded.h"
 
 #include <pthread.h>
@@ -9,7 +10,7 @@
 
 enum { VISITS = 4, MOST_WORDS = 1100, MOST_LOCKS = 2 };
 
-typedef enum { MUTEX, SEMAPHORE, RWLOCK, ROOM, POOL, KINDS } lock_kind;
+typedef enum { MUTEX, SEMAPHORE, RWLOCK, ROOM, POOL, RANGES, KINDS } lock_kind;
 
 typedef struct {
     void *handle;
@@ -84,6 +85,11 @@ static int ask(void *handle, wish w, manner how, int *items)
     case POOL:
         return IN_MANNER(lmx_pool_take, lmx_pool_trytake, lmx_pool_timedtake, handle, w.units,
                          items);
+    case RANGES:
+        return w.writes ? IN_MANNER(lmx_ranges_lock, lmx_ranges_trylock, lmx_ranges_timedlock,
+                                    handle, w.first, w.count)
+                        : IN_MANNER(lmx_ranges_rdlock, lmx_ranges_tryrdlock, lmx_ranges_timedrdlock,
+                                    handle, w.first, w.count);
     default:
         return w.writes ? IN_MANNER(lmx_rwlock_wrlock, lmx_rwlock_trywrlock, lmx_rwlock_timedwrlock,
                                     handle)
@@ -92,13 +98,14 @@ static int ask(void *handle, wish w, manner how, int *items)
     }
 }
 
-static int give_back(void *handle, int units, const int *items)
+static int give_back(void *handle, wish had, int units, const int *items)
 {
     switch (setup.kind) {
     case MUTEX: return lmx_mutex_unlock(handle);
     case SEMAPHORE: return lmx_sem_release(handle, units);
     case ROOM: return lmx_room_leave(handle);
     case POOL: return lmx_pool_give(handle, units, items);
+    case RANGES: return lmx_ranges_unlock(handle, had.first, had.count);
     default: return lmx_rwlock_unlock(handle);
     }
 }
@@ -151,7 +158,7 @@ static void leave(lock *l, int who, wish w, const int *items)
         stay(l);
         const long *written = will_release(l, who, w, keeps, &value);
         int code = downgrades ? lmx_rwlock_downgrade(l->handle)
-                              : give_back(l->handle, w.units - keeps.units, items + keeps.units);
+                              : give_back(l->handle, w, w.units - keeps.units, items + keeps.units);
         CHECK(code == LMX_OK, "a release gave %d: %s", code, lmx_last_error());
         halt_if_dead();
         model_has_released(l->model, who, written);
@@ -159,11 +166,16 @@ static void leave(lock *l, int who, wish w, const int *items)
     }
 }
 
-static void visit(lock *l, int who)
+/* A range begins at `lowest` or above. */
+static void visit(lock *l, int who, uint64_t lowest) /* NOLINT(misc-no-recursion) */
 {
     int items[CAPACITY] = {0};
     wish w = {1 + dice(setup.most_units), setup.kind == ROOM ? dice(2) : 0,
-              setup.kind == MUTEX || (setup.kind == RWLOCK && dice(2))};
+              setup.kind == MUTEX || ((setup.kind == RWLOCK || setup.kind == RANGES) && dice(2))};
+    if (setup.kind == RANGES) {
+        w.first = lowest + (uint64_t)dice(6) * 2048 + (uint64_t)dice(2);
+        w.count = 1 + (uint64_t)(dice(2) ? dice(2) : dice(8) ? dice(10000) : 1000000);
+    }
     manner how = dice(3) ? (manner)dice(POLLS + 1) : WAITS;
     model_asks(l->model, who, w, how == TRIES || how == TIMED);
     int code = ask(l->handle, w, how, items);
@@ -173,6 +185,10 @@ static void visit(lock *l, int who)
         return;
     }
     has_entered(l, who, code, items);
+    /* To the model, a thread's further range is held by one of the threads that were not started.
+     */
+    if (setup.kind == RANGES && who % MOST_THREADS + setup.threads < MOST_THREADS && dice(2))
+        visit(l, who + setup.threads, w.first + w.count);
     leave(l, who, w, items);
 }
 
@@ -215,7 +231,7 @@ static void *work(void *argument)
         if (dice(2))
             nap(dice(300));
         halt_if_dead();
-        visit(&locks[dice(setup.count)], who);
+        visit(&locks[dice(setup.count)], who, 0);
     }
     if (setup.has_cond)
         pass_token(&locks[0], who);
@@ -240,6 +256,7 @@ static const char *draw_way(void)
     case SEMAPHORE: return ANY_OF("weighted-lamport", "raymond-k");
     case RWLOCK: return "rw-permissions";
     case ROOM: return "group-lamport";
+    case RANGES: return "range-homes";
     default: return "ricart-pool";
     }
 }
@@ -252,17 +269,18 @@ static void draw_setup(void)
     int nodes = 1 + draw(2) * draw(size);
     for (int other = 0; other < size; other++)
         around->node_of[other] = draw(nodes);
-    around->may_die = !strstr(way, "cohort") && !strstr(way, "one-sided") && draw(3) == 0;
+    around->may_die =
+        setup.kind != RANGES && !strstr(way, "cohort") && !strstr(way, "one-sided") && draw(3) == 0;
     around->has_windows = strstr(way, "one-sided") || draw(4);
     around->is_traced = !around->may_die && draw(3) == 0;
     setup.is_manual = draw(2);
     snprintf(setup.spec, sizeof setup.spec, "%s progress=%s%s", way,
              setup.is_manual ? "manual" : "thread", around->may_die ? " survive=yes" : "");
-    setup.capacity = is_exclusive         ? 0
-                     : setup.kind == ROOM ? draw(CAPACITY + 1)
-                                          : 1 + draw(CAPACITY);
+    setup.capacity = is_exclusive || setup.kind == RANGES ? 0
+                     : setup.kind == ROOM                 ? draw(CAPACITY + 1)
+                                                          : 1 + draw(CAPACITY);
     setup.most_units =
-        is_exclusive || setup.kind == ROOM || strstr(way, "raymond-k") ? 1 : setup.capacity;
+        !setup.capacity || setup.kind == ROOM || strstr(way, "raymond-k") ? 1 : setup.capacity;
     setup.threads = 1 + draw(2) * draw(MOST_THREADS);
     setup.words = is_exclusive ? (int[]){0, 2, 100, MOST_WORDS}[draw(4)] : 0;
     setup.count = setup.kind == MUTEX ? 1 + draw(MOST_LOCKS) : 1;
@@ -278,6 +296,7 @@ static void create(model *models)
                : setup.kind == SEMAPHORE ? lmx_sem_create(world, setup.capacity, setup.spec, one)
                : setup.kind == RWLOCK    ? lmx_rwlock_create(world, setup.spec, one)
                : setup.kind == ROOM      ? lmx_room_create(world, setup.capacity, setup.spec, one)
+               : setup.kind == RANGES    ? lmx_ranges_create(world, setup.spec, one)
                                          : lmx_pool_create(world, setup.capacity, setup.spec, one);
     CHECK_EQUAL(code, LMX_OK);
     for (int i = 0; i < setup.count; i++) {
@@ -306,6 +325,7 @@ static void free_first(void)
                : setup.kind == SEMAPHORE ? lmx_sem_free(one)
                : setup.kind == RWLOCK    ? lmx_rwlock_free(one)
                : setup.kind == ROOM      ? lmx_room_free(one)
+               : setup.kind == RANGES    ? lmx_ranges_free(one)
                                          : lmx_pool_free(one);
     CHECK_EQUAL(code, LMX_OK);
 }
@@ -337,7 +357,8 @@ int main(int argc, char **argv)
     around = &(surroundings){0};
     do
         draw_setup();
-    while (argv[1] && !strstr(setup.spec, argv[1]));
+    while (argv[1] && !strstr(setup.spec, argv[1]) &&
+           !(setup.kind == RANGES && strcmp(argv[1], "ranges") == 0));
     if (rank == 0) {
         shared->around = *around;
         printf("kind %d, \"%s\", capacity %d, %d threads, %d words\n", setup.kind, setup.spec,

@@ -16,7 +16,8 @@ static int deaths(void)
 
 static bool clash(wish a, wish b)
 {
-    return a.writes || b.writes || a.group != b.group;
+    bool are_apart = a.count && (a.first >= b.first + b.count || b.first >= a.first + a.count);
+    return !are_apart && (a.writes || b.writes || a.group != b.group);
 }
 
 static void meet(const model *m, actor *asker, const actor *other, bool are_siblings)
@@ -34,7 +35,7 @@ void model_asks(model *m, int who, wish wanted, bool will_not_wait)
     for (int other = 0; other < MOST_ACTORS; other++) {
         if (other == who || m->actors[other].stage == AWAY)
             continue;
-        bool are_siblings = other / MOST_THREADS == who / MOST_THREADS;
+        bool are_siblings = other / MOST_THREADS == who / MOST_THREADS && !wanted.count;
         meet(m, own, &m->actors[other], are_siblings);
         meet(m, &m->actors[other], own, are_siblings);
     }

@@ -15,7 +15,8 @@ enum { MOST_RANKS = 5, MOST_THREADS = 3, MOST_ACTORS = MOST_RANKS * MOST_THREADS
 
 typedef struct {
     int units, group;
-    bool writes; /* as does every holder of a mutex */
+    bool writes;           /* as does every holder of a mutex */
+    uint64_t first, count; /* of a range; 0 for other kinds of lock */
 } wish;
 
 /* ---- surroundings.c: what `lmx explore` lacks, which is nodes and deaths ---- */

@@ -7,11 +7,14 @@
  * Two wide ranges may each be granted by one home, and wait for each other. As in Maekawa's
  * algorithm, a home then sends INQUIRE to the later one, which yields unless it has entered.
  *
+ * A try is denied only once the process in its way has said that it is STILL there. Its RELEASE may
+ * be on the way, and a try that follows an unlock must succeed.
+ *
  * Assumes: FIFO channels and no failures. Costs 3 messages for each home of the range.
  */
 #include <libmutex/algorithm.h>
 
-enum { REQUEST, GRANT, RELEASE, INQUIRE, YIELD, KEEP, DENY };
+enum { REQUEST, GRANT, RELEASE, INQUIRE, YIELD, KEEP, DENY, CHECK, STILL };
 enum { WAITS, GRANTED, INQUIRED, KEPT };
 
 /* The body of a REQUEST. Every message from a home names the timestamp that it is about. */
@@ -24,7 +27,14 @@ typedef struct {
 typedef struct {
     lmx_stamp stamp;
     wish wish;
+    lmx_stamp checked; /* for a try, the claim whose owner was last sent CHECK */
 } claim;
+
+/* The body of CHECK and STILL. */
+typedef struct {
+    uint64_t about, tried_at;
+    int64_t trier;
+} doubt;
 
 typedef struct {
     uint64_t asked_at;
@@ -95,6 +105,30 @@ static const claim *obstacle_to(lmx_process *self, state *s, const claim *c, boo
     return found;
 }
 
+static void check_for_try(lmx_process *self, claim *c, lmx_stamp obstacle)
+{
+    if (c->checked.time == obstacle.time && c->checked.rank == obstacle.rank)
+        return;
+    lmx_explain(self, "%s is in the way, so it checks whether that is still so",
+                lmx_name(self, obstacle.rank));
+    c->checked.time = obstacle.time;
+    c->checked.rank = obstacle.rank;
+    lmx_send_body(self, obstacle.rank, CHECK, &(doubt){obstacle.time, c->stamp.time, c->stamp.rank},
+                  sizeof(doubt));
+}
+
+static void deny(lmx_process *self, state *s, const doubt *d)
+{
+    claim *c = claim_of(s, (int)d->trier);
+    if (!c || c->stamp.time != d->tried_at || c->wish.stage != WAITS) {
+        lmx_explain(self, "this is about a try that is over");
+        return;
+    }
+    lmx_explain(self, "so it denies the try of %s", lmx_name(self, c->stamp.rank));
+    answer(self, c, DENY);
+    remove_claim(s, c);
+}
+
 /* Urgent tries come first, or a claim that has just yielded to one would be granted again. */
 static void review(lmx_process *self, state *s, int newcomer)
 {
@@ -110,12 +144,7 @@ static void review(lmx_process *self, state *s, int newcomer)
                 c->wish.stage = c->wish.has_one_home || c->wish.trying ? KEPT : GRANTED;
                 answer(self, c, GRANT);
             } else if (c->wish.trying && is_for_long) {
-                lmx_explain(self, "%s is in the way, so it denies",
-                            lmx_name(self, obstacle->stamp.rank));
-                answer(self, c, DENY);
-                remove_claim(s, c);
-                review(self, s, newcomer);
-                return;
+                check_for_try(self, c, obstacle->stamp);
             } else if (c->stamp.rank == newcomer) {
                 lmx_explain(self, "that overlaps the range of %s, so it must wait",
                             lmx_name(self, obstacle->stamp.rank));
@@ -129,6 +158,8 @@ static void receive_at_home(lmx_process *self, state *s, const lmx_message *mess
     claim *theirs = message->type == REQUEST ? NULL : claim_of(s, message->from);
     if (message->type == REQUEST) {
         add_claim(s, (claim){lmx_stamp_of(message), *(const wish *)message->body});
+    } else if (message->type == STILL) {
+        deny(self, s, message->body);
     } else if (message->type == RELEASE) {
         lmx_explain(self, "it has no claim of %s any more", lmx_name(self, message->from));
         if (theirs)
@@ -178,6 +209,9 @@ static void receive_from_home(lmx_process *self, state *s, const lmx_message *me
 {
     if (*(const uint64_t *)message->body != s->asked_at) {
         lmx_explain(self, "this is about a request that is over");
+    } else if (message->type == CHECK) {
+        lmx_explain(self, "it still has or wants its range");
+        lmx_send_body(self, message->from, STILL, message->body, sizeof(doubt));
     } else if (message->type == DENY) {
         withdraw(self, s);
         lmx_refuse(self);
@@ -196,7 +230,8 @@ static void receive_from_home(lmx_process *self, state *s, const lmx_message *me
 
 static void receive(lmx_process *self, void *memory, const lmx_message *message)
 {
-    bool is_from_home = message->type == GRANT || message->type == INQUIRE || message->type == DENY;
+    bool is_from_home = message->type == GRANT || message->type == INQUIRE ||
+                        message->type == DENY || message->type == CHECK;
     (is_from_home ? receive_from_home : receive_at_home)(self, memory, message);
 }
 
@@ -230,6 +265,8 @@ static const lmx_message_type messages[] = {
     [YIELD] = {"YIELD", "gives a grant back", "up to one for each INQUIRE"},
     [KEEP] = {"KEEP", "says that its sender is inside", "up to one for each INQUIRE"},
     [DENY] = {"DENY", "turns a try down", "only for a try"},
+    [CHECK] = {"CHECK", "asks whether a claim in the way of a try still stands", "only for a try"},
+    [STILL] = {"STILL", "says that it does", "up to one for each CHECK"},
     {0},
 };
 
