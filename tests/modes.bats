@@ -16,6 +16,14 @@ ALGORITHMS=libmutex/algorithms
     passes -a "weighted-lamport units=3" -n 2 --entries 2 --cancels --threads
 }
 
+@test "the algorithm for ranges passes, with cancels and tries too" {
+    passes -a range-homes -n 3
+    passes -a range-homes -n 2 --entries 2,1 --cancels
+    lmx check -a range-homes -n 7 --entries 4 --cancels --random 200 --format jsonl | jq -e '.result == "not found"'
+    lmx run --sim -a range-homes -n 9 --entries 9 --format jsonl | tail -n 1 | jq -e '.ok and .entries == 81'
+    lmx run --free -a range-homes -n 3 --entries 3 --format jsonl | tail -n 1 | jq -e '.ok and .entries == 9'
+}
+
 @test "random runs of them keep every property at larger sizes" {
     for spec in rw-permissions "group-lamport seats=3" "ricart-pool items=40" "weighted-lamport units=6"; do
         lmx check -a "$spec" -n 7 --entries 4 --cancels --threads --random 200 --format jsonl | jq -e '.result == "not found"'

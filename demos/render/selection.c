@@ -86,7 +86,9 @@ static bool read_lock(const char *name, const lmx_run *run, lmx_error *error)
 static int kinds_of(const lmx_log *log, size_t index)
 {
     const lmx_event *event = &log->events.at[index];
-    int kinds = event->kind == LMX_EVENT_NOTE || event->kind == LMX_EVENT_SAY ? NOTES
+    /* A lock's own notes tell how it works, as its messages do. */
+    int kinds = event->kind == LMX_EVENT_NOTE && event->lock != LMX_NO_LOCK     ? MESSAGES
+                : event->kind == LMX_EVENT_NOTE || event->kind == LMX_EVENT_SAY ? NOTES
                 : event->kind == LMX_EVENT_REQUEST || event->kind == LMX_EVENT_EXIT ||
                         event->kind == LMX_EVENT_WAIT || lmx_ends_request(event)
                     ? SECTIONS

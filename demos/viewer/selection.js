@@ -7,8 +7,11 @@ import { html, menu } from "./dom.js";
 const EVENTS_OF = {
   notes: ["note", "say"],
   sections: ["request", "enter", "exit", "cancel", "refuse", "wait"],
-  messages: ["send", "receive", "drop", "duplicate", "call", "return"],
+  messages: ["send", "receive", "drop", "duplicate", "call", "return", "own note"],
 };
+
+/** A lock's own notes tell how it works, as its messages do. @param {{event: string, lock?: number}} event */
+const kindOf = ({ event, lock }) => (event === "note" && lock !== undefined ? "own note" : event);
 
 /** A list such as "0,2-3". A part that makes no sense is skipped. @param {string} list @param {string[]} names */
 function ranksIn(list, names) {
@@ -38,6 +41,6 @@ export class Selector {
     const kinds = this.only.value.split(/[\s,]+/).flatMap((kind) => EVENTS_OF[kind] ?? []);
     const ranks = ranksIn(this.ranks.value, run.names);
     return run.steps.map(({ head, rest }) => (head.rank === undefined || ranks[head.rank])
-      && [head, ...rest].some((event) => (!kinds.length || kinds.includes(event.event)) && (lock === undefined || (event.lock ?? lock) === lock)));
+      && [head, ...rest].some((event) => (!kinds.length || kinds.includes(kindOf(event))) && (lock === undefined || (event.lock ?? lock) === lock)));
   }
 }
