@@ -47,7 +47,7 @@ ARMCI_LIBS = $(if $(filter /%,$(shell $(MPICC) -print-file-name=lib$(ARMCI).a)),
 
 # A program that locks needs only LIBRARY_SOURCES. The rest reads, checks and simulates runs.
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1))))
-LIBRARY_SOURCES := $(call sources,$(addprefix libmutex/,base algorithms layout core mpi)) \
+LIBRARY_SOURCES := $(call sources,$(addprefix libmutex/,base algorithms layout core report source mpi)) \
                    libmutex/trace/write.c libmutex/trace/folder.c
 ANALYSIS_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call sources,$(addprefix libmutex/,trace verify recording sim language check) demos/render))
 SCENARIOS := $(sort $(wildcard scenarios/*/*.scn))

@@ -1,14 +1,10 @@
 #include "cli/sites.h"
 
-#include <fcntl.h>
-#include <spawn.h>
+#include "source/places.h"
+
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { MOST_FRAMES = 20000, MOST_SOURCES = 32, LARGEST_SOURCE = 256 << 10 };
-
-extern char **environ;
 
 /* One line of a site. Inlining can make it several places. */
 typedef struct {
@@ -76,45 +72,15 @@ static void add_source(resolver *r, const char *path, const char *name, time_t b
 static void add_place(resolver *r, frame *f, const char *path, long line, const char *function,
                       time_t built)
 {
-    static const char *const not_the_programs[] = {"/usr/include/", "/include/c++/",
-                                                   "libmutex/mpi/", "include/libmutex", NULL};
     lmx_text name = {0};
-    for (const char *const *part = not_the_programs; *part; part++)
-        if (strstr(path, *part))
-            return;
-    if (f->places[1] || (line <= 0 && (strchr("?_", *function) || strstr(function, "std::") ||
-                                       strncmp(function, "lmx_", 4) == 0)))
+    if (f->places[1] || !lmx_name_place(&name, path, line, function))
         return;
-    lmx_text_add_printable(&name, line <= 0            ? function
-                                  : strrchr(path, '/') ? strrchr(path, '/') + 1
-                                                       : path);
     if (line > 0) {
-        add_source(r, path, lmx_text_string(&name), built);
+        add_source(r, path, name.at, built);
         lmx_text_printf(&name, ":%ld", line);
-    } else {
-        name.count = strcspn(name.at, "(.");
-        lmx_text_add(&name, "()");
     }
     f->places[f->places[0] != NULL] = lmx_arena_string(&r->memory, name.at);
     lmx_text_free(&name);
-}
-
-static bool run_addr2line(const char *path, FILE *in, FILE *out)
-{
-    const char *words[] = {"addr2line", "-afiC", "-e", path, NULL};
-    posix_spawn_file_actions_t files;
-    pid_t process;
-    int status = 1;
-    rewind(in);
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, fileno(in), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, fileno(out), STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    if (posix_spawnp(&process, words[0], &files, NULL, (char **)words, environ) == 0)
-        waitpid(process, &status, 0);
-    posix_spawn_file_actions_destroy(&files);
-    rewind(out);
-    return status == 0;
 }
 
 static frame *next_in_file(resolver *r, frame *after, const frame *first)
@@ -125,23 +91,16 @@ static frame *next_in_file(resolver *r, frame *after, const frame *first)
     return NULL;
 }
 
-/* For each address it prints that, and then a function and a "file:line" for each place. */
 static void read_answers(resolver *r, frame *first, FILE *answers, time_t built)
 {
-    char *function = NULL, *place = NULL;
-    size_t function_room = 0, place_room = 0;
-    for (frame *f = NULL; getline(&function, &function_room, answers) > 0;) {
-        if (strncmp(function, "0x", 2) == 0) {
-            if (!(f = f ? next_in_file(r, f, first) : first))
-                break;
-        } else if (f && getline(&place, &place_room, answers) > 0 && strrchr(place, ':')) {
-            char *colon = strrchr(place, ':');
-            *colon = function[strcspn(function, "\n")] = '\0';
-            add_place(r, f, place, strtol(colon + 1, NULL, 10), function, built);
-        }
+    lmx_answers read = {answers};
+    for (frame *f = NULL; lmx_next_answer(&read);) {
+        if (!read.path && !(f = f ? next_in_file(r, f, first) : first))
+            break;
+        if (read.path && f)
+            add_place(r, f, read.path, read.line, read.function, built);
     }
-    free(function);
-    free(place);
+    lmx_answers_free(&read);
 }
 
 static void resolve_file(resolver *r, frame *first)
@@ -158,7 +117,7 @@ static void resolve_file(resolver *r, frame *first)
         else if (in)
             fprintf(in, "0x%llx\n", strtoull(f->line, NULL, 16));
     }
-    if (out && run_addr2line(first->path, in, out))
+    if (out && lmx_run_addr2line(first->path, in, out))
         read_answers(r, first, out, facts.st_mtime);
     if (in)
         fclose(in);

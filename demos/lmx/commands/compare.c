@@ -4,7 +4,7 @@
 #include "cli/status.h"
 #include "core/registry.h"
 #include "figures/plot.h"
-#include "formats/table.h"
+#include "formats/latex_table.h"
 #include "sim/measure.h"
 #include "sim/workload.h"
 
@@ -109,21 +109,21 @@ static void fill_table(const comparison *c, table *t)
                                               {"overtaken", "worst_overtaking"}};
     bool is_csv = c->format == AS_CSV;
     for (int i = 0; i < LMX_LENGTH(headings); i++)
-        table_add(t, "%s", headings[i][is_csv]);
-    table_end_row(t);
+        lmx_table_add(t, "%s", headings[i][is_csv]);
+    lmx_table_end_row(t);
     for (const series *own = c->all.at; own < c->all.at + c->all.count; own++) {
         for (int i = 0; i < c->size_count; i++) {
-            table_add(t, "%s", is_csv || !i ? own->name : "");
-            table_add(t, "%d", c->sizes[i]);
-            table_add(t, "%.2f", own->at[i].messages);
-            table_add(t, "%s", own->theory && (is_csv || !i) ? own->theory : "");
+            lmx_table_add(t, "%s", is_csv || !i ? own->name : "");
+            lmx_table_add(t, "%d", c->sizes[i]);
+            lmx_table_add(t, "%.2f", own->at[i].messages);
+            lmx_table_add(t, "%s", own->theory && (is_csv || !i) ? own->theory : "");
             if (own->at[i].delay < 0)
-                table_add(t, "%s", "");
+                lmx_table_add(t, "%s", "");
             else
-                table_add(t, "%.2f", own->at[i].delay);
-            table_add(t, "%s", own->delay_theory && (is_csv || !i) ? own->delay_theory : "");
-            table_add(t, "%.2f", own->at[i].response);
-            table_add(t, "%d", own->at[i].overtaking);
+                lmx_table_add(t, "%.2f", own->at[i].delay);
+            lmx_table_add(t, "%s", own->delay_theory && (is_csv || !i) ? own->delay_theory : "");
+            lmx_table_add(t, "%.2f", own->at[i].response);
+            lmx_table_add(t, "%d", own->at[i].overtaking);
         }
     }
 }
@@ -161,7 +161,7 @@ static void write_result(const comparison *c, FILE *out)
     if (c->format == AS_SVG) {
         write_plot(c, out);
     } else if (c->format == AS_CSV) {
-        table_write_csv(&t, out);
+        lmx_table_write_csv(&t, out);
     } else if (c->format == AS_LATEX) {
         table_write_latex(&t, out, "tabular");
     } else {
@@ -169,7 +169,7 @@ static void write_result(const comparison *c, FILE *out)
                 "Measured in the simulator, where a message takes T and a holder stays 3T.\n%s\n\n",
                 c->load ? "High load: everybody asks again as soon as it has left."
                         : "Low load: one request at a time, from a random process.");
-        table_write_text(&t, out);
+        lmx_table_write_text(&t, out);
         fputs("\nmessages   for each entry; K is the size of a quorum, and d the distance to the "
               "token\n"
               "delay      from an exit to the entry of one that was waiting, in T\n"
@@ -177,7 +177,7 @@ static void write_result(const comparison *c, FILE *out)
               "overtaken  the most entries during one wait, by those that asked T or more later\n",
               out);
     }
-    table_free(&t);
+    lmx_table_free(&t);
 }
 
 static int run_compare(const options *o)

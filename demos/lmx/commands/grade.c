@@ -3,12 +3,12 @@
 #include "cli/output_file.h"
 #include "cli/source.h"
 #include "cli/status.h"
-#include "formats/table.h"
 #include "grading/marking.h"
 #include "grading/walls.h"
 #include "language/parse.h"
 #include "launch/child.h"
 #include "launch/explorer.h"
+#include "report/table.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -158,19 +158,19 @@ static void fill_table(job *j, table *grades)
     static const char *const headings[] = {"student", "result", "points", "out_of"};
     const assignment *a = &j->grading.assignment;
     for (int i = 0; i < LMX_LENGTH(headings); i++)
-        table_add(grades, "%s", headings[i]);
+        lmx_table_add(grades, "%s", headings[i]);
     for (size_t i = 0; i < a->tests.count; i++)
-        table_add(grades, "%s", a->tests.at[i].name);
-    table_end_row(grades);
+        lmx_table_add(grades, "%s", a->tests.at[i].name);
+    lmx_table_end_row(grades);
     for (size_t student = 0; student < j->class.all.count; student++) {
         const mark *m = &j->outcomes[student].mark;
         j->passed += m->worst == PASSED;
-        table_add(grades, "%s", j->class.all.at[student].name);
-        table_add(grades, "%s", mark_result(m));
-        table_add(grades, "%d", m->points);
-        table_add(grades, "%d", j->grading.out_of);
+        lmx_table_add(grades, "%s", j->class.all.at[student].name);
+        lmx_table_add(grades, "%s", mark_result(m));
+        lmx_table_add(grades, "%d", m->points);
+        lmx_table_add(grades, "%d", j->grading.out_of);
         for (size_t i = 0; i < a->tests.count; i++)
-            table_add(grades, "%s", result_names[m->results[i]]);
+            lmx_table_add(grades, "%s", result_names[m->results[i]]);
     }
 }
 
@@ -182,8 +182,8 @@ static bool write_grades(job *j, lmx_error *error)
     if (!output_file_open(&file, word(&j->memory, "%s/grades.csv", folder), error))
         return false;
     fill_table(j, &grades);
-    table_write_csv(&grades, file.stream);
-    table_free(&grades);
+    lmx_table_write_csv(&grades, file.stream);
+    lmx_table_free(&grades);
     if (!output_file_close(&file, true, error))
         return false;
     fprintf(

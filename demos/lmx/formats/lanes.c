@@ -14,7 +14,7 @@ void lanes_open(lane_set *set, const lmx_run *run, int total_width)
     *set = (lane_set){.run = run, .lanes = lmx_allocate((size_t)run->size, sizeof(lane))};
     int needed = USUAL_STEP;
     for (int rank = 0; rank < run->size; rank++) {
-        int width = text_width(run->names[rank], strlen(run->names[rank])) + 1;
+        int width = lmx_text_width(run->names[rank], strlen(run->names[rank])) + 1;
         needed = width > needed ? width : needed;
     }
     /* The words come first: the lanes get a third of the line, or half if nothing less will do. */

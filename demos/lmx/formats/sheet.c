@@ -1,7 +1,7 @@
 #include "formats/sheet.h"
 
 #include "figures/picture.h"
-#include "formats/table.h"
+#include "formats/latex_table.h"
 #include "formats/terminal.h"
 #include "render/phrase.h"
 #include "sim/variants.h"
@@ -152,9 +152,9 @@ static void write_table(writer *w, table *t)
     if (w->sheet->as_latex)
         table_write_latex(t, w->out, "longtable");
     else
-        table_write_text(t, w->out);
+        lmx_table_write_text(t, w->out);
     fputs("\n", w->out);
-    table_free(t);
+    lmx_table_free(t);
 }
 
 static void add_givens(writer *w, int rank, uint64_t clock, table *t)
@@ -178,9 +178,9 @@ static void add_givens(writer *w, int rank, uint64_t clock, table *t)
     for (int to = 0; s->lies && s->lies[rank] && to < s->size; to++)
         if (s->lies[rank][to] >= 0)
             lmx_text_printf(&facts, " · it always tells %s %d", s->names[to], s->lies[rank][to]);
-    table_add(t, "%s", s->names[rank]);
-    table_add(t, "%llu", (unsigned long long)clock);
-    table_add(t, "%s", lmx_text_string(&facts));
+    lmx_table_add(t, "%s", s->names[rank]);
+    lmx_table_add(t, "%llu", (unsigned long long)clock);
+    lmx_table_add(t, "%s", lmx_text_string(&facts));
     lmx_text_free(&facts);
 }
 
@@ -200,10 +200,10 @@ static void write_givens(writer *w, size_t first)
         }
     }
     table t = {0};
-    table_add(&t, "process");
-    table_add(&t, "clock");
-    table_add(&t, "at the start");
-    table_end_row(&t);
+    lmx_table_add(&t, "process");
+    lmx_table_add(&t, "clock");
+    lmx_table_add(&t, "at the start");
+    lmx_table_end_row(&t);
     for (int rank = 0; rank < w->run->size; rank++)
         add_givens(w, rank, clocks[rank], &t);
     write_table(w, &t);
@@ -245,34 +245,34 @@ static void add_row(writer *w, size_t index, table *t)
     const lmx_event *event = &w->run->log.events.at[index];
     unsigned asked = lmx_is_input(event) ? w->sheet->asked : 0;
     bool is_key = w->sheet->is_key;
-    table_add(t, "%zu", t->cells.count / t->columns);
-    table_add(t, "%s", tell_step(w, index));
+    lmx_table_add(t, "%zu", t->cells.count / t->columns);
+    lmx_table_add(t, "%s", tell_step(w, index));
     if (asked & ASK_CLOCKS && is_key)
-        table_add(t, "%llu", (unsigned long long)event->clock);
+        lmx_table_add(t, "%llu", (unsigned long long)event->clock);
     else if (asked & ASK_CLOCKS)
-        table_add(t, SHORT_BLANK);
+        lmx_table_add(t, SHORT_BLANK);
     lmx_text_clear(&w->words);
     phrase_sends(&w->words, w->run, index);
     if (asked & ASK_MESSAGES)
-        table_add(t, "%s", !is_key ? LONG_BLANK : w->words.count ? w->words.at : "nothing");
+        lmx_table_add(t, "%s", !is_key ? LONG_BLANK : w->words.count ? w->words.at : "nothing");
     if (asked & ASK_QUEUES)
-        table_add(t, "%s", is_key ? variables_of(w, event->rank, w->has_queues) : LONG_BLANK);
-    table_end_row(t);
+        lmx_table_add(t, "%s", is_key ? variables_of(w, event->rank, w->has_queues) : LONG_BLANK);
+    lmx_table_end_row(t);
 }
 
 static void write_steps(writer *w, size_t first)
 {
     unsigned asked = w->sheet->asked;
     table t = {0};
-    table_add(&t, "step");
-    table_add(&t, "what happens");
+    lmx_table_add(&t, "step");
+    lmx_table_add(&t, "what happens");
     if (asked & ASK_CLOCKS)
-        table_add(&t, "clock");
+        lmx_table_add(&t, "clock");
     if (asked & ASK_MESSAGES)
-        table_add(&t, "it sends");
+        lmx_table_add(&t, "it sends");
     if (asked & ASK_QUEUES)
-        table_add(&t, "afterwards");
-    table_end_row(&t);
+        lmx_table_add(&t, "afterwards");
+    lmx_table_end_row(&t);
     for (size_t i = first, end = end_of_list(w->sheet); i < end; i++) {
         follow(w, &w->run->log.events.at[i]);
         if (is_listed(&w->run->log.events.at[i]))

@@ -28,35 +28,6 @@ style type_style(const char *type)
     return (style)(FIRST_TYPE_STYLE + type_colour(type));
 }
 
-/* Without wcwidth, which would make the layout depend on the locale. */
-static int character_width(uint32_t c)
-{
-    bool combining =
-        (c >= 0x300 && c < 0x370) || (c >= 0x200b && c < 0x2010) || (c >= 0xfe00 && c < 0xfe10);
-    bool wide = (c >= 0x2e80 && c < 0xa4d0) || (c >= 0xac00 && c < 0xd7a4) ||
-                (c >= 0xff01 && c < 0xff61) || (c >= 0x1f300 && c < 0x40000);
-    return combining ? 0 : wide ? 2 : 1;
-}
-
-static size_t next_character(const char *text, uint32_t *character)
-{
-    int length = lmx_utf8_decode(text, character);
-    if (!length)
-        *character = 0;
-    return length ? (size_t)length : 1;
-}
-
-int text_width(const char *text, size_t bytes)
-{
-    int width = 0;
-    for (size_t at = 0; at < bytes;) {
-        uint32_t character;
-        at += next_character(text + at, &character);
-        width += character_width(character);
-    }
-    return width;
-}
-
 void terminal_paint(const terminal *f, lmx_text *out, style look, char character)
 {
     if (f->coloured && look != PLAIN && character != ' ')
@@ -132,7 +103,7 @@ static style style_of(const terminal *f, style look, const char *word)
 
 static void add_word(terminal *f, style look, const char *word, size_t bytes)
 {
-    if (f->column + text_width(word, bytes) > f->width && f->column > f->margin_width)
+    if (f->column + lmx_text_width(word, bytes) > f->width && f->column > f->margin_width)
         terminal_break(f);
     look = f->coloured ? style_of(f, look, word) : PLAIN;
     pay_spaces(f);
@@ -140,8 +111,8 @@ static void add_word(terminal *f, style look, const char *word, size_t bytes)
         fprintf(f->out, "\033[%sm", codes[look]);
     for (size_t at = 0, length; at < bytes; at += length) {
         uint32_t character;
-        length = next_character(word + at, &character);
-        if (f->column + character_width(character) > f->width && f->column > f->margin_width) {
+        length = lmx_next_character(word + at, &character);
+        if (f->column + lmx_character_width(character) > f->width && f->column > f->margin_width) {
             terminal_break(f);
             pay_spaces(f);
         }
@@ -149,7 +120,7 @@ static void add_word(terminal *f, style look, const char *word, size_t bytes)
             putc('?', f->out);
         else
             fwrite(word + at, 1, length, f->out);
-        f->column += character_width(character);
+        f->column += lmx_character_width(character);
     }
     if (look != PLAIN)
         fputs("\033[0m", f->out);

@@ -2,6 +2,7 @@
 #ifndef LMX_TERMINAL_H
 #define LMX_TERMINAL_H
 
+#include "report/width.h"
 #include "trace/write.h"
 
 #include <stdio.h>
@@ -18,9 +19,6 @@ typedef struct {
     lmx_text margin; /* starts each further line, and may hold colour codes */
     int margin_width;
 } terminal;
-
-/* The columns that this takes on a terminal. */
-int text_width(const char *text, size_t bytes);
 
 style type_style(const char *type);
 /* Adds one character to a string, with the codes for its style if there is colour. */

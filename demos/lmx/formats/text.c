@@ -32,7 +32,7 @@ static void write_title(timeline *t)
                         : run->mode != RUN_PACED ? ", real timing"
                                                  : "");
     terminal_add(f, BOLD, run->title);
-    int start = f->width - text_width(about->at, about->count);
+    int start = f->width - lmx_text_width(about->at, about->count);
     if (f->column + GAP > start)
         terminal_end(f);
     else
@@ -112,8 +112,8 @@ static void write_effects(timeline *t, size_t index)
         if (payload && strstr(payload, "\"token."))
             phrase_variables(&variables, payload, false);
     }
-    int sends_width = sends.count ? text_width(sends.at, sends.count) + 2 : 0;
-    int variables_width = variables.count ? text_width(variables.at, variables.count) : 0;
+    int sends_width = sends.count ? lmx_text_width(sends.at, sends.count) + 2 : 0;
+    int variables_width = variables.count ? lmx_text_width(variables.at, variables.count) : 0;
     int both = sends_width + variables_width + (sends.count && variables.count ? 2 * GAP : 0);
     if (both && f->column + 2 * GAP + both > f->width)
         terminal_break(f);

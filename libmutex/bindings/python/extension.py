@@ -9,6 +9,8 @@ HEADERS = ("include/libmutex.h", "libmutex/bindings/fortran_comms.h")
 GLUE = """
 void set_up(unsigned long main_thread, int (*run_signal_handlers)(void));
 void note_end(const char *cause);
+const char *keep_place(const char *place);
+void name_caller(const char *place);
 void lmx_stop_threads(void);
 extern "Python" int run_signal_handlers(void);
 static const uintptr_t world;

@@ -3,6 +3,7 @@
 #include "mpi/call/binding.h"
 #include "mpi/engine/wait.h"
 #include "mpi/lock/finalize.h"
+#include "mpi/report/sites.h"
 
 static unsigned long main_thread;
 static int (*call_python)(void);
@@ -20,6 +21,7 @@ static void set_up(unsigned long thread, int (*run_signal_handlers)(void))
     call_python = run_signal_handlers;
     lmx_wait_is_interrupted = is_interrupted;
     lmx_binding.raises_errors = true;
+    lmx_callers_are_names = true;
 #ifdef MPICH_VERSION
     Py_AtExit(lmx_stop_threads); /* it runs before that of mpi4py, which calls MPI_Finalize */
 #endif
@@ -31,4 +33,15 @@ static void note_end(const char *cause)
     lmx_binding.has_ended = true;
     snprintf(lmx_binding.cause, sizeof lmx_binding.cause, "%s", cause);
     lmx_engine_leave();
+}
+
+/* A lock that is held at the end needs it after Python has freed its own memory. */
+static const char *keep_place(const char *place)
+{
+    return strdup(place);
+}
+
+static void name_caller(const char *place)
+{
+    lmx_this_thread.caller = place;
 }

@@ -99,6 +99,7 @@ static void leave_with_error(lmx_call *call)
 int lmx_call_end(lmx_call *call)
 {
     lmx_is_barred_from_mpi = false;
+    lmx_this_thread.caller = NULL;
     if (!lmx_is_forked)
         lmx_helper_unpark();
     if (call->code == LMX_OK || call->handled || !lmx_is_error(call->code))

@@ -13,6 +13,7 @@ typedef struct {
     int requests;                 /* at least as many as the locks that it holds or has asked for */
     bool returns_error;           /* see lmx_return_next_error */
     struct lmx_turn *spare_turns; /* a list, so that asking for a lock allocates nothing */
+    const void *caller;           /* of the call that is taking a lock; see mpi/report/sites.h */
 } lmx_thread;
 
 extern _Thread_local lmx_thread lmx_this_thread;

@@ -8,8 +8,11 @@
 #include "mpi/engine/helper.h"
 #include "mpi/engine/wait.h"
 #include "mpi/lock/finalize.h"
+#include "mpi/lock/reporting.h"
 #include "mpi/lock/set.h"
 #include "mpi/lock/settings.h"
+#include "mpi/report/gather.h"
+#include "mpi/report/output.h"
 #include "mpi/transport/job.h"
 #include "mpi/transport/launch.h"
 #include "mpi/transport/process.h"
@@ -205,19 +208,22 @@ static void open_locks(lmx_call *call, lmx_comm *comm, lmx_lock_set model, lmx_l
     for (; model.base.first_index < order.count; model.base.first_index += model.base.count)
         LMX_PUSH(sets, open_set(call, comm, &model, order.kind));
     /* A lock must be in the trace before it gets a message, and none may be sent before every rank
-     * can take it. So only a traced lock needs both. */
-    int64_t is_traced = lmx_trace_journal() != NULL;
-    if (lmx_agree(call, comm, "has made its locks", &is_traced)) {
+     * can take it. So only a traced lock needs both. A report shares the flag, so that no lock
+     * pays for a collective call without one. */
+    int64_t is_watched = lmx_trace_journal() || lmx_report_target();
+    if (lmx_agree(call, comm, "has made its locks", &is_watched)) {
         comm->locks_made += order.count;
         comm->next_lock_id += order.count;
         comm->lock_ids_left -= order.count;
         unnamed += model.base.spec.name[0] ? 0 : order.count;
-        for (size_t i = 0; is_traced && i < sets.count; i++)
+        for (size_t i = 0; is_watched && i < sets.count; i++)
             start_tracing(sets.at[i]);
-        if (is_traced)
-            lmx_comm_barrier(comm);
+        if (is_watched)
+            lmx_report_meet(comm); /* which is a barrier too */
     }
     bool works = !call->code && lmx_call_comm_works(call, comm);
+    if (works)
+        lmx_reporting_open(sets.at, sets.count);
     for (size_t i = 0; i < sets.count; i++)
         works ? hand_out(sets.at[i], order.handles) : discard(sets.at[sets.count - 1 - i]);
     free(sets.at);
@@ -235,6 +241,8 @@ void lmx_locks_create(lmx_call *call, MPI_Comm original, const char *text, lmx_l
     if (!comm)
         return;
     prepare(call, &model.base.spec, text, order, comm->size);
+    if (!call->code && comm->rank == 0 && !lmx_report_can_be_written(&error))
+        lmx_call_fail(call, LMX_ERR_SPEC, "%s", error.text);
     if (agree_on_spec(call, comm, spec, order.count, &muteness)) {
         if (!spec->survive && lmx_comm_survives(comm))
             comm = open_side(call, original, false);

@@ -1,6 +1,7 @@
 #include "mpi/lock/fast.h"
 
 #include "mpi/lock/buffer.h"
+#include "mpi/report/profile.h"
 #include "mpi/transport/job.h"
 
 static inline bool enter(lmx_lock *lock, lmx_thread *thread, const lmx_request *request)
@@ -27,6 +28,8 @@ static inline bool enter(lmx_lock *lock, lmx_thread *thread, const lmx_request *
     lock->queue = turn;
     lock->base.claimed = request->units;
     lock->entries++;
+    if (set->profile)
+        turn->caller = lmx_take_caller(thread);
     lock->is_shared_by_threads |= set->creator != thread->id;
     return true;
 }
@@ -44,7 +47,9 @@ static inline bool leave(lmx_lock *lock, lmx_thread *thread, int units)
     else if (buffer && !lmx_buffer_is_intact(buffer))
         return false;
     backend->component->leave_fast(backend, &lock->base, &turn->grant);
-    lock->time_holding += lmx_cycles() - turn->since;
+    int64_t hold = lmx_cycles() - turn->since;
+    lock->time_holding += hold;
+    lmx_profile_hold(lmx_lock_set_of(lock)->profile, hold, turn->caller);
     lock->base.claimed = 0;
     lock->queue = NULL;
     turn->is_asked = turn->was_cancelled = false;

@@ -9,6 +9,7 @@
 #include "mpi/lock/free.h"
 #include "mpi/lock/set.h"
 #include "mpi/lock/turns.h"
+#include "mpi/report/gather.h"
 #include "mpi/tracing/trace_file.h"
 #include "mpi/transport/job.h"
 
@@ -113,6 +114,8 @@ void lmx_finalize(const char *name)
     lmx_blocked_end(&blocked);
     free(locks.at);
     lmx_comm_close_all_unused();
+    if (!call.code)
+        lmx_report_end();
     lmx_trace_end();
     lmx_call_end(&call);
 }

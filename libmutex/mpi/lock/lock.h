@@ -15,10 +15,11 @@
 typedef struct lmx_turn {
     struct lmx_turn *next;
     lmx_thread_id thread;
-    lmx_grant grant; /* once it is inside, with the units that it still has */
-    lmx_ids items;   /* that it has of a pool */
-    int64_t since;   /* when it asked, or went in; see lmx_lock_time */
-    int news;        /* what it was told as it went in, such as LMX_OWNER_DIED */
+    lmx_grant grant;    /* once it is inside, with the units that it still has */
+    lmx_ids items;      /* that it has of a pool */
+    int64_t since;      /* when it asked, or went in; see lmx_lock_time */
+    const void *caller; /* that took the lock, if there is a report; may be NULL */
+    int news;           /* what it was told as it went in, such as LMX_OWNER_DIED */
     bool is_inside;
     bool is_asked, is_refused; /* by now the back end has had its request, or has turned it down */
     bool bails_out;            /* it leaves with its work undone, so its writes do not count */
@@ -58,6 +59,7 @@ typedef struct {
     bool counts_cycles;        /* see lmx_lock_time */
     lmx_nanoseconds looked_at; /* when one of its locks last read the inbox */
     lmx_nanoseconds usual_wait;
+    struct lmx_profile *profile; /* NULL unless there is a report */
     lmx_lock locks[];
 } lmx_lock_set;
 

@@ -5,6 +5,7 @@
 #include "mpi/engine/helper.h"
 #include "mpi/lock/buffer.h"
 #include "mpi/lock/fast.h"
+#include "mpi/lock/reporting.h"
 #include "mpi/lock/roll_call.h"
 #include "mpi/lock/sleepers.h"
 #include "mpi/lock/update.h"
@@ -96,6 +97,7 @@ void lmx_lock_close(lmx_lock *lock)
     lmx_lock_set *set = lmx_lock_set_of(lock);
     assert(!lock->queue && !lock->users);
     lmx_handle_free(lock->handle);
+    lmx_reporting_close(lock);
     lmx_buffer_close(lmx_buffer_of(lock));
     lmx_sleepers_free(lmx_sleepers_of(lock));
     free(lock->extras);

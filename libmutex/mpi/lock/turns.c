@@ -4,6 +4,7 @@
 #include "mpi/engine/wait.h"
 #include "mpi/lock/buffer.h"
 #include "mpi/lock/update.h"
+#include "mpi/report/profile.h"
 
 #include <assert.h>
 
@@ -124,6 +125,7 @@ static void note_wait(lmx_lock *lock, lmx_turn *turn)
     int64_t wait = lmx_lock_time(lock) - turn->since;
     turn->since += wait;
     lock->time_waiting += wait;
+    lmx_profile_wait(set->profile, wait, true);
     if (lmx_lock_offers(lock, LMX_NEEDS_WATCHING))
         return;
     set->looked_at = turn->since;
@@ -135,7 +137,9 @@ static void note_wait(lmx_lock *lock, lmx_turn *turn)
 void lmx_lock_give_up(lmx_lock *lock, lmx_turn *turn)
 {
     assert(!turn->is_inside);
-    lock->time_waiting += lmx_lock_time(lock) - turn->since;
+    int64_t wait = lmx_lock_time(lock) - turn->since;
+    lock->time_waiting += wait;
+    lmx_profile_wait(lmx_lock_set_of(lock)->profile, wait, false);
     leave_queue(lock, turn);
     lmx_lock_update(lock);
 }
@@ -158,6 +162,7 @@ static bool go_in(lmx_call *call, lmx_lock *lock, lmx_turn *turn, bool has_waite
     lock->base.claimed += turn->grant.request.units;
     lock->has_grant = lock->is_ready = false;
     lock->entries++;
+    turn->caller = lmx_this_thread.caller;
     if (has_waited)
         note_wait(lock, turn);
     if (turn->next)
@@ -358,6 +363,7 @@ void lmx_lock_release(lmx_lock *lock, lmx_turn *holder, int units, lmx_group ite
     int64_t now = lmx_lock_time(lock);
     if (is_all) {
         lock->time_holding += now - holder->since;
+        lmx_profile_hold(lmx_lock_set_of(lock)->profile, now - holder->since, holder->caller);
         leave_queue(lock, holder);
     }
     /* The next thread asks only after the look, or it could keep an idle token from other ranks. */

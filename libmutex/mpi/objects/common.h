@@ -6,6 +6,7 @@
 #include "mpi/lock/fast.h"
 #include "mpi/lock/free.h"
 #include "mpi/lock/turns.h"
+#include "mpi/report/sites.h"
 
 /* `handle` is the address of the program's. `call` has begun, and may have failed already. */
 int lmx_create_call(lmx_call *call, MPI_Comm comm, const char *spec, void *handle,

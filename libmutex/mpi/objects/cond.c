@@ -229,6 +229,7 @@ static void await_signal(lmx_call *call, lmx_condition *c, lmx_nanoseconds deadl
 
 int lmx_cond_wait(lmx_cond *cond)
 {
+    LMX_NOTE_CALLER();
     lmx_call call = lmx_call_begin(__func__);
     lmx_condition *c = held_condition(&call, cond);
     if (c)
@@ -238,6 +239,7 @@ int lmx_cond_wait(lmx_cond *cond)
 
 int lmx_cond_timedwait(lmx_cond *cond, double seconds)
 {
+    LMX_NOTE_CALLER();
     lmx_call call = lmx_call_begin(__func__);
     lmx_condition *c = held_condition(&call, cond);
     lmx_nanoseconds deadline;

@@ -67,6 +67,7 @@ int lmx_mutex_free_many(int count, lmx_mutex **mutexes)
 
 int lmx_mutex_lock(lmx_mutex *mutex)
 {
+    LMX_NOTE_CALLER();
     return lmx_fast_acquire(mutex, &lmx_mutex_kind, &one)
                ? LMX_OK
                : lmx_acquire_slowly(__func__, mutex, &lmx_mutex_kind, one, NULL);
@@ -74,11 +75,13 @@ int lmx_mutex_lock(lmx_mutex *mutex)
 
 int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, mutex, &lmx_mutex_kind, one, &seconds);
 }
 
 int lmx_mutex_trylock(lmx_mutex *mutex)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, mutex, &lmx_mutex_kind, (lmx_request){1, .trying = true},
                             NULL);
 }
@@ -100,6 +103,7 @@ int lmx_mutex_request(lmx_mutex *mutex)
 
 int lmx_mutex_test(lmx_mutex *mutex, int *held)
 {
+    LMX_NOTE_CALLER();
     lmx_call call = lmx_call_begin(__func__);
     lmx_lock *lock = lmx_call_lock(&call, mutex, &lmx_mutex_kind);
     if (lock && lmx_call_has_pointer(&call, held, "held"))

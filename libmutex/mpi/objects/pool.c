@@ -25,16 +25,19 @@ static int take(const char *name, lmx_pool *pool, lmx_request request, int *ids,
 
 int lmx_pool_take(lmx_pool *pool, int count, int *ids)
 {
+    LMX_NOTE_CALLER();
     return take(__func__, pool, (lmx_request){count}, ids, NULL);
 }
 
 int lmx_pool_timedtake(lmx_pool *pool, int count, int *ids, double seconds)
 {
+    LMX_NOTE_CALLER();
     return take(__func__, pool, (lmx_request){count}, ids, &seconds);
 }
 
 int lmx_pool_trytake(lmx_pool *pool, int count, int *ids)
 {
+    LMX_NOTE_CALLER();
     return take(__func__, pool, (lmx_request){count, .trying = true}, ids, NULL);
 }
 

@@ -15,16 +15,19 @@ int lmx_room_create(MPI_Comm comm, int seats, const char *spec, lmx_room **room)
 
 int lmx_room_enter(lmx_room *room, int group)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, room, &room_kind, (lmx_request){1, .group = group}, NULL);
 }
 
 int lmx_room_timedenter(lmx_room *room, int group, double seconds)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, room, &room_kind, (lmx_request){1, .group = group}, &seconds);
 }
 
 int lmx_room_tryenter(lmx_room *room, int group)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, room, &room_kind, (lmx_request){1, LMX_PLAIN, group, true},
                             NULL);
 }

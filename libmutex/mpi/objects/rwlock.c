@@ -14,32 +14,38 @@ int lmx_rwlock_create(MPI_Comm comm, const char *spec, lmx_rwlock **rwlock)
 
 int lmx_rwlock_rdlock(lmx_rwlock *rwlock)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, rwlock, &rwlock_kind, to_read, NULL);
 }
 
 int lmx_rwlock_wrlock(lmx_rwlock *rwlock)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, rwlock, &rwlock_kind, to_write, NULL);
 }
 
 int lmx_rwlock_timedrdlock(lmx_rwlock *rwlock, double seconds)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, rwlock, &rwlock_kind, to_read, &seconds);
 }
 
 int lmx_rwlock_timedwrlock(lmx_rwlock *rwlock, double seconds)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, rwlock, &rwlock_kind, to_write, &seconds);
 }
 
 int lmx_rwlock_tryrdlock(lmx_rwlock *rwlock)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, rwlock, &rwlock_kind,
                             (lmx_request){1, LMX_READ, .trying = true}, NULL);
 }
 
 int lmx_rwlock_trywrlock(lmx_rwlock *rwlock)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, rwlock, &rwlock_kind,
                             (lmx_request){1, LMX_WRITE, .trying = true}, NULL);
 }

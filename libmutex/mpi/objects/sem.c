@@ -20,16 +20,19 @@ int lmx_sem_free(lmx_sem **sem)
 
 int lmx_sem_acquire(lmx_sem *sem, int units)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, sem, &sem_kind, (lmx_request){units}, NULL);
 }
 
 int lmx_sem_timedacquire(lmx_sem *sem, int units, double seconds)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, sem, &sem_kind, (lmx_request){units}, &seconds);
 }
 
 int lmx_sem_tryacquire(lmx_sem *sem, int units)
 {
+    LMX_NOTE_CALLER();
     return lmx_acquire_call(__func__, sem, &sem_kind, (lmx_request){units, .trying = true}, NULL);
 }
 

@@ -58,11 +58,13 @@ static int lock_all(const char *name, int count, lmx_mutex *const *mutexes, cons
 
 int lmx_mutex_lock_all(int count, lmx_mutex *const *mutexes)
 {
+    LMX_NOTE_CALLER();
     return lock_all(__func__, count, mutexes, NULL);
 }
 
 int lmx_mutex_timedlock_all(int count, lmx_mutex *const *mutexes, double seconds)
 {
+    LMX_NOTE_CALLER();
     return lock_all(__func__, count, mutexes, &seconds);
 }
 

@@ -9,7 +9,8 @@ from typing import Any, Callable
 
 from mpi4py import MPI
 
-from ._c import ffi, lib  # type: ignore[import]
+from ._c import ffi  # type: ignore[import]
+from ._sites import lib
 
 Function = Callable[..., int]
 Undo = Callable[[int], object]

@@ -1,11 +1,10 @@
-#include "formats/table.h"
+#include "report/table.h"
 
-#include "figures/picture.h"
-#include "formats/terminal.h"
+#include "report/width.h"
 
 #include <ctype.h>
 
-void table_add(table *t, const char *format, ...)
+void lmx_table_add(table *t, const char *format, ...)
 {
     lmx_text raw = {0}, cell = {0};
     va_list values;
@@ -18,14 +17,14 @@ void table_add(table *t, const char *format, ...)
     lmx_text_free(&cell);
 }
 
-void table_end_row(table *t)
+void lmx_table_end_row(table *t)
 {
     t->columns = t->columns ? t->columns : t->cells.count;
     while (t->cells.count % t->columns)
         LMX_PUSH(t->cells, "");
 }
 
-void table_free(table *t)
+void lmx_table_free(table *t)
 {
     free(t->cells.at);
     lmx_arena_free(&t->memory);
@@ -33,7 +32,7 @@ void table_free(table *t)
 
 static int width_of(const char *cell)
 {
-    return text_width(cell, strlen(cell));
+    return lmx_text_width(cell, strlen(cell));
 }
 
 static bool is_figure(const char *cell)
@@ -41,7 +40,7 @@ static bool is_figure(const char *cell)
     return !cell[strspn(cell, "0123456789.")];
 }
 
-static bool has_figures(const table *t, size_t column)
+bool lmx_table_has_figures(const table *t, size_t column)
 {
     for (size_t i = t->columns + column; i < t->cells.count; i += t->columns)
         if (!is_figure(t->cells.at[i]))
@@ -49,7 +48,7 @@ static bool has_figures(const table *t, size_t column)
     return true;
 }
 
-void table_write_text(const table *t, FILE *out)
+void lmx_table_write_text(const table *t, FILE *out)
 {
     int *widths = lmx_allocate(t->columns, sizeof(int)), owed = 0;
     bool *to_right = lmx_allocate(t->columns, sizeof(bool));
@@ -57,7 +56,7 @@ void table_write_text(const table *t, FILE *out)
         if (width_of(t->cells.at[i]) > widths[i % t->columns])
             widths[i % t->columns] = width_of(t->cells.at[i]);
     for (size_t column = 0; column < t->columns; column++)
-        to_right[column] = has_figures(t, column);
+        to_right[column] = lmx_table_has_figures(t, column);
     for (size_t i = 0; i < t->cells.count; i++) {
         size_t column = i % t->columns;
         int spare = widths[column] - width_of(t->cells.at[i]);
@@ -73,7 +72,7 @@ void table_write_text(const table *t, FILE *out)
     free(to_right);
 }
 
-void table_write_csv(const table *t, FILE *out)
+void lmx_table_write_csv(const table *t, FILE *out)
 {
     bool is_ascii = true;
     for (size_t i = 0; i < t->cells.count; i++)
@@ -91,24 +90,4 @@ void table_write_csv(const table *t, FILE *out)
             fprintf(out, *cell == '"' ? "\"%c" : "%c", *cell);
         fprintf(out, "%s%c", needs_quotes ? "\"" : "", (i + 1) % t->columns ? ',' : '\n');
     }
-}
-
-void table_write_latex(const table *t, FILE *out, const char *environment)
-{
-    fprintf(out, "\\begin{%s}{", environment);
-    for (size_t column = 0; column < t->columns; column++)
-        fputc(has_figures(t, column) ? 'r' : 'l', out);
-    fputs("}\n\\hline\n", out);
-    for (size_t i = 0; t->columns && i < t->cells.count; i++) {
-        const char *cell = t->cells.at[i];
-        if (*cell && !cell[strspn(cell, "_")])
-            fprintf(out, "\\rule{%.1fem}{0.4pt}", 0.5 * (double)strlen(cell));
-        else
-            latex_put(out, cell);
-        fputs((i + 1) % t->columns  ? " & "
-              : i + 1 == t->columns ? " \\\\\n\\hline\n"
-                                    : " \\\\\n",
-              out);
-    }
-    fprintf(out, "\\hline\n\\end{%s}\n", environment);
 }
