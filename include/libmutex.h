@@ -42,6 +42,7 @@
  * Environment. LMX_ALGORITHM and LMX_PROGRESS fill in what a spec leaves out. LMX_TRACE=DIR writes
  * a timeline for `lmx show DIR`, and LMX_TRACE=- prints events on stderr. LMX_STALL=5 makes a rank
  * that has waited 5 s (at least 0.01) say for what, who holds that, and what it holds.
+ * LMX_REPORT=- prints, at MPI_Finalize, what each lock has cost; LMX_REPORT=FILE saves that.
  * LMX_WAIT=block is for simulators such as SMPI: without MPI_THREAD_MULTIPLE, a rank then waits in
  * MPI_Waitany, and LMX_STALL stays silent. Open MPI passes a variable to other hosts only if asked,
  * as in `mpirun -x LMX_TRACE`.

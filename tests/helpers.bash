@@ -11,7 +11,7 @@ MUTEXES=(central lamport ricart-agrawala maekawa suzuki-kasami raymond token-rin
 MORE_MUTEXES=(misra-ring roucairol-carvalho wait-die wound-wait "maekawa quorums=tree")
 LOCKS=("${MUTEXES[@]}" default one-sided) # what lmx_mutex_create takes
 
-unset LMX_ALGORITHM LMX_PROGRESS LMX_TRACE LMX_STALL NO_COLOR MAKEFLAGS MAKELEVEL MFLAGS
+unset LMX_ALGORITHM LMX_PROGRESS LMX_TRACE LMX_REPORT LMX_STALL NO_COLOR MAKEFLAGS MAKELEVEL MFLAGS
 export OMPI_MCA_pml=ob1 HWLOC_PLUGINS_PATH=/nonexistent # looking for network cards and GPUs is most of MPI's start-up
 EASY_LAUNCH=(OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)

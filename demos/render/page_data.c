@@ -3,6 +3,7 @@
 #include "render/colours.h"
 #include "render/geometry.h"
 #include "render/json_lines.h"
+#include "render/lock_costs.h"
 #include "render/phrase.h"
 
 /* In JSON a "<" can only be inside a string, where its escape means the same. */
@@ -36,7 +37,6 @@ static void add_colours_and_sources(lmx_text *line, const lmx_run *run)
         lmx_text_add_json(line, source->text ? source->text : "");
         lmx_text_add(line, source + 1 == run->sources.at + run->sources.count ? "]]" : "]");
     }
-    lmx_text_add(line, "}");
 }
 
 void page_data_add(lmx_text *out, const lmx_run *run, const run_verdict *verdict)
@@ -45,6 +45,9 @@ void page_data_add(lmx_text *out, const lmx_run *run, const run_verdict *verdict
     int *columns = run_columns(run);
     run_write_begin(run, &line);
     add_colours_and_sources(&line, run);
+    if (verdict)
+        lock_costs_add_json(&line, run);
+    lmx_text_add(&line, "}");
     add_line(out, "[", &line);
     for (size_t i = 0; i < run->log.events.count; i++) {
         lmx_write_event(&line, &run->log.events.at[i]);

@@ -1,5 +1,6 @@
 // The page of one run, whose address names the step.
 import { Address } from "./address.js";
+import { costsPanel } from "./costs.js";
 import { byId, html, pageData } from "./dom.js";
 import { lockName, readRun } from "./run.js";
 import { Viewer } from "./viewer.js";
@@ -27,6 +28,11 @@ export function startPage() {
   const address = new Address(() => viewer.goTo(address.read()));
   document.title = run.title;
   viewer.header.after(siteLinks() ?? "");
+  if (objects[0].costs) {
+    const panel = costsPanel(run, objects[0].costs);
+    panel.addEventListener("toggle", () => dispatchEvent(new Event("resize"))); // the rows have other room now
+    viewer.header.after(panel);
+  }
   viewer.clocks = clocks;
   viewer.load(run, run.start);
   viewer.hooks.moved = () => address.write(viewer.counter.href = Address.hashOf(viewer.place()));

@@ -76,7 +76,7 @@ static bool read_description(lmx_run *run, const json *object, lmx_lock_info *lo
     const json *layout = json_member(object, "layout");
     const char *shape_name = json_string(layout, "shape");
     int shape = shape_name ? lmx_choice_index(shape_name, lmx_shape_names) : -1;
-    int64_t capacity, first;
+    int64_t capacity, first, array, index;
     lock->name = keep(run, object, "name");
     lock->algorithm = keep(run, object, "algorithm");
     lock->family = keep(run, object, "family");
@@ -93,6 +93,11 @@ static bool read_description(lmx_run *run, const json *object, lmx_lock_info *lo
         !json_integer(json_member(layout, "first"), 0, run->size - 1, &first) ||
         !read_ranks(run, json_member(object, "members"), &lock->members))
         return false;
+    if (json_integer(json_member(object, "array"), 2, INT32_MAX, &array) &&
+        json_integer(json_member(object, "index"), 0, array - 1, &index)) {
+        lock->array = (int)array;
+        lock->index = (int)index;
+    }
     lock->capacity = (int)capacity;
     lock->first = (int)first;
     lock->shape = (lmx_shape)shape;

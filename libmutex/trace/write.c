@@ -117,6 +117,8 @@ void lmx_write_lock(lmx_text *out, const lmx_lock_info *lock)
         lmx_write_ranks(out, "values", (lmx_group){lock->members.count, lock->values});
     if (lock->traitors.count)
         lmx_write_ranks(out, "traitors", lock->traitors);
+    if (lock->array)
+        lmx_text_printf(out, ",\"array\":%d,\"index\":%d", lock->array, lock->index);
     if (lock->tolerance)
         lmx_text_printf(out, ",\"tolerance\":%d", lock->tolerance);
     write_json(out, "obeys_first", lock->obeys_first ? "true" : NULL);

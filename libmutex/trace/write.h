@@ -28,6 +28,7 @@ typedef struct {
     bool entries_only; /* the ends of those sections are not known */
     bool highest_wins; /* in a recorded election */
     bool hidden;       /* the user has chosen another */
+    int array, index;  /* of so many that one call has made; both are 0 for a lock made alone */
 } lmx_lock_info;
 
 /* Describes a lock as far as one node knows it: of the links, only its own. `members` may be NULL

@@ -165,3 +165,16 @@ test("a trace's page stops only at the chosen kinds of step and ranks", async ()
     assert.match(await page.textContent(".step"), /^P2: .*checks in/);
   });
 });
+
+test("a trace's page has the figures of lmx show, and draws waits and holds to scale", async () => {
+  const trace = new URL("../stored/deadlock", import.meta.url).pathname;
+  const table = lmx("show", trace, "--report").trim().split("\n").map((line) => line.split(/ {2,}/));
+  lmx("show", trace, "-o", "costs.html");
+  await withPage(`${scratch}/costs.html`, async (page) => {
+    await page.click(".costs summary");
+    await page.waitForSelector(".axis .wait");
+    assert.deepEqual(await page.$$eval(".costs tr", (rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent))), table);
+    const widths = await page.$$eval(".axis rect", (bars) => bars.map((bar) => [bar.getAttribute("class"), bar.getBBox().width]));
+    assert.deepEqual(widths.filter(([, width]) => width > 1000).map(([kind]) => kind), ["wait", "hold"]);
+  });
+});

@@ -94,3 +94,9 @@ survives() {
     tolerant 3 "$BUILD/lmx-bench" --locks default --measure kill --rounds 2 --csv >kill.csv
     awk -F, 'NR == 1 { ok = $NF == "after_kill_ms" } NR == 2 { ok = ok && $NF > 0 } END { exit !ok || NR != 2 }' kill.csv
 }
+
+@test "the report has the figures of the survivors" {
+    LMX_REPORT=r.json run tolerant 3 "$BUILD/tests/mpi/report" death
+    contains "$output" passed
+    jq -e '.locks | map([.lock, .entries]) == [["lasting", 40]]' r.json
+}

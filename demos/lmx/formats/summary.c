@@ -1,6 +1,8 @@
 #include "formats/summary.h"
 
+#include "render/lock_costs.h"
 #include "render/phrase.h"
+#include "report/write.h"
 #include "verify/decisions/outcome.h"
 
 enum { LABEL_WIDTH = 13, MOST_ENTRIES_NAMED = 60, MOST_LOCKS_DETAILED = 12 };
@@ -189,6 +191,25 @@ static bool is_only_a_name(const lmx_run *run, size_t index)
     return lock->recorded && *lock->name && lmx_family_named(lock->family) == LMX_CLOCKS;
 }
 
+static void write_costs(terminal *f, const lmx_run *run)
+{
+    lmx_report report = {0};
+    table t = {0};
+    lock_costs_find(run, &report, NULL);
+    if (report.count) {
+        terminal_end(f);
+        lmx_report_tabulate(&report, MOST_LOCKS_DETAILED, &t);
+        lmx_table_write_text(&t, f->out);
+    }
+    if (report.count > MOST_LOCKS_DETAILED) {
+        terminal_printf(f, PLAIN, "and %zu more, which --report shows",
+                        report.count - MOST_LOCKS_DETAILED);
+        terminal_end(f);
+    }
+    lmx_table_free(&t);
+    lmx_report_free(&report);
+}
+
 void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
 {
     size_t left_out = 0, detailed = 0, hidden_failures = 0;
@@ -214,6 +235,7 @@ void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
                         hidden_failures, lmx_plural(hidden_failures));
         terminal_end(f);
     }
+    write_costs(f, run);
     if (run->warning) {
         terminal_end(f);
         write_label(f, "warning");

@@ -126,6 +126,8 @@ void lmx_lock_trace_declare(const lmx_instance *lock, lmx_lock_info info)
     lmx_label name = lmx_name_of(lock);
     info.id = lmx_id_of(lock);
     info.name = name.text;
+    info.array = lmx_set_of(lock)->created_with > 1 ? lmx_set_of(lock)->created_with : 0;
+    info.index = lmx_index_of(lock);
     lmx_trace_declare(&info);
 }
 
