@@ -6,6 +6,7 @@ load helpers
     LMX_TRACE=trace on_ranks 3 ranges exclusion default range-homes
     summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.service'
     contains "$(lmx show trace --width 200 --only sections)" "ENTERS to write keys"
+    on_ranks 3 ranges exclusion default # a trace shuts the fast path
     NO_THREADS=1 LMX_TRACE=far on_ranks 3 ranges exclusion one-sided
     summary far | jq -e '.ok and .verdicts.exclusion and .verdicts.service and .messages == 0'
 }

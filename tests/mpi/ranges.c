@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-enum { SLOTS = 12, APART = 1500, THREADS = 2, VISITS = 25, MOST_HELD = 1024 };
+enum { SLOTS = 12, APART = 400000, THREADS = 2, VISITS = 25, MOST_HELD = 1024 };
 
 static lmx_ranges *ranges;
 static long added[THREADS][SLOTS];

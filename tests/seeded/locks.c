@@ -24,6 +24,7 @@ static struct {
     lock_kind kind;
     char spec[100];
     int capacity, most_units, threads, words, count;
+    uint64_t scale; /* of ranges, since the ways have stripes of different widths */
     bool has_cond, is_manual;
 } setup;
 
@@ -173,8 +174,8 @@ static void visit(lock *l, int who, uint64_t lowest) /* NOLINT(misc-no-recursion
     wish w = {1 + dice(setup.most_units), setup.kind == ROOM ? dice(2) : 0,
               setup.kind == MUTEX || ((setup.kind == RWLOCK || setup.kind == RANGES) && dice(2))};
     if (setup.kind == RANGES) {
-        w.first = lowest + (uint64_t)dice(6) * 2048 + (uint64_t)dice(2);
-        w.count = 1 + (uint64_t)(dice(2) ? dice(2) : dice(8) ? dice(10000) : 1000000);
+        w.first = lowest + (uint64_t)dice(6) * 2048 * setup.scale + (uint64_t)dice(2);
+        w.count = 1 + setup.scale * (uint64_t)(dice(2) ? 0 : dice(8) ? dice(10000) : 1000000);
     }
     manner how = dice(3) ? (manner)dice(POLLS + 1) : WAITS;
     model_asks(l->model, who, w, how == TRIES || how == TIMED);
@@ -284,6 +285,7 @@ static void draw_setup(void)
     setup.threads = 1 + draw(2) * draw(MOST_THREADS);
     setup.words = is_exclusive ? (int[]){0, 2, 100, MOST_WORDS}[draw(4)] : 0;
     setup.count = setup.kind == MUTEX ? 1 + draw(MOST_LOCKS) : 1;
+    setup.scale = draw(2) ? 1 : 256;
     setup.has_cond = setup.kind == MUTEX && draw(3) == 0;
 }
 

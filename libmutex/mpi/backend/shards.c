@@ -1,6 +1,6 @@
 /* The back ends for ranges that need no answers: in shared memory, and in windows.
  *
- * The keys are dealt over shards, as over the homes of the message algorithm. Each shard lists the
+ * The keys are dealt over shards in stripes. Each shard lists the
  * claims that have keys there, in the order that they came. A step locks all the shards of its
  * range, from the lowest up, so any two claims stand in the same order everywhere. A claim goes in
  * once no conflicting one is inside or ahead of it. Its own rank sees to that, whenever a claim has
@@ -15,10 +15,14 @@
 #include <sched.h>
 
 enum { SHARDS_OF_A_NODE = 32, MOST_CLAIMS_IN_A_WINDOW = 16000, SPINS_BETWEEN_YIELDS = 200 };
+/* In shared memory a step is short, and each shard that it locks is a cache miss. So there the
+ * stripes are wide. */
+enum { NEAR_STRIPE_BITS = 20 };
 
 typedef struct {
     lmx_range range;
-    int32_t rank, lane;
+    int32_t rank;
+    int16_t lane;
     bool writes, is_inside;
 } claim;
 
@@ -26,9 +30,13 @@ typedef struct {
 typedef struct {
     _Atomic uint64_t tickets, steps_done;
     _Atomic uint64_t removals; /* of claims, so far */
-    uint64_t clock, traced_steps, count;
+    uint64_t clock;
+    uint32_t traced_steps, count;
     claim claims[];
 } shard;
+
+_Static_assert(sizeof(shard) + sizeof(claim) <= LMX_CACHE_LINE,
+               "a lone claim costs one cache line");
 
 /* For each lane. */
 typedef struct {
@@ -104,34 +112,55 @@ static void close_shard(shards *self, int number, shard *s)
 
 static void find_shards(shards *self, lmx_range range)
 {
-    self->numbers.count = 0;
-    for (int number = LMX_NOBODY;
-         (number = lmx_next_home(range, self->count, number)) != LMX_NOBODY;)
-        LMX_PUSH(self->numbers, number);
+    uint32_t found = 0;
+    int *numbers = self->numbers.at;
+    if (self->is_far) {
+        for (int home = LMX_NOBODY; (home = lmx_next_home(range, self->count, home)) != LMX_NOBODY;)
+            *numbers++ = home;
+    } else {
+        uint64_t stripe = range.first >> NEAR_STRIPE_BITS, last = range.last >> NEAR_STRIPE_BITS;
+        found = last - stripe >= SHARDS_OF_A_NODE ? UINT32_MAX : 0;
+        for (; stripe <= last && found != UINT32_MAX; stripe++)
+            found |= 1U << (stripe * 0x9E3779B97F4A7C15 >> 32) % SHARDS_OF_A_NODE;
+    }
+    for (; found; found &= found - 1)
+        *numbers++ = __builtin_ctz(found);
+    self->numbers.count = (size_t)(numbers - self->numbers.at);
 }
 
 /* ---- Steps ---- */
 
-static void begin_step(shards *self, lmx_instance *lock, const lane *own)
+/* Returns the clock of the step, for a process that has `clock` before it. */
+static uint64_t open_shards(shards *self, const lmx_instance *lock, lmx_range range, uint64_t clock)
 {
-    find_shards(self, own->asked.range);
+    find_shards(self, range);
     for (size_t i = 0; i < self->numbers.count; i++) {
         const shard *s = self->open[i] = open_shard(self, lmx_comm_of(lock), self->numbers.at[i]);
-        lmx_engine.clock = s->clock > lmx_engine.clock ? s->clock : lmx_engine.clock;
+        clock = s->clock > clock ? s->clock : clock;
     }
-    lmx_engine.clock++;
+    return clock + 1;
+}
+
+static void close_shards(shards *self, lane *own, uint64_t clock)
+{
+    own->removals_seen = 0;
+    for (size_t i = 0; i < self->numbers.count; i++) {
+        own->removals_seen += atomic_load_explicit(&self->open[i]->removals, memory_order_relaxed);
+        self->open[i]->clock = clock;
+        close_shard(self, self->numbers.at[i], self->open[i]);
+    }
+}
+
+static void begin_step(shards *self, lmx_instance *lock, const lane *own)
+{
+    lmx_engine.clock = open_shards(self, lock, own->asked.range, lmx_engine.clock);
 }
 
 static void end_step(shards *self, lmx_instance *lock, lane *own)
 {
     if (lmx_trace_of(lock))
         lmx_lock_trace_flush(lock);
-    own->removals_seen = 0;
-    for (size_t i = 0; i < self->numbers.count; i++) {
-        own->removals_seen += atomic_load_explicit(&self->open[i]->removals, memory_order_relaxed);
-        self->open[i]->clock = lmx_engine.clock;
-        close_shard(self, self->numbers.at[i], self->open[i]);
-    }
+    close_shards(self, own, lmx_engine.clock);
 }
 
 /* An event that opens a step is a link in the chain of each of its shards. */
@@ -195,8 +224,8 @@ static void list_if_there_is_room(shards *self, const lmx_instance *lock, lane *
         if (s->count == self->room)
             return;
     EACH_SHARD (s)
-        s->claims[s->count++] = (claim){own->asked.range, lmx_comm_of(lock)->rank, lock->place,
-                                        own->asked.mode == LMX_WRITE};
+        s->claims[s->count++] = (claim){own->asked.range, lmx_comm_of(lock)->rank,
+                                        (int16_t)lock->place, own->asked.mode == LMX_WRITE};
     own->is_listed = true;
 }
 
@@ -214,11 +243,8 @@ static bool go_on(shards *self, lmx_instance *lock, lane *own)
     return true;
 }
 
-static void withdraw(shards *self, lmx_instance *lock, lmx_event_kind kind)
+static void unlist(shards *self, const lmx_instance *lock, lane *own)
 {
-    lane *own = lmx_state_of(&self->backend, lock);
-    begin_step(self, lock, own);
-    trace(self, lock, kind, "it takes its claim away");
     if (own->is_listed)
         EACH_SHARD (s) {
             claim *c = own_claim(s, lock);
@@ -227,9 +253,46 @@ static void withdraw(shards *self, lmx_instance *lock, lmx_event_kind kind)
                                   atomic_load_explicit(&s->removals, memory_order_relaxed) + 1,
                                   memory_order_relaxed);
         }
-    end_step(self, lock, own);
     own->phase = LMX_IDLE;
     own->is_listed = false;
+}
+
+static void withdraw(shards *self, lmx_instance *lock, lmx_event_kind kind)
+{
+    lane *own = lmx_state_of(&self->backend, lock);
+    begin_step(self, lock, own);
+    trace(self, lock, kind, "it takes its claim away");
+    unlist(self, lock, own);
+    end_step(self, lock, own);
+}
+
+/* ---- The fast path ---- */
+
+static uint64_t outside_clock(void)
+{
+    return atomic_load_explicit(&lmx_engine.outside_clock, memory_order_relaxed);
+}
+
+static bool enter_fast(lmx_backend *backend, lmx_instance *lock, lmx_grant *grant)
+{
+    shards *self = (shards *)backend;
+    lane *own = lmx_state_of(backend, lock);
+    own->asked = grant->request;
+    own->asked.trying = true;
+    uint64_t clock = open_shards(self, lock, own->asked.range, outside_clock());
+    bool is_in = go_on(self, lock, own);
+    close_shards(self, own, clock);
+    lmx_raise_clock(clock);
+    return is_in;
+}
+
+static void leave_fast(lmx_backend *backend, lmx_instance *lock, const lmx_grant *grant)
+{
+    shards *self = (shards *)backend;
+    lane *own = lmx_state_of(backend, lock);
+    uint64_t clock = open_shards(self, lock, own->asked.range, outside_clock());
+    unlist(self, lock, own);
+    close_shards(self, own, clock);
 }
 
 /* ---- The operations ---- */
@@ -321,6 +384,7 @@ static lmx_backend *open_with(lmx_plan *plan, bool is_far)
     if (is_far && self->room > MOST_CLAIMS_IN_A_WINDOW)
         self->room = MOST_CLAIMS_IN_A_WINDOW;
     self->shard_size = lmx_round_up(sizeof(shard) + self->room * sizeof(claim), LMX_CACHE_LINE);
+    LMX_RESERVE(self->numbers, (size_t)self->count);
     self->open = lmx_allocate((size_t)self->count, sizeof(shard *));
     self->block = lmx_block_new(comm, is_far ? LMX_IN_WINDOW : LMX_SHARED,
                                 self->shard_size * (is_far ? 1 : SHARDS_OF_A_NODE), plan->error);
@@ -354,8 +418,11 @@ static void free_shards(lmx_backend *backend)
 const lmx_component lmx_shards_component = {
     .name = "shards",
     .needs = LMX_NEEDS_ONE_NODE | LMX_NEEDS_SHARED_MEMORY,
-    .offers = LMX_CANCELS | LMX_TRIES | LMX_NEEDS_WATCHING | LMX_HAS_NO_INBOX | LMX_IS_LOCAL,
+    .offers = LMX_CANCELS | LMX_TRIES | LMX_NEEDS_WATCHING | LMX_HAS_NO_INBOX | LMX_IS_LOCAL |
+              LMX_HAS_FAST_PATH,
     .open = open_near,
+    .enter_fast = enter_fast,
+    .leave_fast = leave_fast,
     OPERATIONS,
 };
 

@@ -34,13 +34,15 @@ static inline bool enter(lmx_lock *lock, lmx_thread *thread, const lmx_request *
     return true;
 }
 
-static inline bool leave(lmx_lock *lock, lmx_thread *thread, int units)
+static inline bool leave(lmx_lock *lock, lmx_thread *thread, int units, lmx_range range)
 {
     lmx_backend *backend = LMX_BACKEND(lock);
     lmx_prefetch(backend->hot_states + (size_t)lock->base.place * backend->hot_size);
     lmx_buffer *buffer = lmx_buffer_of(lock);
     lmx_turn *turn = lock->queue;
-    if (!turn || turn->thread != thread->id || turn->grant.request.units != units)
+    if (!turn || turn->thread != thread->id || turn->grant.request.units != units ||
+        turn->grant.request.range.first != range.first ||
+        turn->grant.request.range.last != range.last)
         return false;
     if (buffer && turn->grant.request.mode != LMX_READ)
         lmx_buffer_save(buffer, false);
@@ -73,13 +75,13 @@ bool lmx_fast_acquire(const void *handle, const lmx_handle_kind *kind, const lmx
     return is_inside;
 }
 
-bool lmx_fast_release(const void *handle, const lmx_handle_kind *kind, int units)
+bool lmx_fast_release(const void *handle, const lmx_handle_kind *kind, int units, lmx_range range)
 {
     lmx_thread *thread = &lmx_this_thread;
     lmx_handle_entry *entry = !lmx_is_forked ? lmx_gate_enter((uintptr_t)handle, kind) : NULL;
     if (!entry)
         return false;
-    bool has_left = leave(entry->object, thread, units);
+    bool has_left = leave(entry->object, thread, units, range);
     lmx_gate_leave(entry, (uintptr_t)handle);
     thread->returns_error &= !has_left;
     return has_left;
@@ -90,7 +92,7 @@ void lmx_lock_open_gate(lmx_lock *lock)
     if (!lock || !lmx_lock_set_of(lock)->counts_cycles)
         return;
     lmx_gate_shut(lock->handle); /* another call may have opened it while this one waited */
-    if (!lock->users && !lock->is_closing &&
+    if (!lock->users && !lock->is_closing && lmx_lanes_in_use(lock) == 1 &&
         (!lock->queue || (lock->queue->is_inside && !lock->queue->next)))
         lmx_gate_open(lock->handle);
 }

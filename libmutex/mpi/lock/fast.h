@@ -2,7 +2,8 @@
  *
  * A lock's gate (call/handles.h) is open while at most one thread of the rank uses it, and that one
  * is inside. Whatever else happens shuts the gate, and takes the usual path. That finds the lock
- * just as it would have left it itself.
+ * just as it would have left it itself. Of a lock on ranges, it serves the first lane, while no
+ * other is in use.
  */
 #ifndef LMX_FAST_H
 #define LMX_FAST_H
@@ -10,9 +11,9 @@
 #include "mpi/lock/lock.h"
 
 /* Each returns false if it has done nothing. The request need not have been checked. The second is
- * for all that the thread holds, which must be so many units. */
+ * for all that the thread holds, which must be so many units, and that range. */
 bool lmx_fast_acquire(const void *handle, const lmx_handle_kind *kind, const lmx_request *request);
-bool lmx_fast_release(const void *handle, const lmx_handle_kind *kind, int units);
+bool lmx_fast_release(const void *handle, const lmx_handle_kind *kind, int units, lmx_range range);
 
 /* As the last thing that a call does with the lock, which may be NULL. */
 void lmx_lock_open_gate(lmx_lock *lock);

@@ -53,7 +53,7 @@ typedef struct {
     lmx_thread_id creator;
     int64_t first_number; /* among the locks of its communicator, from 1 */
     int open_locks;
-    int lanes_in_use; /* no later one has a thread */
+    int last_lane; /* no later one has a thread */
     int largest_request;
     bool has_helper;
     bool counts_cycles;        /* see lmx_lock_time */
@@ -72,6 +72,15 @@ static inline lmx_lock_set *lmx_lock_set_of(const lmx_lock *lock)
 static inline int lmx_lanes_of(const lmx_lock *lock)
 {
     return lmx_set_of(&lock->base)->has_lanes ? lmx_set_of(&lock->base)->count : 1;
+}
+
+/* How many of those there are up to the last that has a thread; at least 1. */
+static inline int lmx_lanes_in_use(const lmx_lock *first)
+{
+    lmx_lock_set *set = lmx_lock_set_of(first);
+    while (set->last_lane && !first[set->last_lane].queue)
+        set->last_lane--;
+    return set->last_lane + 1;
 }
 
 static inline lmx_comm *lmx_lock_comm(const lmx_lock *lock)

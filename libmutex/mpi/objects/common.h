@@ -31,8 +31,9 @@ static inline int lmx_acquire_call(const char *name, void *handle, const lmx_han
 static inline int lmx_release_call(const char *name, void *handle, const lmx_handle_kind *kind,
                                    int units)
 {
-    return lmx_fast_release(handle, kind, units) ? LMX_OK
-                                                 : lmx_release_slowly(name, handle, kind, units);
+    return lmx_fast_release(handle, kind, units, (lmx_range){0})
+               ? LMX_OK
+               : lmx_release_slowly(name, handle, kind, units);
 }
 
 /* lmx_call_end, for a call after which the lock's fast path may be used. The lock may be NULL. */

@@ -37,9 +37,8 @@ static lmx_lock *find_free_lane(lmx_call *call, lmx_lock *lanes, lmx_request wan
 {
     lmx_lock_set *set = lmx_lock_set_of(lanes);
     lmx_lock *vacant = NULL;
-    while (set->lanes_in_use && !lanes[set->lanes_in_use - 1].queue)
-        set->lanes_in_use--;
-    for (lmx_lock *lane = lanes; lane < lanes + set->lanes_in_use; lane++) {
+    int in_use = lmx_lanes_in_use(lanes);
+    for (lmx_lock *lane = lanes; lane < lanes + in_use; lane++) {
         vacant = vacant || lane->queue ? vacant : lane;
         if (!lmx_lock_is_mine(lane))
             continue;
@@ -53,11 +52,11 @@ static lmx_lock *find_free_lane(lmx_call *call, lmx_lock *lanes, lmx_request wan
             return NULL;
         }
     }
-    if (!vacant && set->lanes_in_use == LMX_LANES)
+    if (!vacant && in_use == LMX_LANES)
         lmx_call_fail(call, LMX_ERR_MEMORY,
                       "a rank holds or wants at most %d ranges of %s at a time; use wider ones",
                       LMX_LANES, LMX_LABEL(lanes));
-    return vacant || call->code ? vacant : &lanes[set->lanes_in_use++];
+    return vacant || call->code ? vacant : &lanes[++set->last_lane];
 }
 
 /* A request ahead of this one may be waiting for a range that this thread holds. Then neither could
@@ -85,6 +84,10 @@ static void acquire_beside_others(lmx_call *call, lmx_lock *lane, lmx_request wa
 static int acquire(const char *name, lmx_ranges *ranges, uint64_t first, uint64_t count,
                    lmx_request wanted, const double *seconds)
 {
+    wanted.range = (lmx_range){first, first + count - 1};
+    if (count && wanted.range.last >= first && (!seconds || *seconds >= 0) &&
+        lmx_fast_acquire(ranges, &ranges_kind, &wanted))
+        return LMX_OK;
     lmx_call call = lmx_call_begin(name);
     lmx_lock *lanes = lmx_call_lock(&call, ranges, &ranges_kind), *lane = NULL;
     lmx_nanoseconds deadline = LMX_NEVER;
@@ -96,7 +99,7 @@ static int acquire(const char *name, lmx_ranges *ranges, uint64_t first, uint64_
         acquire_beside_others(&call, lane, wanted, deadline);
     else if (lane)
         lmx_lock_acquire(&call, lane, wanted, deadline);
-    return lmx_call_end(&call);
+    return lmx_end_call_on(&call, lanes);
 }
 
 static const lmx_request to_write = {1, LMX_WRITE}, to_read = {1, LMX_READ};
@@ -135,7 +138,7 @@ int lmx_ranges_tryrdlock(lmx_ranges *ranges, uint64_t first, uint64_t count)
 
 static lmx_lock *find_own_lane(lmx_call *call, lmx_lock *lanes, lmx_range range)
 {
-    for (lmx_lock *lane = lanes + lmx_lock_set_of(lanes)->lanes_in_use; lane-- > lanes;)
+    for (lmx_lock *lane = lanes + lmx_lanes_in_use(lanes); lane-- > lanes;)
         if (lmx_lock_is_mine(lane) && lane->queue->grant.request.range.first == range.first &&
             lane->queue->grant.request.range.last == range.last)
             return lane;
@@ -148,15 +151,17 @@ static lmx_lock *find_own_lane(lmx_call *call, lmx_lock *lanes, lmx_range range)
 
 int lmx_ranges_unlock(lmx_ranges *ranges, uint64_t first, uint64_t count)
 {
+    lmx_range range = {first, first + count - 1};
+    if (count && lmx_fast_release(ranges, &ranges_kind, 1, range))
+        return LMX_OK;
     lmx_call call = lmx_call_begin(__func__);
     lmx_lock *lanes = lmx_call_lock(&call, ranges, &ranges_kind), *lane = NULL;
-    lmx_range range;
     if (lanes && is_a_range(&call, first, count, &range) &&
         (lane = find_own_lane(&call, lanes, range))) {
         lmx_lock_release(lane, lane->queue, 1, (lmx_group){0});
         lmx_call_comm_works(&call, lmx_lock_comm(lane));
     }
-    return lmx_call_end(&call);
+    return lmx_end_call_on(&call, lanes);
 }
 
 double lmx_ranges_stat(const lmx_ranges *ranges, lmx_stat which)
