@@ -50,8 +50,9 @@ export function costsPanel(run, { table: [heading, ...lines], rows, spans }) {
   const drawing = html("div", { class: "axis" });
   const lock = menu("Lock to draw", lines.map(([name], index) => [String(rows[index]), name]), draw);
   const zoom = menu("Zoom", ZOOMS.map((factor) => [factor, `zoom ${factor}×`]), draw);
+  const most = lines[0][heading.indexOf("total wait")];
   const panel = html("details", { class: "costs", toggle: draw },
-    html("summary", {}, "Waits and holds: ", html("b", {}, lines[0][0]), ` has the most waiting, ${lines[0][heading.indexOf("total wait")]}`),
+    html("summary", {}, "Waits and holds: ", ...(most === "0" ? ["nobody waited"] : [html("b", {}, lines[0][0]), ` has the most waiting, ${most}`])),
     html("div", { class: "figures" }, html("table", {},
       html("tr", {}, ...heading.map((cell) => html("th", { scope: "col" }, cell))),
       ...lines.map((line) => html("tr", {}, ...line.map((cell) => html("td", {}, cell)))))),

@@ -106,3 +106,35 @@ pip_install() {
     records 3 2 ./mixed
     contains "$output" "the program uses MPI's Fortran calls"
 }
+
+# site_in FILE COMMAND...: the report names the line of FILE that says "here".
+site_in() {
+    LMX_REPORT=r.json launch 2 "${@:2}"
+    contains "$(jq -r '.locks[0].site' r.json) " "$1:$(grep -n here "$1" | cut -d: -f1) "
+}
+
+@test "the report names the program's own line in C++, Fortran and Python" {
+    cat >site.cpp <<'END'
+#include <libmutex.hpp>
+#include <mutex>
+int main() {
+    MPI_Init(nullptr, nullptr);
+    {
+        lmx::mutex mutex;
+        { std::lock_guard<lmx::mutex> hold(mutex); } // here
+    }
+    MPI_Finalize();
+}
+END
+    for level in -O0 -O2; do
+        mpicxx -g $level -std=c++17 -I"$ROOT/include" site.cpp -L"$BUILD" -lmutex -Wl,-rpath,"$BUILD"
+        site_in site.cpp ./a.out
+    done
+    printf '%s\n' "use mpi_f08" "use libmutex" "type(lmx_mutex) :: m" "call MPI_Init()" 'call lmx_mutex_create(MPI_COMM_WORLD, "", m)' \
+        "call lmx_mutex_lock(m)" "call lmx_mutex_unlock(m) ! here" "call MPI_Finalize()" end >site.f90
+    mpifort -g -I"$BUILD" site.f90 "$BUILD/libmutex_fortran.a" -L"$BUILD" -lmutex -Wl,-rpath,"$BUILD"
+    site_in site.f90 ./a.out
+    pip_install package "$BATS_FILE_TMPDIR/source.tar.gz"
+    printf '%s\n' "import libmutex" "mutex = libmutex.Mutex()" "with mutex:  # here" "    pass" >own.py
+    PYTHONPATH=package site_in own.py "$PYTHON" own.py
+}

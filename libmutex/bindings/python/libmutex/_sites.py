@@ -16,9 +16,11 @@ _places: dict[tuple[str, int], Any] = {}
 
 
 def _place(frame: FrameType) -> Any:
-    while frame.f_back and (
-        frame.f_globals.get("__package__") or frame.f_globals.get("__name__")
-    ) in _NOT_THE_PROGRAMS:
+    while (
+        frame.f_back
+        and (frame.f_globals.get("__package__") or frame.f_globals.get("__name__"))
+        in _NOT_THE_PROGRAMS
+    ):
         frame = frame.f_back
     key = (frame.f_code.co_filename, frame.f_lineno)
     if key not in _places:
