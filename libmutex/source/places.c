@@ -50,6 +50,20 @@ void lmx_answers_free(lmx_answers *a)
     free(a->place);
 }
 
+/* For C++, as in "int lmx::detail::call<...>(...)". The file does not tell: some versions of
+ * addr2line give a header's lines to the file that includes it. */
+static bool is_in_a_library(const char *function)
+{
+    const char *name = function;
+    int depth = 0;
+    for (const char *at = function; *at && (depth || *at != '('); at++) {
+        depth += (*at == '<') - (*at == '>');
+        name = !depth && *at == ' ' ? at + 1 : name;
+    }
+    return strncmp(name, "lmx::", strlen("lmx::")) == 0 ||
+           strncmp(name, "std::", strlen("std::")) == 0;
+}
+
 bool lmx_name_place(lmx_text *name, const char *path, long line, const char *function)
 {
     static const char *const not_the_programs[] = {"/usr/include/",          "/include/c++/",
@@ -58,8 +72,9 @@ bool lmx_name_place(lmx_text *name, const char *path, long line, const char *fun
     for (const char *const *part = not_the_programs; *part; part++)
         if (strstr(path, *part))
             return false;
-    if (line <= 0 && (strchr("?_", *function) || strstr(function, "std::") ||
-                      strstr(function, "lmx::") || strncmp(function, "lmx_", 4) == 0))
+    if (is_in_a_library(function) ||
+        (line <= 0 && (strchr("?_", *function) || strstr(function, "std::") ||
+                       strncmp(function, "lmx_", 4) == 0)))
         return false;
     lmx_text_add_printable(name, line <= 0            ? function
                                  : strrchr(path, '/') ? strrchr(path, '/') + 1
