@@ -23,10 +23,22 @@ static void report(const lock_history *history, int item, item_use use, int entr
                 (lmx_group){2, (int[]){use.entry, entry}});
 }
 
+/* After a crash inside, no return need be known. */
+static void free_items_of(const lmx_event *events, item_uses *uses, int rank)
+{
+    for (size_t item = 0; item < uses->count; item++) {
+        item_use *use = &uses->at[item];
+        if (use->used && use->exit == NO_EVENT && events[use->entry].rank == rank)
+            use->used = false;
+    }
+}
+
 static void follow(const lock_history *history, item_uses *uses, const known_exits *walk, int index)
 {
     const lmx_event *events = history->run->log.events.at, *event = &events[index];
     const lmx_group *items = event->kind == LMX_EVENT_ENTER ? event->numbers : event->items;
+    if (event->kind == LMX_EVENT_CRASH)
+        free_items_of(events, uses, event->rank);
     for (int i = 0; items && i < items->count; i++) {
         int item = items->ranks[i];
         if (item < 0 || item >= LMX_MOST_ITEMS)
