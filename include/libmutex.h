@@ -332,6 +332,20 @@ int lmx_result(void *lock);
  * then told the same. A later lmx_result takes this back. */
 int lmx_pass_on_result(void *lock);
 
+/* The ranks of its communicator that this rank knows to be dead; none without survive=yes. It sets
+ * *count to how many there are, and puts the first `max_ranks` of them in `ranks`, from the lowest
+ * up. With `max_ranks` 0, `ranks` may be NULL.
+ *
+ * It is not collective, and never waits. A live rank is never listed, and a dead one stays listed.
+ * Ranks may hear of a death at different times, but one that gets what a dead rank held has heard.
+ */
+int lmx_dead_ranks(const void *lock, int max_ranks, int *ranks, int *count);
+
+/* The same for its holder, with only the ranks that its lmx_result is about: those that may have
+ * died inside. They are passed on with the result. There are none after LMX_OK, or if the cause is
+ * a thread that has bailed out on a live rank. */
+int lmx_dead_holders(const void *lock, int max_ranks, int *ranks, int *count);
+
 /* ---- Statistics ---- */
 
 /* For this rank, since the lock was created. Messages are the algorithm's own. */

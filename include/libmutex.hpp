@@ -197,9 +197,39 @@ private:
     uint64_t number_ = next_number();
 };
 
+/* A lock that can have survive=yes. */
+template <class Handle, int (*Free)(Handle **)> class surviving : public owner<Handle, Free>
+{
+public:
+    /* Those that this rank knows to be dead, from the lowest up. */
+    std::vector<int> dead_ranks() const
+    {
+        return list(lmx_dead_ranks);
+    }
+
+    /* For a holder: those that may have died inside. This does not count as reading result(). */
+    std::vector<int> dead_holders() const
+    {
+        return list(lmx_dead_holders);
+    }
+
+private:
+    /* More may die between two calls. */
+    template <class Function> std::vector<int> list(Function function) const
+    {
+        for (std::vector<int> ranks;;) {
+            int room = static_cast<int>(ranks.size()), count = 0;
+            call(function, this->handle_, room, ranks.data(), &count);
+            ranks.resize(static_cast<size_t>(count));
+            if (count <= room)
+                return ranks;
+        }
+    }
+};
+
 /* A lock that can guard data. */
 template <class Handle, int (*Free)(Handle **), int (*Guard)(Handle *, void *, size_t)>
-class guarding : public owner<Handle, Free>
+class guarding : public surviving<Handle, Free>
 {
 public:
     /* Guards an object or an array; or the elements of a std::vector or a std::span, which must
@@ -385,7 +415,7 @@ private:
     lmx_mutex *mutex_;
 };
 
-class semaphore : public detail::owner<lmx_sem, lmx_sem_free>
+class semaphore : public detail::surviving<lmx_sem, lmx_sem_free>
 {
 public:
     semaphore(MPI_Comm comm, int units, const std::string &spec = "")
@@ -543,7 +573,7 @@ private:
 
 using rwlock = shared_mutex;
 
-class room : public detail::owner<lmx_room, lmx_room_free>
+class room : public detail::surviving<lmx_room, lmx_room_free>
 {
 public:
     explicit room(MPI_Comm comm = MPI_COMM_WORLD, int seats = 0, const std::string &spec = "")
@@ -603,7 +633,7 @@ private:
     room &of_;
 };
 
-class pool : public detail::owner<lmx_pool, lmx_pool_free>
+class pool : public detail::surviving<lmx_pool, lmx_pool_free>
 {
 public:
     pool(MPI_Comm comm, int items, const std::string &spec = "")

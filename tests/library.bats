@@ -134,4 +134,5 @@ load helpers
 
 @test "survive=yes is refused without fault tolerance, with the launch line that works" {
     on_ranks 2 survive refusals
+    on_ranks 2 survive nobody_is_dead
 }

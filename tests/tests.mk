@@ -37,8 +37,10 @@ test-cluster: test-programs ## on a private cluster of three nodes (needs root, 
 	@$(TEST_ENVIRONMENT) tests/cluster/inside tests/run $(wildcard tests/cluster/*.bats)
 
 KILL_RUNS ?= 1000
+FARM_RUNS ?= 200
 
-test-kills: $(BUILD)/tests/mpi/chaos ## KILL_RUNS seeded runs with random kills (needs Open MPI 5)
+test-kills: $(BUILD)/tests/mpi/chaos $(BUILD)/examples/task_farm ## KILL_RUNS seeded runs with random kills, and FARM_RUNS of the task farm (needs Open MPI 5)
+	@$(TEST_ENVIRONMENT) tests/ulfm/farm 1 $(FARM_RUNS)
 	@$(TEST_ENVIRONMENT) tests/ulfm/chaos 1 $(KILL_RUNS)
 
 bless: $(BUILD)/lmx ## rewrite the expected timelines, to review as a diff

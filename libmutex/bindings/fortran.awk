@@ -77,8 +77,12 @@ function read_prototype(text,    parts, parameters, i) {
         gsub(/const| /, "", types[i])
         takes_comm += (types[i] == "MPI_Comm")
         takes_any_lock += (types[i] == "void*" && names[i] == "lock")
-        takes_array += (names[i] == "count" && types[i] == "int")
+        takes_array += is_length(types[i], names[i])
     }
+}
+
+function is_length(type, x) {
+    return type == "int" && (x == "count" || x ~ /^max_/)
 }
 
 # One Fortran name stands for several procedures if a parameter can have several types.
@@ -135,12 +139,12 @@ function add_procedure(own_name, variant,    i, call, head, body) {
 }
 
 # For one parameter of the C function: what the Fortran caller gives (`own`), and what is passed
-# to C for it (`pass`). Every array is as long as `count` says, so Fortran leaves that out.
+# to C for it (`pass`). Every array is as long as `count` or `max_...` says, so Fortran leaves that out.
 function translate(type, x, is_constant, variant,    handle, intent) {
     handle = type
     sub(/\*+$/, "", handle)
     intent = is_constant ? "in" : name ~ /_free/ ? "inout" : "out"
-    if (x == "count" && takes_array) {
+    if (is_length(type, x)) {
         pass("size(" array_name() ")", "integer(c_int), value", x)
     } else if (type in kind) {
         own((kind[type] == kind["int"] ? "integer" : kind[type]) ", intent(in)", x)
@@ -163,6 +167,9 @@ function translate(type, x, is_constant, variant,    handle, intent) {
     } else if (handle in is_handle) {
         own("type(" handle "), intent(" intent ")", x, takes_array ? "(:)" : "")
         pass(x "%c", "type(c_ptr)", x, takes_array ? "(*)" : "")
+    } else if (type == "int*" && x == "count") {
+        own("integer(c_int), intent(out)", x)
+        pass(x, "integer(c_int)", x)
     } else if (type == "int*" && takes_array) {
         own("integer(c_int), intent(" intent ")", x, "(:)")
         pass(x, "integer(c_int)", x, "(*)")

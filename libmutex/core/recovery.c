@@ -6,7 +6,8 @@ enum { REPORT, SETTLED, MARK, MARKED, UNMARK, CLEAR };
 enum { NEWS_BITS = 2, NEWS_MASK = (1 << NEWS_BITS) - 1 };
 
 typedef struct {
-    int16_t rank, marked;
+    uint64_t blamed;
+    int32_t rank, marked;
 } casualty;
 
 typedef struct {
@@ -71,7 +72,7 @@ static void send_report(lmx_recovery_driver *driver)
     body->told = s->told;
     for (int rank = 0, count = 0; rank < s->size; rank++)
         if (s->peers[rank].dead)
-            body->dead[count++] = (casualty){(int16_t)rank, s->peers[rank].marked};
+            body->dead[count++] = (casualty){s->peers[rank].blamed, rank, s->peers[rank].marked};
     s->peers[s->self].reported = (int16_t)s->deaths;
     tell_all(driver, REPORT, body, bytes);
     free(body);
@@ -156,6 +157,7 @@ static void on_report(lmx_recovery_driver *driver, const lmx_message *message)
     bool is_news = false;
     for (int i = 0; i < count; i++) {
         is_news |= bury(driver, body->dead[i].rank);
+        raise_to(&s->peers[body->dead[i].rank].blamed, body->dead[i].blamed);
         if (!body->dead[i].marked)
             acquit(s, body->dead[i].rank);
     }
@@ -263,6 +265,12 @@ static lmx_news untold_news(const lmx_recovery *s)
     return worse(raised_news(s), s->orphans ? LMX_HOLDER_GONE : LMX_NO_NEWS);
 }
 
+bool lmx_recovery_suspects(const lmx_recovery *state, int rank)
+{
+    const lmx_peer *peer = &state->peers[rank];
+    return peer->dead && (peer->marked || peer->blamed > state->told);
+}
+
 lmx_news lmx_recovery_read_news(lmx_recovery_driver *driver)
 {
     const lmx_recovery *s = driver->state;
@@ -291,9 +299,11 @@ void lmx_recovery_add_news(lmx_recovery_driver *driver, lmx_news news)
 }
 
 /* The answers to MARK show that all have had the report. */
-void lmx_recovery_spread_news(lmx_recovery_driver *driver, lmx_news news)
+void lmx_recovery_spread_news(lmx_recovery_driver *driver, lmx_news news, lmx_group suspects)
 {
     lmx_recovery_add_news(driver, news);
+    for (int i = 0; i < suspects.count; i++)
+        driver->state->peers[suspects.ranks[i]].blamed = driver->state->raised;
     send_report(driver);
     mark_everywhere(driver);
 }

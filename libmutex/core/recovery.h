@@ -34,6 +34,7 @@ typedef enum { LMX_NO_NEWS, LMX_HOLDER_GONE, LMX_DATA_GONE } lmx_news;
 
 typedef struct {
     uint64_t held;             /* the version of its data, in its latest report */
+    uint64_t blamed;           /* if dead: the latest `raised` that was about it */
     int16_t reported, settled; /* the latest epoch for which it has done so */
     int16_t owed;              /* answers to MARK */
     bool dead, left_out;       /* the second, of the algorithm as it last started */
@@ -111,14 +112,17 @@ bool lmx_recovery_clear(lmx_recovery_driver *driver);
  * then has to ask every rank, and so learns first whether somebody has been told meanwhile. */
 void lmx_recovery_unmark(lmx_recovery_driver *driver, bool lingers);
 
+/* Whether the news that has yet to be told is about this rank, which may have died inside. */
+bool lmx_recovery_suspects(const lmx_recovery *state, int rank);
 /* Once inside, with the latest data that is left. After LMX_DATA_GONE, the driver must make a new
  * version at the exit. */
 lmx_news lmx_recovery_take_news(lmx_recovery_driver *driver);
 /* The same for a reader, which can repair nothing. So the news stays for the next writer. */
 lmx_news lmx_recovery_read_news(lmx_recovery_driver *driver);
 /* News for the next to enter. Every survivor may call the first, while nobody is inside. Or a
- * holder calls the second, and does not release the lock while answers are `owed`. */
+ * holder calls the second, and does not release the lock while answers are `owed`. It names the
+ * suspects that it was told of, if any. */
 void lmx_recovery_add_news(lmx_recovery_driver *driver, lmx_news news);
-void lmx_recovery_spread_news(lmx_recovery_driver *driver, lmx_news news);
+void lmx_recovery_spread_news(lmx_recovery_driver *driver, lmx_news news, lmx_group suspects);
 
 #endif

@@ -5,7 +5,7 @@ program locks
   use libmutex
   implicit none
   integer(c_int), volatile, target :: turn = 0, table(2, 3) = 0
-  integer :: provided, rank, code, ids(2), total(1)
+  integer :: provided, rank, code, ids(2), total(1), deaths(2)
   logical :: held
   type(lmx_mutex) :: mutex, many(4)
   type(lmx_cond) :: moved
@@ -32,6 +32,10 @@ program locks
   turn = turn + 1
   call lmx_pass_on_result(mutex)
   call check(lmx_result(mutex) == LMX_OK, "the result")
+  deaths = -1
+  call lmx_dead_ranks(mutex, ids, deaths(1))
+  call lmx_dead_holders(mutex, ids, deaths(2), code)
+  call check(code == LMX_OK .and. all(deaths == 0), "deaths")
   call lmx_cond_broadcast(moved)
   call check(lmx_mutex_fence(mutex) > 2 - rank, "the fence")
   if (rank /= 0) call lmx_mutex_unlock(mutex)

@@ -55,6 +55,9 @@ def errors():
     raises(libmutex.Error, 'did you mean "lamport"', libmutex.Mutex, comm, "lamprot")
     with made(libmutex.Mutex(comm)) as mutex:
         raises(libmutex.Error, "does not hold", mutex.release)
+        raises(libmutex.Error, "does not hold", mutex.dead_holders)
+        with mutex:
+            assert mutex.dead_ranks() == mutex.dead_holders() == []
         fields = np.zeros(2, dtype=[("label", object), ("count", int)])
         pointers = (ctypes.c_char_p * 2)()
         for unfit in (b"read-only", np.zeros(4)[::2], np.array([None]), fields, pointers):

@@ -2,6 +2,7 @@
 #include "../../demos/examples/my_algorithm.c" /* NOLINT(bugprone-suspicious-include) */
 #include "mpi/cases.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 
@@ -37,7 +38,41 @@ static void finish(void)
         puts("survived");
 }
 
-/* ---- These two need no fault tolerance ---- */
+/* The list as a text, such as "0 2". */
+static void expect_ranks(int (*list)(const void *, int, int *, int *), const void *lock,
+                         const char *expected)
+{
+    int ranks[8], count;
+    char found[40] = "";
+    CHECK_EQUAL(list(lock, 8, ranks, &count), LMX_OK);
+    for (int i = 0; i < count; i++)
+        snprintf(found + strlen(found), sizeof found - strlen(found), i ? " %d" : "%d", ranks[i]);
+    CHECK(strcmp(found, expected) == 0, "rank %d finds [%s], and not [%s]", rank, found, expected);
+}
+
+static void await_deaths(const void *lock, int deaths)
+{
+    for (int count = 0; count < deaths; nap(MILLISECOND))
+        CHECK_EQUAL(lmx_dead_ranks(lock, 0, NULL, &count), LMX_OK);
+}
+
+/* ---- These need no fault tolerance ---- */
+
+static void nobody_is_dead(void)
+{
+    int ranks[1], count;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    lmx_mutex *mutex = new_mutex(WORLD, "");
+    expect_ranks(lmx_dead_ranks, mutex, "");
+    FAILS(lmx_dead_holders(mutex, 1, ranks, &count), LMX_ERR_NOT_HELD, "does not hold");
+    FAILS(lmx_dead_ranks(mutex, -1, ranks, &count), LMX_ERR_ARGUMENT, "max_ranks is -1");
+    FAILS(lmx_dead_ranks(mutex, 1, NULL, &count), LMX_ERR_ARGUMENT, "ranks");
+    FAILS(lmx_dead_ranks(mutex, 1, ranks, NULL), LMX_ERR_ARGUMENT, "count");
+    CHECK_EQUAL(lmx_dead_ranks(NULL, 1, ranks, &count), LMX_ERR_HANDLE);
+    lmx_mutex_lock(mutex);
+    expect_ranks(lmx_dead_holders, mutex, "");
+    lmx_mutex_unlock(mutex);
+}
 
 static void fences(void)
 {
@@ -107,6 +142,8 @@ static void owner_dies(void)
         int code = lmx_mutex_lock(mutexes[i]);
         CHECK(own[i][0] >= 100, "%s: the data is %ld", arguments[i], own[i][0]);
         CHECK_EQUAL(code, own[i][0]++ == 100 ? LMX_OWNER_DIED : LMX_OK);
+        expect_ranks(lmx_dead_holders, mutexes[i], code ? "0" : "");
+        expect_ranks(lmx_dead_ranks, mutexes[i], "0");
         CHECK((long)lmx_mutex_fence(mutexes[i]) > witness_read(i), "%s", arguments[i]);
         witness_write(i, (long)lmx_mutex_fence(mutexes[i]));
         lmx_mutex_unlock(mutexes[i]);
@@ -199,6 +236,8 @@ static void units_come_back(void)
         CHECK_EQUAL(lmx_sem_timedacquire(weighted, 8, 0.2), LMX_TIMED_OUT);
         CHECK_EQUAL(lmx_sem_acquire(weighted, 7), LMX_OWNER_DIED);
         CHECK_EQUAL(lmx_sem_acquire(single, 1), LMX_OWNER_DIED);
+        expect_ranks(lmx_dead_holders, weighted, "0");
+        expect_ranks(lmx_dead_holders, single, "0");
     }
     meet();
     if (rank == 3)
@@ -410,9 +449,14 @@ static void shared_holder_dies(void)
         CHECK_EQUAL(lmx_room_enter(room, 5), LMX_OWNER_DIED);
         CHECK_EQUAL(lmx_pool_take(pool, 2, ids), LMX_OWNER_DIED);
         CHECK_EQUAL(lmx_rwlock_rdlock(rwlock), LMX_OWNER_DIED);
+        expect_ranks(lmx_dead_holders, room, "0");
+        expect_ranks(lmx_dead_holders, pool, "0");
+        expect_ranks(lmx_dead_holders, rwlock, "0");
         lmx_rwlock_unlock(rwlock);
         CHECK_EQUAL(lmx_rwlock_wrlock(rwlock), LMX_OWNER_DIED); /* a reader cannot repair */
         CHECK_EQUAL(value, 1);
+        lmx_rwlock_downgrade(rwlock);
+        expect_ranks(lmx_dead_holders, rwlock, "0");
         lmx_rwlock_unlock(rwlock);
     }
     lmx_barrier(WORLD);
@@ -421,6 +465,105 @@ static void shared_holder_dies(void)
     lmx_rwlock_unlock(rwlock);
     lmx_room_leave(room);
     lmx_pool_give(pool, 2, ids);
+    finish();
+}
+
+/* Ranks 0 and 3 die with units, and rank 2 with none. Ranks 1 and 4 pass the news to and fro. */
+static void dead_are_named(void)
+{
+    lmx_sem *sem;
+    MPI_Comm backwards;
+    MPI_Comm_split(WORLD, 0, -rank, &backwards);
+    lmx_mutex *mirrored = new_mutex(backwards, "survive=yes");
+    CHECK_EQUAL(lmx_sem_create(WORLD, 2, "survive=yes", &sem), LMX_OK);
+    expect_ranks(lmx_dead_ranks, sem, "");
+    if (rank == 0 || rank == 3)
+        lmx_sem_acquire(sem, 1);
+    meet();
+    die_if(rank != 1 && rank != 4);
+    await_deaths(sem, 3);
+    await_deaths(mirrored, 3);
+    expect_ranks(lmx_dead_ranks, sem, "0 2 3");
+    expect_ranks(lmx_dead_ranks, mirrored, "1 2 4");
+    int few[3] = {-1, -1, -1}, count;
+    lmx_dead_ranks(sem, 2, few, &count);
+    CHECK(count == 3 && few[1] == 2 && few[2] == -1, "a short array is filled wrongly");
+    for (int turn = 0; turn < 6; turn++) {
+        if (rank == (turn % 2 ? 4 : 1)) {
+            CHECK_EQUAL(lmx_sem_acquire(sem, 2), turn < 4 ? LMX_OWNER_DIED : LMX_OK);
+            expect_ranks(lmx_dead_holders, sem, turn < 4 ? "0 3" : "");
+            if (turn < 3)
+                lmx_pass_on_result(sem);
+            lmx_sem_release(sem, 2);
+        }
+        meet();
+    }
+    finish();
+}
+
+static void *end_inside(void *mutex)
+{
+    lmx_mutex_lock(mutex);
+    return NULL;
+}
+
+/* Each piece of news names its own ranks, and none that an earlier holder has dealt with. */
+static void names_are_fresh(void)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    lmx_mutex *mutex = surviving("", 1);
+    for (int victim = 0; victim <= 2; victim += 2) {
+        if (rank == victim)
+            lmx_mutex_lock(mutex);
+        meet();
+        die_if(rank == victim);
+        for (int holder = 3; holder >= 1; holder -= 2) {
+            if (rank == holder) {
+                CHECK_EQUAL(lmx_mutex_lock(mutex), LMX_OWNER_DIED);
+                expect_ranks(lmx_dead_holders, mutex, victim ? "2" : "0");
+                if (rank == 3)
+                    lmx_pass_on_result(mutex);
+                lmx_mutex_unlock(mutex);
+            }
+            meet();
+        }
+    }
+    int level;
+    MPI_Query_thread(&level);
+    if (rank == 1 && level >= MPI_THREAD_SERIALIZED) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, end_inside, mutex);
+        pthread_join(thread, NULL);
+        CHECK_EQUAL(lmx_mutex_lock(mutex), LMX_OWNER_DIED);
+        expect_ranks(lmx_dead_holders, mutex, "");
+        expect_ranks(lmx_dead_ranks, mutex, "0 2");
+        lmx_mutex_unlock(mutex);
+    }
+    finish();
+}
+
+/* Rank 0 dies after rank 1 has looked for deaths, and the recovery is over before that one waits.
+ */
+static void death_before_wait(void)
+{
+    lmx_mutex *mutex = surviving("", 1);
+    lmx_cond *cond;
+    lmx_cond_create(mutex, &cond);
+    if (rank == 1) {
+        lmx_mutex_lock(mutex);
+        expect_ranks(lmx_dead_ranks, mutex, "");
+    }
+    meet();
+    die_if(rank == 0);
+    await_deaths(mutex, 1);
+    if (rank == 2)
+        CHECK_EQUAL(lmx_mutex_trylock(mutex), LMX_BUSY);
+    meet();
+    if (rank == 1) {
+        CHECK_EQUAL(lmx_cond_wait(cond), LMX_OK);
+        CHECK_EQUAL(lmx_cond_timedwait(cond, 0.001), LMX_TIMED_OUT);
+        lmx_mutex_unlock(mutex);
+    }
     finish();
 }
 
@@ -441,5 +584,9 @@ int main(int argc, char **argv)
                                         CASE(first_data_dies),
                                         CASE(news_stays),
                                         CASE(shared_holder_dies),
+                                        CASE(nobody_is_dead),
+                                        CASE(dead_are_named),
+                                        CASE(names_are_fresh),
+                                        CASE(death_before_wait),
                                         {0}});
 }

@@ -183,6 +183,9 @@ static void surviving(int rank)
         CHECK_EQUAL(lmx::lock_result(), LMX_OWNER_DIED);
         CHECK_EQUAL(lmx::lock_result(), LMX_OWNER_DIED);
         CHECK(mutex.result() == LMX_OWNER_DIED && other.result() == LMX_OK, "mixed up");
+        CHECK(mutex.dead_holders() == std::vector<int>{0} && other.dead_holders().empty(),
+              "the wrong ranks are blamed");
+        CHECK(mutex.dead_ranks() == std::vector<int>{0}, "the wrong ranks are dead");
         first = mutex.fence();
     }
     std::lock_guard<lmx::mutex> again(mutex);
@@ -196,6 +199,8 @@ static void vectors_and_errors(int size)
     lmx::mutex mutex;
     mutex.guard(counts);
     CHECK_EQUAL(thrown_by([&] { mutex.fence(); }), LMX_ERR_NOT_HELD);
+    CHECK_EQUAL(thrown_by([&] { mutex.dead_holders(); }), LMX_ERR_NOT_HELD);
+    CHECK(mutex.dead_ranks().empty(), "a live rank is dead");
     for (int round = 0; round < 2; round++) {
         lmx_barrier(MPI_COMM_WORLD);
         std::lock_guard<lmx::mutex> hold(mutex);

@@ -72,6 +72,22 @@ survives() {
     survives 4 news_stays
 }
 
+@test "the dead are listed, and a holder learns which of them died inside" {
+    survives 5 dead_are_named
+    survives 4 names_are_fresh
+}
+
+@test "a death just before a wait on a condition ends that wait, and only that one" {
+    survives 3 death_before_wait
+}
+
+@test "the task farm counts each result once, with kills and without" {
+    run "$ROOT/tests/ulfm/farm" 1 8
+    contains "$output" "8 passed, 0 failed"
+    same "$(tolerant 2 "$BUILD/examples/task_farm" | cut -d: -f2 | uniq)" \
+        " 200 results add up to 37550402023, after 0 deaths and 0 tasks handed back"
+}
+
 @test "in C++, a lock whose holder died says so, also after a back-off or a predicate wait" {
     contains "$(tolerant 3 "$BUILD/tests/mpi/wrappers" kill)" passed
 }

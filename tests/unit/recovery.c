@@ -15,13 +15,14 @@ enum { BACKUP = 100, BACKED_UP };
 enum { IDLE, WAITING, GRANTED, INSIDE, LEAVING };
 
 typedef struct {
-    uint64_t body[6];
+    uint64_t body[4 + 2 * MOST_RANKS];
     int8_t from, to, type, bytes;
 } letter;
 
 typedef struct {
     uint64_t machine[(sizeof(lmx_recovery) + MOST_RANKS * sizeof(lmx_peer)) / 8];
     uint64_t held, heard, base, kept_backup;
+    uint8_t suspects; /* a bit for each rank that it was told of, until it has left */
     int8_t phase, buddy, kept_from;
     bool dead, unseated, backing_up, must_write;
     bool clears, spreads; /* its unlock waits for that */
@@ -34,6 +35,7 @@ typedef struct {
     bool taken[MOST_RANKS];         /* by epoch */
     uint64_t completed;             /* the version of the last unlock that returned */
     int8_t deaths, entries;
+    uint8_t unnamed;       /* a bit for each rank that the next holder must be told of */
     bool untold, together; /* a holder died inside; a rank died before the last recovery was over */
     bool in_doubt;         /* a rank died that was not surely out, or a holder has bailed out */
     int count;
@@ -166,6 +168,7 @@ static bool die(actor *a)
         w->together |= !w->ranks[rank].dead && (s->stage != LMX_RUNNING || s->epoch != w->deaths);
     }
     w->untold |= a->p->phase == INSIDE;
+    w->unnamed |= (uint8_t)((a->p->phase == INSIDE) << a->driver.state->self);
     w->in_doubt |= !a->p->is_out;
     drop_letters(w, LMX_NOBODY, a->driver.state->self);
     memset(a->p, 0, sizeof *a->p);
@@ -201,7 +204,15 @@ static bool enter(actor *a)
     bool was_marked = s->peers[s->self].marked && !s->is_cleared;
     if (!lmx_recovery_mark(&a->driver))
         return !was_marked;
+    for (int rank = 0; rank < size; rank++) {
+        bool is_suspect = lmx_recovery_suspects(s, rank);
+        CHECK(is_suspect || !(w->unnamed >> rank & 1), "a rank died inside, and is not named");
+        CHECK(!is_suspect || w->ranks[rank].dead, "a live rank is named");
+        a->p->suspects |= (uint8_t)(is_suspect << rank);
+    }
+    w->unnamed = 0;
     lmx_news news = lmx_recovery_take_news(&a->driver);
+    CHECK(news || !a->p->suspects, "a rank is named, with no news");
     CHECK(news || !w->untold, "a holder died inside, and the next is not told");
     CHECK(!news || w->deaths || w->untold, "news is told twice, or has not happened");
     CHECK(!news || w->in_doubt || w->together, "a rank that had written and left is blamed");
@@ -212,6 +223,17 @@ static bool enter(actor *a)
     a->p->must_write = news == LMX_DATA_GONE;
     a->p->phase = INSIDE;
     return true;
+}
+
+static void bail_out(actor *a)
+{
+    int ranks[MOST_RANKS], count = 0;
+    for (int rank = 0; rank < size; rank++)
+        if (a->p->suspects >> rank & 1)
+            ranks[count++] = rank;
+    lmx_recovery_spread_news(&a->driver, a->p->must_write ? LMX_DATA_GONE : LMX_HOLDER_GONE,
+                             (lmx_group){count, ranks});
+    a->p->spreads = a->w->untold = a->w->in_doubt = true;
 }
 
 /* `option` is whether an exit writes or bails out, or a mark lingers. */
@@ -238,19 +260,21 @@ static bool work(actor *a, bool option)
     case INSIDE:
         p->phase = LEAVING;
         if (option && may_bail) {
-            lmx_recovery_spread_news(&a->driver, p->must_write ? LMX_DATA_GONE : LMX_HOLDER_GONE);
-            p->spreads = a->w->untold = a->w->in_doubt = true;
+            bail_out(a);
         } else if (option || p->must_write) {
             p->held = (p->held > p->base ? p->held : p->base) + 1;
             back_up(a);
             p->clears = !lmx_recovery_clear(&a->driver);
         }
         p->must_write = false;
+        p->suspects = p->spreads ? p->suspects : 0;
         return true;
     default:
         p->phase = IDLE;
         p->is_out = p->clears && s->is_cleared;
         p->clears = p->spreads = false;
+        a->w->unnamed |= p->suspects; /* it has passed them on */
+        p->suspects = 0;
         a->w->taken[s->epoch] = false;
         a->w->completed = a->w->passed_on[s->epoch] = p->heard = p->held;
         lmx_recovery_unmark(&a->driver, option);

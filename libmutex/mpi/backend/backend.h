@@ -58,6 +58,7 @@ typedef struct {
     lmx_group items; /* of a pool, in order */
     uint64_t fence;
     int news_for_next; /* such as LMX_OWNER_DIED, from a holder that leaves its work undone */
+    int suspects;      /* the back end's number for the ranks that its news is about; 0 for none */
 } lmx_grant;
 
 /* What a waiter finds when it watches. */
@@ -143,9 +144,11 @@ typedef struct lmx_component {
     void (*restart)(lmx_backend *self, lmx_instance *lock, const lmx_recovery *survivors,
                     const lmx_restart *agreed);
     /* For LMX_SURVIVES. The second says what a thread that has entered must be told: LMX_OK, or a
-     * result such as LMX_OWNER_DIED. */
+     * result such as LMX_OWNER_DIED. It also sets the grant's suspects. The third says whether a
+     * rank is one of those, or with no grant, whether it is dead. */
     void (*hear_of_deaths)(lmx_backend *self, lmx_instance *lock);
-    int (*tell_news)(lmx_backend *self, lmx_instance *lock, const lmx_grant *grant);
+    int (*tell_news)(lmx_backend *self, lmx_instance *lock, lmx_grant *grant);
+    bool (*has_died)(lmx_backend *self, lmx_instance *lock, const lmx_grant *grant, int rank);
 
     /* For LMX_HAS_FAST_PATH. It has no mutex, and makes no system call unless another rank
      * is halfway through a step. The first is `request` and `take` in one, while the rank has

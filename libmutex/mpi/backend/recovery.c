@@ -1,5 +1,6 @@
 /* The back end for survive=yes. It drives core/recovery.h. Those below it never learn of a death:
  * they are only started again, with fewer processes. Its set has one lock. */
+#include "base/ids.h"
 #include "mpi/backend/backend.h"
 #include "mpi/backend/lock_trace.h"
 #include "mpi/engine/engine.h"
@@ -26,6 +27,8 @@ typedef struct {
     /* As last seen. During a recovery, those below are not asked, since they might then send. */
     lmx_status below;
     LMX_ARRAY(early_packet) early;
+    /* Each different list that a holder has been told. Threads inside together may differ in it. */
+    LMX_ARRAY(lmx_ids) suspects;
     bool is_recovering;
     bool spreads_news, clears_mark; /* and so the holder that is leaving must wait */
 
@@ -240,6 +243,41 @@ static lmx_news news_of(int code)
     return code == LMX_DATA_LOST ? LMX_DATA_GONE : LMX_HOLDER_GONE;
 }
 
+static lmx_group suspects_of(const recovery *self, const lmx_grant *grant)
+{
+    return grant->suspects ? lmx_ids_group(&self->suspects.at[grant->suspects - 1])
+                           : (lmx_group){0};
+}
+
+/* Returns the number for a grant. */
+static int note_suspects(recovery *self)
+{
+    const lmx_recovery *state = self->driver.state;
+    lmx_ids list = {0};
+    for (int rank = 0; rank < state->size; rank++)
+        if (lmx_recovery_suspects(state, rank))
+            LMX_PUSH(list, rank);
+    if (!list.count)
+        return 0;
+    for (size_t i = 0; i < self->suspects.count; i++) {
+        const lmx_ids *known = &self->suspects.at[i];
+        if (known->count == list.count &&
+            memcmp(known->at, list.at, list.count * sizeof *list.at) == 0) {
+            free(list.at);
+            return (int)i + 1;
+        }
+    }
+    LMX_PUSH(self->suspects, list);
+    return (int)self->suspects.count;
+}
+
+static bool has_died(lmx_backend *backend, lmx_instance *lock, const lmx_grant *grant, int rank)
+{
+    const recovery *self = (const recovery *)backend;
+    return grant ? lmx_ids_find(suspects_of(self, grant), rank) >= 0
+                 : self->driver.state->peers[rank].dead;
+}
+
 static void finish(lmx_backend *backend, lmx_instance *lock, const lmx_grant *grant)
 {
     recovery *self = (recovery *)backend;
@@ -248,7 +286,8 @@ static void finish(lmx_backend *backend, lmx_instance *lock, const lmx_grant *gr
     if (grant->request.mode == LMX_READ)
         return;
     if (grant->news_for_next) {
-        lmx_recovery_spread_news(&self->driver, news_of(grant->news_for_next));
+        lmx_recovery_spread_news(&self->driver, news_of(grant->news_for_next),
+                                 suspects_of(self, grant));
         self->spreads_news = self->driver.state->owed;
     } else if (standing(&self->driver).is_copying) {
         self->clears_mark = !lmx_recovery_clear(&self->driver);
@@ -276,12 +315,13 @@ static void release(lmx_backend *backend, lmx_instance *lock, const lmx_grant *g
     lmx_recovery_unmark(&self->driver, lingers);
 }
 
-static int tell_news(lmx_backend *backend, lmx_instance *lock, const lmx_grant *grant)
+static int tell_news(lmx_backend *backend, lmx_instance *lock, lmx_grant *grant)
 {
     static const int codes[] = {[LMX_NO_NEWS] = LMX_OK,
                                 [LMX_HOLDER_GONE] = LMX_OWNER_DIED,
                                 [LMX_DATA_GONE] = LMX_DATA_LOST};
     lmx_recovery_driver *driver = &((recovery *)backend)->driver;
+    grant->suspects = driver->state->deaths ? note_suspects((recovery *)backend) : 0;
     return codes[grant->request.mode == LMX_READ ? lmx_recovery_read_news(driver)
                                                  : lmx_recovery_take_news(driver)];
 }
@@ -332,6 +372,9 @@ static void free_recovery(lmx_backend *backend)
     forget_early(self);
     lmx_port_close(&self->port);
     free(self->early.at);
+    while (self->suspects.count)
+        free(self->suspects.at[--self->suspects.count].at);
+    free(self->suspects.at);
     free(self->driver.state);
 }
 
@@ -366,4 +409,5 @@ const lmx_component lmx_recovery_component = {
     .tell_delay = tell_delay,
     .hear_of_deaths = hear_of_deaths,
     .tell_news = tell_news,
+    .has_died = has_died,
 };

@@ -373,7 +373,7 @@ void lmx_lock_downgrade(lmx_lock *lock, lmx_turn *writer)
     if (!finish(lock, writer) || !await_back_end(lock))
         return;
     LMX_DO(downgrade, LMX_BACKEND(lock), &lock->base);
-    writer->grant = (lmx_grant){{1, LMX_READ}};
+    writer->grant = (lmx_grant){{1, LMX_READ}, .suspects = writer->grant.suspects};
     lmx_lock_update(lock);
 }
 

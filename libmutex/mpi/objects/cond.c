@@ -195,14 +195,22 @@ static void sleep_until_woken(waiting *w)
     }
 }
 
+/* A death wakes all sleepers. One that came while this thread was inside must wake it too, since it
+ * may have asked lmx_dead_ranks just before. The fence says in which epoch it went in. */
+static bool has_missed_a_death(lmx_lock *lock)
+{
+    return lmx_own_turn(lock)->grant.fence < lock->base.cargo->least_version;
+}
+
 static void await_signal(lmx_call *call, lmx_condition *c, lmx_nanoseconds deadline)
 {
     lmx_lock *lock = c->lock;
+    bool is_woken = has_missed_a_death(lock);
     waiting w = {call, c,
                  .waiter = {deadline, lmx_lock_comm(lock), LMX_FOR_SIGNAL, &lock->base.port,
                             c->label, .behind_a_thread = lock->is_shared_by_threads,
                             .interruptible = true},
-                 .needs_others = deadline == LMX_NEVER && !lock->is_shared_by_threads,
+                 .needs_others = !is_woken && deadline == LMX_NEVER && !lock->is_shared_by_threads,
                  .epoch = lock->base.cargo->least_version};
     if (!lmx_sleepers_join(c, &w.me)) {
         lmx_call_fail(call, LMX_ERR_MEMORY, "at most %zu threads may wait on the conditions of %s",
@@ -213,8 +221,9 @@ static void await_signal(lmx_call *call, lmx_condition *c, lmx_nanoseconds deadl
     lock->users++;
     bool passes_news_on = lmx_own_turn(lock)->grant.news_for_next;
     lmx_lock_release(lock, lmx_own_turn(lock), 1, (lmx_group){0});
-    sleep_until_woken(&w);
-    if (get_up(&w) || call->code || (call->news && !passes_news_on))
+    if (!is_woken)
+        sleep_until_woken(&w);
+    if (get_up(&w) || is_woken || call->code || (call->news && !passes_news_on))
         return;
     /* News that has come back to this thread must not hide every time-out. It stays unread. */
     lmx_own_turn(lock)->grant.news_for_next = call->news;

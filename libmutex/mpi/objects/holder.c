@@ -85,3 +85,48 @@ int lmx_pass_on_result(void *handle)
     }
     return lmx_call_end(&call);
 }
+
+static bool has_room_for_ranks(lmx_call *call, int max_ranks, const int *ranks, const int *count)
+{
+    if (max_ranks < 0)
+        return lmx_call_fail(
+            call, LMX_ERR_ARGUMENT,
+            "max_ranks is %d; give the length of the array, or 0 for the count alone", max_ranks);
+    return (!max_ranks || lmx_call_has_pointer(call, ranks, "ranks")) &&
+           lmx_call_has_pointer(call, count, "count");
+}
+
+/* The suspects of a grant, or with NULL, all the dead. Returns how many there are. */
+static int list_dead(lmx_lock *lock, const lmx_grant *grant, int max_ranks, int *ranks)
+{
+    int count = 0;
+    if (!lmx_lock_offers(lock, LMX_SURVIVES))
+        return 0;
+    for (int rank = 0; rank < lmx_lock_comm(lock)->size; rank++)
+        if (LMX_DO(has_died, LMX_BACKEND(lock), &lock->base, grant, rank) && count++ < max_ranks)
+            ranks[count - 1] = rank;
+    return count;
+}
+
+int lmx_dead_ranks(const void *handle, int max_ranks, int *ranks, int *count)
+{
+    lmx_call call = lmx_call_begin(__func__);
+    lmx_lock *lock = any_lock(&call, handle);
+    if (lock && has_room_for_ranks(&call, max_ranks, ranks, count)) {
+        /* With progress=manual, a loop over this call must hear of a death too. */
+        if (lmx_lock_offers(lock, LMX_SURVIVES) && lmx_thread_may_call_mpi())
+            lmx_engine_drain();
+        *count = list_dead(lock, NULL, max_ranks, ranks);
+    }
+    return lmx_end_call_on(&call, lock);
+}
+
+int lmx_dead_holders(const void *handle, int max_ranks, int *ranks, int *count)
+{
+    lmx_call call = lmx_call_begin(__func__);
+    lmx_lock *lock = any_lock(&call, handle);
+    if (lock && has_room_for_ranks(&call, max_ranks, ranks, count) &&
+        lmx_lock_check_mine(&call, lock))
+        *count = list_dead(lock, &lmx_own_turn(lock)->grant, max_ranks, ranks);
+    return lmx_call_end(&call);
+}

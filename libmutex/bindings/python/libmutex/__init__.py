@@ -126,6 +126,22 @@ class _Lock(_Object):
         holds = self._handle and self._holders()[1]
         return Result(call(lib.lmx_result, self._handle) if holds else self._code)
 
+    def dead_ranks(self) -> list[int]:
+        """Those that this rank knows to be dead, from the lowest up. Empty without survive=yes."""
+        return self._ranks(lib.lmx_dead_ranks)
+
+    def dead_holders(self) -> list[int]:
+        """For a holder: those that may have died inside. This does not count as reading `result`."""
+        return self._ranks(lib.lmx_dead_holders)
+
+    def _ranks(self, function: Function) -> list[int]:
+        count = ffi.new("int *")
+        while True:  # more may die between two calls
+            ranks = ffi.new("int[]", count[0])
+            call(function, self._handle, len(ranks), ranks, count)
+            if count[0] <= len(ranks):
+                return list(ranks)
+
     def _guard(self, function: Function, buffer: Any) -> None:
         data = writable(buffer)
         call(function, self._handle, data, ffi.sizeof(data))
