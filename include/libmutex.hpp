@@ -705,6 +705,156 @@ private:
     std::vector<int> ids_;
 };
 
+/* Some keys of an lmx::ranges, as a lock for std::unique_lock, std::shared_lock and the other
+ * guards. It only names them, so it may be copied, and making one is not collective. */
+class range
+{
+public:
+    void lock()
+    {
+        detail::take(lmx_ranges_lock, handle_, first_, count_);
+        age_.note_locked();
+        last_locked() = {handle_, first_};
+    }
+    void lock_shared()
+    {
+        detail::take(lmx_ranges_rdlock, handle_, first_, count_);
+    }
+    void unlock()
+    {
+        detail::call(lmx_ranges_unlock, handle_, first_, count_);
+        age_.note_unlocked();
+        if (last_locked() == start{handle_, first_})
+            last_locked() = {};
+    }
+    void unlock_shared()
+    {
+        unlock();
+    }
+
+    /* A thread that has locked an older lock, or lower keys, waits up to 1 ms; see detail::age. */
+    bool try_lock()
+    {
+        bool holds_lower = last_locked().first == handle_ && last_locked().second < first_;
+        if ((holds_lower || age_.is_worth_a_wait()) && try_lock_for(std::chrono::milliseconds(1)))
+            return true;
+        return detail::take(lmx_ranges_trylock, handle_, first_, count_);
+    }
+    bool try_lock_shared()
+    {
+        return detail::take(lmx_ranges_tryrdlock, handle_, first_, count_);
+    }
+
+    bool try_lock_for(std::chrono::duration<double> time)
+    {
+        return detail::take(lmx_ranges_timedlock, handle_, first_, count_, detail::seconds(time));
+    }
+    bool try_lock_shared_for(std::chrono::duration<double> time)
+    {
+        return detail::take(lmx_ranges_timedrdlock, handle_, first_, count_, detail::seconds(time));
+    }
+    template <class TimePoint> bool try_lock_until(const TimePoint &deadline)
+    {
+        return try_lock_for(detail::time_until(deadline));
+    }
+    template <class TimePoint> bool try_lock_shared_until(const TimePoint &deadline)
+    {
+        return try_lock_shared_for(detail::time_until(deadline));
+    }
+
+private:
+    friend class ranges;
+
+    using start = std::pair<lmx_ranges *, uint64_t>;
+
+    range(lmx_ranges *handle, detail::age age, uint64_t first, uint64_t count)
+        : handle_(handle), age_(age), first_(first), count_(count)
+    {
+    }
+    /* Of a range that this thread holds, or of no lock. */
+    static start &last_locked()
+    {
+        static thread_local start held;
+        return held;
+    }
+
+    lmx_ranges *handle_;
+    detail::age age_;
+    uint64_t first_, count_;
+};
+
+/* One lock for all keys, such as the bytes of a file. Only ranges that overlap exclude each other.
+ *
+ *     lmx::range header = bytes.range(0, 512);
+ *     std::shared_lock<lmx::range> reading(header);
+ */
+class ranges : public detail::owner<lmx_ranges, lmx_ranges_free>
+{
+public:
+    explicit ranges(MPI_Comm comm = MPI_COMM_WORLD, const std::string &spec = "")
+    {
+        detail::call(lmx_ranges_create, comm, spec.c_str(), &handle_);
+    }
+
+    /* The `count` keys from `first`. This does not lock them. */
+    lmx::range range(uint64_t first, uint64_t count = 1)
+    {
+        return {handle_, age_, first, count};
+    }
+
+    /* The way that it works, and why. */
+    std::string how() const
+    {
+        return lmx_how(handle_);
+    }
+
+    double stat(lmx_stat which) const
+    {
+        return detail::stat(lmx_ranges_stat, handle_, which);
+    }
+
+private:
+    detail::age age_;
+};
+
+/* Holds some keys until the end of its scope. */
+class range_guard : detail::scoped
+{
+public:
+    range_guard(ranges &of, uint64_t first, uint64_t count = 1)
+        : of_(of.native_handle()), first_(first), count_(count)
+    {
+        detail::take(lmx_ranges_lock, of_, first, count);
+    }
+    ~range_guard()
+    {
+        lmx_ranges_unlock(of_, first_, count_);
+    }
+
+private:
+    lmx_ranges *of_;
+    uint64_t first_, count_;
+};
+
+/* The same for a reader. */
+class shared_range_guard : detail::scoped
+{
+public:
+    shared_range_guard(ranges &of, uint64_t first, uint64_t count = 1)
+        : of_(of.native_handle()), first_(first), count_(count)
+    {
+        detail::take(lmx_ranges_rdlock, of_, first, count);
+    }
+    ~shared_range_guard()
+    {
+        lmx_ranges_unlock(of_, first_, count_);
+    }
+
+private:
+    lmx_ranges *of_;
+    uint64_t first_, count_;
+};
+
 /* Holds several mutexes until the end of its scope, as in `lmx::all_guard both{&from, &to}`. */
 class all_guard : detail::scoped
 {

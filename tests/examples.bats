@@ -70,6 +70,13 @@ install_from() {
     same "$(cut -d' ' -f2 visits.txt | xargs)" "1 2 3 4 5 6 7 8 9"
 }
 
+@test "no update of a shared file is lost under locks on its bytes" {
+    same "$(LMX_TRACE=trace example 4 shared_file)" "after 400 transfers, 0 of 16 records are wrong"
+    summary trace | jq -e '.ok and .verdicts.exclusion'
+    same "$(example 3 shared_file)" "after 300 transfers, 0 of 16 records are wrong"
+    same "$(od -An -v -td8 -w16 accounts.dat | awk '{ money += $1; updates += $2 } END { print money, updates }')" "16000 1200"
+}
+
 @test "the tarball installs, and works without its source" {
     tar -xzf "$(make -s -C "$ROOT" dist BUILD="$PWD/packed")"
     install_from libmutex-*

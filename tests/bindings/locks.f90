@@ -84,6 +84,7 @@ program locks
   call lmx_sem_release(sem, 2)
   call lmx_rwlock_unlock(rw, code)
   call check(code == LMX_OK, "unlock")
+  call key_ranges()
   call MPI_Finalize(code)
   print "(a)", "passed"
 
@@ -114,6 +115,32 @@ contains
     call lmx_sem_release(sem, 4)
     call lmx_room_leave(room)
     call lmx_pool_give(pool, four)
+  end subroutine
+
+  ! Each rank writes its own ten keys, beyond 32 bits, and all read the last key there is.
+  subroutine key_ranges()
+    integer(c_int64_t), parameter :: one = 1, ten = 10, far = 2_c_int64_t**40, last = -1
+    integer(c_int64_t) :: theirs
+    integer :: codes(4)
+    type(lmx_ranges) :: keys
+    theirs = far * mod(rank + 1, 3) + 9
+    call lmx_ranges_create(MPI_COMM_WORLD, "", keys)
+    call lmx_ranges_lock(keys, far * rank, ten)
+    call lmx_ranges_rdlock(keys, last, one)
+    call lmx_barrier(MPI_COMM_WORLD)
+    call lmx_ranges_trylock(keys, theirs, one, codes(1))
+    call lmx_ranges_tryrdlock(keys, theirs, one, codes(2))
+    call lmx_ranges_timedlock(keys, theirs, one, 0.01d0, codes(3))
+    call lmx_ranges_timedrdlock(keys, theirs, one, 0.01d0, codes(4))
+    call check(all(codes == [LMX_BUSY, LMX_BUSY, LMX_TIMED_OUT, LMX_TIMED_OUT]), "another's keys")
+    call lmx_barrier(MPI_COMM_WORLD)
+    call lmx_ranges_unlock(keys, far * rank, one, code)
+    call check(code == LMX_ERR_NOT_HELD, "part of a range")
+    call lmx_ranges_unlock(keys, far * rank, ten, codes(1))
+    call lmx_ranges_unlock(keys, last, one, codes(2))
+    call check(all(codes(1:2) == LMX_OK), "unlocking ranges")
+    call check(nint(lmx_ranges_stat(keys, LMX_STAT_ENTRIES)) == 2, "the entries of ranges")
+    call lmx_ranges_free(keys)
   end subroutine
 
   subroutine check(holds, what)

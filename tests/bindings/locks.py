@@ -263,9 +263,38 @@ def trying():
         lock.free()
 
 
+def enter(block):
+    with block:
+        pass
+
+
+def key_ranges():
+    last = 2**64 - 1
+    with made(libmutex.Ranges(comm)) as keys:
+        raises(TypeError, "ranges.holding(first, count)", enter, keys)
+        raises(TypeError, "integer", keys.acquire, 1.5)
+        for first, count in ((-1, 1), (0, -1), (last + 1, 1), (0, last + 1)):
+            for action in (keys.acquire, keys.acquire_read, keys.release):
+                raises(libmutex.Error, "not from 0 to 2**64 - 1", action, first, count)
+        raises(libmutex.Error, "is empty", enter, keys.holding(5, 0))
+        raises(libmutex.Error, "wraps round", enter, keys.reading(last, 2))
+        raises(libmutex.Error, "has not locked", keys.release, 5)
+        with keys.holding(np.int64(10 * rank), 10), keys.reading(last, timeout=60):
+            comm.Barrier()
+            theirs = 10 * ((rank + 1) % size) + 9
+            assert keys.locked() and not keys.acquire(theirs, blocking=False)
+            assert not keys.acquire_read(theirs, blocking=False)
+            raises(TimeoutError, "", enter, keys.holding(theirs, timeout=0.01))
+            raises(TimeoutError, "", enter, keys.reading(theirs, timeout=0.01))
+            comm.Barrier()
+        with contextlib.suppress(KeyError), keys.holding(0, last):
+            raise KeyError
+        assert not keys.locked() and keys.stat(libmutex.Stat.ENTRIES) == 3
+
+
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a test runs in the background
 for case in (guarded_buffers, errors, time_outs_and_ctrl_c, conditions, sharing, trying):
     case()
-for case in (with_blocks, buffers_stay, tasks, children):
+for case in (with_blocks, buffers_stay, tasks, children, key_ranges):
     case()
 print("passed")

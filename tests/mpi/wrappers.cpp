@@ -159,6 +159,42 @@ static void trying(int rank)
     }
 }
 
+static void key_ranges(int rank, int size)
+{
+    lmx::ranges keys;
+    const uint64_t own = 10 * static_cast<uint64_t>(rank),
+                   next = (own + 10) % (10 * static_cast<uint64_t>(size));
+    lmx::range mine = keys.range(own, 10), theirs = keys.range(next + 9),
+               last = keys.range(UINT64_MAX);
+    {
+        std::unique_lock<lmx::range> writing(mine);
+        std::shared_lock<lmx::range> reading(last, 60s);
+        lmx::shared_range_guard also_reading(keys, 1000, 5);
+        lmx_barrier(MPI_COMM_WORLD);
+        CHECK(reading && !theirs.try_lock() && !theirs.try_lock_shared(), "inside beside a writer");
+        CHECK(!theirs.try_lock_for(1ms) &&
+                  !theirs.try_lock_shared_until(std::chrono::steady_clock::now()),
+              "inside beside a writer");
+        CHECK_EQUAL(thrown_by([&] { keys.range(own + 1).lock(); }), LMX_ERR_HELD);
+        lmx_barrier(MPI_COMM_WORLD);
+    }
+    CHECK_EQUAL(thrown_by([&] { mine.unlock(); }), LMX_ERR_NOT_HELD);
+    CHECK_EQUAL(thrown_by([&] { lmx::range_guard wraps(keys, UINT64_MAX, 2); }), LMX_ERR_ARGUMENT);
+    {
+        lmx::range_guard one(keys, own + 9);
+        lmx_barrier(MPI_COMM_WORLD);
+        CHECK(!theirs.try_lock_shared(), "inside beside a writer");
+        lmx_barrier(MPI_COMM_WORLD);
+    }
+    CHECK_EQUAL(keys.stat(LMX_STAT_ENTRIES), 4);
+    lmx::range low = keys.range(0, 5), high = keys.range(5, 5);
+    for (int i = 0; i < 100; i++)
+        std::scoped_lock crosswise(rank % 2 ? low : high, rank % 2 ? high : low);
+    int is_held = 1;
+    lmx_is_held(keys.native_handle(), &is_held, nullptr);
+    CHECK(!is_held, "a guard has kept its keys");
+}
+
 static void surviving(int rank)
 {
     lmx::mutex mutex(MPI_COMM_WORLD, "survive=yes"), other(MPI_COMM_WORLD, "survive=yes");
@@ -228,6 +264,7 @@ int main(int argc, char **argv)
     moves_and_extremes(rank);
     sharing(rank, size);
     trying(rank);
+    key_ranges(rank, size);
     vectors_and_errors(size);
     unwinding(rank);
     moves_and_extremes(rank);

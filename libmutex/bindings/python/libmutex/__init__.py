@@ -14,6 +14,7 @@ ends a wait for a lock or a condition.
 from __future__ import annotations
 
 import enum
+import operator
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -28,8 +29,8 @@ from ._calls import Error, Function, call, checked, ffi, lib, succeeded
 from ._tasks import current_task, turns_at
 
 __all__ = [
-    "Condition", "Error", "Mutex", "Pool", "RWLock", "Result", "Room", "Semaphore", "Stat",
-    "barrier", "locked_all", "note", "progress",
+    "Condition", "Error", "Mutex", "Pool", "RWLock", "Ranges", "Result", "Room", "Semaphore",
+    "Stat", "barrier", "locked_all", "note", "progress",
 ]  # fmt: skip
 
 _Self = TypeVar("_Self", bound="_Held")
@@ -433,6 +434,55 @@ class Pool(_Lock, _NeedsAnArgument):
         ids = self.take(count, timeout)
         with held(lambda: bool(ids), lambda: self.give(ids)):
             yield list(ids)
+
+
+class Ranges(_Lock, _NeedsAnArgument):
+    """One lock for the keys 0 to 2**64 - 1, such as the bytes of a file.
+
+    Each call is about the `count` keys from `first`. Only ranges that overlap exclude each other,
+    and readers not even then. A thread may hold several, and takes them in ascending order.
+    """
+
+    _kind = "ranges"
+    _blocks = "`with ranges.holding(first, count):` or `with ranges.reading(first, count):`"
+
+    def __init__(self, comm: MPI.Comm = MPI.COMM_WORLD, spec: str = "") -> None:
+        self._create(lib.lmx_f_ranges_create, comm.py2f(), spec.encode())
+
+    @staticmethod
+    def _keys(first: int, count: int) -> tuple[int, int]:
+        for name, value in (("first", first), ("count", count)):
+            if not 0 <= operator.index(value) < 2**64:
+                raise Error(lib.LMX_ERR_ARGUMENT, f"{name} is {value}, and not from 0 to 2**64 - 1")
+        return operator.index(first), operator.index(count)
+
+    def acquire(
+        self, first: int, count: int = 1, timeout: float | None = None, *, blocking: bool = True
+    ) -> bool:
+        keys = self._keys(first, count)
+        return self._take("lock", blocking, timeout, lambda: self.release(*keys), *keys)
+
+    def acquire_read(
+        self, first: int, count: int = 1, timeout: float | None = None, *, blocking: bool = True
+    ) -> bool:
+        keys = self._keys(first, count)
+        return self._take("rdlock", blocking, timeout, lambda: self.release(*keys), *keys)
+
+    def release(self, first: int, count: int = 1) -> None:
+        """For just the range that the thread has acquired."""
+        call(lib.lmx_ranges_unlock, self._handle, *self._keys(first, count))
+
+    def holding(
+        self, first: int, count: int = 1, timeout: float | None = None
+    ) -> AbstractContextManager[None]:
+        return held(lambda: self.acquire(first, count, timeout), lambda: self.release(first, count))
+
+    def reading(
+        self, first: int, count: int = 1, timeout: float | None = None
+    ) -> AbstractContextManager[None]:
+        return held(
+            lambda: self.acquire_read(first, count, timeout), lambda: self.release(first, count)
+        )
 
 
 def note(text: object) -> None:
