@@ -428,7 +428,7 @@ static void shared_holder_dies(void)
     lmx_room *room;
     lmx_pool *pool;
     long value = 1;
-    int ids[4];
+    int ids[4] = {0};
     lmx_rwlock_create(WORLD, "survive=yes", &rwlock);
     lmx_rwlock_guard(rwlock, &value, sizeof value);
     lmx_room_create(WORLD, 2, "survive=yes", &room);

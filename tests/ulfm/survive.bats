@@ -92,6 +92,14 @@ survives() {
     contains "$(tolerant 3 "$BUILD/tests/mpi/wrappers" kill)" passed
 }
 
+# Debian's mpi4py is built for Open MPI 4, whose binary interface Open MPI 5 keeps.
+@test "in Python, a holder learns which ranks died inside, until it has read the result" {
+    CFLAGS=-O0 timeout 280 /usr/bin/python3 -m pip install -q --no-build-isolation --no-deps --no-cache-dir \
+        --target package "$(make -s -C "$ROOT" dist BUILD="$PWD/packed")"
+    contains "$(PYTHONPATH=package LD_LIBRARY_PATH=$("$MPICC" --showme:libdirs | tr ' ' :) \
+        tolerant 3 /usr/bin/python3 "$ROOT/tests/bindings/deaths.py")" passed
+}
+
 @test "the survivor example, whose trace fails if an entry is moved before the death" {
     LMX_TRACE=trace tolerant 4 "$BUILD/examples/survivor" >said.txt
     contains "$(cat said.txt)" "the last holder died"
@@ -108,5 +116,6 @@ survives() {
 
 @test "lmx-bench measures how soon a lock serves again" {
     tolerant 3 "$BUILD/lmx-bench" --locks default --measure kill --rounds 2 --csv >kill.csv
-    awk -F, 'NR == 1 { ok = $NF == "after_kill_ms" } NR == 2 { ok = ok && $NF > 0 } END { exit !ok || NR != 2 }' kill.csv
+    awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "after_kill_ms") at = i }
+        NR == 2 { ok = at && $at > 0 } END { exit !ok || NR != 2 }' kill.csv
 }
