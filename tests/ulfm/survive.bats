@@ -72,8 +72,32 @@ survives() {
     survives 4 news_stays
 }
 
+@test "the dead are listed, and a holder learns which of them died inside" {
+    survives 5 dead_are_named
+    survives 4 names_are_fresh
+}
+
+@test "a death just before a wait on a condition ends that wait, and only that one" {
+    survives 3 death_before_wait
+}
+
+@test "the task farm counts each result once, with kills and without" {
+    run "$ROOT/tests/ulfm/farm" 1 8
+    contains "$output" "8 passed, 0 failed"
+    same "$(tolerant 2 "$BUILD/examples/task_farm" | cut -d: -f2 | uniq)" \
+        " 200 results add up to 37550402023, after 0 deaths and 0 tasks handed back"
+}
+
 @test "in C++, a lock whose holder died says so, also after a back-off or a predicate wait" {
     contains "$(tolerant 3 "$BUILD/tests/mpi/wrappers" kill)" passed
+}
+
+# Debian's mpi4py is built for Open MPI 4, whose binary interface Open MPI 5 keeps.
+@test "in Python, a holder learns which ranks died inside, until it has read the result" {
+    CFLAGS=-O0 timeout 280 /usr/bin/python3 -m pip install -q --no-build-isolation --no-deps --no-cache-dir \
+        --target package "$(make -s -C "$ROOT" dist BUILD="$PWD/packed")"
+    contains "$(PYTHONPATH=package LD_LIBRARY_PATH=$("$MPICC" --showme:libdirs | tr ' ' :) \
+        tolerant 3 /usr/bin/python3 "$ROOT/tests/bindings/deaths.py")" passed
 }
 
 @test "the survivor example, whose trace fails if an entry is moved before the death" {
@@ -92,7 +116,8 @@ survives() {
 
 @test "lmx-bench measures how soon a lock serves again" {
     tolerant 3 "$BUILD/lmx-bench" --locks default --measure kill --rounds 2 --csv >kill.csv
-    awk -F, 'NR == 1 { ok = $NF == "after_kill_ms" } NR == 2 { ok = ok && $NF > 0 } END { exit !ok || NR != 2 }' kill.csv
+    awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "after_kill_ms") at = i }
+        NR == 2 { ok = at && $at > 0 } END { exit !ok || NR != 2 }' kill.csv
 }
 
 @test "the report has the figures of the survivors" {
