@@ -129,8 +129,11 @@ static void misuse(void)
         for (uint64_t key = 0; key < MOST_HELD; key++)
             WORKS(lmx_ranges_lock(ranges, own + key, 1));
         FAILS(lmx_ranges_lock(ranges, own + MOST_HELD, 1), LMX_ERR_MEMORY, "at most 1024");
-        for (uint64_t key = 0; key < MOST_HELD; key++)
+        for (uint64_t key = 0; key < MOST_HELD; key++) {
+            WORKS(lmx_result(ranges));
             WORKS(lmx_ranges_unlock(ranges, own + key, 1));
+        }
+        FAILS(lmx_result(ranges), LMX_ERR_NOT_HELD, "does not hold");
         WORKS(lmx_ranges_free(&ranges));
         CHECK(!ranges, "the handle is still there");
     }

@@ -291,7 +291,7 @@ static void draw_setup(void)
 
 static void create(model *models)
 {
-    lmx_mutex *mutexes[MOST_LOCKS];
+    lmx_mutex *mutexes[MOST_LOCKS] = {0};
     void *one = &locks[0].handle;
     MPI_Comm world = MPI_COMM_WORLD;
     int code = setup.kind == MUTEX ? lmx_mutex_create_many(world, setup.count, setup.spec, mutexes)

@@ -18,6 +18,7 @@ found() {
 
 @test "the real lock layer keeps the model's rules in thousands of seeded runs" {
     same "$(timeout -k 5 600 "$ROOT/tests/seeded/run" "$BUILD/tests/seeded" 2000)" "2000 seeds passed"
+    same "$(timeout -k 5 600 "$ROOT/tests/seeded/run" "$BUILD/tests/seeded" 600 ranges)" "600 seeds passed"
 }
 
 @test "five planted bugs are each found, with a seed" {

@@ -89,7 +89,9 @@ static const claim *obstacle_to(lmx_process *self, state *s, const claim *c, boo
 {
     const claim *found = NULL;
     for (claim *other = s->claims; other < s->claims + s->length; other++) {
-        bool comes_first = other < c && !c->wish.urgent;
+        /* Were two readers granted again as each yields to an urgent try, it would wait for ever.
+         */
+        bool comes_first = !c->wish.urgent && (other < c || other->wish.urgent);
         if (!conflict(c, other) || (other->wish.stage == WAITS && !comes_first))
             continue;
         if (other->wish.stage == GRANTED && !comes_first) {
@@ -129,26 +131,23 @@ static void deny(lmx_process *self, state *s, const doubt *d)
     remove_claim(s, c);
 }
 
-/* Urgent tries come first, or a claim that has just yielded to one would be granted again. */
 static void review(lmx_process *self, state *s, int newcomer)
 {
-    for (int urgent = 1; urgent >= 0; urgent--) {
-        for (claim *c = s->claims; c < s->claims + s->length; c++) {
-            bool is_for_long = false;
-            if (c->wish.stage != WAITS || c->wish.urgent != urgent)
-                continue;
-            const claim *obstacle = obstacle_to(self, s, c, &is_for_long);
-            if (!obstacle) {
-                lmx_explain(self, "nothing is in the way of %s, so it grants",
-                            lmx_name(self, c->stamp.rank));
-                c->wish.stage = c->wish.has_one_home || c->wish.trying ? KEPT : GRANTED;
-                answer(self, c, GRANT);
-            } else if (c->wish.trying && is_for_long) {
-                check_for_try(self, c, obstacle->stamp);
-            } else if (c->stamp.rank == newcomer) {
-                lmx_explain(self, "that overlaps the range of %s, so it must wait",
-                            lmx_name(self, obstacle->stamp.rank));
-            }
+    for (claim *c = s->claims; c < s->claims + s->length; c++) {
+        bool is_for_long = false;
+        if (c->wish.stage != WAITS)
+            continue;
+        const claim *obstacle = obstacle_to(self, s, c, &is_for_long);
+        if (!obstacle) {
+            lmx_explain(self, "nothing is in the way of %s, so it grants",
+                        lmx_name(self, c->stamp.rank));
+            c->wish.stage = c->wish.has_one_home || c->wish.trying ? KEPT : GRANTED;
+            answer(self, c, GRANT);
+        } else if (c->wish.trying && is_for_long) {
+            check_for_try(self, c, obstacle->stamp);
+        } else if (c->stamp.rank == newcomer) {
+            lmx_explain(self, "that overlaps the range of %s, so it must wait",
+                        lmx_name(self, obstacle->stamp.rank));
         }
     }
 }

@@ -98,6 +98,7 @@ static void write_shipment(void *to, const void *body)
 
 static void ship(lmx_backend *self, lmx_instance *lock, int to, int type, shipment s)
 {
+    assert(s.cargo);
     lmx_packet packet = {
         {.type = type, lmx_engine.clock, .body = &s}, LMX_FOR_COPIES, .write_body = write_shipment};
     for (int which = 0; which <= s.last; which++)
@@ -142,6 +143,7 @@ static void receive(lmx_backend *self, lmx_instance *lock, const lmx_packet *pac
         LMX_DO(receive, self->below, lock, packet);
         return;
     }
+    assert(books);
     int from = lmx_member_at(self, packet->message.from);
     const uint64_t *versions = packet->message.body;
     switch (packet->message.type) {

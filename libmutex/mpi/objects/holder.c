@@ -13,6 +13,16 @@ static lmx_lock *any_lock(lmx_call *call, const void *handle)
     return lock;
 }
 
+/* The lock, or its lane, that the calling thread holds. NULL if the call has failed. */
+static lmx_lock *held_lock(lmx_call *call, const void *handle)
+{
+    lmx_lock *lock = any_lock(call, handle);
+    for (int lane = 0; lock && lane < lmx_lanes_of(lock); lane++)
+        if (lmx_lock_is_mine(lock + lane))
+            return lock + lane;
+    return lock && lmx_lock_check_mine(call, lock) ? lock : NULL;
+}
+
 int lmx_is_held(const void *handle, int *by_rank, int *by_thread)
 {
     lmx_call call = lmx_call_begin(__func__);
@@ -56,8 +66,8 @@ static void read_result(lmx_call *call, lmx_lock *lock)
 int lmx_result(void *handle)
 {
     lmx_call call = lmx_call_begin(__func__);
-    lmx_lock *lock = any_lock(&call, handle);
-    if (lock && lmx_lock_check_mine(&call, lock))
+    lmx_lock *lock = held_lock(&call, handle);
+    if (lock)
         read_result(&call, lock);
     return lmx_call_end(&call);
 }
@@ -77,8 +87,8 @@ int lmx_unread_results(void)
 int lmx_pass_on_result(void *handle)
 {
     lmx_call call = lmx_call_begin(__func__);
-    lmx_lock *lock = any_lock(&call, handle);
-    if (lock && lmx_lock_check_mine(&call, lock)) {
+    lmx_lock *lock = held_lock(&call, handle);
+    if (lock) {
         lmx_turn *own = lmx_own_turn(lock);
         own->grant.news_for_next = own->news;
         has_unread |= own->news != LMX_OK;
@@ -124,9 +134,8 @@ int lmx_dead_ranks(const void *handle, int max_ranks, int *ranks, int *count)
 int lmx_dead_holders(const void *handle, int max_ranks, int *ranks, int *count)
 {
     lmx_call call = lmx_call_begin(__func__);
-    lmx_lock *lock = any_lock(&call, handle);
-    if (lock && has_room_for_ranks(&call, max_ranks, ranks, count) &&
-        lmx_lock_check_mine(&call, lock))
+    lmx_lock *lock = held_lock(&call, handle);
+    if (lock && has_room_for_ranks(&call, max_ranks, ranks, count))
         *count = list_dead(lock, &lmx_own_turn(lock)->grant, max_ranks, ranks);
     return lmx_call_end(&call);
 }

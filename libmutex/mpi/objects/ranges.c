@@ -106,32 +106,38 @@ static const lmx_request to_write = {1, LMX_WRITE}, to_read = {1, LMX_READ};
 
 int lmx_ranges_lock(lmx_ranges *ranges, uint64_t first, uint64_t count)
 {
+    LMX_NOTE_CALLER();
     return acquire(__func__, ranges, first, count, to_write, NULL);
 }
 
 int lmx_ranges_rdlock(lmx_ranges *ranges, uint64_t first, uint64_t count)
 {
+    LMX_NOTE_CALLER();
     return acquire(__func__, ranges, first, count, to_read, NULL);
 }
 
 int lmx_ranges_timedlock(lmx_ranges *ranges, uint64_t first, uint64_t count, double seconds)
 {
+    LMX_NOTE_CALLER();
     return acquire(__func__, ranges, first, count, to_write, &seconds);
 }
 
 int lmx_ranges_timedrdlock(lmx_ranges *ranges, uint64_t first, uint64_t count, double seconds)
 {
+    LMX_NOTE_CALLER();
     return acquire(__func__, ranges, first, count, to_read, &seconds);
 }
 
 int lmx_ranges_trylock(lmx_ranges *ranges, uint64_t first, uint64_t count)
 {
+    LMX_NOTE_CALLER();
     return acquire(__func__, ranges, first, count, (lmx_request){1, LMX_WRITE, .trying = true},
                    NULL);
 }
 
 int lmx_ranges_tryrdlock(lmx_ranges *ranges, uint64_t first, uint64_t count)
 {
+    LMX_NOTE_CALLER();
     return acquire(__func__, ranges, first, count, (lmx_request){1, LMX_READ, .trying = true},
                    NULL);
 }
