@@ -40,7 +40,7 @@ WAYS=(default messages one-sided)
 }
 
 three_wait() {
-    [ "$(grep -l '"wait"' trace/*.jsonl 2>/dev/null | wc -l)" = 3 ] && [ "$(grep -c waited job.txt)" -ge 6 ]
+    [ "$(grep -l '"wait"' trace/*.jsonl 2>/dev/null | wc -l)" = 3 ] && [ "$(grep -o "rank .: has waited" job.txt | sort -u | wc -l)" = 3 ]
 }
 
 @test "a deadlock through a waiting writer is reported" {
