@@ -177,6 +177,8 @@ static void become_rank(int rank, pid_t server)
     sites_wanted = plan->notes_sites ? SITES_WITH_CALLERS : NO_SITES;
     writer_header = world_header(rank);
     threads_begin(&world->threads[rank], "its start");
+    if (dlsym(RTLD_DEFAULT, "__tsan_init")) /* it has its own threads and locks */
+        world_refuse("ThreadSanitizer");
 }
 
 /* Returns in each rank, and never in the server. */

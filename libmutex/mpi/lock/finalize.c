@@ -53,7 +53,8 @@ static void end_thread(void)
 
 void lmx_watch_thread_ends(void)
 {
-    lmx_on_thread_end = end_thread;
+    if (!lmx_on_thread_end) /* an ending thread reads it with no mutex */
+        lmx_on_thread_end = end_thread;
 }
 
 /* Other threads' waits end with an error once they see that the lock is closing. */
