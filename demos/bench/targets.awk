@@ -1,5 +1,5 @@
 # Prints each target beside its ratio, and fails if any is missed or was not measured.
-# A ratio compares figures of one launch, except for the computing rank and the helper between nodes.
+# A ratio compares figures of one launch, except for the computing rank, the report, and the helper between nodes.
 { gsub(/"[^"]*"/, "text") } # a comma in quotes ends no field
 FNR == 1 { split("", column); for (i = 1; i <= NF; i++) column[$i] = i; next }
 
@@ -86,10 +86,15 @@ function waits(transport,    key) {
     judge(transport ", a lock beside a computing thread / alone", key " thread", key " no-thread", "<=", 20)
 }
 
-function ranges(transport,    key) {
-    key = "ranges " transport " 4"
-    judge(transport ", random keys: speed-up over the better peer", key " manual keys", key " peer keys", ">=", 2)
-    judge(transport ", overlapping ranges: speed-up over the better peer", key " manual ranges", key " peer ranges", ">=", 2)
+function ranges(transport, ranks,    key) {
+    key = "ranges " transport " " ranks
+    judge(transport ", " ranks " ranks, random keys: speed-up over the better peer", key " manual keys", key " peer keys", ">=", 2)
+    judge(transport ", " ranks " ranks, overlapping ranges: the same", key " manual ranges", key " peer ranges", ">=", 2)
+}
+
+function reporting(transport,    key) {
+    key = "reported " transport " 2 manual handoffs"
+    judge(transport ", hand-offs with LMX_REPORT / without", key, "un" key, ">=", 0.95)
 }
 
 function survival(transport,    ranks, key) {
@@ -121,8 +126,11 @@ END {
     judge("tcp, 10,000 locks: one call's speed-up over a loop", "create tcp 2 manual loop", "create tcp 2 manual many", ">=", 20)
     judge("shm, 10,000 locks: one call's speed-up over a loop", "create shm 2 manual loop", "create shm 2 manual many", ">=", 20)
     judge("tcp, 4 ranks, 95% reads: speed-up over MPI_Win_lock", "work tcp 4 manual reads", "work tcp 4 peer reads", ">=", 3)
-    ranges("shm")
-    ranges("tcp")
+    ranges("shm", 2)
+    ranges("shm", 4)
+    ranges("tcp", 4)
+    reporting("shm")
+    reporting("tcp")
     judge("tcp, milliseconds to hand over one changed byte of 128 MB", "large tcp 2 manual large", "", "<=", 100)
     judge("messages to read again", "work tcp 4 manual re-read", "", "<=", 0)
     judge("messages of a room visit, 4 ranks", "work tcp 4 manual room", "", "<=", 9)
