@@ -91,19 +91,13 @@ static void wide_among_narrow(void)
     EACH_SPEC (spec) {
         WORKS(lmx_ranges_create(WORLD, spec, &ranges));
         uint64_t first = (uint64_t)rank * 5000, count = rank ? 1 : UINT64_MAX;
-        for (long done = 0, visits = 0; !done; visits++) {
+        while (rank == 0 && !witness_read(1))
+            lmx_progress();
+        while (!witness_read(0)) {
             WORKS(lmx_ranges_lock(ranges, first, count));
-            if (rank && !visits)
-                lmx_barrier(WORLD);
-            if (rank == 0 && witness_read(1))
-                witness_write(0, 1);
-            done = witness_read(0);
-            if (rank)
-                witness_write(1, 1);
+            witness_write(rank > 0, 1);
             nap(200);
             WORKS(lmx_ranges_unlock(ranges, first, count));
-            if (!rank && !visits)
-                lmx_barrier(WORLD);
         }
         witness_expect(0, 1);
         witness_expect(1, 1);

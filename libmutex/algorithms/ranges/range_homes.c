@@ -173,19 +173,20 @@ static void receive_at_home(lmx_process *self, state *s, const lmx_message *mess
 
 /* ---- As one that asks ---- */
 
-#define EACH_HOME(home)                                                                            \
-    for (int home = LMX_NOBODY;                                                                    \
-         (home = lmx_next_home(self->range, self->homes, home)) != LMX_NOBODY;) /* NOLINT */
+static int home_after(const lmx_process *self, int home)
+{
+    return lmx_next_home(self->range, self->homes, home);
+}
 
 static void request(lmx_process *self, void *memory)
 {
     state *s = memory;
     s->asked_at = self->clock;
-    EACH_HOME (home)
+    for (int home = LMX_NOBODY; (home = home_after(self, home)) != LMX_NOBODY;)
         s->missing++;
     lmx_explain(self, "it asks the %s of those keys", s->missing > 1 ? "homes" : "home");
     wish mine = {self->range, self->mode == LMX_WRITE, self->trying, self->urgent, s->missing == 1};
-    EACH_HOME (home)
+    for (int home = LMX_NOBODY; (home = home_after(self, home)) != LMX_NOBODY;)
         lmx_send_body(self, home, REQUEST, &mine, sizeof mine);
 }
 
@@ -195,7 +196,7 @@ static void withdraw(lmx_process *self, void *memory)
     lmx_explain(self, "it tells the homes of those keys");
     s->asked_at = 0;
     s->missing = 0;
-    EACH_HOME (home)
+    for (int home = LMX_NOBODY; (home = home_after(self, home)) != LMX_NOBODY;)
         lmx_send(self, home, RELEASE);
 }
 

@@ -57,9 +57,11 @@ typedef struct {
     shard **open;
 } shards;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `s` */
 #define EACH_SHARD(s)                                                                              \
     for (shard * s, **next = self->open; next < self->open + self->numbers.count && (s = *next);   \
-         next++) /* NOLINT */
+         next++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* ---- Reaching a shard ---- */
 

@@ -40,7 +40,7 @@ static lmx_lock *find_free_lane(lmx_call *call, lmx_lock *lanes, lmx_request wan
     int in_use = lmx_lanes_in_use(lanes);
     for (lmx_lock *lane = lanes; lane < lanes + in_use; lane++) {
         vacant = vacant || lane->queue ? vacant : lane;
-        if (!lmx_lock_is_mine(lane))
+        if (!lane->queue || !lmx_lock_is_mine(lane))
             continue;
         lmx_range held = lane->queue->grant.request.range;
         *holds_others = true;
