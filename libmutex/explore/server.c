@@ -51,7 +51,7 @@ static void die_with(pid_t parent)
 /* ---- Watching a run ---- */
 
 typedef struct {
-    int64_t calls;
+    int64_t calls, turns;
     int blocked_looks;
     lmx_nanoseconds computed[EXPLORE_MOST_RANKS], computing, total;
 } watch;
@@ -84,7 +84,9 @@ static void look(watch *w)
         w->total += more;
         w->computing += has_called ? 0 : more;
     }
-    long call = t && !has_called ? blocking_call(t) : -1;
+    /* Threads that poll take turns with no new call, and each waits for its turn in the kernel. */
+    long call = t && !has_called && w->turns == world->turns ? blocking_call(t) : -1;
+    w->turns = world->turns;
     w->blocked_looks = call < 0 ? 0 : w->blocked_looks + 1;
     if (w->blocked_looks >= BLOCKED_SECONDS * LOOKS_A_SECOND)
         world_end_with(TAPE_DOUBT,

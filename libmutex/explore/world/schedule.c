@@ -86,6 +86,7 @@ static thread *last_resort(void)
 static thread *choose_next(void)
 {
     world->running = NULL;
+    world->turns++;
     thread *next = first_due();
     world->running = next = next ? next : last_resort();
     if (world->now > END_OF_TIME)

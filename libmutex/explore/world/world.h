@@ -59,6 +59,7 @@ typedef struct {
     lmx_nanoseconds now, last_event;
     thread *running;
     _Atomic int64_t calls;
+    _Atomic int64_t turns; /* how often a thread has been chosen to run */
     bool is_over, is_calm, is_stuck, may_compute;
     int64_t lines_in_a_row, churn;
     uint32_t crash_site;
