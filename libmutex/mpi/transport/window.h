@@ -14,7 +14,8 @@
 
 typedef struct {
     MPI_Win handle;
-    char *own; /* this rank's part, which is not cleared */
+    char *own;      /* this rank's part, which is not cleared */
+    bool is_shared; /* every rank can reach every part as plain memory */
     int *failure;
 } lmx_window;
 
