@@ -17,7 +17,7 @@ picks() {
 }
 
 @test "ranks in user namespaces of their own share memory" {
-    OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo UCX_TLS=tcp,self picks "shared memory, since" unshare -U -r
+    OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo UCX_TLS=sysv,self picks "shared memory, since" unshare -U -r
 }
 
 @test "ranks that cannot share memory take the next way" {
