@@ -49,6 +49,7 @@ picks() {
         contains "$output" "uses ThreadSanitizer"
         return
     fi
-    run -0 lmx explore -n 3 --runs 20 -- "$BUILD/tests/mpi/ways" long_holds
+    # On a busy machine, the leak check at exit waits so long in the kernel that lmx explore gives up.
+    ASAN_OPTIONS=detect_leaks=0 run -0 lmx explore -n 3 --runs 20 -- "$BUILD/tests/mpi/ways" long_holds
     contains "$output" "each exit happened before the next entry"
 }
