@@ -44,10 +44,41 @@ static void paint_built_in(void)
                 LMX_PUSH(known, (painted){type->name, free_colour(type->name)});
 }
 
-int type_colour(const char *name)
+static int place_in(const palette *colours, const char *name)
 {
+    for (int colour = 0; colour < TYPE_COLOURS; colour++)
+        if (colours->types[colour] && strcmp(colours->types[colour], name) == 0)
+            return colour;
+    return -1;
+}
+
+/* A type gets its usual colour if that is free. Otherwise, with `or_any`, it gets the first that
+ * is. */
+static void paint(palette *colours, const char *name, bool or_any)
+{
+    if (place_in(colours, name) >= 0)
+        return;
+    int colour = or_any ? 0 : known_colour(name);
+    while (or_any && colour < TYPE_COLOURS - 1 && colours->types[colour])
+        colour++;
+    if (colour >= 0 && !colours->types[colour])
+        colours->types[colour] = name;
+}
+
+palette palette_of(const lmx_run *run)
+{
+    palette colours = {0};
     if (!known.count)
         paint_built_in();
-    int colour = known_colour(name);
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < run->locks.count; i++)
+            for (int type = 0; type < run->locks.at[i].type_count; type++)
+                paint(&colours, run->locks.at[i].types[type].name, pass);
+    return colours;
+}
+
+int type_colour(const palette *colours, const char *name)
+{
+    int colour = place_in(colours, name);
     return colour >= 0 ? colour : (int)(lmx_hash(name, strlen(name), 0) % TYPE_COLOURS);
 }

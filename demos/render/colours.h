@@ -1,11 +1,19 @@
-/* The colour of a message type follows from its name alone, so it is the same everywhere. */
+/* The colours of message types. The types of one run differ, as far as there are colours. Where
+ * that allows, a type of a built-in algorithm has the same colour in every run. */
 #ifndef LMX_COLOURS_H
 #define LMX_COLOURS_H
 
+#include "trace/run.h"
+
 enum { TYPE_COLOURS = 10 };
 
-/* From 0 to TYPE_COLOURS - 1. The types of one built-in algorithm differ, as far as there are
- * colours. */
-int type_colour(const char *name);
+/* For each colour, the type that has it, or NULL. */
+typedef struct {
+    const char *types[TYPE_COLOURS];
+} palette;
+
+palette palette_of(const lmx_run *run);
+/* From 0 to TYPE_COLOURS - 1. */
+int type_colour(const palette *colours, const char *name);
 
 #endif

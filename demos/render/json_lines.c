@@ -1,8 +1,23 @@
 #include "render/json_lines.h"
 
+#include "render/result.h"
+
 static const char *flag(bool value)
 {
     return value ? "true" : "false";
+}
+
+static void add_waits(lmx_text *out, const finding *f)
+{
+    for (size_t i = 0; i < f->waits.count; i++) {
+        const blocked_wait *wait = &f->waits.at[i];
+        lmx_text_printf(out, "%s{\"rank\":%d", i ? "," : ",\"waits\":[", wait->rank);
+        if (wait->on != LMX_NOBODY)
+            lmx_text_printf(out, ",\"on\":%d", wait->on);
+        lmx_write_string(out, "for", wait->what);
+        lmx_text_printf(out, "%s}%s", wait->is_inferred ? ",\"inferred\":true" : "",
+                        i + 1 == f->waits.count ? "]" : "");
+    }
 }
 
 static void add_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *info,
@@ -11,6 +26,10 @@ static void add_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *inf
     int size = run->size;
     lmx_text_printf(out, "{\"lock\":%lld,\"messages\":%zu", (long long)info->id, lock->messages);
     lmx_write_ranks(out, "order", (lmx_group){(int)lock->order.count, lock->order.at});
+    lmx_text words = {0};
+    result_tell(&words, run, info, lock);
+    lmx_write_string(out, "outcome", words.at);
+    lmx_text_free(&words);
     for (int rank = 0; lock->standings && rank < size; rank++)
         lmx_text_printf(out, "%s%s%s", rank ? "," : ",\"decisions\":[",
                         lock->standings[rank].count
@@ -41,25 +60,30 @@ static void add_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *inf
         lmx_write_ranks(out, "witnesses", f->witnesses);
         if (f->cycle.count)
             lmx_write_ranks(out, "cycle", f->cycle);
+        add_waits(out, f);
+        lmx_text_add(out, f->untested ? ",\"untested\":true" : "");
         lmx_write_string(out, "text", f->text);
         lmx_text_add(out, "}");
     }
     lmx_text_add(out, "]}");
 }
 
-/* False if any lock violates it; or else true if any has held it; or else null. */
+/* False if any lock violates it. True if it has held for all that had something to check. */
 static void add_verdicts(lmx_text *out, const run_verdict *verdict)
 {
     lmx_text_add(out, ",\"verdicts\":{");
     for (int which = 0, count = 0; which < PROPERTY_COUNT; which++) {
-        bool seen[INCOMPLETE + 1] = {0};
-        for (size_t i = 0; i < verdict->lock_count; i++)
-            seen[verdict->locks[i].findings[which].verdict] = true;
+        bool seen[INCOMPLETE + 1] = {0}, is_open = false;
+        for (size_t i = 0; i < verdict->lock_count; i++) {
+            const finding *f = &verdict->locks[i].findings[which];
+            seen[f->verdict] = true;
+            is_open |= f->verdict == INCOMPLETE && !f->untested;
+        }
         if (seen[HELD] || seen[VIOLATED] || seen[INCOMPLETE])
             lmx_text_printf(out, "%s\"%s\":%s", count++ ? "," : "", property_names[which],
-                            seen[VIOLATED] ? "false"
-                            : seen[HELD]   ? "true"
-                                           : "null");
+                            seen[VIOLATED]           ? "false"
+                            : seen[HELD] && !is_open ? "true"
+                                                     : "null");
     }
     lmx_text_add(out, "}");
 }

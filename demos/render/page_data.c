@@ -5,6 +5,7 @@
 #include "render/json_lines.h"
 #include "render/lock_costs.h"
 #include "render/phrase.h"
+#include "render/selection.h"
 
 /* In JSON a "<" can only be inside a string, where its escape means the same. */
 static void add_line(lmx_text *out, const char *separator, lmx_text *line)
@@ -22,12 +23,13 @@ static void add_line(lmx_text *out, const char *separator, lmx_text *line)
 static void add_colours_and_sources(lmx_text *line, const lmx_run *run)
 {
     const char *separator = "";
+    palette colours = palette_of(run);
     line->count -= strlen("}\n");
     lmx_text_add(line, ",\"colours\":[");
     for (size_t i = 0; i < run->locks.count; i++)
         for (int type = 0; type < run->locks.at[i].type_count; type++, separator = ",")
             lmx_text_printf(line, "%s%d", separator,
-                            type_colour(run->locks.at[i].types[type].name));
+                            type_colour(&colours, run->locks.at[i].types[type].name));
     lmx_text_add(line, "]");
     for (const run_source *source = run->sources.at; source < run->sources.at + run->sources.count;
          source++) {
@@ -53,12 +55,17 @@ void page_data_add(lmx_text *out, const lmx_run *run, const run_verdict *verdict
         lmx_write_event(&line, &run->log.events.at[i]);
         line.count -= strlen("}\n");
         lmx_text_printf(&line, ",\"column\":%d", columns[i]);
+        if (selection_lock_of(run, i) != run->log.events.at[i].lock)
+            lmx_text_printf(&line, ",\"about\":%lld", (long long)selection_lock_of(run, i));
         phrase_event(&words, run, i);
         lmx_write_string(&line, "words", words.at);
         lmx_text_clear(&words);
-        if (lmx_opens_step(&run->log.events.at[i]))
+        bool decides = run->log.events.at[i].kind == LMX_EVENT_DECIDE;
+        if (decides)
+            phrase_decision(&words, run, &run->log.events.at[i]);
+        else if (lmx_opens_step(&run->log.events.at[i]))
             phrase_sends(&words, run, i);
-        lmx_write_string(&line, "sends", words.count ? words.at : NULL);
+        lmx_write_string(&line, decides ? "decision" : "sends", words.count ? words.at : NULL);
         lmx_text_clear(&words);
         lmx_text_add(&line, "}");
         add_line(out, ",\n", &line);

@@ -10,7 +10,7 @@ static const lmx_family_facts *facts_of(const lmx_lock_info *lock)
 static bool is_role(const char *key)
 {
     return strcmp(key, "holds_token") == 0 || strcmp(key, "points_to") == 0 ||
-           strcmp(key, "waits_for") == 0;
+           strcmp(key, "waits_for") == 0 || strcmp(key, "keeps") == 0;
 }
 
 static bool belongs_to_token(const char *key)
@@ -200,7 +200,7 @@ void phrase_event(lmx_text *out, const lmx_run *run, size_t index)
         break;
     case LMX_EVENT_RECOVER: lmx_text_add(out, " RECOVERS"); break;
     case LMX_EVENT_DECIDE:
-        lmx_text_add(out, " DECIDES ");
+        lmx_text_add(out, family->has_time ? "'s clock is SET, " : " DECIDES ");
         phrase_decision(out, run, event);
         break;
     case LMX_EVENT_TIMER: lmx_text_add(out, "'s timer runs out"); break;
@@ -299,10 +299,14 @@ void phrase_decision(lmx_text *out, const lmx_run *run, const lmx_event *event)
 {
     lmx_arena memory = {0};
     const json *value = json_parse(event->value, &memory);
-    int64_t leader;
-    if (lmx_family_named(run_lock(run, event->lock)->family) == LMX_ELECTION &&
-        json_integer(value, 0, run->size - 1, &leader))
-        lmx_text_printf(out, "leader %s", run->names[leader]);
+    const lmx_lock_info *lock = run_lock(run, event->lock);
+    int64_t number;
+    if (lmx_family_named(lock->family) == LMX_ELECTION &&
+        json_integer(value, 0, run->size - 1, &number))
+        lmx_text_printf(out, "leader %s", run->names[number]);
+    else if (facts_of(lock)->has_time && json_integer(value, INT32_MIN, INT32_MAX, &number))
+        lmx_text_printf(out, "moved by %+lld",
+                        (long long)(number - (lock->values ? lock->values[event->rank] : 0)));
     else if (value)
         phrase_value(out, value);
     lmx_arena_free(&memory);

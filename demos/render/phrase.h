@@ -17,7 +17,7 @@ void phrase_sends(lmx_text *out, const lmx_run *run, size_t index);
 /* The event that opens a step, its reason, and all that follows from it. */
 void phrase_step(lmx_text *out, const lmx_run *run, size_t index);
 
-/* "leader P6", "commit" or "1 0 1". */
+/* "leader P6", "commit", "1 0 1" or "moved by +5". */
 void phrase_decision(lmx_text *out, const lmx_run *run, const lmx_event *event);
 
 /* "queue: P1 P2 · ASKED: yes". Leaves out roles, and with `only_set` all that is empty or false. */

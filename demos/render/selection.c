@@ -103,6 +103,17 @@ static int kinds_of(const lmx_log *log, size_t index)
     return kinds;
 }
 
+int64_t selection_lock_of(const lmx_run *run, size_t index)
+{
+    const lmx_event *event = &run->log.events.at[index], *next = event + 1;
+    bool stands_for_next = event->kind == LMX_EVENT_NOTE && index + 1 < run->log.events.count &&
+                           next->rank == event->rank &&
+                           (next->kind == LMX_EVENT_REQUEST || next->kind == LMX_EVENT_ENTER ||
+                            next->kind == LMX_EVENT_EXIT || next->kind == LMX_EVENT_DECIDE) &&
+                           run_lock(run, next->lock)->recorded;
+    return stands_for_next ? next->lock : event->lock;
+}
+
 bool selection_apply(selection s, lmx_run *run, lmx_error *error)
 {
     int kinds = EVERYTHING;
@@ -113,7 +124,7 @@ bool selection_apply(selection s, lmx_run *run, lmx_error *error)
     run->selected = selection_is_given(s);
     for (size_t i = 0; valid && run->selected && i < run->log.events.count; i++) {
         lmx_event *event = &run->log.events.at[i];
-        const lmx_lock_info *lock = run_lock(run, event->lock);
+        const lmx_lock_info *lock = run_lock(run, selection_lock_of(run, i));
         event->hidden = (s.only && !(kinds_of(&run->log, i) & kinds)) ||
                         (s.ranks && event->rank != LMX_NOBODY && !ranks[event->rank]) ||
                         (lock && lock->hidden);

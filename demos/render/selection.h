@@ -17,4 +17,8 @@ static inline bool selection_is_given(selection s)
 /* Marks the other events as hidden. */
 bool selection_apply(selection s, lmx_run *run, lmx_error *error);
 
+/* An event's lock. That of a printed line is the lock whose request, entry or exit it stands for.
+ */
+int64_t selection_lock_of(const lmx_run *run, size_t index);
+
 #endif

@@ -45,6 +45,17 @@ export function svg(tag, attributes = {}, ...children) {
   return furnish(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** The product's own text, in which `this` is code. @param {string | undefined} text */
+export function prose(text = "") {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? html("code", {}, part) : part));
+}
+
+/** "A, B and C" @param {string[]} words */
+export function listed(words, most = 12) {
+  const all = words.length > most + 1 ? [...words.slice(0, most), `${words.length - most} more`] : words;
+  return [all.slice(0, -1).join(", "), all.at(-1)].filter(Boolean).join(" and ");
+}
+
 /** @param {string} id */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));

@@ -1,60 +1,25 @@
 // The processes in the algorithm's own shape, with the messages in flight between them.
-import { arrowParts, between, fill, onCircle, svg } from "./dom.js";
-import { failuresOf, inFlight } from "./run.js";
+import { arrowParts, between, fill, svg } from "./dom.js";
+import { linksOf, placesOf, spacingOf } from "./places.js";
+import { inFlight } from "./run.js";
+import { drawWaits } from "./waits.js";
 
 /**
  * @typedef {object} NetworkView
  * @property {import("./run.js").Run} run @property {number} at @property {import("./run.js").Lock} lock
- * @property {import("./frame.js").Part[]} parts @property {number} [chosen] whose quorum is shown
+ * @property {import("./frame.js").ShownPart[]} parts @property {import("./waits.js").WaitArrow[]} waits
+ * @property {number} [chosen] whose quorum is shown
  * @property {number} motion milliseconds for this step's animation; 0 for none
  * @property {(rank: number) => void} onProcess @property {(message: import("./run.js").Message) => void} onMessage
  */
-/** @typedef {Map<number, import("./dom.js").Point>} Places */
+/** @typedef {import("./places.js").Places} Places */
 
-const SIDE = 420;
 const MOST_PACKETS = 120;
-/** A circle of this radius is 44 pixels wide on a phone. */
-const FINGER = 33;
-
-/** @param {import("./run.js").Lock} lock @param {number} rank */
-function linksOf(lock, rank) {
-  return lock.layout.links[lock.members.indexOf(rank)] ?? [];
-}
-
-/** Leaves side by side, and each parent above the middle of its children. @param {import("./run.js").Lock} lock */
-function treePlaces(lock) {
-  /** @type {Places} */
-  const cells = new Map();
-  let leaves = 0;
-  /** @param {number} rank @param {number} y @returns {number} */
-  const place = (rank, y) => {
-    cells.set(rank, { x: 0, y });
-    const below = linksOf(lock, rank).flatMap((next) => (cells.has(next) ? [] : [place(next, y + 1)]));
-    const x = below.length ? (below[0] + below[below.length - 1]) / 2 : leaves++;
-    cells.set(rank, { x, y });
-    return x;
-  };
-  place(lock.layout.first, 0);
-  const levels = 1 + Math.max(...[...cells.values()].map(({ y }) => y));
-  const fits = lock.members.every((rank) => cells.has(rank)) && leaves <= 12 && levels <= 6;
-  return fits ? new Map([...cells].map(([rank, { x, y }]) => [rank, { x: ((x + 0.5) * SIDE) / leaves, y: ((y + 0.45) * SIDE) / levels }])) : undefined;
-}
-
-/** @param {import("./run.js").Lock} lock @returns {Places} */
-function placesOf(lock) {
-  const order = new Set(lock.layout.shape === "ring" ? lock.members.slice(0, 1) : []);
-  for (const rank of order) linksOf(lock, rank).forEach((next) => order.add(next));
-  for (const rank of lock.members) order.add(rank);
-  const tree = lock.layout.shape === "tree" && treePlaces(lock);
-  return tree || new Map([...order].map((rank, place) => [rank, onCircle(place, order.size, SIDE / 2, SIDE / 2 - 50)]));
-}
-
-/** @param {Places} places */
-function nodeRadius(places) {
-  const all = [...places.values()];
-  const gaps = all.flatMap((a, index) => all.slice(0, index).map((b) => Math.hypot(a.x - b.x, a.y - b.y)));
-  return Math.min(24, 0.4 * Math.min(...gaps));
-}
+/** The radius of a target for a finger. */
+const FINGER = 22;
+/** In ems, and on the wide side. */
+const LETTER = 0.68;
+const TAG = { size: 12, line: 13, letters: 18 };
 
 /** @param {NetworkView} view @param {Places} places @param {number} radius */
 function drawLinks({ lock, parts, chosen }, places, radius) {
@@ -75,30 +40,63 @@ function drawLinks({ lock, parts, chosen }, places, radius) {
   return [...edges, ...pointers];
 }
 
-/** @param {import("./frame.js").Part} part @param {import("./run.js").Lock} lock */
-export function statusOf(part, lock) {
-  if (part.blockedBy) return `${part.phase === "inside" ? "holds, but " : ""}waits for ${part.blockedBy}`;
-  if (part.phase === "idle") return part.decision === undefined ? "" : `◆ ${part.decision}`;
-  if (part.phase === "crashed" && part.decision) return `crashed ◆ ${part.decision}`;
-  return part.phase === "inside" && ["termination", "deadlock"].includes(lock.family) ? "active" : [part.phase, part.phase !== "crashed" && part.wish].filter(Boolean).join(": ");
+/** Breaks at spaces, and within a word only if that is longer than a line. @param {string} text @param {number} letters */
+function wrapped(text, letters) {
+  return text.match(new RegExp(`\\S.{0,${letters - 1}}(?= |$)|\\S{${letters}}`, "gu")) ?? [];
 }
 
-/** @param {NetworkView} view @param {number} rank @param {import("./dom.js").Point} at @param {number} radius */
-function drawProcess(view, rank, at, radius) {
+/** A long name makes its process wider, and then its letters smaller. @param {string} name @param {number} radius @param {number} spacing */
+function shapeOf(name, radius, spacing) {
+  const widest = Math.max(radius, Math.min(54, 0.42 * spacing));
+  const lines = wrapped(name, Math.max(14, Math.ceil([...name].length / 2)));
+  const ems = LETTER * Math.max(...lines.map((line) => [...line].length));
+  const size = Math.min(15, (1.6 * radius) / (lines.length + 0.7), (2 * widest - 4) / ems);
+  return { lines, size, half: Math.max(radius, (size * ems) / 2 + 2) };
+}
+
+/** @param {NetworkView} view @param {number} rank @param {import("./dom.js").Point} at @param {number} radius @param {number} spacing */
+function drawProcess(view, rank, at, radius, spacing) {
   const [part, name] = [view.parts[rank], view.run.names[rank]];
-  const label = [...name].length > 8 ? `${[...name].slice(0, 7).join("")}…` : name;
-  const size = Math.min(16, (2.7 * radius) / Math.max(3, label.length));
-  const above = view.lock.layout.shape !== "tree" && at.y < SIDE / 2 - 1;
-  const status = view.lock.traitors?.includes(rank) ? "traitor" : statusOf(part, view.lock);
-  const tag = part.blockedBy ? "blocked" : status;
-  return svg("g", { class: `process ${part.blockedBy ? "waiting" : part.phase}`, "data-rank": rank, transform: `translate(${at.x} ${at.y})`, click: () => view.onProcess(rank) },
-    svg("title", {}, `${name} ${status}`),
-    svg("circle", { class: "reach", r: Math.min(FINGER, radius * 1.4) }),
-    svg("rect", { x: -radius, y: -radius, width: 2 * radius, height: 2 * radius, rx: part.phase === "inside" && !part.blockedBy ? 3 : radius }),
-    svg("text", { class: "name", "font-size": size }, label),
-    radius > 15 && svg("text", { class: "tag", y: (radius + 13) * (above ? -1 : 1) }, tag.length > 16 ? `${tag.slice(0, 15)}…` : tag),
-    part.variables.get("holds_token")?.value === true &&
-      svg("g", { class: "star", transform: `translate(${radius * 0.9} ${radius * (above ? 0.75 : -0.75)})` }, svg("circle", { r: 9 }), svg("text", {}, "★")));
+  const { lines, size, half } = shapeOf(name, radius, spacing);
+  return svg("g", { class: `process ${part.look}`, "data-rank": rank, transform: `translate(${at.x} ${at.y})`, click: () => view.onProcess(rank) },
+    svg("title", {}, `${name} ${part.status}`),
+    svg("circle", { class: "reach", r: Math.min(FINGER, spacing / 2) }),
+    svg("rect", { x: -half, y: -radius, width: 2 * half, height: 2 * radius, rx: part.look === "inside" ? 3 : radius }),
+    ...lines.map((line, index) => svg("text", { class: "name", "font-size": size, y: (index - (lines.length - 1) / 2) * size }, line)));
+}
+
+/** The arrows already say what a process waits for. @param {NetworkView} view @param {number} rank */
+function tagOf({ lock, parts, waits }, rank) {
+  const own = waits.filter((wait) => wait.rank === rank && wait.for);
+  if (lock.traitors?.includes(rank)) return "traitor";
+  if (!own.length) return parts[rank].status;
+  return [parts[rank].status.replace(/(^|; )wait.*/, ""), own[0].on === undefined && `waits for ${own[0].for}`].filter(Boolean).join("; ");
+}
+
+/** Its status, on the side away from the others, and the tokens that rest there.
+ * @param {NetworkView} view @param {number} rank @param {import("./dom.js").Point} at @param {number} radius @param {number} spacing @param {DOMRect} room */
+function drawBeside(view, rank, at, radius, spacing, room) {
+  const { variables } = view.parts[rank];
+  const { half } = shapeOf(view.run.names[rank], radius, spacing);
+  const above = view.lock.layout.shape !== "tree" && at.y < room.height / 2 - radius;
+  const lines = radius > 13 ? wrapped(tagOf(view, rank), Math.round(Math.max(TAG.letters, Math.min(30, spacing / 8)))) : [];
+  const top = above ? at.y - radius - 9 - (lines.length - 1) * TAG.line : at.y + radius + 10;
+  const within = (/** @type {number} */ x, /** @type {number} */ width) => Math.max(width / 2, Math.min(room.width - width / 2, x));
+  const kept = [variables.get("keeps")?.value ?? []].flat().flatMap((name) => view.run.kinds.get(`${view.lock.id} ${name}`) ?? []);
+  const inwards = at.x > room.width / 2 + 1 ? -1 : 1;
+  return [
+    ...lines.map((line, index) => svg("text", { class: "tag", x: within(at.x, 0.62 * TAG.size * line.length), y: top + index * TAG.line }, line)),
+    ...kept.map((kind, index) => svg("g", { class: "kept", style: `color: ${kind.colour}`,
+      transform: `translate(${at.x + inwards * (half + 22)} ${at.y + 18 * index - 9 * (kept.length - 1)})` }, ...pill(`${kind.isToken ? "★ " : ""}${kind.short}`).parts)),
+    !kept.length && variables.get("holds_token")?.value === true &&
+      svg("g", { class: "star", transform: `translate(${at.x + half - 2} ${at.y + radius * (above ? 0.75 : -0.75)})` }, svg("circle", { r: 9 }), svg("text", {}, "★")),
+  ];
+}
+
+/** @param {string} words */
+function pill(words) {
+  const width = 9 + 7.5 * words.length;
+  return { width, parts: [svg("rect", { x: -width / 2, y: -8, width, height: 16, rx: 8 }), svg("text", {}, words)] };
 }
 
 /** @param {import("./dom.js").Point} point */
@@ -114,31 +112,29 @@ function packetWords({ kind, from, send }, lock) {
 
 /**
  * Each waits beside its way, clear of the processes and of other messages if there is room.
- * @param {NetworkView} view @param {Places} places @param {number} radius
+ * @param {NetworkView} view @param {Places} places @param {number} radius @param {import("./dom.js").Point[]} taken by labels
  */
-function drawPackets(view, places, radius) {
+function drawPackets(view, places, radius, taken) {
   const arriving = view.motion ? view.run.steps[view.at - 1]?.message : undefined;
-  const flying = inFlight(view.run, view.at).filter(({ send }) => send.lock === view.lock.id).slice(0, MOST_PACKETS);
-  /** @type {import("./dom.js").Point[]} */
-  const taken = [];
+  const flying = inFlight(view.run, view.at).filter(({ send }) => send.lock === view.lock.id || (view.lock.recorded && !view.lock.types.length)).slice(0, MOST_PACKETS);
   return [...flying, ...(arriving ? [arriving] : [])].map((message) => {
     const [from, to] = [places.get(message.from), places.get(message.to)];
     if (!from || !to) return undefined;
     const aside = 10 / (Math.hypot(to.x - from.x, to.y - from.y) || 1);
     const spots = [1, -1, 2.4, -2.4].flatMap((side) => [0.56, 0.44, 0.68, 0.32, 0.25, 0.75].map((share) => between(from, to, share))
       .map(({ x, y }) => ({ x: x - (to.y - from.y) * aside * side * 1.6, y: y + (to.x - from.x) * aside * side })));
-    const spot = spots.find((free) => taken.every(({ x, y }) => Math.abs(x - free.x) > 32 || Math.abs(y - free.y) > 16) &&
-      [...places.values()].every(({ x, y }) => Math.hypot((x - free.x) * 0.8, y - free.y) > radius + 10)) ?? spots[0];
+    const clear = spots.filter((free) => [...places.values()].every(({ x, y }) => Math.hypot((x - free.x) * 0.8, y - free.y) > radius + 12));
+    const apart = (/** @type {number} */ wide, /** @type {number} */ tall) => clear.find((free) => taken.every(({ x, y }) => Math.abs(x - free.x) > wide || Math.abs(y - free.y) > tall));
+    const spot = apart(2 * FINGER, 2 * FINGER) ?? apart(2 * FINGER, FINGER + 2) ?? apart(32, 16) ?? spots[0];
     taken.push(spot);
-    const words = packetWords(message, view.lock);
-    const width = 9 + 7.5 * words.length;
+    const { width, parts } = pill(packetWords(message, view.lock));
     const angle = Math.atan2(to.y - from.y, to.x - from.x);
     const rim = Math.min(width / 2 / Math.abs(Math.cos(angle)), 8 / Math.abs(Math.sin(angle)));
     const packet = svg("g", { class: message === arriving ? "packet arriving" : "packet", "data-id": message.send.id,
       style: `color: ${message.kind.colour}; transform: ${shiftTo(spot)}`, click: () => view.onMessage(message) },
-    svg("title", {}, message.send.words),
+    svg("title", {}, message.send.words), svg("circle", { class: "reach", r: FINGER }),
     svg("polygon", { points: `${rim - 3},-6 ${rim + 9},0 ${rim - 3},6`, transform: `rotate(${(angle * 180) / Math.PI})` }),
-    svg("rect", { x: -width / 2, y: -8, width, height: 16, rx: 8 }), svg("text", {}, words));
+    ...parts);
     if (message === arriving) {
       const end = { transform: shiftTo(message.lost ? spot : to), opacity: 0 };
       packet.animate([{ opacity: 1, offset: 0.7 }, end], view.motion).onfinish = () => packet.remove();
@@ -156,25 +152,21 @@ function drawSides({ run, at }, places, radius) {
     points: [...side, side[0]].flatMap((rank) => places.get(rank) ?? []).map(({ x, y }) => `${x},${y}`).join(" ") }));
 }
 
-/** @param {number[]} cycle @param {Places} places @param {number} radius */
-function drawCycle(cycle, places, radius) {
-  return cycle.map((rank, index) => {
-    const [from, to] = [places.get(rank), places.get(cycle[(index + 1) % cycle.length])];
-    return from && to && from !== to && svg("g", { class: "arrow cycle" }, ...arrowParts(from, to, radius + 3, "none"));
-  });
-}
-
-/** @param {SVGSVGElement} picture @param {NetworkView} view */
+/** It is drawn to its size on the screen, so that its words stay easy to read. @param {SVGSVGElement} picture @param {NetworkView} view */
 export function drawNetwork(picture, view) {
-  const cycle = (view.at === view.run.steps.length && failuresOf(view.run).find((finding) => finding.cycle)?.cycle) || [];
-  const places = placesOf({ ...view.lock, members: [...new Set([...view.lock.members, ...cycle])] });
-  const radius = nodeRadius(places);
-  picture.setAttribute("viewBox", `0 0 ${SIDE} ${SIDE}`);
+  const room = picture.getBoundingClientRect();
+  const members = [...new Set([...view.lock.members, ...view.waits.flatMap(({ rank, on = rank }) => [rank, on])])];
+  const places = placesOf({ ...view.lock, members }, room);
+  const spacing = spacingOf(places);
+  const radius = Math.min(FINGER, 0.38 * spacing);
+  const waits = drawWaits(view.waits, places, (rank) => shapeOf(view.run.names[rank], radius, spacing).half);
   fill(picture, [
     ...drawSides(view, places, radius),
     ...drawLinks(view, places, radius),
-    ...drawCycle(cycle, places, radius),
-    ...[...places].map(([rank, at]) => drawProcess(view, rank, at, radius)),
-    ...drawPackets(view, places, radius),
+    ...waits.arrows,
+    ...[...places].map(([rank, at]) => drawProcess(view, rank, at, radius, spacing)),
+    ...[...places].flatMap(([rank, at]) => drawBeside(view, rank, at, radius, spacing, room)),
+    ...waits.labels,
+    ...drawPackets(view, places, radius, waits.taken),
   ]);
 }

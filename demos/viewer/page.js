@@ -3,6 +3,7 @@ import { Address } from "./address.js";
 import { costsPanel } from "./costs.js";
 import { byId, html, pageData } from "./dom.js";
 import { lockName, readRun } from "./run.js";
+import { failuresOf, verdictLines } from "./verdict.js";
 import { Viewer } from "./viewer.js";
 
 /** On the site, the build adds the run's name, and the examples of its algorithm. */
@@ -20,6 +21,17 @@ function siteLinks() {
     others.length > 0 && html("details", {}, html("summary", {}, `More of ${listed.name}`), html("div", { class: "bar" }, ...others.map(link))));
 }
 
+/** @param {Viewer} viewer @param {import("./run.js").Summary} summary */
+function pinnedVerdict(viewer, summary) {
+  /** @param {number} step @param {string} words */
+  const link = (step, words) => html("a", { href: Address.hashOf({ step: step - viewer.run.start }), click: (event) => {
+    event.preventDefault();
+    viewer.show(step);
+  } }, words);
+  return html("section", { class: "opening", "aria-label": "Verdict" }, ...verdictLines(viewer.run, summary, link));
+}
+
+/** A program's page, and that of any run with a failure that was not expected, opens on its verdict. */
 export function startPage() {
   const { clocks, objects, only, ranks, lock: named } = pageData();
   const run = readRun(objects);
@@ -33,8 +45,11 @@ export function startPage() {
     panel.addEventListener("toggle", () => dispatchEvent(new Event("resize"))); // the rows have other room now
     viewer.header.after(panel);
   }
+  viewer.verdictIsPinned = Boolean(run.summary && (run.mode === "trace" || !run.summary.ok));
+  if (run.summary && viewer.verdictIsPinned) viewer.header.after(pinnedVerdict(viewer, run.summary));
+  const fault = viewer.verdictIsPinned && !only && !ranks && !named ? failuresOf(run).at(0) : undefined;
   viewer.clocks = clocks;
   viewer.load(run, run.start);
   viewer.hooks.moved = () => address.write(viewer.counter.href = Address.hashOf(viewer.place()));
-  viewer.goTo(new URLSearchParams([...address.read(), ...new URLSearchParams(Address.hashOf({ only, ranks, lock }).slice(1))]));
+  viewer.goTo(new URLSearchParams([...address.read(), ...new URLSearchParams(Address.hashOf({ only, ranks, lock, step: fault && fault.step - run.start }).slice(1))]));
 }

@@ -1,4 +1,5 @@
-// A run's JSON objects, arranged into steps, messages and stretches of time. It knows no algorithm.
+// A run's JSON objects, arranged into steps and messages. It knows no algorithm.
+import { findSpans } from "./spans.js";
 
 /** @typedef {string | number | boolean | null | (string | number)[]} Value */
 /**
@@ -9,38 +10,41 @@
  * @property {Record<string, Value>} [state] @property {Record<string, Value>} [payload]
  * @property {string} [mode] @property {number} [group] @property {string} [keys] @property {string} [for]
  * @property {number[]} [takes] @property {number[]} [gives]
- * @property {string} [site] @property {string} [caller]
- * @property {number} column @property {string} words @property {string} [sends]
+ * @property {string} [site] @property {string} [caller] @property {string} [awaited] @property {number[]} [items]
+ * @property {number} time @property {number} [about] the lock that a printed line is about
+ * @property {number} [answers] the lock that an entry's request had named, if that is another
+ * @property {number} column @property {string} words @property {string} [sends] @property {string} [decision]
  */
 /**
  * @typedef {object} Lock
  * @property {number} id @property {string} name @property {string} algorithm @property {string} family
  * @property {string} [summary] @property {string} [theory] @property {string} [points_to]
  * @property {number} capacity @property {number[]} members @property {number[]} [traitors]
- * @property {boolean} [recorded]
+ * @property {boolean} [recorded] @property {number[]} [values] @property {boolean} [obeys_first]
  * @property {{shape: string, first: number, links: number[][]}} layout
  * @property {{name: string, meaning?: string}[]} types
  */
-/** @typedef {{property: string, verdict: string, promised: boolean, text: string, cycle?: number[]}} Finding */
+/** @typedef {{rank: number, on?: number, for?: string, inferred?: boolean}} Wait */
+/** @typedef {{property: string, verdict: string, promised: boolean, untested?: boolean, text: string, witnesses: number[], cycle?: number[], waits?: Wait[]}} Finding */
 /**
  * @typedef {object} Summary
- * @property {boolean} interrupted @property {string} [doubt]
+ * @property {boolean} ok @property {boolean} interrupted @property {string} [doubt]
  * @property {{lock: number, messages: number, order: number[], by_type: Record<string, number>, findings: Finding[],
- *   decisions?: Value[], ranks?: {entries: number, longest_wait: number}[]}[]} locks
+ *   outcome?: string, ranks?: {entries: number, longest_wait: number}[]}[]} locks
  * @property {{result: string, text: string, found?: string}[]} expectations
  */
-/** @typedef {{name: string, short: string, meaning?: string, colour: string, dashes: string, lock: number, isToken?: boolean}} Kind */
+/** @typedef {{name: string, short: string, meaning?: string, colour: string, dashes: string, lock: number, isToken?: boolean, isKept?: boolean}} Kind */
 /** Steps count from 1; `ended` is Infinity for a message that never arrives.
  * @typedef {{send: RunEvent, kind: Kind, from: number, to: number, sent: number, ended: number, lost: boolean}} Message */
-/** @typedef {{rank: number, lock: number, phase: string, from: number, to: number}} Span */
 /** @typedef {{head: RunEvent, rest: RunEvent[], message?: Message}} Step */
 /**
  * @typedef {object} Run
  * @property {string} title @property {string} mode @property {string[]} names @property {Lock[]} locks
- * @property {Step[]} steps @property {Message[]} messages @property {Span[]} spans
+ * @property {Step[]} steps @property {Message[]} messages @property {import("./spans.js").Span[]} spans
+ * @property {number[]} stepOf the step of each event
  * @property {Map<string, Kind>} kinds by lock and name
  * @property {Summary} [summary]
- * @property {string} [warning]
+ * @property {string} [warning] @property {boolean} couldNotGoOn
  * @property {Map<string, string>} sources the text of a recorded program's files, by name
  * @property {{from: number, to: number, words: string, sides: number[][]}[]} partitions
  * @property {number} start how many steps only set the processes up
@@ -72,6 +76,7 @@ function findTokens(run) {
     const kind = holds === false && holders.delete(key) && run.kinds.get(`${head.lock} ${rest.find(({ type }) => type)?.type}`);
     if (kind) kind.isToken = true;
     if (holds) holders.add(key);
+    for (const name of [head.state?.keeps ?? []].flat()) Object.assign(run.kinds.get(`${head.lock} ${name}`) ?? {}, { isKept: true });
   }
 }
 
@@ -110,28 +115,21 @@ function linkMessages(run) {
   });
 }
 
-/** The phase that an event starts, or undefined if it changes none. @param {RunEvent} event */
-export function phaseAfter(event) {
-  if (event.partial && event.event !== "crash") return undefined;
-  return { request: "waiting", enter: "inside", exit: "idle", cancel: "idle", refuse: "idle", crash: "crashed", recover: "idle" }[event.event];
+/** Whether a recorded lock is that one, or one of its resources. @param {Lock} part @param {Lock} whole */
+export function isPart(part, whole) {
+  return part === whole || Boolean(part.recorded && whole.recorded && part.name.startsWith(`${whole.name} `));
 }
 
-/** @param {Run} run */
-function findSpans(run) {
-  /** @type {Map<string, Span>} */
-  const open = new Map();
-  run.steps.forEach((step, index) => {
-    for (const event of [step.head, ...step.rest]) {
-      const phase = phaseAfter(event);
-      if (!phase) continue;
-      const key = `${event.rank} ${event.lock}`;
-      const before = open.get(key);
-      if (before) before.to = index + 1;
-      const span = { rank: event.rank ?? 0, lock: event.lock ?? 0, phase, from: index + 1, to: Infinity };
-      open.set(key, span);
-      if (phase !== "idle") run.spans.push(span);
-    }
-  });
+/** A program may ask for any dock, and then enter dock 2. @param {Run} run */
+function findAnswers(run) {
+  const locks = new Map(run.locks.filter(({ recorded }) => recorded).map((lock) => [lock.id, lock]));
+  /** @type {Map<number | undefined, Lock>} */
+  const asked = new Map();
+  for (const event of run.steps.flatMap(({ head, rest }) => [head, ...rest])) {
+    const [lock, wanted] = [locks.get(event.lock ?? -1), asked.get(event.rank)];
+    if (lock && event.event === "request") asked.set(event.rank, lock);
+    if (lock && wanted && lock !== wanted && event.event === "enter" && (!wanted.name || isPart(lock, wanted))) event.answers = wanted.id;
+  }
 }
 
 /** @param {any[]} objects @returns {Run} */
@@ -139,17 +137,20 @@ export function readRun([begin, ...objects]) {
   const summary = objects.at(-1)?.event === "summary" ? objects.pop() : undefined;
   /** @type {Step[]} */
   const steps = [];
-  for (const event of objects) {
+  const stepOf = objects.map((event) => {
     if (FOLLOWERS.includes(event.event)) steps.at(-1)?.rest.push(event);
     else steps.push({ head: event, rest: [] });
-  }
+    return steps.length;
+  });
   const start = [...steps, undefined].findIndex((step) => step?.head.event !== "init");
   const { title, mode, processes: names, locks, warning } = begin;
-  const run = { title, mode, names, locks, warning, steps, summary, start, kinds: kindsOf(locks, begin.colours), messages: [], spans: [], partitions: [],
-    sources: new Map(begin.sources) };
+  /** @type {Run} */
+  const run = { title, mode, names, locks, warning, steps, stepOf, summary, start, kinds: kindsOf(locks, begin.colours), messages: [], spans: [], partitions: [],
+    sources: new Map(begin.sources), couldNotGoOn: Boolean(begin.stuck || begin.failure) };
   linkMessages(run);
-  findSpans(run);
+  findAnswers(run);
   findTokens(run);
+  run.spans = findSpans(run);
   findPartitions(run);
   return run;
 }
@@ -157,12 +158,6 @@ export function readRun([begin, ...objects]) {
 /** @param {Run} run @param {Lock} lock */
 export function lockName(run, lock) {
   return lock.name || (lock.recorded && "MPI") || `${lock.family} #${run.locks.indexOf(lock) + 1}`;
-}
-
-/** What is promised and does not hold, each once. @param {Run} run */
-export function failuresOf(run) {
-  const findings = run.summary?.locks.flatMap((lock) => lock.findings) ?? [];
-  return [...new Map(findings.filter(({ verdict, promised }) => verdict === "violated" && promised).map((finding) => [finding.text, finding])).values()];
 }
 
 /** @param {Run} run @param {number} at */

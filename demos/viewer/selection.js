@@ -36,11 +36,13 @@ export class Selector {
     this.ranks.value = ranks;
   }
 
-  /** For each step, whether it is shown. @param {import("./run.js").Run} run @param {number | undefined} lock */
-  shown(run, lock) {
+  /** For each step, whether it is shown. @param {import("./run.js").Run} run @param {Set<number> | undefined} locks */
+  shown(run, locks) {
     const kinds = this.only.value.split(/[\s,]+/).flatMap((kind) => EVENTS_OF[kind] ?? []);
     const ranks = ranksIn(this.ranks.value, run.names);
+    // A line that is about no lock is shown with one lock only if notes are asked for.
+    const isChosen = (/** @type {number | undefined} */ lock) => !locks || (lock === undefined ? kinds.includes("note") : locks.has(lock));
     return run.steps.map(({ head, rest }) => (head.rank === undefined || ranks[head.rank])
-      && [head, ...rest].some((event) => (!kinds.length || kinds.includes(kindOf(event))) && (lock === undefined || (event.lock ?? lock) === lock)));
+      && [head, ...rest].some((event) => (!kinds.length || kinds.includes(kindOf(event))) && isChosen(event.about ?? event.lock)));
   }
 }

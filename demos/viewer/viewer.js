@@ -1,11 +1,14 @@
 // Puts the panels together, and moves them through a run.
-import { drawDiagram, sizeDiagram, stepX } from "./diagram.js";
+import { boardsOf } from "./boards.js";
+import { drawDiagram, OVERSCAN, sizeDiagram, stepX, TRACK_HEIGHT } from "./diagram.js";
 import { fill, html, menu, svg } from "./dom.js";
 import { emptyFrame, frameAt, lockFrame, partsOf } from "./frame.js";
 import { drawNetwork } from "./network.js";
-import { card, legend, sourceOf, story, summaryOf, variableList, verdictLines } from "./panels.js";
-import { lockName } from "./run.js";
+import { card, legend, sourceOf, story, variableList } from "./panels.js";
+import { isPart, lockName } from "./run.js";
 import { Selector } from "./selection.js";
+import { outcomeLine, sectionsAtFault, summaryOf, verdictLines } from "./verdict.js";
+import { waitsAt } from "./waits.js";
 
 const STEP_MILLISECONDS = 1400;
 const SPEEDS = ["0.5", "1", "2", "4", "16"];
@@ -21,6 +24,11 @@ export class Viewer {
   chosen = undefined;
   /** @type {boolean[]} */
   shown = [];
+  tracks = 0;
+  /** @type {ReturnType<typeof sectionsAtFault>} */
+  faults = [];
+  /** Otherwise the verdict is kept for the end, like that of a story. */
+  verdictIsPinned = false;
   /** The playground hooks in here. */
   hooks = {
     moved: () => {},
@@ -46,7 +54,8 @@ export class Viewer {
   token = html("div", { class: "token" });
   summary = html("div", { class: "summary" });
   source = html("div", { class: "source" });
-  side = html("div", { class: "side" }, this.lockMenu, this.source, this.network, this.token, this.summary);
+  boards = html("div", { class: "boards" });
+  side = html("div", { class: "side" }, this.lockMenu, this.network, this.boards, this.token, this.summary);
   legend = html("footer", { class: "bar legend" });
 
   /** @param {HTMLElement} root @param {import("./run.js").Run} run */
@@ -54,7 +63,7 @@ export class Viewer {
     this.run = run;
     this.speed.value = "1";
     const controls = html("div", { class: "bar controls" }, this.back, this.next, this.play, this.speed, this.slider, this.counter);
-    fill(root, [this.header, controls, this.telling, this.causes, html("div", { class: "stage" }, this.rows, this.side), this.legend]);
+    fill(root, [this.header, controls, this.telling, this.causes, html("div", { class: "stage" }, this.rows, this.source, this.side), this.legend]);
     addEventListener("keydown", (event) => this.onKey(event));
     addEventListener("resize", () => {
       this.fitRows();
@@ -65,29 +74,51 @@ export class Viewer {
 
   /** @param {import("./run.js").Run} run @param {number} at */
   load(run, at) {
-    Object.assign(this, { run, selected: 0, chosen: undefined, frame: emptyFrame() });
+    Object.assign(this, { run, selected: 0, chosen: undefined, frame: emptyFrame(), faults: sectionsAtFault(run) });
     const lock = this.lockMenu.value;
     const where = run.mode === "sim" ? "simulated processes" : "MPI ranks";
-    const subject = run.locks.length === 1 ? run.locks[0].algorithm : `${run.locks.length} locks`;
+    const subject = run.locks.some(({ recorded }) => recorded) ? "a recorded program" : run.locks.length === 1 ? run.locks[0].algorithm : `${run.locks.length} locks`;
+    const bars = run.spans.filter(({ kind }) => !kind);
+    this.tracks = run.locks.length > 1 ? bars.reduce((most, { track }) => Math.max(most, track + 1), 0) : 0;
     fill(this.header, [html("h1", {}, run.title), html("span", { class: "soft" }, `${subject}, ${run.names.length} ${where}`),
       run.mode === "trace" && this.selector.only, run.mode === "trace" && this.selector.ranks]);
     fill(this.lockMenu, [html("option", { value: "" }, "The lock of each step"),
       ...run.locks.map((each) => html("option", { value: each.id }, lockName(run, each)))]).hidden = run.locks.length < 2;
     Object.assign(this.slider, { min: run.start, max: run.steps.length });
     this.lockMenu.value = lock;
-    this.shown = this.selector.shown(run, this.chosenLock());
+    this.shown = this.selector.shown(run, this.chosenLocks());
     this.at = Math.min(this.at, run.steps.length);
-    fill(this.legend, legend(run, run.locks[0])); // the rows get what room that leaves
+    // The rows get what room these leave.
+    fill(this.legend, legend(run, run.locks[0], { marks: false, waits: false }));
+    this.source.hidden = !run.sources.size;
     this.fitRows();
     this.move(at);
   }
 
   chosenLock() {
-    return this.lockMenu.value ? Number(this.lockMenu.value) : undefined;
+    return this.run.locks.find(({ id }) => String(id) === this.lockMenu.value);
+  }
+
+  /** With its resources. */
+  chosenLocks() {
+    const chosen = this.chosenLock();
+    return chosen && new Set(this.run.locks.filter((lock) => isPart(lock, chosen)).map(({ id }) => id));
+  }
+
+  /** Goes to a step, and drops any choices that hide it. @param {number} step */
+  show(step) {
+    if (this.shown[step - 1] === false) this.showAll();
+    this.move(step);
+  }
+
+  showAll() {
+    this.selector.choose({});
+    this.lockMenu.value = "";
+    this.select();
   }
 
   select() {
-    this.shown = this.selector.shown(this.run, this.chosenLock());
+    this.shown = this.selector.shown(this.run, this.chosenLocks());
     this.move(this.at < this.run.steps.length && this.shown[this.at - 1] === false ? this.beside(-1) : this.at);
   }
 
@@ -105,7 +136,7 @@ export class Viewer {
     this.selector.choose({ only: place.get("only") ?? "", ranks: place.get("ranks") ?? "" });
     this.lockMenu.value = this.run.locks.some(({ id }) => String(id) === place.get("lock")) ? String(place.get("lock")) : "";
     this.selected = steps[causes - 1]?.head.rank === undefined ? 0 : causes;
-    this.shown = this.selector.shown(this.run, this.chosenLock());
+    this.shown = this.selector.shown(this.run, this.chosenLocks());
     this.move(Number.isNaN(step) ? start : step);
   }
 
@@ -127,16 +158,18 @@ export class Viewer {
   /** Tall enough for the variables in the middle and at the end, so that lanes seldom jump. */
   fitRows() {
     const { run, rows } = this;
-    rows.style.setProperty("--cards", `${Math.round(Math.min(rows.clientWidth * (rows.clientWidth < 500 ? 0.5 : run.names.length > 7 ? 0.44 : 0.32), 460))}px`);
+    const share = rows.clientWidth < 500 ? 0.5 : run.names.length > 7 ? 0.44 : 0.32;
+    const hasVariables = run.steps.some(({ head }) => head.state);
+    rows.style.setProperty("--cards", `${Math.round(hasVariables ? Math.min(rows.clientWidth * share, 460) : Math.min(rows.clientWidth / 3, 190))}px`);
     rows.style.setProperty("--row", "auto");
     let tallest = 0;
-    for (const share of [0.25, 0.5, 0.75, 1]) {
-      this.frame = frameAt(run, this.frame, Math.round(share * run.steps.length));
+    for (const way of [0.25, 0.5, 0.75, 1]) {
+      this.frame = frameAt(run, this.frame, Math.round(way * run.steps.length));
       this.paintCards();
       tallest = Math.max(tallest, ...[...this.cards.children].map((element) => element.scrollHeight + 2));
     }
     this.frame = frameAt(run, this.frame, this.at);
-    this.setRow(Math.max(44, tallest, Math.min(130, (rows.clientHeight - 18) / run.names.length)));
+    this.setRow(Math.max(44 + Math.max(0, this.tracks - 0.6) * TRACK_HEIGHT, tallest, Math.min(130, (rows.clientHeight - 18) / run.names.length)));
   }
 
   /** @param {number} height */
@@ -187,17 +220,21 @@ export class Viewer {
   }
 
   lock() {
-    const id = this.chosenLock() ?? this.frame.lock;
-    return this.run.locks.find((lock) => lock.id === id) ?? this.run.locks.at(0);
+    return this.chosenLock() ?? this.run.locks.find(({ id }) => id === this.frame.lock) ?? this.run.locks.at(0);
+  }
+
+  marked() {
+    return this.faults.filter(({ step }) => this.verdictIsPinned || step <= this.at).map(({ spans }) => spans);
   }
 
   /** @returns {import("./diagram.js").DiagramView} */
   diagramView() {
-    const { run, at, selected, row, clocks, rows, shown } = this;
+    const { run, at, selected, row, clocks, rows, shown, tracks } = this;
     const room = rows.clientWidth - this.cards.offsetWidth;
     const column = Math.max(36, 14 * (run.steps[0]?.head.vector?.length ?? 0) + 16, Math.min(90, (room - 12) / ((run.steps.at(-1)?.head.column ?? 0) + 1.2)));
     const select = (/** @type {number} */ step) => this.shade(step === selected ? 0 : step);
-    return { run, at, selected, row, clocks, shown, column, select, lock: this.chosenLock(), left: rows.scrollLeft - 100, right: rows.scrollLeft + room + 100 };
+    return { run, at, selected, row, clocks, shown, column, select, tracks, locks: this.chosenLocks(), marked: this.marked(),
+      left: rows.scrollLeft - OVERSCAN, right: rows.scrollLeft + room + OVERSCAN };
   }
 
   paintDiagram() {
@@ -206,16 +243,27 @@ export class Viewer {
 
   paintCards() {
     const { run, frame } = this;
-    const [lock, at] = [this.lock(), frame.at > run.start ? frame.at : 0];
-    const parts = partsOf(run, frame, lock?.id);
-    fill(this.cards, run.names.map((name, rank) => card(name, parts[rank], lock, at, rank === run.steps[at - 1]?.head.rank)));
+    const [parts, at] = [partsOf(run, frame, this.lock()), frame.at > run.start ? frame.at : 0];
+    fill(this.cards, run.names.map((name, rank) => card(name, parts[rank], at, rank === run.steps[at - 1]?.head.rank)));
+  }
+
+  /** The step in words, if it is among those chosen, and at the end what came of the run. */
+  told() {
+    const { run, at, shown } = this;
+    if (run.steps.length > run.start && !shown.includes(true, run.start)) {
+      return [html("div", { class: "nothing" }, "No step fits these choices. ", html("button", { click: () => this.showAll() }, "Show every step"))];
+    }
+    const step = at > run.start && !shown[at - 1] ? [at < run.steps.length && html("div", { class: "narration" }, "The choices above leave this step out.")] : story(run, this.frame);
+    if (at < run.steps.length || !run.summary) return step;
+    return [...step, outcomeLine(run, run.summary), ...(this.verdictIsPinned ? [] : verdictLines(run, run.summary))];
   }
 
   /** @param {number} motion */
   paint(motion) {
     const { run, at, frame } = this;
     const lock = this.lock();
-    const [parts, { token }] = [partsOf(run, frame, lock?.id), lockFrame(run, frame, lock?.id)];
+    const [parts, { token }] = [partsOf(run, frame, lock), lockFrame(run, frame, lock?.id)];
+    const waits = waitsAt(run, at, lock, parts);
     this.slider.value = String(at);
     // A button that is really disabled would lose the keyboard's focus.
     this.back.ariaDisabled = String(at === run.start);
@@ -223,13 +271,14 @@ export class Viewer {
     this.play.textContent = this.timer ? "Pause" : "Play";
     fill(this.counter, [`step ${at - run.start} of ${run.steps.length - run.start}`]);
     this.summary.hidden = at < run.steps.length || !run.summary;
-    fill(this.telling, [...story(run, frame), ...(this.summary.hidden ? [] : verdictLines(run))]);
-    fill(this.legend, legend(run, lock));
+    fill(this.telling, this.told());
+    fill(this.legend, legend(run, lock, { marks: this.marked().length > 0, waits: waits.some(({ on }) => on !== undefined) }));
+    fill(this.boards, boardsOf(run, frame, lock, Boolean(this.chosenLock())));
     const shaded = run.steps[this.selected - 1]?.head;
     fill(this.causes, shaded ? [html("span", {}, "Shaded: what came before and after ", html("b", {}, shaded.words), ` (step ${Math.max(0, this.selected - run.start)}).`),
       html("button", { click: () => this.shade(0) }, "Clear")] : []).hidden = !shaded;
     fill(this.token, [html("b", {}, "★ The token"), variableList(token, at)]).hidden = !token.size;
-    fill(this.source, sourceOf(run, at)).hidden = !run.sources.size;
+    fill(this.source, sourceOf(run, at));
     if (run.summary && !this.summary.hidden) fill(this.summary, summaryOf(run, run.summary));
     this.paintCards();
     const overflow = Math.max(...[...this.cards.children].map((element) => element.scrollHeight - element.clientHeight));
@@ -243,6 +292,6 @@ export class Viewer {
     };
     const { head } = run.steps[at - 1] ?? {};
     const chosen = this.chosen ?? (head?.event === "request" ? head.rank : undefined);
-    drawNetwork(this.network, { run, at, lock, parts, motion, chosen, onProcess, onMessage: this.hooks.message });
+    drawNetwork(this.network, { run, at, lock, parts, waits, motion, chosen, onProcess, onMessage: this.hooks.message });
   }
 }

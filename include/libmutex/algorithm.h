@@ -87,7 +87,7 @@ typedef struct {
 
 typedef enum { LMX_TIMER_OFF, LMX_TIMER_IDLE, LMX_TIMER_TIMEOUT } lmx_timer;
 typedef enum { LMX_AS_NUMBER, LMX_AS_FLAG, LMX_AS_TEXT, LMX_AS_LIST } lmx_form;
-typedef enum { LMX_HOLDS_TOKEN, LMX_POINTS_TO, LMX_WAITS_FOR } lmx_role;
+typedef enum { LMX_HOLDS_TOKEN, LMX_POINTS_TO, LMX_WAITS_FOR, LMX_KEEPS } lmx_role;
 
 /* Calls go through this table so that an algorithm links against nothing. */
 typedef struct lmx_services {
@@ -367,7 +367,8 @@ static inline void lmx_show_stamps(lmx_process *self, const char *name, const lm
 }
 
 /* What drawings and deadlock reports need: LMX_HOLDS_TOKEN (0 or 1), LMX_POINTS_TO (a rank or
- * LMX_NOBODY), and LMX_WAITS_FOR (once for each rank). */
+ * LMX_NOBODY), LMX_WAITS_FOR (once for each rank), and, where there are several tokens, LMX_KEEPS
+ * (the message type of each that is here). */
 static inline void lmx_show_role(lmx_process *self, lmx_role role, int value)
 {
     self->services->show_role(self, role, value);

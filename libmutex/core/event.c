@@ -48,6 +48,8 @@ void lmx_follow_roles(const lmx_event *event, lmx_roles *roles)
         roles->points_to = news->points_to;
     if (news && news->reported & 1U << LMX_WAITS_FOR)
         roles->waits_for = news->waits_for;
+    if (news && news->reported & 1U << LMX_KEEPS)
+        roles->keeps = news->keeps;
 }
 
 lmx_event *lmx_log_add(lmx_log *log, lmx_event_kind kind, int rank, uint64_t clock, double time)

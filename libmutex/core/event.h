@@ -36,7 +36,7 @@ typedef enum {
     LMX_EVENT_DECIDE,
 } lmx_event_kind;
 
-enum { LMX_NO_LOCK = -1 };
+enum { LMX_NO_LOCK = -1, LMX_MOST_KEPT = 32 };
 
 /* The variables that mean the same in every algorithm, as far as a step has reported them. */
 typedef struct {
@@ -44,6 +44,7 @@ typedef struct {
     bool has_token_role, holds_token;
     int points_to;
     lmx_group waits_for;
+    uint32_t keeps; /* a bit for each message type */
 } lmx_roles;
 
 typedef struct {
@@ -71,6 +72,10 @@ typedef struct {
     bool alone; /* no other thread of its rank has used the library */
     int held_count;
     const lmx_holding *held;
+    /* For a wait in MPI: "tag 2" or "MPI_Barrier", and the ranks that could end it; none for any.
+     */
+    const char *awaited;
+    lmx_group from;
 } lmx_wait_info;
 
 /* Order that no traced message gives, such as a barrier's or a hand-off's through shared memory:

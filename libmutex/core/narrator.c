@@ -114,6 +114,9 @@ void lmx_narrate_role(lmx_process *self, lmx_role role, int value)
     } else if (role == LMX_POINTS_TO && is_rank) {
         roles->points_to = run_rank(narrator, value);
         lmx_text_printf(&narrator->roles, "\"points_to\":%d\n", roles->points_to);
+    } else if (role == LMX_KEEPS && value >= 0 && value < ((lmx_node *)self)->type_count &&
+               value < LMX_MOST_KEPT) {
+        roles->keeps |= 1U << value;
     } else if (role == LMX_WAITS_FOR && is_rank && roles->waits_for.count < LMX_MOST_ITEMS_SHOWN) {
         narrator->awaited[roles->waits_for.count++] = run_rank(narrator, value);
         lmx_text_separate(&narrator->waits_for, ",");
@@ -181,6 +184,17 @@ static const char *changes_since(lmx_narrator *narrator, const char *before)
     return keep(narrator, object);
 }
 
+static void show_kept(lmx_node *node)
+{
+    lmx_text *out = &node->narrator->showing;
+    uint32_t keeps = node->narrator->role_values.keeps;
+    for (uint32_t left = keeps; left; left &= left - 1) {
+        lmx_text_add(out, left == keeps ? "\"keeps\":[" : ",");
+        lmx_text_add_json(out, node->algorithm->messages[__builtin_ctz(left)].name);
+    }
+    lmx_text_add(out, keeps ? "]\n" : "");
+}
+
 static const char *changed_variables(lmx_node *node)
 {
     lmx_narrator *narrator = node->narrator;
@@ -190,6 +204,7 @@ static const char *changed_variables(lmx_node *node)
     node->algorithm->describe(&node->self, node->state);
     close_list(narrator);
     lmx_text_add(&narrator->showing, lmx_text_string(&narrator->roles));
+    show_kept(node);
     lmx_text_printf(&narrator->showing, "\"waits_for\":[%s]\n",
                     lmx_text_string(&narrator->waits_for));
     const char *changes = changes_since(narrator, lmx_text_string(&narrator->shown));

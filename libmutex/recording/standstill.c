@@ -46,18 +46,36 @@ static bool has_joined(const tape *file, uint64_t key)
     return false;
 }
 
-static bool tell_absent(const conversion *c, const tape_thread *thread, lmx_text *text)
+/* What a thread waits for: in a sentence, and in brief for a picture. */
+typedef struct {
+    lmx_text sentence, awaited;
+    LMX_ARRAY(int) from;
+    bool from_any;
+} description;
+
+static void add_source(description *d, int rank)
 {
+    if (lmx_find(d->from.at, (int)d->from.count, rank) < 0)
+        LMX_PUSH(d->from, rank);
+}
+
+static bool tell_absent(const conversion *c, const tape_thread *thread, description *d)
+{
+    lmx_text *text = &d->sentence;
     lmx_group members = recording_members(c->job, thread->awaited.comm);
     size_t length = strnlen(thread->collective, TAPE_NAME_BYTES);
     uint64_t key = collective_key(&thread->awaited, thread->collective, length);
     int absent = members.count - recording_joined(c->job, key), named = 0;
     if (strncmp(thread->call, thread->collective, TAPE_NAME_BYTES) != 0)
         lmx_text_printf(text, " for %.*s", (int)length, thread->collective);
-    for (int i = 0; i < members.count && named < absent && named < MOST_NAMED; i++)
-        if (!has_joined(&c->job->ranks[members.ranks[i]].file, key))
-            lmx_text_printf(text, "%s %s", named++ ? "," : ", which",
-                            c->run->names[members.ranks[i]]);
+    lmx_text_clear(&d->awaited);
+    lmx_text_printf(&d->awaited, "%.*s", (int)length, thread->collective);
+    for (int i = 0; i < members.count && named < absent && named < MOST_NAMED; i++) {
+        if (has_joined(&c->job->ranks[members.ranks[i]].file, key))
+            continue;
+        lmx_text_printf(text, "%s %s", named++ ? "," : ", which", c->run->names[members.ranks[i]]);
+        add_source(d, members.ranks[i]);
+    }
     if (named)
         lmx_text_printf(text, "%s %s not called", absent > named ? " and others" : "",
                         absent == 1 ? "has" : "have");
@@ -81,6 +99,25 @@ static void tell_message(const conversion *c, const tape_row *awaited, lmx_text 
         lmx_text_add(text, ", on another communicator than MPI_COMM_WORLD");
 }
 
+/* Several different things are only "a message". */
+static void note_message(const conversion *c, const tape_row *awaited, description *d)
+{
+    lmx_text words = {0};
+    lmx_text_add(&words, awaited->kind == TAPE_SEND ? "a receive of " : "");
+    if (awaited->tag == TAPE_ANY)
+        lmx_text_add(&words, "a message");
+    else
+        tags_tell(&words, c->tags, awaited->tag);
+    bool differs = d->awaited.count && strcmp(d->awaited.at, words.at) != 0;
+    lmx_text_clear(&d->awaited);
+    lmx_text_add(&d->awaited, differs ? "a message" : words.at);
+    lmx_text_free(&words);
+    if (awaited->peer >= 0 && awaited->peer < c->run->size)
+        add_source(d, awaited->peer);
+    else
+        d->from_any = true;
+}
+
 static bool has_any_under_way(const rank_recording *own)
 {
     for (size_t i = 0; i < own->transfers.count; i++)
@@ -91,11 +128,13 @@ static bool has_any_under_way(const rank_recording *own)
 }
 
 /* Returns whether what it waits for has yet to be set going by another rank. */
-static bool tell_awaited(const conversion *c, int rank, const tape_thread *thread, lmx_text *text)
+static bool tell_awaited(const conversion *c, int rank, const tape_thread *thread, description *d)
 {
+    lmx_text *text = &d->sentence;
     const tape_row *awaited = &thread->awaited;
     if (awaited->kind == TAPE_JOIN)
-        return tell_absent(c, thread, text);
+        return tell_absent(c, thread, d);
+    note_message(c, awaited, d);
     bool finds = awaited->kind == TAPE_PROBE && awaited->number;
     lmx_text_add(text, awaited->kind == TAPE_SEND ? " until "
                        : finds                    ? " that finds, and never receives, "
@@ -110,8 +149,9 @@ static bool tell_awaited(const conversion *c, int rank, const tape_thread *threa
 
 /* The entries from `first` to `end` are those of one thread. */
 static lmx_wait_kind tell_wait(const conversion *c, int rank, const tape_thread *first,
-                               const tape_thread *end, lmx_text *text)
+                               const tape_thread *end, description *d)
 {
+    lmx_text *text = &d->sentence;
     switch (first->activity) {
     case TAPE_JOINED: lmx_text_add(text, "for another of its threads"); return LMX_FOR_THREAD;
     case TAPE_DOZING: lmx_text_add(text, "in a loop of short sleeps"); return LMX_DOZING;
@@ -130,7 +170,7 @@ static lmx_wait_kind tell_wait(const conversion *c, int rank, const tape_thread 
                             strncmp(each->call, "MPI_Mprobe", TAPE_NAME_BYTES) == 0
                                 ? " (which mpi4py's recv calls too)"
                                 : "");
-        needs_others &= tell_awaited(c, rank, each, text);
+        needs_others &= tell_awaited(c, rank, each, d);
     }
     lmx_text_add(text, needs_others ? "" : "; MPI may still be at work on that");
     return !needs_others ? LMX_UNDER_WAY : polls ? LMX_POLLING : LMX_IN_MPI;
@@ -161,19 +201,28 @@ static void add_waits(const conversion *c, int rank)
     const tape_header *header = c->job->ranks[rank].file.header;
     const tape_thread *last = header->threads + header->thread_count, *end;
     for (const tape_thread *first = header->threads; first < last; first = end) {
-        lmx_text text = {0};
+        lmx_arena *memory = &c->run->log.strings;
+        description d = {0};
         for (end = first + 1;
              end < last && first->awaited.thread && end->awaited.thread == first->awaited.thread;)
             end++;
-        lmx_wait_info wait = {tell_wait(c, rank, first, end, &text)};
+        lmx_wait_info wait = {tell_wait(c, rank, first, end, &d)};
+        wait.awaited = lmx_arena_string(memory, d.awaited.at);
+        if (!d.from_any)
+            wait.from =
+                (lmx_group){(int)d.from.count,
+                            lmx_arena_duplicate(memory, d.from.at, d.from.count, sizeof(int))};
         const lmx_site *site = recording_site(c->job, rank, first->awaited.site);
-        tell_site(&c->job->ranks[rank].file, (uint32_t)(first - header->threads), site, &text);
+        tell_site(&c->job->ranks[rank].file, (uint32_t)(first - header->threads), site,
+                  &d.sentence);
         lmx_event *event = lmx_log_add(&c->run->log, LMX_EVENT_WAIT, rank, 0, c->run->seconds);
         event->lock = PROGRAM_LOCK;
         event->site = site;
-        event->wait = lmx_arena_duplicate(&c->run->log.strings, &wait, 1, sizeof wait);
-        event->text = lmx_arena_string(&c->run->log.strings, text.at);
-        lmx_text_free(&text);
+        event->wait = lmx_arena_duplicate(memory, &wait, 1, sizeof wait);
+        event->text = lmx_arena_string(memory, d.sentence.at);
+        lmx_text_free(&d.sentence);
+        lmx_text_free(&d.awaited);
+        free(d.from.at);
     }
 }
 

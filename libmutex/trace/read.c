@@ -41,16 +41,20 @@ static bool read_message(const lmx_lock_info *lock, const json *object, lmx_even
 
 /* ---- What verdicts read, as structures ---- */
 
-static const lmx_roles *read_roles(lmx_run *run, const json *state)
+static const lmx_roles *read_roles(lmx_run *run, const lmx_lock_info *lock, const json *state)
 {
     const json *token = json_member(state, "holds_token"),
                *target = json_member(state, "points_to"),
-               *awaited = json_member(state, "waits_for");
-    if (!token && !target && !awaited)
+               *awaited = json_member(state, "waits_for"), *kept = json_member(state, "keeps");
+    if (!token && !target && !awaited && !kept)
         return NULL;
     lmx_roles *roles = lmx_arena_allocate(&run->log.strings, 1, sizeof *roles);
     roles->reported = (token ? 1U << LMX_HOLDS_TOKEN : 0) | (target ? 1U << LMX_POINTS_TO : 0) |
-                      (awaited ? 1U << LMX_WAITS_FOR : 0);
+                      (awaited ? 1U << LMX_WAITS_FOR : 0) | (kept ? 1U << LMX_KEEPS : 0);
+    JSON_EACH (item, kept) {
+        int type = item->kind == JSON_STRING ? run_type_index(lock, item->string) : -1;
+        roles->keeps |= type >= 0 && type < LMX_MOST_KEPT ? 1U << type : 0;
+    }
     roles->has_token_role = token && token->kind == JSON_FLAG;
     roles->holds_token = json_flag(state, "holds_token");
     int64_t rank;
@@ -103,7 +107,10 @@ static const lmx_wait_info *read_wait(lmx_run *run, const json *object)
         lmx_arena_allocate(&run->log.strings, list ? (size_t)list->count : 0, sizeof *held);
     /* A kind from a newer libmutex is taken as one that anybody may end. */
     *wait = (lmx_wait_info){kind < 0 ? LMX_FOR_SIGNAL : (lmx_wait_kind)kind,
-                            kind >= 0 && json_flag(object, "alone"), 0, held};
+                            kind >= 0 && json_flag(object, "alone"), 0, held,
+                            lmx_arena_string(&run->log.strings, json_string(object, "awaited"))};
+    if (!run_read_ranks(run, json_member(object, "from"), &wait->from))
+        wait->from = (lmx_group){0};
     JSON_EACH (item, list) {
         int64_t id, units, group = 0;
         lmx_range range = {0};
@@ -151,7 +158,7 @@ static void read_details(lmx_run *run, const lmx_lock_info *lock, const json *ob
     if (event->kind == LMX_EVENT_EXIT)
         event->items = read_numbers(run, json_typed(object, "items", JSON_LIST));
     if (lmx_is_input(event))
-        event->roles = read_roles(run, json_typed(object, "state", JSON_OBJECT));
+        event->roles = read_roles(run, lock, json_typed(object, "state", JSON_OBJECT));
     else if (event->kind == LMX_EVENT_ENTER)
         event->numbers = read_numbers(run, value);
     else if (event->kind == LMX_EVENT_DECIDE)

@@ -6,7 +6,7 @@ static const char *keep(lmx_run *run, const json *object, const char *key)
     return lmx_arena_string(&run->log.strings, json_string(object, key));
 }
 
-static bool read_ranks(lmx_run *run, const json *list, lmx_group *group)
+bool run_read_ranks(lmx_run *run, const json *list, lmx_group *group)
 {
     if (!list || list->kind != JSON_LIST || list->count > run->size)
         return false;
@@ -27,7 +27,7 @@ static bool add_links(lmx_run *run, lmx_lock_info *lock, const json *layout)
     int member = 0;
     JSON_EACH (list, json_typed(layout, "links", JSON_LIST)) {
         if (!lock->links || member == lock->members.count ||
-            (list->count && !read_ranks(run, list, &lock->links[member])))
+            (list->count && !run_read_ranks(run, list, &lock->links[member])))
             return false;
         member++;
     }
@@ -62,7 +62,7 @@ static bool read_values(lmx_run *run, lmx_lock_info *lock, const json *object)
     if (values)
         lock->values = json_integers(values, &run->log.strings);
     return (!values || (values->count == run->size && lock->members.count == run->size)) &&
-           (!traitors || read_ranks(run, traitors, &lock->traitors));
+           (!traitors || run_read_ranks(run, traitors, &lock->traitors));
 }
 
 static double read_cost(const json *object, const char *key, double otherwise)
@@ -91,7 +91,7 @@ static bool read_description(lmx_run *run, const json *object, lmx_lock_info *lo
     if (!lock->name || !lock->algorithm || !lock->family || shape < 0 ||
         !json_integer(json_member(object, "capacity"), 0, LMX_MOST_UNITS, &capacity) ||
         !json_integer(json_member(layout, "first"), 0, run->size - 1, &first) ||
-        !read_ranks(run, json_member(object, "members"), &lock->members))
+        !run_read_ranks(run, json_member(object, "members"), &lock->members))
         return false;
     if (json_integer(json_member(object, "array"), 2, INT32_MAX, &array) &&
         json_integer(json_member(object, "index"), 0, array - 1, &index)) {

@@ -155,6 +155,9 @@ static void write_wait(lmx_text *out, const lmx_wait_info *wait)
 {
     lmx_write_string(out, "for", lmx_wait_names[wait->kind]);
     write_json(out, "alone", wait->alone ? "true" : NULL);
+    lmx_write_string(out, "awaited", wait->awaited);
+    if (wait->from.count)
+        lmx_write_ranks(out, "from", wait->from);
     lmx_text_add(out, ",\"value\":[");
     for (int i = 0; i < wait->held_count; i++) {
         lmx_text_printf(out, "%s{\"lock\":%lld", i ? "," : "", (long long)wait->held[i].lock);

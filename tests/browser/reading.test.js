@@ -16,7 +16,7 @@ function clippings() {
   for (let next = document.getElementById("next"), goesOn = true; goesOn; next.click()) {
     goesOn = next.ariaDisabled !== "true";
     const where = document.querySelector(".counter").textContent;
-    for (const part of document.querySelectorAll("html, .telling, .card, .legend, .summary, .token")) {
+    for (const part of document.querySelectorAll("html, .telling, .card, .legend, .summary, .token, .boards")) {
       if (part.scrollWidth > part.clientWidth + 1 || (part.tagName !== "HTML" && part.scrollHeight > part.clientHeight + 1)) faults.add(`${where}: ${part.className}`);
     }
     const texts = document.createTreeWalker(document.querySelector(".card.current") ?? document.querySelector(".cards"), NodeFilter.SHOW_TEXT);
@@ -40,7 +40,7 @@ function hardToUse() {
   const light = (colour) => colour.match(/[\d.]+/g).slice(0, 3).map((part) => ((part / 255 + 0.055) / 1.055) ** 2.4)
     .reduce((sum, part, index) => sum + part * [0.2126, 0.7152, 0.0722][index], 0.05);
   const behind = (element) => {
-    const shape = element.matches(".name, .packet text") && element.parentNode.querySelector("rect");
+    const shape = element.matches(".name, .packet text, .kept text") && element.parentNode.querySelector("rect");
     const colour = shape ? getComputedStyle(shape).fill : getComputedStyle(element).backgroundColor;
     return colour.startsWith("rgba") ? behind(element.parentElement) : colour;
   };
@@ -49,13 +49,14 @@ function hardToUse() {
     const [a, b] = [getComputedStyle(element)[element instanceof SVGElement ? "fill" : "color"], behind(element)].map(light);
     return Math.max(a, b) / Math.min(a, b) < 4.5;
   });
-  const small = shown.filter((element) => element.matches("button, select, input, summary, .bar a, li a, .process"))
+  const small = shown.filter((element) => element.matches("button, select, input, summary, .bar a, li a, .process, .packet"))
     .filter((element) => Math.min(element.getBoundingClientRect().width, element.getBoundingClientRect().height) < 43.5);
   return [...faint, ...small].map((element) => element.outerHTML.slice(0, 80)).concat(document.documentElement.scrollWidth > innerWidth ? ["too wide"] : []);
 }
 
 test("every page fits a phone, has contrast in the dark, and has controls for a finger", async () => {
-  for (const path of ["index.html", "quorums.html", "playground.html?example=lamport/tie#step=8", "runs/lamport/simultaneous.html#step=29", "runs/maekawa/deadlock.html#step=99"]) {
+  for (const path of ["index.html", "quorums.html", "playground.html?example=lamport/tie#step=8", "runs/lamport/simultaneous.html#step=29", "runs/maekawa/deadlock.html#step=99",
+    "runs/misra-ring/alone.html", "runs/ricart-pool/docks.html#step=11", "runs/3pc/partition.html#step=99"]) {
     await withPage(`${build}/site/${path}`, async (page) => {
       await page.waitForSelector("select", { state: "attached" });
       assert.deepEqual(await page.evaluate(hardToUse), [], path);
@@ -95,7 +96,7 @@ test("a deadlock is named in the main text, and its cycle drawn, also across loc
   lmx("show", `${import.meta.dirname}/../stored/deadlock`, "-o", "hung.html");
   for (const [path, length] of [[`${scratch}/hung.html`, 2], [pageOf("maekawa/deadlock"), 3]]) {
     await withPage(`${path}#step=999`, async (page) => {
-      assert.match(await page.textContent(".telling"), /deadlock.*the cycle/);
+      assert.match(await page.textContent(".opening, .telling"), /deadlock.*the cycle/);
       assert.deepEqual([await page.locator(".cycle").count(), await page.locator(".process.inside, .who .inside").count()], [length, 0]);
     });
   }

@@ -65,7 +65,8 @@ static void write_processes(terminal *f, const world *w)
 
 static void offer_choices(session *s, world *w)
 {
-    terminal f = {results(), s->output.width, s->output.coloured, w->run->locks.at};
+    terminal f = {results(), s->output.width, s->output.coloured, w->run->locks.at,
+                  palette_of(w->run)};
     choice_list list = world_choices(w);
     terminal_end(&f);
     write_processes(&f, w);

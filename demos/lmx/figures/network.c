@@ -2,12 +2,12 @@
  */
 #include "figures/run_figures.h"
 
-#include "render/colours.h"
 #include "render/phrase.h"
 
 #include <math.h>
 
 enum { TOP = 96, LEFT = 40, LEAST_RADIUS = 22, LEAST_RING = 150, SMALL = 11, NAME = 13, ROW = 18 };
+enum { MOST_ITEMS = 8 };
 enum { WAITING = 0xffe98a, INSIDE = 0xf6b8b8, GOLD = 0xb35c00 };
 
 typedef struct {
@@ -15,7 +15,8 @@ typedef struct {
     int requests, sections;
     bool crashed, placed;
     lmx_roles roles;
-    const lmx_event *decision;
+    const lmx_event *decision, *entry;
+    LMX_ARRAY(int) items;
 } process;
 
 typedef struct {
@@ -87,6 +88,11 @@ static void connect(network *n, int from, int to, double aside, shape line)
     picture_add(n->picture, line);
 }
 
+static void draw_wait(network *n, int rank, int on)
+{
+    connect(n, rank, on, 10, (shape){ARROW, .size = 1.2, GOLD, .dashes = "4 4", .role = "wait"});
+}
+
 static void draw_links(network *n, int rank)
 {
     const process *own = &n->processes[rank];
@@ -99,8 +105,22 @@ static void draw_links(network *n, int rank)
         connect(n, rank, own->roles.points_to, 4,
                 (shape){ARROW, .size = 1.5, INK, .role = "pointer"});
     for (int i = 0; !own->crashed && i < own->roles.waits_for.count; i++)
-        connect(n, rank, own->roles.waits_for.ranks[i], 10,
-                (shape){ARROW, .size = 1.2, GOLD, .dashes = "4 4", .role = "wait"});
+        draw_wait(n, rank, own->roles.waits_for.ranks[i]);
+}
+
+static void tell_holding(network *n, const process *own)
+{
+    if (own->entry->mode)
+        lmx_text_printf(&n->words, ", to %s", lmx_mode_names[own->entry->mode]);
+    if (lmx_families[lmx_family_named(n->lock->family)].has_groups)
+        lmx_text_printf(&n->words, ", group %d", own->entry->group);
+    for (size_t i = 0; i < own->items.count && i < MOST_ITEMS; i++)
+        lmx_text_printf(&n->words, "%s %d",
+                        i                      ? ""
+                        : own->items.count > 1 ? ", items"
+                                               : ", item",
+                        own->items.at[i]);
+    lmx_text_add(&n->words, own->items.count > MOST_ITEMS ? " ..." : "");
 }
 
 static void draw_process(network *n, int rank)
@@ -124,9 +144,15 @@ static void draw_process(network *n, int rank)
                             : own->sections > 0 ? is_active ? "active" : "inside"
                             : own->requests > 0 ? "waiting"
                                                 : "");
+    if (own->sections > 0 && !own->crashed)
+        tell_holding(n, own);
     if (own->roles.holds_token) {
         lmx_text_separate(&n->words, " ");
-        lmx_text_add(&n->words, "★ token");
+        lmx_text_add(&n->words, own->roles.keeps ? "★" : "★ token");
+    }
+    for (uint32_t left = own->roles.keeps; left; left &= left - 1) {
+        lmx_text_separate(&n->words, " ");
+        lmx_text_add(&n->words, n->lock->types[__builtin_ctz(left)].name);
     }
     if (own->decision) {
         lmx_text_separate(&n->words, " ");
@@ -153,8 +179,12 @@ static void draw_flights(network *n)
         lmx_text_clear(&n->words);
         phrase_message(&n->words, n->run, n->flying.at[i]);
         lmx_text_printf(&n->words, " → %s", n->run->names[send->peer]);
-        shape label = {TEXT,  .size = SMALL,       colour_of_number(type_colour(send->type)),
-                       PAPER, .text = n->words.at, "type"};
+        shape label = {TEXT,
+                       .size = SMALL,
+                       colour_of_number(type_colour(&n->picture->colours, send->type)),
+                       PAPER,
+                       .text = n->words.at,
+                       "type"};
         for (int k = 0; k < 3 * LMX_LENGTH(shares); k++) {
             label.at = between(n->processes[send->rank].at, n->processes[send->peer].at,
                                shares[k % LMX_LENGTH(shares)]);
@@ -167,15 +197,21 @@ static void draw_flights(network *n)
 }
 
 /* After the step that opens at this event. */
-static void draw_moment(network *n, int step, size_t opening, lmx_group cycle)
+static void draw_moment(network *n, int step, size_t opening, const finding *stuck)
 {
-    lmx_group members = n->lock->members;
+    lmx_group members = n->lock->members, cycle = stuck->cycle;
     lmx_text_clear(&n->words);
     lmx_text_printf(&n->words, "Step %d: ", step);
     phrase_event(&n->words, n->run, opening);
     picture_text(n->picture, (point){16, 66}, 12, START, INK, n->words.at);
     for (int i = 0; i < members.count; i++)
         draw_links(n, members.ranks[i]);
+    for (size_t i = 0; i < stuck->waits.count; i++) {
+        const blocked_wait *wait = &stuck->waits.at[i];
+        if (wait->on != LMX_NOBODY && n->processes[wait->rank].placed &&
+            !n->processes[wait->rank].roles.waits_for.count)
+            draw_wait(n, wait->rank, wait->on);
+    }
     for (int i = 0; i < cycle.count; i++)
         connect(n, cycle.ranks[i], cycle.ranks[(i + 1) % cycle.count], 16,
                 (shape){ARROW, .size = 3, RED, .role = "cycle"});
@@ -211,6 +247,17 @@ static void draw_legend(network *n, bool has_cycle)
     }
 }
 
+static void follow_items(process *own, const lmx_event *event)
+{
+    for (int i = 0; event->kind == LMX_EVENT_ENTER && event->numbers && i < event->numbers->count;
+         i++)
+        LMX_PUSH(own->items, event->numbers->ranks[i]);
+    for (size_t i = own->items.count; event->kind == LMX_EVENT_EXIT && i-- > 0;)
+        if (!event->items ||
+            lmx_find(event->items->ranks, event->items->count, own->items.at[i]) >= 0)
+            own->items.at[i] = own->items.at[--own->items.count];
+}
+
 static void follow(network *n, size_t index)
 {
     const lmx_event *event = &n->run->log.events.at[index];
@@ -220,6 +267,9 @@ static void follow(network *n, size_t index)
     lmx_follow_phase(event, &own->requests, &own->sections, &own->crashed);
     lmx_follow_roles(event, &own->roles);
     own->decision = event->kind == LMX_EVENT_DECIDE ? event : own->decision;
+    own->entry = event->kind == LMX_EVENT_ENTER ? event : own->entry;
+    if (lmx_families[lmx_family_named(n->lock->family)].has_items)
+        follow_items(own, event);
     int send = n->run->graph.send_of[index];
     if (event->kind == LMX_EVENT_SEND || (event->kind == LMX_EVENT_DUPLICATE && send != NO_EVENT)) {
         LMX_PUSH(n->flying, event->kind == LMX_EVENT_SEND ? index : (size_t)send);
@@ -241,12 +291,13 @@ void draw_network(picture *p, const lmx_run *run, const run_verdict *verdict,
         n.processes[rank].roles.points_to = LMX_NOBODY;
         n.radius = fmax(n.radius, 4 + label_width(run->names[rank], NAME, true) / 2);
     }
-    lmx_group cycle = run->cut
-                          ? (lmx_group){0}
-                          : verdict->locks[lock - run->locks.at].findings[PROPERTY_SERVICE].cycle;
+    const lock_verdict *judged = &verdict->locks[lock - run->locks.at];
+    const finding *stuck = run->cut                ? &(finding){0}
+                           : verdict_cycle(judged) ? verdict_cycle(judged)
+                                                   : &judged->findings[PROPERTY_SERVICE];
     place_all(&n);
     draw_heading(p, run);
-    draw_legend(&n, cycle.count);
+    draw_legend(&n, stuck->cycle.count);
     int step = 0;
     for (size_t opening = 0, end; opening < run->log.events.count; opening = end) {
         end = lmx_log_step_end(&run->log, opening);
@@ -257,8 +308,10 @@ void draw_network(picture *p, const lmx_run *run, const run_verdict *verdict,
         if (!is_last && (!every_step || run->log.events.at[end].kind == LMX_EVENT_INIT))
             continue;
         p->to_step = p->from_step += every_step;
-        draw_moment(&n, step, opening, is_last ? cycle : (lmx_group){0});
+        draw_moment(&n, step, opening, is_last ? stuck : &(finding){0});
     }
+    for (int rank = 0; rank < run->size; rank++)
+        free(n.processes[rank].items.at);
     free(n.processes);
     free(n.flying.at);
     lmx_text_free(&n.words);

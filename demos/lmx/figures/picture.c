@@ -1,7 +1,5 @@
 #include "figures/picture.h"
 
-#include "render/colours.h"
-
 #include <ctype.h>
 #include <math.h>
 
@@ -101,7 +99,7 @@ void picture_message(picture *p, point from, point to, const char *type, int pat
                   from,
                   between(from, to, lost ? 0.8 : 1 - CLEARANCE / fmax(length, 2 * CLEARANCE)),
                   1.5,
-                  colour_of_number(type_colour(type)),
+                  colour_of_number(type_colour(&p->colours, type)),
                   .dashes = dashes_of_number(pattern),
                   .role = "message"};
     picture_add(p, line);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "render/colours.h"
 
 #include <stdio.h>
 
@@ -43,6 +44,7 @@ typedef LMX_ARRAY(size_t) shape_list;
 typedef struct {
     double width, height;
     int from_step, to_step; /* that new shapes get */
+    palette colours;
     LMX_ARRAY(shape) shapes;
     LMX_ARRAY(shape_list) strips; /* the labels, by where they are from left to right */
     lmx_arena memory;

@@ -1,6 +1,5 @@
 #include "figures/run_figures.h"
 
-#include "render/colours.h"
 #include "render/geometry.h"
 #include "render/phrase.h"
 
@@ -55,7 +54,8 @@ static void label_arrow(drawing *d, point from, point to, const char *type)
     for (int i = 0; i < LMX_LENGTH(shares); i++) {
         point at = between(from, to, shares[i]);
         if (((int)at.y - TOP + 14) % ROW > 28 &&
-            label(d, (point){at.x, at.y + 4}, colour_of_number(type_colour(type)), "type"))
+            label(d, (point){at.x, at.y + 4},
+                  colour_of_number(type_colour(&d->picture->colours, type)), "type"))
             return;
     }
 }

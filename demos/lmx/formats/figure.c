@@ -26,6 +26,7 @@ static bool draw(picture *p, const rendering *r, lmx_error *error)
 {
     if (!output_fits(r, r->how->overlays ? MOST_ON_SLIDES : MOST_EVENTS, error))
         return false;
+    p->colours = palette_of(r->run);
     if (!r->how->network) {
         draw_space_time(p, r->run, !(r->how->hidden & HIDE_CLOCKS));
         return true;

@@ -104,7 +104,7 @@ const char *lanes_draw(lane_set *set, const terminal *f, const lmx_event *event)
     int here = event && event->rank != LMX_NOBODY ? event->rank * set->step : -1;
     bool arrow = event && lmx_is_arrival(event);
     int there = arrow ? event->peer * set->step : here;
-    style arrow_look = arrow ? type_style(event->type) : PLAIN;
+    style arrow_look = arrow ? type_style(f, event->type) : PLAIN;
     lmx_text_clear(&set->drawn);
     for (int column = 0; column < set->width; column++) {
         char mark =

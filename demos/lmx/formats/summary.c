@@ -1,9 +1,8 @@
 #include "formats/summary.h"
 
 #include "render/lock_costs.h"
-#include "render/phrase.h"
+#include "render/result.h"
 #include "report/write.h"
-#include "verify/decisions/outcome.h"
 
 enum { LABEL_WIDTH = 13, MOST_ENTRIES_NAMED = 60, MOST_LOCKS_DETAILED = 12 };
 
@@ -25,36 +24,15 @@ static void write_order(terminal *f, const lmx_run *run, const lock_verdict *loc
     terminal_end(f);
 }
 
-/* A line for each decision, with all who made it. */
-static void write_decisions(terminal *f, const lmx_run *run, const lmx_lock_info *info,
-                            const lock_verdict *lock)
+static void write_outcome(terminal *f, const lmx_run *run, const lmx_lock_info *info,
+                          const lock_verdict *lock)
 {
     lmx_text words = {0};
-    outcome o = {lmx_family_named(info->family), .names = run->names, .of = lock->standings,
-                 .text = &words};
-    bool *told = lmx_allocate((size_t)run->size, sizeof(bool));
-    write_label(f, "decided");
-    for (int rank = 0; rank < run->size; rank++) {
-        const standing *s = &o.of[rank];
-        if (!s->count || told[rank])
-            continue;
-        lmx_text_separate(&words, "\n");
-        outcome_tell_decision(&o, rank);
-        lmx_text_add(&words, ", by");
-        for (int other = rank; other < run->size; other++) {
-            if (!standing_has_decided(&o.of[other], s->decision, s->count))
-                continue;
-            told[other] = true;
-            lmx_text_printf(&words, " %s%s", run->names[other],
-                            o.of[other].traitor   ? " (a traitor)"
-                            : o.of[other].crashed ? " (crashed)"
-                                                  : "");
-        }
-    }
-    terminal_add(f, PLAIN, words.count ? words.at : "nothing");
+    result_tell(&words, run, info, lock);
+    write_label(f, "outcome");
+    terminal_add(f, PLAIN, words.at);
     terminal_end(f);
     lmx_text_free(&words);
-    free(told);
 }
 
 static void write_count(terminal *f, size_t count, size_t entries)
@@ -151,7 +129,7 @@ static void write_lock(terminal *f, const lmx_run *run, const lmx_lock_info *inf
     if (lmx_families[lmx_family_named(info->family)].is_lock)
         write_order(f, run, lock);
     if (lock->standings)
-        write_decisions(f, run, info, lock);
+        write_outcome(f, run, info, lock);
     if (info->type_count || !info->recorded)
         write_messages(f, info, lock);
     if (lock->ranks)

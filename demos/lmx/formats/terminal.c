@@ -1,7 +1,5 @@
 #include "formats/terminal.h"
 
-#include "render/colours.h"
-
 #include <ctype.h>
 
 static const char *const codes[] = {
@@ -23,9 +21,9 @@ static const char *const codes[] = {
     "93",
 };
 
-style type_style(const char *type)
+style type_style(const terminal *f, const char *type)
 {
-    return (style)(FIRST_TYPE_STYLE + type_colour(type));
+    return (style)(FIRST_TYPE_STYLE + type_colour(&f->colours, type));
 }
 
 void terminal_paint(const terminal *f, lmx_text *out, style look, char character)
@@ -96,7 +94,7 @@ static style style_of(const terminal *f, style look, const char *word)
         size_t length = strlen(f->lock->types[type].name);
         if (strncmp(word, f->lock->types[type].name, length) == 0 &&
             !isalnum((unsigned char)word[length]))
-            return type_style(f->lock->types[type].name);
+            return type_style(f, f->lock->types[type].name);
     }
     return look;
 }

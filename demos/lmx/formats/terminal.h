@@ -2,8 +2,8 @@
 #ifndef LMX_TERMINAL_H
 #define LMX_TERMINAL_H
 
+#include "render/colours.h"
 #include "report/width.h"
-#include "trace/write.h"
 
 #include <stdio.h>
 
@@ -14,13 +14,14 @@ typedef struct {
     int width;
     bool coloured;
     const lmx_lock_info *lock; /* whose message types get their colours wherever they stand */
+    palette colours;
 
     int column, owed_spaces;
     lmx_text margin; /* starts each further line, and may hold colour codes */
     int margin_width;
 } terminal;
 
-style type_style(const char *type);
+style type_style(const terminal *f, const char *type);
 /* Adds one character to a string, with the codes for its style if there is colour. */
 void terminal_paint(const terminal *f, lmx_text *out, style look, char character);
 

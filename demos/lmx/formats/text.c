@@ -258,7 +258,10 @@ static void write_excerpt(timeline *t)
 
 static bool render(const rendering *r, lmx_error *error)
 {
-    timeline t = {.r = r, .run = r->run, .screen = {r->out, r->how->width, r->how->coloured}};
+    timeline t = {
+        .r = r,
+        .run = r->run,
+        .screen = {r->out, r->how->width, r->how->coloured, .colours = palette_of(r->run)}};
     uint64_t latest = 0;
     for (size_t i = 0; i < r->run->log.events.count; i++)
         latest = r->run->log.events.at[i].clock > latest ? r->run->log.events.at[i].clock : latest;

@@ -125,7 +125,7 @@ static void receive(lmx_process *self, void *memory, const lmx_message *message)
     int64_t own = reading(self, s);
     switch (message->type) {
     case POLL:
-        lmx_explain(self, "it reads its clock");
+        lmx_explain(self, "its clock reads %lld", (long long)own);
         lmx_send_body(self, message->from, TIME, &own, sizeof own);
         break;
     case TIME: on_time(self, s, message->from, *(const int64_t *)message->body); break;
@@ -135,7 +135,13 @@ static void receive(lmx_process *self, void *memory, const lmx_message *message)
 
 static void describe(lmx_process *self, void *memory)
 {
-    lmx_show_number(self, "clock minus the tick", self->value + ((state *)memory)->moved);
+    const state *s = memory;
+    if (self->rank != self->first)
+        return;
+    lmx_show_list(self, "estimates");
+    for (int other = 0; other < self->size; other++)
+        if (other != self->rank && s->of[other].has_answered)
+            lmx_show_item(self, "%s:%+d", lmx_name(self, other), s->of[other].lead);
 }
 
 static void describe_message(lmx_process *self, const lmx_message *message)

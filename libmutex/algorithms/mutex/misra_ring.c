@@ -106,6 +106,9 @@ static void describe(lmx_process *self, void *memory)
     for (int token = PING; token <= PONG; token++)
         if (s->held[token])
             lmx_show_item(self, "%s(%d)", token == PING ? "PING" : "PONG", s->held[token]);
+    for (int token = PING; token <= PONG; token++)
+        if (s->held[token])
+            lmx_show_role(self, LMX_KEEPS, token);
     lmx_show_role(self, LMX_HOLDS_TOKEN, s->held[PING]);
 }
 

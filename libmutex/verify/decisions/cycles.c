@@ -77,3 +77,21 @@ bool cycles_hold(const outcome *o, property which)
     int from[o->size];
     return which == PROPERTY_VALIDITY ? has_no_phantom(o, from) : misses_no_cycle(o, from);
 }
+
+int cycles_find(const outcome *o, int *ranks)
+{
+    int from[o->size], start = LMX_NOBODY, count = 1;
+    for (int rank = o->size; rank-- > 0;)
+        if ((start == LMX_NOBODY || o->of[rank].count >= o->of[start].count) &&
+            follow_waits(o, rank, from))
+            start = rank;
+    if (start == LMX_NOBODY)
+        return 0;
+    follow_waits(o, start, from);
+    for (int rank = from[start]; rank != start; rank = from[rank])
+        count++;
+    ranks[0] = start;
+    for (int rank = from[start], place = count; rank != start; rank = from[rank])
+        ranks[--place] = rank;
+    return count;
+}

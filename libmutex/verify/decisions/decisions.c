@@ -167,6 +167,21 @@ static void verify_property(const lock_history *history, outcome o, property whi
     }
 }
 
+/* The waits that are left once nothing more can happen. */
+static void find_waits(const lock_history *history, const outcome *o)
+{
+    finding *found = &history->verdict->findings[PROPERTY_TERMINATION];
+    if (found->verdict == INCOMPLETE ||
+        (found->verdict == HELD && !lmx_families[o->family].has_waits))
+        return;
+    for (int rank = 0; rank < o->size; rank++)
+        for (int i = 0; !o->of[rank].crashed && i < o->of[rank].waits_for.count; i++)
+            verdict_add_wait(history->all, found,
+                             (blocked_wait){rank, o->of[rank].waits_for.ranks[i]});
+    int *ranks = lmx_arena_allocate(&history->all->memory, (size_t)o->size, sizeof *ranks);
+    found->cycle = (lmx_group){cycles_find(o, ranks), ranks};
+}
+
 void verify_decisions(const lock_history *history)
 {
     const lmx_lock_info *lock = history->lock;
@@ -180,4 +195,5 @@ void verify_decisions(const lock_history *history)
     for (property which = 0; which < PROPERTY_COUNT; which++)
         if (property_applies(which, o.family))
             verify_property(history, o, which);
+    find_waits(history, &o);
 }

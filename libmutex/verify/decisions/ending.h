@@ -25,6 +25,8 @@ static inline bool standing_is_correct(const standing *s)
 /* In cycles.c, for deadlock detection. Validity means that every deadlock that was announced is
  * real, and termination that every real one was announced. */
 bool cycles_hold(const outcome *o, property which);
+/* Lists a cycle, from a process that has announced it if there is one. Returns its length. */
+int cycles_find(const outcome *o, int *ranks);
 /* skew.c: agreement and validity, of clocks that have been set. */
 bool skew_holds(const outcome *o, property which);
 

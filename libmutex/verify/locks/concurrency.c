@@ -103,6 +103,7 @@ void verify_concurrency(const lock_history *history)
     } else if (!found->verdict) {
         lmx_text_add(&text, "this run has no two processes inside together");
         verdict_set(history->all, found, INCOMPLETE, &text, (lmx_group){0});
+        found->untested = true;
     }
     free(s.ranks);
     free(s.requests);

@@ -150,6 +150,24 @@ static void tell_wait(const wait_graph *g, const waiter *w, const waiter *blocke
                     other);
 }
 
+static void add_waits(wait_graph *g, finding *found, run_verdict *verdict)
+{
+    lmx_text what = {0};
+    for (waiter *w = g->all.at; w < g->all.at + g->all.count; w++) {
+        if (!w->stuck)
+            continue;
+        lmx_text_clear(&what);
+        if (w->event->wait->kind == LMX_FOR_LOCK)
+            run_name_lock(&what, g->run, w->lock);
+        else
+            lmx_text_add(&what,
+                         w->event->wait->kind == LMX_FOR_SIGNAL ? "a signal" : "a collective call");
+        verdict_add_wait(verdict, found,
+                         (blocked_wait){w->event->rank, blocker_of(g, w)->event->rank, what.at});
+    }
+    lmx_text_free(&what);
+}
+
 /* Follows who waits for whom from `start` until that goes round, and tells the cycle from its
  * lowest rank. */
 static finding describe_cycle(wait_graph *g, waiter *start, run_verdict *verdict)
@@ -198,9 +216,14 @@ void verify_deadlock(const lmx_run *run, run_verdict *verdict)
         waiter *w = &g.all.at[i];
         if (!w->stuck || w->event->wait->kind == LMX_FOR_RANKS)
             continue;
+        finding *own = &verdict->locks[w->lock - run->locks.at].findings[PROPERTY_SERVICE];
         if (!found.verdict)
             found = describe_cycle(&g, w, verdict);
-        verdict->locks[w->lock - run->locks.at].findings[PROPERTY_SERVICE] = found;
+        if (own->text == found.text)
+            continue;
+        free(own->waits.at);
+        *own = found;
+        add_waits(&g, own, verdict);
     }
     free(g.all.at);
     free(g.sole);

@@ -31,6 +31,13 @@ static bool uses_token(const final_state *final, int *holder)
     return uses;
 }
 
+static void add_wait(const final_state *final, int rank, int on, const char *what)
+{
+    if (rank != on)
+        verdict_add_wait(final->history->all, &final->history->verdict->findings[PROPERTY_SERVICE],
+                         (blocked_wait){rank, on, what});
+}
+
 static void tell_wait(final_state *final, int rank, bool for_token, lmx_text *text)
 {
     ending *end = &final->endings[rank];
@@ -40,6 +47,7 @@ static void tell_wait(final_state *final, int rank, bool for_token, lmx_text *te
         int other = end->roles.waits_for.ranks[i];
         lmx_text_printf(text, "%s%s", told++ ? "; and for " : "",
                         other == rank ? "itself" : final->names[other]);
+        add_wait(final, rank, other, NULL);
         int beyond =
             final->history->lock->points_to ? final->endings[other].roles.points_to : LMX_NOBODY;
         if (final->endings[other].crashed) {
@@ -53,8 +61,10 @@ static void tell_wait(final_state *final, int rank, bool for_token, lmx_text *te
         if (blocker != rank && final->endings[blocker].waiting && end->blocker == LMX_NOBODY)
             end->blocker = blocker;
     }
-    if (!told)
-        lmx_text_add(text, for_token ? "the token" : "a message that will never come");
+    if (told)
+        return;
+    lmx_text_add(text, for_token ? "the token" : "a message that will never come");
+    add_wait(final, rank, LMX_NOBODY, for_token ? "the token" : "a message");
 }
 
 static void tell_cycle(const final_state *final, int start, lmx_text *text)

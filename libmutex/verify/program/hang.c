@@ -158,6 +158,43 @@ static void tell_unreceived(const lock_history *history, bool even_if_none, lmx_
     free(received);
 }
 
+static bool has_wait(const finding *found, int rank)
+{
+    for (size_t i = 0; i < found->waits.count; i++)
+        if (found->waits.at[i].rank == rank)
+            return true;
+    return false;
+}
+
+/* Who waits for whom. The best evidence is a cycle of locks, then a call that names its peer, and
+ * then an answer that is missing. */
+static void find_waits(const lock_history *history, const program_end *end, lmx_text *text)
+{
+    const lmx_run *run = history->run;
+    finding *found = &history->verdict->findings[PROPERTY_SERVICE];
+    bool *is_unexplained = lmx_allocate((size_t)run->size, sizeof(bool));
+    verify_tell_held_cycle(history, text);
+    for (size_t i = 0; i < end->waits.count; i++) {
+        const lmx_event *event = &run->log.events.at[end->waits.at[i]];
+        for (int k = 0; k < event->wait->from.count; k++)
+            verdict_add_wait(
+                history->all, found,
+                (blocked_wait){event->rank, event->wait->from.ranks[k], event->wait->awaited});
+    }
+    for (size_t i = 0; i < end->waits.count; i++) {
+        int rank = run->log.events.at[end->waits.at[i]].rank;
+        is_unexplained[rank] = !has_wait(found, rank);
+    }
+    verify_tell_missing_answers(history, is_unexplained, text);
+    for (size_t i = 0; i < end->waits.count; i++) {
+        const lmx_event *event = &run->log.events.at[end->waits.at[i]];
+        if (event->wait->awaited && !has_wait(found, event->rank))
+            verdict_add_wait(history->all, found,
+                             (blocked_wait){event->rank, LMX_NOBODY, event->wait->awaited});
+    }
+    free(is_unexplained);
+}
+
 static void tell_pending(const program_end *end, const char *opening, lmx_text *text)
 {
     for (int rank = 0, told = 0; rank < end->run->size && told < MOST_TOLD; rank++)
@@ -188,7 +225,7 @@ static verdict_kind judge(const lock_history *history, const program_end *end, l
                 "every thread waited",
                 end->silence);
         tell_waits(end, text);
-        verify_tell_held_cycle(history, text);
+        find_waits(history, end, text);
         tell_unreceived(history, true, text);
         return VIOLATED;
     }

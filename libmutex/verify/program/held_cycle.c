@@ -1,6 +1,8 @@
 /* A deadlock between the locks of a recorded program. */
 #include "verify/verdict/properties.h"
 
+enum { MOST_TOLD = 12 };
+
 typedef struct {
     LMX_ARRAY(int64_t) held;
     int64_t wanted; /* or LMX_NO_LOCK */
@@ -82,10 +84,44 @@ static void tell_cycle(const lock_history *history, const holdings *all, int fir
         const holder *own = &all->ranks[ranks[count] = rank];
         lmx_text_printf(text, "%s%s %s for ", count++ ? "; " : "\nthe cycle: ", run->names[rank],
                         own->wanted == LMX_NO_LOCK ? "seems to wait" : "waits");
+        size_t name = text->count;
         run_name_lock(text, run, run_lock(run, own->awaited));
+        verdict_add_wait(
+            history->all, &history->verdict->findings[PROPERTY_SERVICE],
+            (blocked_wait){rank, own->next, text->at + name, own->wanted == LMX_NO_LOCK});
         lmx_text_printf(text, ", which %s holds", run->names[own->next]);
     }
     history->verdict->findings[PROPERTY_SERVICE].cycle = (lmx_group){count, ranks};
+}
+
+static const holder *holder_of_wanted(const holdings *all, const holder *own, int64_t *lock)
+{
+    for (const holder *other = all->ranks; other < all->ranks + all->run->size; other++)
+        for (size_t i = 0; other != own && i < other->held.count; i++)
+            if (run_lock_is_part(all->run, *lock = other->held.at[i], own->wanted))
+                return other;
+    return NULL;
+}
+
+/* Those off the cycle that have asked for a named lock which another holds. */
+static void tell_others(const lock_history *history, const holdings *all, lmx_text *text)
+{
+    const lmx_run *run = all->run;
+    finding *found = &history->verdict->findings[PROPERTY_SERVICE];
+    for (int rank = 0, told = 0; rank < run->size && told < MOST_TOLD; rank++) {
+        int64_t lock;
+        const holder *other = all->ranks[rank].wanted == LMX_NO_LOCK
+                                  ? NULL
+                                  : holder_of_wanted(all, &all->ranks[rank], &lock);
+        if (!other || !*run_lock(run, lock)->name ||
+            lmx_find(found->cycle.ranks, found->cycle.count, rank) >= 0)
+            continue;
+        blocked_wait wait = {rank, (int)(other - all->ranks), run_lock(run, lock)->name};
+        lmx_text_printf(text, "\n%s waits for %s, which %s holds", run->names[rank], wait.what,
+                        run->names[wait.on]);
+        verdict_add_wait(history->all, found, wait);
+        told++;
+    }
 }
 
 void verify_tell_held_cycle(const lock_history *history, lmx_text *text)
@@ -103,6 +139,7 @@ void verify_tell_held_cycle(const lock_history *history, lmx_text *text)
         first = find_cycle(&all, rank);
     if (first != LMX_NOBODY)
         tell_cycle(history, &all, first, text);
+    tell_others(history, &all, text);
     for (int rank = 0; rank < run->size; rank++)
         free(all.ranks[rank].held.at);
     free(all.ranks);

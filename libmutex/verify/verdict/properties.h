@@ -41,8 +41,11 @@ void verify_decisions(const lock_history *history);
 /* For the locks of a recorded program: whether it hangs, and how each rank was served. */
 void verify_hang(const lock_history *history);
 void verify_ranks(const lock_history *history);
-/* Adds the cycle of a hang, if ranks each hold a lock that the one before them waits for. */
+/* Adds who waits for a lock that another holds, and any cycle of those, to a hang. */
 void verify_tell_held_cycle(const lock_history *history, lmx_text *text);
+/* Adds the answers that these ranks have not had, to the words and the waits of a hang. */
+void verify_tell_missing_answers(const lock_history *history, const bool *is_unexplained,
+                                 lmx_text *text);
 void verify_announcements(const lock_history *history);
 /* The bounds of its rules, as expectations. */
 void verify_demands(const lmx_run *run, run_verdict *verdict);

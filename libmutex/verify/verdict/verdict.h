@@ -28,13 +28,23 @@ typedef enum { NOT_JUDGED, HELD, VIOLATED, INCOMPLETE } verdict_kind;
 
 extern const char *const verdict_names[];
 
+/* An arrow of a wait-for graph. */
+typedef struct {
+    int rank;
+    int on;           /* LMX_NOBODY if that could be any rank */
+    const char *what; /* such as "tag 2", or a lock's name; may be NULL */
+    bool is_inferred; /* from the run so far, since the program does not say */
+} blocked_wait;
+
 typedef struct {
     verdict_kind verdict;
     lmx_group witnesses; /* the events that show a violation, or leave it open; by index */
-    lmx_group cycle;  /* of a deadlock: each rank waits for the next, and the last for the first */
-    bool optional;    /* reported, but not promised */
-    bool expected;    /* the scenario expects this violation, or a graver one */
-    const char *text; /* may have several lines */
+    lmx_group cycle; /* of a deadlock: each rank waits for the next, and the last for the first */
+    LMX_ARRAY(blocked_wait) waits; /* that are left for ever */
+    bool untested;                 /* it is incomplete only since there was nothing to check */
+    bool optional;                 /* reported, but not promised */
+    bool expected;                 /* the scenario expects this violation, or a graver one */
+    const char *text;              /* may have several lines */
 } finding;
 
 /* How a process of a deciding family has ended up. */
@@ -91,6 +101,10 @@ static inline bool finding_is_failure(const finding *f)
 /* Keeps a copy of the text and the witnesses, and frees the text. */
 void verdict_set(run_verdict *all, finding *f, verdict_kind verdict, lmx_text *text,
                  lmx_group witnesses);
+/* Keeps a copy of the words. A rank's second wait on the same rank is left out. */
+void verdict_add_wait(run_verdict *all, finding *f, blocked_wait wait);
+/* The first finding of this lock that has a cycle, or NULL. */
+const finding *verdict_cycle(const lock_verdict *lock);
 /* For a property that nothing in the run has put to the test. */
 void verdict_set_untested(run_verdict *all, finding *f, const char *why);
 
