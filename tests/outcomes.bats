@@ -27,7 +27,7 @@ bully/eight|P6 is the leader
 3pc/partition|they disagree: C and A have decided on commit; B and D have decided on abort
 berkeley/uneven-delays|the clocks have moved: Master by +5, A by +13, B by -18
 END
-    same "$(lmx run --sim chandy-misra-haas/cycle --picture network --format svg | grep -c 'class="cycle"')" 3
+    same "$(lmx run --sim chandy-misra-haas/cycle --picture network --format svg | grep -c "class='cycle'")" 3
 }
 
 @test "a clock's decision is what it should have read at the start" {

@@ -55,8 +55,9 @@ void page_data_add(lmx_text *out, const lmx_run *run, const run_verdict *verdict
         lmx_write_event(&line, &run->log.events.at[i]);
         line.count -= strlen("}\n");
         lmx_text_printf(&line, ",\"column\":%d", columns[i]);
-        if (selection_lock_of(run, i) != run->log.events.at[i].lock)
-            lmx_text_printf(&line, ",\"about\":%lld", (long long)selection_lock_of(run, i));
+        int64_t about = selection_lock_of(run, i);
+        if (about != run->log.events.at[i].lock)
+            lmx_text_printf(&line, ",\"about\":%lld", (long long)about);
         phrase_event(&words, run, i);
         lmx_write_string(&line, "words", words.at);
         lmx_text_clear(&words);

@@ -103,6 +103,19 @@ static int kinds_of(const lmx_log *log, size_t index)
     return kinds;
 }
 
+/* A leave line that is printed just after the releases has its exit before those. */
+static int64_t lock_left_before(const lmx_event *first, const lmx_event *line)
+{
+    for (const lmx_event *event = line; event-- > first;) {
+        if (event->rank == line->rank && event->kind == LMX_EVENT_NOTE)
+            break;
+        if (event->rank == line->rank && event->kind == LMX_EVENT_EXIT &&
+            event->since == line->since)
+            return event->lock;
+    }
+    return line->lock;
+}
+
 int64_t selection_lock_of(const lmx_run *run, size_t index)
 {
     const lmx_event *event = &run->log.events.at[index], *next = event + 1;
@@ -111,7 +124,10 @@ int64_t selection_lock_of(const lmx_run *run, size_t index)
                            (next->kind == LMX_EVENT_REQUEST || next->kind == LMX_EVENT_ENTER ||
                             next->kind == LMX_EVENT_EXIT || next->kind == LMX_EVENT_DECIDE) &&
                            run_lock(run, next->lock)->recorded;
-    return stands_for_next ? next->lock : event->lock;
+    return stands_for_next ? next->lock
+           : event->kind == LMX_EVENT_NOTE && event->since > 0
+               ? lock_left_before(run->log.events.at, event)
+               : event->lock;
 }
 
 bool selection_apply(selection s, lmx_run *run, lmx_error *error)
@@ -124,7 +140,7 @@ bool selection_apply(selection s, lmx_run *run, lmx_error *error)
     run->selected = selection_is_given(s);
     for (size_t i = 0; valid && run->selected && i < run->log.events.count; i++) {
         lmx_event *event = &run->log.events.at[i];
-        const lmx_lock_info *lock = run_lock(run, selection_lock_of(run, i));
+        const lmx_lock_info *lock = s.lock ? run_lock(run, selection_lock_of(run, i)) : NULL;
         event->hidden = (s.only && !(kinds_of(&run->log, i) & kinds)) ||
                         (s.ranks && event->rank != LMX_NOBODY && !ranks[event->rank]) ||
                         (lock && lock->hidden);

@@ -70,7 +70,6 @@ test("with several locks, each has its own bar and name, and the filter shows on
 
     for (const [lock, own] of [["workers", /workers|hires|returns/], ["docks", /dock/]]) {
       await page.selectOption("[aria-label=Lock]", { label: lock });
-      await page.keyboard.press("Home");
       const steps = await page.evaluate(() => {
         const seen = [];
         document.querySelector(".controls input").value = 0;
