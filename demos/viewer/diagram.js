@@ -1,5 +1,5 @@
 // The space-time diagram. Only the columns in view are drawn, so a long run costs no more than a short one.
-import { arrowParts, between, fill, svg } from "./dom.js";
+import { arrowParts, between, refill, svg } from "./dom.js";
 import { tickOf } from "./frame.js";
 import { causalCone, lockName } from "./run.js";
 
@@ -161,8 +161,9 @@ function drawPartitions(view, height) {
 /** @param {SVGSVGElement} picture @param {DiagramView} view */
 export function sizeDiagram(picture, view) {
   const [width, height] = [stepX(view, Infinity) + 8, view.run.names.length * view.row];
-  picture.setAttribute("width", String(width));
-  picture.setAttribute("height", String(height));
+  for (const [name, size] of Object.entries({ width, height })) {
+    if (picture.getAttribute(name) !== String(size)) picture.setAttribute(name, String(size)); // either would lay out every label again
+  }
   return { width, height };
 }
 
@@ -171,7 +172,7 @@ export function drawDiagram(picture, view) {
   const { width, height } = sizeDiagram(picture, view);
   /** @type {DiagramPoint[]} */
   const taken = [];
-  fill(picture, [
+  refill(picture, [
     svg("rect", { class: "now", x: stepX(view, view.at) - view.column / 2, width: view.column, height }),
     ...drawPartitions(view, height),
     ...drawShades(view),

@@ -29,6 +29,29 @@ export function fill(element, children) {
   return element;
 }
 
+/** @type {WeakMap<Element, string>} */
+const markupOf = new WeakMap();
+
+/**
+ * Like `fill`, but a child that is there already stays, with its listeners, and need not be laid out again.
+ * @param {Element} element @param {(Element | false | undefined | "")[]} children
+ */
+export function refill(element, children) {
+  const old = Map.groupBy(element.children, (child) => markupOf.get(child));
+  const wanted = children.flatMap((child) => {
+    if (!child) return [];
+    const markup = child.outerHTML;
+    markupOf.set(child, markup);
+    return old.get(markup)?.shift() ?? child;
+  });
+  for (const gone of [...old.values()].flat()) gone.remove();
+  let next = element.firstElementChild;
+  for (const child of wanted) {
+    if (child === next) next = child.nextElementSibling;
+    else element.insertBefore(child, next);
+  }
+}
+
 /**
  * @template {keyof HTMLElementTagNameMap} K
  * @param {K} tag @param {Attributes} attributes @param {Child[]} children

@@ -1,5 +1,5 @@
 // The processes in the algorithm's own shape, with the messages in flight between them.
-import { arrowParts, between, fill, svg } from "./dom.js";
+import { arrowParts, between, refill, svg } from "./dom.js";
 import { linksOf, placesOf, spacingOf } from "./places.js";
 import { inFlight } from "./run.js";
 import { drawWaits } from "./waits.js";
@@ -160,7 +160,7 @@ export function drawNetwork(picture, view) {
   const spacing = spacingOf(places);
   const radius = Math.min(FINGER, 0.38 * spacing);
   const waits = drawWaits(view.waits, places, (rank) => shapeOf(view.run.names[rank], radius, spacing).half);
-  fill(picture, [
+  refill(picture, [
     ...drawSides(view, places, radius),
     ...drawLinks(view, places, radius),
     ...waits.arrows,

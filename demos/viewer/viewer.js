@@ -1,7 +1,7 @@
 // Puts the panels together, and moves them through a run.
 import { boardsOf } from "./boards.js";
 import { drawDiagram, OVERSCAN, sizeDiagram, stepX, TRACK_HEIGHT } from "./diagram.js";
-import { fill, html, menu, svg } from "./dom.js";
+import { fill, html, menu, refill, svg } from "./dom.js";
 import { emptyFrame, frameAt, lockFrame, partsOf } from "./frame.js";
 import { drawNetwork } from "./network.js";
 import { card, legend, sourceOf, story, variableList } from "./panels.js";
@@ -89,7 +89,7 @@ export class Viewer {
     this.shown = this.selector.shown(run, this.chosenLocks());
     this.at = Math.min(this.at, run.steps.length);
     // The rows get what room these leave.
-    fill(this.legend, legend(run, run.locks[0], { marks: false, waits: false }));
+    refill(this.legend, legend(run, run.locks[0], { marks: false, waits: false }));
     this.source.hidden = !run.sources.size;
     this.fitRows();
     this.move(at);
@@ -232,7 +232,7 @@ export class Viewer {
     const { run, at, selected, row, clocks, rows, shown, tracks } = this;
     const room = rows.clientWidth - this.cards.offsetWidth;
     const column = Math.max(36, 14 * (run.steps[0]?.head.vector?.length ?? 0) + 16, Math.min(90, (room - 12) / ((run.steps.at(-1)?.head.column ?? 0) + 1.2)));
-    const select = (/** @type {number} */ step) => this.shade(step === selected ? 0 : step);
+    const select = (/** @type {number} */ step) => this.shade(step === this.selected ? 0 : step);
     return { run, at, selected, row, clocks, shown, column, select, tracks, locks: this.chosenLocks(), marked: this.marked(),
       left: rows.scrollLeft - OVERSCAN, right: rows.scrollLeft + room + OVERSCAN };
   }
@@ -244,7 +244,7 @@ export class Viewer {
   paintCards() {
     const { run, frame } = this;
     const [parts, at] = [partsOf(run, frame, this.lock()), frame.at > run.start ? frame.at : 0];
-    fill(this.cards, run.names.map((name, rank) => card(name, parts[rank], at, rank === run.steps[at - 1]?.head.rank)));
+    refill(this.cards, run.names.map((name, rank) => card(name, parts[rank], at, rank === run.steps[at - 1]?.head.rank)));
   }
 
   /** The step in words, if it is among those chosen, and at the end what came of the run. */
@@ -272,8 +272,8 @@ export class Viewer {
     fill(this.counter, [`step ${at - run.start} of ${run.steps.length - run.start}`]);
     this.summary.hidden = at < run.steps.length || !run.summary;
     fill(this.telling, this.told());
-    fill(this.legend, legend(run, lock, { marks: this.marked().length > 0, waits: waits.some(({ on }) => on !== undefined) }));
-    fill(this.boards, boardsOf(run, frame, lock, Boolean(this.chosenLock())));
+    refill(this.legend, legend(run, lock, { marks: this.marked().length > 0, waits: waits.some(({ on }) => on !== undefined) }));
+    refill(this.boards, boardsOf(run, frame, lock, Boolean(this.chosenLock())));
     const shaded = run.steps[this.selected - 1]?.head;
     fill(this.causes, shaded ? [html("span", {}, "Shaded: what came before and after ", html("b", {}, shaded.words), ` (step ${Math.max(0, this.selected - run.start)}).`),
       html("button", { click: () => this.shade(0) }, "Clear")] : []).hidden = !shaded;

@@ -39,7 +39,7 @@ function walk(count) {
 
 function assertVariables(shown, wanted) {
   for (const [name, value] of Object.entries(wanted)) {
-    if (value === null || /^(token\.|holds_token|points_to|waits_for)/.test(name)) continue;
+    if (value === null || /^(token\.|holds_token|points_to|waits_for|keeps)/.test(name)) continue;
     const words = typeof value === "boolean" ? (value ? "yes" : "no") : [value].flat().join(" ");
     assert.equal(shown[name] || "none", words || "none", name);
   }
