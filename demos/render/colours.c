@@ -73,7 +73,9 @@ palette palette_of(const lmx_run *run)
     for (int pass = 0; pass < 2; pass++)
         for (size_t i = 0; i < run->locks.count; i++)
             for (int type = 0; type < run->locks.at[i].type_count; type++)
-                paint(&colours, run->locks.at[i].types[type].name, pass);
+                if (pass || !run->locks.at[i]
+                                 .recorded) /* the first colours are the easiest to tell apart */
+                    paint(&colours, run->locks.at[i].types[type].name, pass);
     return colours;
 }
 
