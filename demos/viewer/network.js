@@ -118,8 +118,9 @@ function drawPackets(view, places, radius, taken) {
   const arriving = view.motion ? view.run.steps[view.at - 1]?.message : undefined;
   const flying = inFlight(view.run, view.at).filter(({ send }) => send.lock === view.lock.id || (view.lock.recorded && !view.lock.types.length)).slice(0, MOST_PACKETS);
   return [...flying, ...(arriving ? [arriving] : [])].map((message) => {
-    const [from, to] = [places.get(message.from), places.get(message.to)];
-    if (!from || !to) return undefined;
+    const [sender, to] = [places.get(message.from), places.get(message.to)];
+    if (!sender || !to) return undefined;
+    const from = sender === to ? { x: to.x + (to.x > 5 * radius ? -5 : 5) * radius, y: to.y } : sender; // one to itself waits beside it
     const aside = 10 / (Math.hypot(to.x - from.x, to.y - from.y) || 1);
     const spots = [1, -1, 2.4, -2.4].flatMap((side) => [0.56, 0.44, 0.68, 0.32, 0.25, 0.75].map((share) => between(from, to, share))
       .map(({ x, y }) => ({ x: x - (to.y - from.y) * aside * side * 1.6, y: y + (to.x - from.x) * aside * side })));

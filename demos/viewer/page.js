@@ -47,7 +47,7 @@ export function startPage() {
   }
   viewer.verdictIsPinned = Boolean(run.summary && (run.mode === "trace" || !run.summary.ok));
   if (run.summary && viewer.verdictIsPinned) viewer.header.after(pinnedVerdict(viewer, run.summary));
-  const fault = viewer.verdictIsPinned && !only && !ranks && !named ? failuresOf(run).at(0) : undefined;
+  const fault = viewer.verdictIsPinned && !only && !ranks && !named ? failuresOf(run).find(({ step }) => step < Infinity) : undefined;
   viewer.clocks = clocks;
   viewer.load(run, run.start);
   viewer.hooks.moved = () => address.write(viewer.counter.href = Address.hashOf(viewer.place()));

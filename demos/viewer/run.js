@@ -44,7 +44,7 @@ import { findSpans } from "./spans.js";
  * @property {number[]} stepOf the step of each event
  * @property {Map<string, Kind>} kinds by lock and name
  * @property {Summary} [summary]
- * @property {string} [warning] @property {boolean} couldNotGoOn
+ * @property {string} [warning] @property {boolean} couldNotGoOn @property {boolean} isCut
  * @property {Map<string, string>} sources the text of a recorded program's files, by name
  * @property {{from: number, to: number, words: string, sides: number[][]}[]} partitions
  * @property {number} start how many steps only set the processes up
@@ -146,7 +146,7 @@ export function readRun([begin, ...objects]) {
   const { title, mode, processes: names, locks, warning } = begin;
   /** @type {Run} */
   const run = { title, mode, names, locks, warning, steps, stepOf, summary, start, kinds: kindsOf(locks, begin.colours), messages: [], spans: [], partitions: [],
-    sources: new Map(begin.sources), couldNotGoOn: Boolean(begin.stuck || begin.failure) };
+    sources: new Map(begin.sources), couldNotGoOn: Boolean(begin.stuck || begin.failure), isCut: Boolean(begin.cut) };
   linkMessages(run);
   findAnswers(run);
   findTokens(run);

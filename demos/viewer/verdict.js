@@ -2,11 +2,13 @@
 import { html, listed, prose } from "./dom.js";
 import { lockName } from "./run.js";
 
-/** `step` is where it shows best, and `shownBy` lists the steps that prove it.
+/** `step` is where it shows best, which is Infinity if the page has been cut before that.
+ * `shownBy` lists the steps that prove it.
  * @typedef {import("./run.js").Finding & {lock: import("./run.js").Lock, step: number, shownBy: number[]}} Failure */
 
 const MOST_LISTED = 60;
 const MOST_TOLD = 3;
+const MOST_RANKS_TOLD = 12;
 /** These fail by what never happens. */
 const AT_THE_END = ["service", "termination"];
 
@@ -16,10 +18,11 @@ const fails = ({ verdict, promised }) => verdict === "violated" && promised;
 /** What is promised and does not hold, each once. @param {import("./run.js").Run} run @returns {Failure[]} */
 export function failuresOf(run) {
   const all = run.summary?.locks.flatMap(({ findings }, index) => findings.filter(fails).map((finding) => {
-    const shownBy = finding.witnesses.map((event) => run.stepOf[event]).filter(Boolean).sort((a, b) => a - b);
-    return { ...finding, lock: run.locks[index], shownBy, step: (!AT_THE_END.includes(finding.property) && shownBy.at(-1)) || run.steps.length };
+    const steps = finding.witnesses.map((event) => run.stepOf[event] ?? Infinity).sort((a, b) => a - b);
+    const step = (!AT_THE_END.includes(finding.property) && steps.at(-1)) || (run.isCut ? Infinity : run.steps.length);
+    return { ...finding, lock: run.locks[index], shownBy: steps.filter(Number.isFinite), step };
   })) ?? [];
-  return [...new Map(all.map((failure) => [failure.text, failure])).values()].sort((a, b) => a.step - b.step);
+  return [...new Map(all.map((failure) => [failure.text, failure])).values()].sort((a, b) => Math.sign(a.step - b.step) || 0);
 }
 
 /** The sections that should not have been together. @param {import("./run.js").Run} run */
@@ -31,25 +34,31 @@ export function sectionsAtFault(run) {
 
 /** The finding that says who is left waiting for whom. @param {import("./run.js").Run} run */
 export function standstillOf(run) {
-  const stuck = run.summary?.locks.flatMap(({ findings }) => findings).filter(({ waits }) => waits) ?? [];
+  const stuck = run.summary?.locks.flatMap(({ findings }) => findings).filter(({ waits }) => waits && !run.isCut) ?? [];
   return stuck.find(({ cycle }) => cycle) ?? stuck.at(0);
 }
 
-/** "P2 waits for tag 2 from P0 and P1" @param {import("./run.js").Run} run @param {import("./run.js").Wait[]} waits */
-function waitSentences(run, waits) {
-  return [...Map.groupBy(waits, (wait) => `${wait.rank} ${wait.for}`).values()].map((same) => {
-    const [{ rank, for: what, inferred }, others] = [same[0], same.flatMap(({ on }) => run.names[on ?? -1] ?? [])];
-    const whence = run.locks.some(({ name }) => name === what) ? `, which ${others[0]} holds` : ` from ${listed(others) || "any rank"}`;
-    return `${run.names[rank]} ${inferred ? "seems to wait" : "waits"} for ${what}${whence}`;
+/** "P2 waits for tag 2 from P0 and P1". Unless an answer is missing, the fault may well be where another of its threads waits.
+ * @param {import("./run.js").Run} run @param {import("./run.js").Wait[]} own @param {import("./run.js").RunEvent[]} threads */
+function waitSentence(run, own, threads) {
+  const [{ rank, inferred }] = own;
+  const awaited = [...Map.groupBy(own, (wait) => wait.for)].map(([what, same]) => {
+    const others = same.flatMap(({ on }) => run.names[on ?? -1] ?? []);
+    return run.locks.some(({ name }) => name === what) ? `for ${what}, which ${others[0]} holds` : `for ${what} from ${listed(others) || "any rank"}`;
   });
+  const elsewhere = inferred ? [] : threads.filter((wait) => wait.rank === rank && !wait.awaited).map(({ text }) => text);
+  return `${run.names[rank]} ${inferred ? "seems to wait" : "waits"} ${[...elsewhere, ...awaited].join("; and ")}`;
 }
 
-/** A program's hang has a long line for each thread, which the summary keeps. @param {import("./run.js").Run} run @param {Failure} failure */
-function detailsOf(run, { text, lock, waits, cycle }) {
+/** A program's hang has a long line for each rank, which the summary keeps. @param {import("./run.js").Run} run @param {Failure} failure */
+function detailsOf(run, { text, lock, waits, cycle, shownBy }) {
   const lines = text.split("\n").slice(1);
   if (!lock.recorded || !waits) return lines;
-  return [...lines.filter((line) => line.startsWith("the cycle")), ...waitSentences(run, waits.filter(({ rank }) => !cycle?.includes(rank))),
-    ...lines.filter((line) => line.startsWith("sent and never"))];
+  const threads = shownBy.map((step) => run.steps[step - 1].head);
+  const byRank = Map.groupBy(waits, ({ rank }) => rank);
+  const sentences = [...byRank].filter(([rank]) => !cycle?.includes(rank)).map(([, own]) => waitSentence(run, own, threads));
+  const others = threads.filter(({ rank = 0 }) => !byRank.has(rank)).map(({ rank = 0, text: where }) => `${run.names[rank]} waits ${where}`);
+  return [...lines.filter((line) => line.startsWith("the cycle")), ...[...sentences, ...others].slice(0, MOST_RANKS_TOLD), ...lines.filter((line) => line.startsWith("sent and never"))];
 }
 
 /** Others quote the program's own lines. @param {import("./run.js").Finding} finding @param {string} text */
@@ -66,7 +75,8 @@ function failureLine(run, failure, link) {
   if (!link) return [line];
   const earlier = AT_THE_END.includes(failure.property) && failure.waits ? [] : [...new Set(failure.shownBy)].filter((step) => step !== failure.step).slice(0, MOST_TOLD);
   const told = (/** @type {number} */ step) => run.steps[step - 1].rest.find(({ event }) => event !== "send")?.words ?? run.steps[step - 1].head.words;
-  line.append(link(failure.step, `Go to step ${failure.step - run.start}`), ...earlier.map((step) => link(step, `step ${step - run.start}: ${told(step)}`)));
+  line.append(failure.step < Infinity ? link(failure.step, `Go to step ${failure.step - run.start}`) : "The page ends before that. ",
+    ...earlier.map((step) => link(step, `step ${step - run.start}: ${told(step)}`)));
   return [line, html("ul", { class: "evidence" }, ...detailsOf(run, failure).map((detail) => html("li", {}, ...findingWords(failure, detail))))];
 }
 

@@ -76,7 +76,7 @@ export class Viewer {
   load(run, at) {
     Object.assign(this, { run, selected: 0, chosen: undefined, frame: emptyFrame(), faults: sectionsAtFault(run) });
     const lock = this.lockMenu.value;
-    const where = run.mode === "sim" ? "simulated processes" : "MPI ranks";
+    const where = run.mode === "sim" ? `simulated process${run.names.length > 1 ? "es" : ""}` : `MPI rank${run.names.length > 1 ? "s" : ""}`;
     const subject = run.locks.some(({ recorded }) => recorded) ? "a recorded program" : run.locks.length === 1 ? run.locks[0].algorithm : `${run.locks.length} locks`;
     const bars = run.spans.filter(({ kind }) => !kind);
     this.tracks = run.locks.length > 1 ? bars.reduce((most, { track }) => Math.max(most, track + 1), 0) : 0;

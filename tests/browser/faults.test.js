@@ -43,12 +43,15 @@ test("an overlap opens on its verdict and its step, with both sections marked in
       assert.deepEqual([colours.length, new Set(colours).size], [3, 3]);
     }, viewport);
   }
+  lmx("show", "tie", "--first", "60", "-o", "start.html");
+  await withPage(`${scratch}/start.html`, async (page) => assert.match(await page.textContent(".opening .verdict"), /VIOLATED.*The page ends before that\. $/));
 });
 
 test("a hang says and draws who waits for which message from whom", () =>
   withPage(explored("lost_ack", 3, ...SECTIONS, "--tags", "1=ASK,2=OK"), async (page) => {
-    assert.deepEqual(await page.locator(".evidence li").allTextContents(),
-      ["P1 seems to wait for OK from P2", "P2 seems to wait for OK from P0 and P1", "P0 waits for a message from any rank"]);
+    const [first, second, third] = await page.locator(".evidence li").allTextContents();
+    assert.deepEqual([first, second], ["P1 seems to wait for OK from P2", "P2 seems to wait for OK from P0 and P1"]);
+    assert.match(third, /^P0 waits in pthread_join .*; and for a message from any rank$/);
     assert.deepEqual([await arrows(page), await page.locator(".awaited").allTextContents()], [["1>2 awaits", "2>0 awaits", "2>1 awaits"], ["OK", "OK", "OK"]]);
     assert.equal(await page.textContent(".summary code"), "acked");
     assert.doesNotMatch(await page.innerText("body"), /`/);
