@@ -7,29 +7,31 @@
  *     lmx_mutex_unlock(mutex);
  *     lmx_mutex_free(&mutex);
  *
- * Collective calls. Every rank of the communicator makes them, in the same order, from one thread
- * at a time. They keep serving the rank's other locks while they wait.
+ * Collective calls. A call marked "collective" is made by every rank of the communicator, in the
+ * same order, and from one thread at a time. While it waits, the rank's other locks keep working.
  *
- * Ways. A lock that names no algorithm picks its way: shared memory on one node; between nodes,
- * messages if MPI_THREAD_MULTIPLE allows a helper thread, and otherwise one-sided MPI. A lock that
- * names an algorithm always sends messages, and needs that helper, which answers while the rank
- * computes or waits in MPI. With progress=manual there is none, and a rank then answers only while
- * it is inside a call to this library. docs/ways.md has the details.
+ * Ways. A lock that names no algorithm picks how it works. On one node it uses shared memory.
+ * Between nodes it uses messages under MPI_THREAD_MULTIPLE, and otherwise one-sided MPI. A lock
+ * that names an algorithm, or has survive=yes, always uses messages. Those need
+ * MPI_THREAD_MULTIPLE, for a helper thread that answers while the rank computes or waits in MPI.
+ * With progress=manual there is no helper, and a rank answers only while it is inside a call to
+ * this library. docs/ways.md has the details.
  *
- * Other threads than the main one need at least MPI_THREAD_SERIALIZED, except to take and release a
- * lock in shared memory, and to use its conditions.
+ * Errors. Functions that return int give LMX_OK or a code below. As in MPI, an error goes to the
+ * error handler of the lock's communicator, or for a bad handle to that of MPI_COMM_WORLD. The
+ * default handler prints one line and aborts the job. With MPI_ERRORS_RETURN, or a handler of your
+ * own that returns, the call returns the code, and the lock is as it was before. There are two
+ * exceptions, after which the communicator's locks are of no further use: MPI itself has failed, or
+ * a message has not fitted in memory.
  *
- * Errors. Functions that return int give LMX_OK or a code below. An error goes to the error handler
- * of the lock's communicator (for a bad handle, of MPI_COMM_WORLD), as in MPI. By default that
- * prints one line and aborts the job. With MPI_ERRORS_RETURN, or a handler of your own that
- * returns, the code is returned, and the lock is as it was before the call. Only if MPI itself has
- * failed, or a message has not fitted in memory, are the communicator's locks of no further use.
+ * Threads. Any thread may take and release a lock in shared memory, and use its conditions. For
+ * anything else, a thread other than the main one needs at least MPI_THREAD_SERIALIZED.
  *
- * Threads. A lock belongs to the thread that took it. If that ends while it holds the lock, an
- * error names the lock; if the job then goes on, the lock is released as by lmx_free_async. Waiting
- * for a lock or on a condition is a cancellation point, and nothing else here is. A cancelled
- * thread's request goes with it. In a forked child, every call on a lock fails with LMX_ERR_HANDLE,
- * which by default ends the child alone.
+ * A lock belongs to the thread that took it. If that thread ends while it holds the lock, an error
+ * names the lock. If the job then goes on, the lock is released as by lmx_free_async.
+ * pthread_cancel takes effect only while a thread waits for a lock or on a condition, and the
+ * thread's request is then withdrawn. In a forked child, every call on a lock fails with
+ * LMX_ERR_HANDLE, which by default ends the child alone.
  *
  * Trying. Each kind of lock has a call with `try` in its name, which gives LMX_BUSY rather than
  * wait for a holder. It may wait for messages. It never overtakes a request that is waiting, so a
@@ -39,17 +41,20 @@
  * program's own MPI_Put, or flush its files: call MPI_Win_flush or fflush before you
  * unlock, as the example own_storage.c does.
  *
- * Environment. LMX_ALGORITHM and LMX_PROGRESS fill in what a spec leaves out. LMX_TRACE=DIR writes
- * a timeline for `lmx show DIR`, and LMX_TRACE=- prints events on stderr. LMX_STALL=5 makes a rank
- * that has waited 5 s (at least 0.01) say for what, who holds that, and what it holds.
- * LMX_REPORT=- prints, at MPI_Finalize, what each lock has cost; LMX_REPORT=FILE saves that.
- * LMX_WAIT=block is for simulators such as SMPI: without MPI_THREAD_MULTIPLE, a rank then waits in
- * MPI_Waitany, and LMX_STALL stays silent. Open MPI passes a variable to other hosts only if asked,
- * as in `mpirun -x LMX_TRACE`.
+ * Environment. Open MPI passes a variable to other hosts only if asked: `mpirun -x LMX_TRACE`.
  *
- * Deaths. With survive=yes in its spec, a lock of any kind goes on when ranks are killed. That
- * needs Open MPI 5 and `mpirun --with-ft ulfm`. Every call that takes such a lock may then give
- * LMX_OWNER_DIED or LMX_DATA_LOST in place of LMX_OK. docs/survive.md says what is promised.
+ *     LMX_ALGORITHM=SPEC   the algorithm or way of each mutex whose spec names none
+ *     LMX_PROGRESS=manual  progress=manual for each lock whose spec does not set it
+ *     LMX_TRACE=DIR        writes a timeline for `lmx show DIR`; with -, prints events on stderr
+ *     LMX_STALL=5          a rank that has waited 5 s (at least 0.01) says which lock it waits for,
+ *                          who holds that lock, and what it holds itself
+ *     LMX_REPORT=FILE      saves, at MPI_Finalize, what each lock has cost; with -, prints it
+ *     LMX_WAIT=block       for simulators such as SMPI: without MPI_THREAD_MULTIPLE, a rank waits
+ *                          in MPI_Waitany and does not poll, and LMX_STALL stays silent
+ *
+ * Deaths. With survive=yes in its spec, a lock goes on when ranks are killed. Only a lock on ranges
+ * cannot. This needs Open MPI 5 and `mpirun --with-ft ulfm`. Every call that takes such a lock may
+ * give LMX_OWNER_DIED or LMX_DATA_LOST in place of LMX_OK. docs/survive.md says what is promised.
  *
  * Limits. A rank has at most 1,048,576 locks and conditions. At most 1,024 threads, and 64 more for
  * each rank, wait on the conditions of one mutex.
@@ -104,13 +109,14 @@ const char *lmx_last_error(void);
 
 typedef struct lmx_mutex lmx_mutex;
 
-/* Collective, on any intracommunicator, which the program may go on using or free. It may come from
- * an MPI-4 session; the last MPI_Session_finalize then does what MPI_Finalize would.
+/* Collective, on any intracommunicator. The program may go on using `comm`, or free it. `comm` may
+ * come from an MPI-4 session; the last MPI_Session_finalize then does what MPI_Finalize would.
  *
- * `spec` is an algorithm and options, such as "maekawa quorums=grid name=printer". With NULL, or
- * options alone, the algorithm is $LMX_ALGORITHM; without that, the lock picks its own way. `lmx
- * list` names them all.
- * `name=` is only a label for messages and traces: two locks of one name are still two locks.
+ * `spec` is NULL, or an algorithm and then options, such as "maekawa quorums=grid name=printer".
+ * `lmx list` names the algorithms. If the spec names none, $LMX_ALGORITHM does; without that too,
+ * the lock picks its own way. `name=` is only a label for errors and traces: two locks of one name
+ * are still two locks.
+ *
  * On an error, every rank gets the same code and *mutex is NULL. */
 int lmx_mutex_create(MPI_Comm comm, const char *spec, lmx_mutex **mutex);
 
@@ -120,10 +126,10 @@ int lmx_mutex_create(MPI_Comm comm, const char *spec, lmx_mutex **mutex);
  * lmx_free_async, and a thread that still waits gets LMX_ERR_HANDLE. */
 int lmx_mutex_free(lmx_mutex **mutex);
 
-/* Each is one collective call for `count` mutexes, such as one for each bucket of a table. Unless
- * the spec says first=RANK, mutex i starts at rank i modulo the number of ranks. With name=bucket
- * they are named bucket[0], bucket[1] and so on. Any mutexes of one communicator can be freed
- * together. */
+/* Each is one collective call for `count` mutexes, such as one for each bucket of a table. Their
+ * tokens or windows are spread out: mutex i starts at rank i modulo the number of ranks, unless the
+ * spec says first=RANK. With name=bucket they are named bucket[0], bucket[1] and so on. Any mutexes
+ * of one communicator can be freed together. */
 int lmx_mutex_create_many(MPI_Comm comm, int count, const char *spec, lmx_mutex **mutexes);
 int lmx_mutex_free_many(int count, lmx_mutex **mutexes);
 
@@ -139,16 +145,18 @@ int lmx_mutex_lock(lmx_mutex *mutex);
 /* Only for the thread that holds it. */
 int lmx_mutex_unlock(lmx_mutex *mutex);
 
-/* Like lmx_mutex_lock, but gives LMX_TIMED_OUT after `seconds`. The request then blocks nobody:
- * when its turn comes, the rank releases the mutex at once, unless a thread has asked again
- * meanwhile. Even a free lock can need a round of messages, so 0 seconds seldom succeeds. */
+/* Like lmx_mutex_lock, but gives LMX_TIMED_OUT after `seconds`. A request that has timed out blocks
+ * nobody. If it cannot be withdrawn, the rank releases the mutex as soon as it is granted, unless a
+ * thread has asked again meanwhile. On messages, even a free lock can need a round trip, so 0
+ * seconds may time out. To take a mutex only if it is free, use lmx_mutex_trylock. */
 int lmx_mutex_timedlock(lmx_mutex *mutex, double seconds);
 
 /* Takes the mutex if it is free, and otherwise gives LMX_BUSY; see "Trying" above. */
 int lmx_mutex_trylock(lmx_mutex *mutex);
 
-/* Asks now, and returns at once. The same thread finishes with lmx_mutex_test, lock or timedlock.
- * From the grant until then, the mutex is kept for it. A thread has one request at a time. */
+/* Asks for the mutex, and returns at once. The same thread must then take it, with lmx_mutex_test,
+ * lmx_mutex_lock or lmx_mutex_timedlock. Once granted, the mutex is kept for that thread, and
+ * others wait. A thread has one request at a time. */
 int lmx_mutex_request(lmx_mutex *mutex);
 
 /* After a request, sets *held to whether the thread now holds the mutex. Never waits. */
@@ -159,9 +167,9 @@ int lmx_mutex_test(lmx_mutex *mutex, int *held);
  * holder that has died. It costs no message. Gives 0 on an error. */
 uint64_t lmx_mutex_fence(lmx_mutex *mutex);
 
-/* Collective, once for a mutex, while no thread of the rank uses it. From then on, whoever takes
- * the mutex finds in its own `data` what the last holder left: at first, what rank 0 had at this
- * call.
+/* Makes `data` travel with the mutex. Collective, once for a mutex, while no thread of the rank
+ * uses it. From then on, whoever takes the mutex finds in its own `data` what the last holder left.
+ * The first holder finds what rank 0 had at this call.
  *
  * `bytes` is from 1 to 1 GiB, and the same on every rank. The data is copied as bytes, so it must
  * hold no pointers, and no other lock may guard any of it. Only a call that takes the mutex writes
@@ -192,11 +200,13 @@ int lmx_cond_free(lmx_cond **cond);
 
 /* Releases the mutex, sleeps until signalled, and takes the mutex again, whatever it returns.
  *
- * Fails with LMX_ERR_ABANDONED if nobody is left to signal: for 2 s, every other rank of the mutex
- * has been freeing a lock, finalising, or waiting like this on any condition that only these ranks
- * can signal. A rank that has used the mutex from a second thread never gets this error, since
- * that thread might yet signal. For the same reason, the others count such a rank only once it is
- * freeing this mutex or finalising.
+ * Fails with LMX_ERR_ABANDONED if nobody is left to signal. That is so when, for 2 s, every other
+ * rank of the mutex has been freeing a lock, finalising, or waiting in lmx_cond_wait on any
+ * condition that only these ranks can signal.
+ *
+ * A rank that has used the mutex from a second thread is an exception, since that thread might yet
+ * signal. Such a rank never gets this error. The others count on its signal until it is freeing
+ * this mutex or finalising.
  *
  * As in POSIX, a thread that is cancelled here has the mutex again in its clean-up handlers, and
  * uses up no signal. If no handler unlocks, the mutex is released when the thread ends. */
@@ -211,20 +221,19 @@ int lmx_cond_signal(lmx_cond *cond);
 int lmx_cond_broadcast(lmx_cond *cond);
 
 /* ---- Semaphores ----
- * A pool of units. Each thread holds one grant at a time, and gives it back itself. With the
- * default algorithm, several threads of a rank may hold units together. For producers and
- * consumers, use a condition variable. */
+ * A semaphore has a number of units. A thread takes some in one call, and must give them all back
+ * itself before it takes more. So for producers and consumers, use a condition variable. Several
+ * threads of a rank may hold units together, unless the spec names raymond-k. */
 
 typedef struct lmx_sem lmx_sem;
 
-/* Collective, as for a mutex. `units` is from 1 to 10^9, and the same on every rank. The default,
- * weighted-lamport, never lets small requests starve a big one; raymond-k grants one unit a time.
- */
+/* Collective, as for a mutex. `units` is from 1 to 10^9, and the same on every rank. By default,
+ * small requests never starve a big one. With raymond-k, each request must be for one unit. */
 int lmx_sem_create(MPI_Comm comm, int units, const char *spec, lmx_sem **sem);
 int lmx_sem_free(lmx_sem **sem);
 
-/* Takes all the units at once. A request that has timed out blocks nobody. (In an algorithm of your
- * own, that needs a `cancel` handler.) */
+/* Waits until `units` are free, and takes them all at once. A request that has timed out blocks
+ * nobody. (In an algorithm of your own, that needs a `cancel` handler.) */
 int lmx_sem_acquire(lmx_sem *sem, int units);
 int lmx_sem_timedacquire(lmx_sem *sem, int units, double seconds);
 
@@ -236,13 +245,13 @@ int lmx_sem_release(lmx_sem *sem, int units);
 
 /* ---- Readers and writers, rooms and pools ----
  * Creating and freeing are collective, as for a mutex. Requests are served in turn, so nobody
- * starves. Several threads of a rank may be inside together. Each holds one grant at a time, and
- * gives it back itself. A timed call gives LMX_TIMED_OUT after `seconds`, and its request then
- * blocks nobody.
+ * starves. Several threads of a rank may be inside together. A thread must itself give back all
+ * that it holds of a lock before it takes that lock again. A timed call gives LMX_TIMED_OUT after
+ * `seconds`, and its request then blocks nobody.
  */
 
-/* Any number of readers, or one writer. On messages, reading again costs none until somebody
- * writes. */
+/* Any number of readers, or one writer. On messages, a rank that reads again sends none until
+ * somebody writes. */
 typedef struct lmx_rwlock lmx_rwlock;
 
 int lmx_rwlock_create(MPI_Comm comm, const char *spec, lmx_rwlock **rwlock);
@@ -274,7 +283,8 @@ int lmx_room_timedenter(lmx_room *room, int group, double seconds);
 int lmx_room_tryenter(lmx_room *room, int group);
 int lmx_room_leave(lmx_room *room);
 
-/* Like a semaphore, but it says which of the items 0 to `items` - 1 you have. At most 65,536. */
+/* Like a semaphore, but it says which items you have. They are numbered from 0 to `items` - 1, and
+ * there are at most 65,536. */
 typedef struct lmx_pool lmx_pool;
 
 int lmx_pool_create(MPI_Comm comm, int items, const char *spec, lmx_pool **pool);
@@ -299,12 +309,13 @@ typedef struct lmx_ranges lmx_ranges;
 int lmx_ranges_create(MPI_Comm comm, const char *spec, lmx_ranges **ranges);
 int lmx_ranges_free(lmx_ranges **ranges);
 
-/* Each takes the `count` keys from `first`; a single key is a range of 1. A range that is empty, or
- * wraps round, is an error.
+/* Each takes the `count` keys from `first`; a single key is a range of 1. The calls with `rd` take
+ * them as a reader. A range that is empty, or goes past the last key, is an error.
  *
  * A thread may hold several ranges, and a rank up to 1,024. Take them in ascending order, or
- * threads can deadlock, as with mutexes. A request that waits may be waiting for the thread's own
- * ranges, so after 1 ms a thread that holds some goes ahead of those that only wait. */
+ * threads can deadlock, as with mutexes. There is one exception to serving in turn. After 1 ms, a
+ * thread that already holds a range goes ahead of requests that are only waiting, since those may
+ * be waiting for its range. */
 int lmx_ranges_lock(lmx_ranges *ranges, uint64_t first, uint64_t count);
 int lmx_ranges_rdlock(lmx_ranges *ranges, uint64_t first, uint64_t count);
 int lmx_ranges_timedlock(lmx_ranges *ranges, uint64_t first, uint64_t count, double seconds);
@@ -312,25 +323,26 @@ int lmx_ranges_timedrdlock(lmx_ranges *ranges, uint64_t first, uint64_t count, d
 int lmx_ranges_trylock(lmx_ranges *ranges, uint64_t first, uint64_t count);
 int lmx_ranges_tryrdlock(lmx_ranges *ranges, uint64_t first, uint64_t count);
 
-/* For just the range that the thread has locked. */
+/* `first` and `count` must be exactly those that the thread has locked. */
 int lmx_ranges_unlock(lmx_ranges *ranges, uint64_t first, uint64_t count);
 
 /* ---- For a lock of any kind ---- */
 
-/* The way that it works, and why, such as "shared memory, since all its ranks are on one node". The
- * text lasts until this thread asks again, and is "" on an error. */
+/* Which way the lock works, and why, such as "shared memory, since all its ranks are on one node".
+ * The text lasts until this thread asks again, and is "" on an error. */
 const char *lmx_how(const void *lock);
 
 /* Says whether any thread of this rank holds it, and whether the calling one does. Either pointer
  * may be NULL. It sends no message, and so knows nothing of other ranks. */
 int lmx_is_held(const void *lock, int *by_rank, int *by_thread);
 
-/* For its holder: what it was told as it went in. That is LMX_OK, LMX_OWNER_DIED or LMX_DATA_LOST.
- */
+/* For a holder: the result that it got when it took the lock. That is LMX_OK, LMX_OWNER_DIED or
+ * LMX_DATA_LOST. */
 int lmx_result(void *lock);
 
-/* For a holder that will release the lock without a repair, as in a back-off: the next holder is
- * then told the same. A later lmx_result takes this back. */
+/* For a holder that got LMX_OWNER_DIED or LMX_DATA_LOST, and will release the lock without a
+ * repair. The next holder then gets the same result. A later call of lmx_result by this holder
+ * undoes that. */
 int lmx_pass_on_result(void *lock);
 
 /* The ranks of its communicator that this rank knows to be dead; none without survive=yes. It sets
@@ -338,13 +350,13 @@ int lmx_pass_on_result(void *lock);
  * up. With `max_ranks` 0, `ranks` may be NULL.
  *
  * It is not collective, and never waits. A live rank is never listed, and a dead one stays listed.
- * Ranks may hear of a death at different times, but one that gets what a dead rank held has heard.
- */
+ * Ranks may hear of a death at different times. But by the time that a rank gets what a dead rank
+ * held, it has heard of that death. */
 int lmx_dead_ranks(const void *lock, int max_ranks, int *ranks, int *count);
 
-/* The same for its holder, with only the ranks that its lmx_result is about: those that may have
- * died inside. They are passed on with the result. There are none after LMX_OK, or if the cause is
- * a thread that has bailed out on a live rank. */
+/* Like lmx_dead_ranks, but only for a holder, and it lists only the ranks that may have died
+ * inside: those that its lmx_result is about. lmx_pass_on_result passes this list on too. The list
+ * is empty after LMX_OK, or if the cause is a thread that has bailed out on a live rank. */
 int lmx_dead_holders(const void *lock, int max_ranks, int *ranks, int *count);
 
 /* ---- Statistics ---- */
@@ -392,10 +404,12 @@ int lmx_barrier(MPI_Comm comm);
 /* This thread's next call returns its error, even where MPI's default handler would end the job. */
 void lmx_return_next_error(void);
 
-/* Calls lmx_result for each lock whose result this thread is to pass on, and gives the worst. */
+/* Calls lmx_result for each held lock on which this thread has called lmx_pass_on_result, and gives
+ * the worst result. */
 int lmx_unread_results(void);
 
-/* In place of guarded data that has gaps, so that all ranks get an error that says so. */
+/* Pass this as `data` to a guard call if the caller's array is not contiguous. All ranks then get
+ * an error that says so. */
 #define LMX_NOT_CONTIGUOUS ((void *)1)
 
 #pragma GCC visibility pop

@@ -1,13 +1,13 @@
 /* libmutex for C++11 and later. libmutex.h describes each call.
  *
- *     lmx::mutex mutex(MPI_COMM_WORLD, "ricart-agrawala");
+ *     lmx::mutex mutex(MPI_COMM_WORLD);
  *     std::lock_guard<lmx::mutex> hold(mutex);
  *
- * Constructors and destructors are collective. An object may outlive MPI_Finalize. Objects can be
- * moved, but not copied.
+ * The constructor and destructor of a lock or a condition variable are collective. Such an object
+ * may outlive MPI_Finalize. It can be moved, but not copied.
  *
- * Every error is thrown as lmx::error, even under MPI's default handler. Only a destructor cannot
- * throw, and follows the handler as a C call does.
+ * Every error is thrown as lmx::error, even under MPI's default handler. The exception is a
+ * destructor, which cannot throw: its error goes to MPI's handler, as that of a C call does.
  *
  * A destructor that runs because of an exception does not wait for the other ranks, which may be
  * waiting for this one elsewhere; see lmx_free_async.
@@ -262,9 +262,9 @@ private:
 
 } // namespace detail
 
-/* Right after taking one or more locks with survive=yes: LMX_OK, LMX_OWNER_DIED or LMX_DATA_LOST,
- * whichever is the worst. Until a holder has read that here or from the lock's own result(), each
- * next holder is told the same. */
+/* Call it right after taking one or more locks with survive=yes. It gives the worst of their
+ * results: LMX_OK, LMX_OWNER_DIED or LMX_DATA_LOST. Each new holder of a lock gets the same result,
+ * until one of them reads it, here or from the lock's own result(). */
 inline int lock_result() noexcept
 {
     int unread = lmx_unread_results();
@@ -291,7 +291,8 @@ public:
         age_.note_unlocked();
     }
 
-    /* A thread that has locked an older mutex waits up to 1 ms for this one; see detail::age. */
+    /* Does not wait for a holder, with one exception that std::scoped_lock needs: if the thread has
+     * just locked a mutex that was created earlier, it waits up to 1 ms. See detail::age. */
     bool try_lock()
     {
         if (age_.is_worth_a_wait() && try_lock_for(std::chrono::milliseconds(1)))
@@ -354,7 +355,7 @@ private:
     detail::age age_;
 };
 
-/* Unlike std::condition_variable, it belongs to one mutex, which notifying needs held too. */
+/* Unlike std::condition_variable, it belongs to one mutex, and you must hold that to notify. */
 class condition_variable : public detail::owner<lmx_cond, lmx_cond_free>
 {
 public:
@@ -515,13 +516,14 @@ public:
         unlock();
     }
 
-    /* Makes the writer a reader, with no other writer in between. Either unlock then ends that. */
+    /* Makes the writer a reader, with no other writer in between. Afterwards, unlock and
+     * unlock_shared both release it. */
     void downgrade()
     {
         detail::call(lmx_rwlock_downgrade, checked_handle());
     }
 
-    /* As for a mutex, a thread that has locked an older one waits up to 1 ms. */
+    /* It may wait up to 1 ms, as mutex::try_lock does. */
     bool try_lock()
     {
         if (age_.is_worth_a_wait() && try_lock_for(std::chrono::milliseconds(1)))
@@ -647,7 +649,7 @@ public:
         detail::take(lmx_pool_take, handle_, count, ids.data());
         return ids;
     }
-    /* Empty if so many are not free. */
+    /* Empty if fewer than `count` items are free. */
     std::vector<int> try_take(int count = 1)
     {
         std::vector<int> ids(count > 0 ? count : 1);
@@ -732,7 +734,8 @@ public:
         unlock();
     }
 
-    /* A thread that has locked an older lock, or lower keys, waits up to 1 ms; see detail::age. */
+    /* It may wait up to 1 ms, as mutex::try_lock does, and also if the thread has just locked lower
+     * keys of the same lmx::ranges. */
     bool try_lock()
     {
         bool holds_lower = last_locked().first == handle_ && last_locked().second < first_;
