@@ -70,3 +70,10 @@ END
     same "$(with_third_lock '{}' '')" '[true,"held","held","incomplete"]' # nobody asked for it
     same "$(with_third_lock '{recorded: true}' '{event: "request", rank: 0, clock: 99, lock: 99, units: 1},')" '[null,"held","held","incomplete"]'
 }
+
+@test "the figures of a trace that hung are given as too low" {
+    run --separate-stderr lmx show "$ROOT/tests/stored/deadlock" --report
+    # shellcheck disable=SC2154 # bats sets it
+    contains "$stderr" "Some waits or holds never ended"
+    lacks "$(lmx show "$ROOT/tests/stored/ships.jsonl")" "never ended"
+}

@@ -28,7 +28,7 @@ picks() {
 }
 
 @test "one-sided MPI can be asked for by name" {
-    SPEC=one-sided LMX_TRACE=trace picks "one-sided MPI between nodes, as it was asked to"
+    SPEC=one-sided LMX_TRACE=trace picks "one-sided MPI, a node at a time, as it was asked to"
     summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.service and .messages == 0'
 }
 

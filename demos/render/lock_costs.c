@@ -23,6 +23,7 @@ typedef struct {
     lmx_figures **rows; /* by lock; NULL for one that is left out */
     lmx_member *members;
     stretches *open; /* by rank, the oldest first */
+    bool has_unfinished;
 } tally;
 
 static int64_t nanoseconds(double seconds)
@@ -154,16 +155,17 @@ static void follow_all(tally *t)
             follow(t, event, lock, steps[event->rank]);
     }
     for (int rank = 0; rank < run->size; rank++) {
+        t->has_unfinished |= t->open[rank].count > 0;
         finish_all(t, rank, end);
         free(t->open[rank].at);
     }
     free(steps);
 }
 
-void lock_costs_find(const lmx_run *run, lmx_report *report, cost_spans *spans)
+const char *lock_costs_find(const lmx_run *run, lmx_report *report, cost_spans *spans)
 {
     if (run->mode != RUN_TRACE)
-        return;
+        return NULL;
     tally t = {run,
                report,
                spans,
@@ -180,6 +182,9 @@ void lock_costs_find(const lmx_run *run, lmx_report *report, cost_spans *spans)
     free(t.rows);
     free(t.members);
     free(t.open);
+    return t.has_unfinished ? "Some waits or holds never ended. They count only up to the last "
+                              "event of the trace."
+                            : NULL;
 }
 
 /* ---- For the page ---- */
@@ -204,10 +209,11 @@ void lock_costs_add_json(lmx_text *out, const lmx_run *run)
 {
     lmx_report report = {0};
     cost_spans spans = {0};
-    lock_costs_find(run, &report, &spans);
+    const char *caveat = lock_costs_find(run, &report, &spans);
     if (report.count) {
         lmx_text_add(out, ",\"costs\":{");
         add_table(out, &report);
+        lmx_write_string(out, "caveat", caveat);
         lmx_text_add(out, ",\"spans\":[");
         for (size_t i = 0; i < spans.count; i++) {
             const cost_span *s = &spans.at[i];

@@ -22,8 +22,9 @@ static inline int64_t lock_costs_row(const lmx_lock_info *lock)
 }
 
 /* Gives a settled report, with no rows unless this is a trace of the library's locks. What a rank
- * has not finished lasts until the end of the trace. `spans` may be NULL. */
-void lock_costs_find(const lmx_run *run, lmx_report *report, cost_spans *spans);
+ * has not finished lasts until the end of the trace. `spans` may be NULL. Returns a caveat for the
+ * reader, or NULL. */
+const char *lock_costs_find(const lmx_run *run, lmx_report *report, cost_spans *spans);
 
 /* Adds `,"costs":{...}` for the page, if there are any. */
 void lock_costs_add_json(lmx_text *out, const lmx_run *run);

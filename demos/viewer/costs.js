@@ -4,7 +4,7 @@ import { lockName } from "./run.js";
 
 /** @typedef {{row: number, lock: number, rank: number, holds: boolean, from: number, to: number}} CostSpan */
 /** The table starts with its heading, and `rows` has the id of each further line.
- * @typedef {{table: string[][], rows: number[], spans: CostSpan[]}} Costs */
+ * @typedef {{table: string[][], rows: number[], spans: CostSpan[], caveat?: string}} Costs */
 
 const AXIS = { lane: 22, left: 44, right: 36, top: 20, tick: 110 };
 const ZOOMS = ["1", "4", "16", "64"];
@@ -46,7 +46,7 @@ function timeAxis(run, spans, width) {
 }
 
 /** @param {import("./run.js").Run} run @param {Costs} costs */
-export function costsPanel(run, { table: [heading, ...lines], rows, spans }) {
+export function costsPanel(run, { table: [heading, ...lines], rows, spans, caveat }) {
   const drawing = html("div", { class: "axis" });
   const lock = menu("Lock to draw", lines.map(([name], index) => [String(rows[index]), name]), draw);
   const zoom = menu("Zoom", ZOOMS.map((factor) => [factor, `zoom ${factor}×`]), draw);
@@ -56,6 +56,7 @@ export function costsPanel(run, { table: [heading, ...lines], rows, spans }) {
     html("div", { class: "figures" }, html("table", {},
       html("tr", {}, ...heading.map((cell) => html("th", { scope: "col" }, cell))),
       ...lines.map((line) => html("tr", {}, ...line.map((cell) => html("td", {}, cell)))))),
+    caveat && html("p", { class: "soft" }, caveat),
     rows.length > lines.length && html("p", { class: "soft" }, `lmx show --report has the other ${rows.length - lines.length} locks.`),
     html("div", { class: "bar" }, lock, zoom, html("span", { class: "soft" }, "thin bar: waits · thick bar: holds")), drawing);
 

@@ -111,6 +111,13 @@ static bool set_option(lmx_spec *spec, const spec_word *word, lmx_error *error)
     /* An algorithm's own option may be older than the common one of that name. */
     for (int own = COMMON_OPTIONS; key >= FIRST && key < COMMON_OPTIONS && keys[own]; own++)
         key = strcasecmp(keys[own], keys[key]) == 0 ? own : key;
+    if (key < 0 && !word->has_value &&
+        (lmx_choice_index(word->key, lmx_way_words) > 0 ||
+         lmx_registry_find(word->key, &(lmx_error){""})))
+        return lmx_fail(
+            error,
+            "\"%.64s\" must come first in a spec, and only one algorithm or way can be named",
+            word->key);
     if (key < 0) {
         lmx_error_prepend(error, "%s has ", algorithm->name);
         return false;

@@ -32,7 +32,9 @@ static bool write_report(const output *how, const lmx_run *run, lmx_error *error
 {
     lmx_report report = {0};
     output_file file;
-    lock_costs_find(run, &report, NULL);
+    const char *caveat = lock_costs_find(run, &report, NULL);
+    if (caveat)
+        fprintf(stderr, "lmx: %s\n", caveat);
     bool works = report.count ? output_file_open(&file, how->path, error)
                               : lmx_fail(error, "lmx: --report needs a trace of a program that "
                                                 "uses the locks of libmutex");

@@ -173,7 +173,7 @@ static void write_costs(terminal *f, const lmx_run *run)
 {
     lmx_report report = {0};
     table t = {0};
-    lock_costs_find(run, &report, NULL);
+    const char *caveat = lock_costs_find(run, &report, NULL);
     if (report.count) {
         terminal_end(f);
         lmx_report_tabulate(&report, MOST_LOCKS_DETAILED, &t);
@@ -182,6 +182,10 @@ static void write_costs(terminal *f, const lmx_run *run)
     if (report.count > MOST_LOCKS_DETAILED) {
         terminal_printf(f, PLAIN, "and %zu more, which --report shows",
                         report.count - MOST_LOCKS_DETAILED);
+        terminal_end(f);
+    }
+    if (caveat) {
+        terminal_add(f, PLAIN, caveat);
         terminal_end(f);
     }
     lmx_table_free(&t);

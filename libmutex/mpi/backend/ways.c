@@ -32,7 +32,7 @@ static const lmx_way ways[] = {
      FOR(LMX_ANY_WAY) | FOR(LMX_BY_MESSAGES),
      {&lmx_copies_component, &lmx_algorithm_component},
      LMX_NEEDS_HELPER},
-    {"one-sided MPI between nodes",
+    {"one-sided MPI, a node at a time",
      "The ranks of a node take turns through shared memory, and the nodes queue in MPI's windows.",
      FOR(LMX_ANY_WAY) | FOR(LMX_ONE_SIDED),
      {&lmx_far_cohort_component, &lmx_depot_component, &lmx_far_queue_component},
@@ -121,17 +121,20 @@ static int has_answers(const inquiry *i)
     if (i->muteness != LMX_CANNOT_ANSWER)
         return LMX_OK;
     const lmx_spec *spec = i->spec;
-    bool is_named = spec->way != LMX_ANY_WAY;
+    bool is_named = spec->way != LMX_ANY_WAY, is_cohort = spec->way == LMX_BY_COHORT;
     return UNMET(
         LMX_ERR_THREADS,
         "%s needs MPI_THREAD_MULTIPLE, for a thread that answers while this rank is busy; %s%s",
-        is_named        ? spec->algorithm->name
+        is_cohort       ? LMX_COHORT " between nodes"
+        : is_named      ? spec->algorithm->name
         : spec->survive ? "survive=yes"
                         : "MPI has no windows between these nodes, so the lock",
         lmx_world_is_up() ? "replace MPI_Init by: int provided; MPI_Init_thread(&argc, &argv, "
                             "MPI_THREAD_MULTIPLE, &provided);"
                           : "set \"thread_level\" to that in the info for MPI_Session_init.",
-        is_named && !spec->survive ? " Or name no algorithm, in the spec or in LMX_ALGORITHM" : "");
+        spec->survive || !is_named ? ""
+        : is_cohort                ? " Or leave out \"" LMX_COHORT "\""
+                                   : " Or name no algorithm, in the spec or in LMX_ALGORITHM");
 }
 
 static int is_a_mutex(const inquiry *i)

@@ -27,6 +27,9 @@ static bool parse_spec(lmx_spec *spec, const char *text, lmx_family family, lmx_
 static bool check_spec(lmx_spec *spec, lmx_family family, int units, int size, lmx_error *error)
 {
     const lmx_algorithm *algorithm = spec->algorithm;
+    if (spec->way == LMX_BY_COHORT && family != LMX_MUTEX)
+        return lmx_fail(error, LMX_COHORT
+                        " is only for mutexes; leave it out, and the lock picks its way");
     if (algorithm->family != family)
         return lmx_fail(error, "%s is no %s algorithm; \"lmx list\" names those", algorithm->name,
                         lmx_families[family].name);
