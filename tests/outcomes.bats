@@ -77,3 +77,11 @@ END
     contains "$stderr" "Some waits or holds never ended"
     lacks "$(lmx show "$ROOT/tests/stored/ships.jsonl")" "never ended"
 }
+
+@test "a short run has a length, and a call that is not modelled is named once" {
+    run -0 lmx explore -n 2 --runs 1 --time 0.02 --enter entering --leave leaving -- "$PLAIN/correct" </dev/null
+    contains "$output" "the run ends after 0.0"
+    lacks "$output" "after 0.0 s"
+    run -3 lmx explore -n 2 --runs 1 --width 1000 -- "$BUILD/tests/plain/calls" between window </dev/null
+    same "$(grep -c 'uses MPI_Win_allocate' <<<"$output")" 1
+}

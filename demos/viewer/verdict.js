@@ -158,6 +158,6 @@ export function summaryOf(run, summary) {
     ...unmet.map(({ text, found }) => summaryLine("NOT MET", `${text}, but ${found}`)),
     run.warning && summaryLine("warning", run.warning),
     summary.interrupted && !run.couldNotGoOn && summaryLine("interrupted", "the trace ends before the program did"),
-    summary.doubt && summaryLine("INCOMPLETE", summary.doubt),
+    summary.doubt && summaryLine(failuresOf(run).length ? "also" : "INCOMPLETE", summary.doubt),
   ];
 }

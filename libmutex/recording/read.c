@@ -167,7 +167,17 @@ static void note_doubts(const job_recording *job, bool is_lost, lmx_run *run)
     lmx_text text = {0}, warning = {0};
     bool unsafe = false;
     tell_unmodelled(job, &text);
-    tell_first(job, TAPE_DOUBT, &text);
+    lmx_text doubt = {0};
+    tell_first(job, TAPE_DOUBT, &doubt);
+    if (run->is_explored && text.count &&
+        doubt.count) { /* both name the call that has ended the run */
+        lmx_text_clear(&text);
+        lmx_text_add(
+            &doubt, "\nthat shows the run, but cannot judge sections that such a call keeps apart");
+    }
+    if (doubt.count)
+        lmx_text_printf(&text, "%s%s", text.count ? "\n" : "", doubt.at);
+    lmx_text_free(&doubt);
     run->unordered = text.count;
     tell_first(job, TAPE_LIMIT, &text);
     tell_first(job, TAPE_FAILURE, &warning);

@@ -55,23 +55,24 @@ static folder_state state_of(DIR *folder)
     return state;
 }
 
-bool lmx_folder_set_aside(DIR *folder, bool (*is_earlier)(const char *name))
+int lmx_folder_set_aside(DIR *folder, bool (*is_earlier)(const char *name))
 {
     char earlier[32], moved[sizeof earlier + 256];
-    for (int number = 1;; number++) {
+    int number = 1;
+    for (;; number++) {
         snprintf(earlier, sizeof earlier, "earlier-%d", number);
         if (mkdirat(dirfd(folder), earlier, 0777) == 0)
             break;
         if (errno != EEXIST)
-            return false;
+            return 0;
     }
     rewinddir(folder);
     for (const char *name; (name = next_file(folder, is_earlier));) {
         snprintf(moved, sizeof moved, "%s/%s", earlier, name);
         if (renameat(dirfd(folder), name, dirfd(folder), moved) != 0)
-            return false;
+            return 0;
     }
-    return true;
+    return number;
 }
 
 static int open_locked(DIR *folder, const char *name, int flags)

@@ -22,7 +22,8 @@ bool lmx_trace_folder_is_in_use(const char *folder);
 /* Makes the folder, and sets aside any run that is in it. */
 bool lmx_trace_folder_clear(const char *folder, lmx_error *error);
 
-/* Moves these files into a new subfolder, earlier-N. On failure, errno says why. */
-bool lmx_folder_set_aside(DIR *folder, bool (*is_earlier)(const char *name));
+/* Moves these files into a new subfolder, earlier-N, and returns N. On failure that is 0, and errno
+ * says why. */
+int lmx_folder_set_aside(DIR *folder, bool (*is_earlier)(const char *name));
 
 #endif

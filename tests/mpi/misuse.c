@@ -6,6 +6,9 @@ static void misuse_creation(void)
     lmx_mutex *mutex;
     lmx_sem *sem;
     FAILS(lmx_mutex_create(WORLD, "lamprot", &mutex), LMX_ERR_SPEC, "did you mean \"lamport\"");
+    FAILS(lmx_mutex_create(WORLD, "survive=yes one-sided", &mutex), LMX_ERR_SPEC,
+          "must come first");
+    FAILS(lmx_sem_create(WORLD, 2, "cohort", &(lmx_sem *){NULL}), LMX_ERR_SPEC, "only for mutexes");
     FAILS(lmx_mutex_create(WORLD, rank ? "oops" : NULL, &mutex), LMX_ERR_SPEC, "oops");
     FAILS(lmx_mutex_create(WORLD, "maekawa variant=basic", &mutex), LMX_ERR_SPEC, "flawed");
     FAILS(lmx_mutex_create(WORLD, "raymond-k", &mutex), LMX_ERR_SPEC, "no mutex algorithm");

@@ -243,12 +243,12 @@ static bool make_room(job *j, const uint64_t *seeds, lmx_error *error)
     }
     if (valid && files &&
         (scenarios != j->saved_already || scenarios != (seeds ? j->variants : 1))) {
-        valid = lmx_folder_set_aside(folder, is_of_exam) ||
-                lmx_fail(error, "lmx: cannot set aside the sheets in %s: %s", j->folder,
-                         strerror(errno));
+        int number = lmx_folder_set_aside(folder, is_of_exam);
+        valid = number || lmx_fail(error, "lmx: cannot set aside the sheets in %s: %s", j->folder,
+                                   strerror(errno));
         if (valid)
-            fprintf(stderr, "lmx: the sheets that were in %s are now in its newest earlier-N\n",
-                    j->folder);
+            fprintf(stderr, "lmx: the sheets that were in %s are now in %s/earlier-%d\n", j->folder,
+                    j->folder, number);
     }
     closedir(folder);
     lmx_text_free(&path);

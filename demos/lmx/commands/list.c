@@ -56,7 +56,7 @@ static void list_algorithm(const lmx_algorithm *algorithm)
 {
     printf("%s (%s%s)\n  %s\n", algorithm->name, lmx_families[algorithm->family].name,
            algorithm->request && algorithm == lmx_registry_default(algorithm->family)
-               ? ", the default"
+               ? ", the default on messages"
                : "",
            algorithm->summary);
     printf("  Messages: %s.%s%s\n", algorithm->theory,

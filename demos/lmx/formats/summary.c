@@ -39,7 +39,8 @@ static void write_count(terminal *f, size_t count, size_t entries)
 {
     terminal_printf(f, PLAIN, "%zu", count);
     if (entries)
-        terminal_printf(f, PLAIN, ", or %.4g an entry",
+        terminal_printf(f, PLAIN,
+                        count < 1000 * entries ? ", or %.4g an entry" : ", or %.0f an entry",
                         (double)(size_t)(100.0 * (double)count / (double)entries + 0.5) / 100);
 }
 
@@ -226,7 +227,7 @@ void write_summary(terminal *f, const lmx_run *run, const run_verdict *verdict)
     }
     if (verdict->doubt && !run->failure) {
         terminal_end(f);
-        write_label(f, "INCOMPLETE");
+        write_label(f, verdict_has_failure(verdict) ? "also" : "INCOMPLETE");
         terminal_add(f, PLAIN, verdict->doubt);
         terminal_end(f);
     } else if (run->interrupted && !run->is_stuck && !run->failure) {

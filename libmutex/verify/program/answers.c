@@ -72,8 +72,9 @@ static void tell_rank(const habits *h, int rank, int asked, int answer, lmx_text
             lmx_text_printf(text, "%s%s", missing > 1 ? ", " : "", names[other]);
     }
     if (missing)
-        lmx_text_printf(text, "%s, which got its last %s and did not answer",
-                        missing > MOST_TOLD ? " and others" : "", question);
+        lmx_text_printf(text, "%s, %s got its last %s and did not answer",
+                        missing > MOST_TOLD ? " and others" : "",
+                        missing > 1 ? "each of which" : "which", question);
 }
 
 void verify_tell_missing_answers(const lock_history *history, const bool *is_unexplained,

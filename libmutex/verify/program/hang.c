@@ -238,10 +238,10 @@ static verdict_kind judge(const lock_history *history, const program_end *end, l
     if (run->cut || (run->doubt && !end->waits.count)) {
         lmx_text_printf(
             text,
-            "the recording ends after %.1f s, and does not show whether the program would go on",
+            "the recording ends after %.3g s, and does not show whether the program would go on",
             run->seconds);
     } else if (!is_unusual(end) || is_explained(end)) {
-        lmx_text_printf(text, "the run ends after %.1f s, with no sign of a hang", run->seconds);
+        lmx_text_printf(text, "the run ends after %.3g s, with no sign of a hang", run->seconds);
     } else {
         lmx_text_printf(
             text, "no message moved in the last %.1f s, but a thread may only be passing the time",
