@@ -7,16 +7,27 @@ results=${LMX_RESULTS:-lmx-results}/${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}
 task=${SLURM_ARRAY_TASK_ID:+-$SLURM_ARRAY_TASK_ID}
 tasks=${SLURM_NTASKS:-$((${SLURM_NTASKS_PER_NODE:-0} * SLURM_JOB_NUM_NODES))}
 cancelled=
+session=
 
 # A script may define it anew. It runs however the job ends.
 keep_results() {
     :
 }
 
+# mpirun makes the folder on the other nodes too, and leaves it empty. A cancelled job cannot reach them.
+remove_session() {
+    [ -n "$session" ] || return 0
+    [ "$SLURM_JOB_NUM_NODES" = 1 ] || [ -n "$cancelled" ] ||
+        srun --overlap --immediate=10 --mpi=none --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES" \
+            --ntasks-per-node=1 rm -rf "$session" </dev/null >/dev/null 2>&1
+    rm -rf "$session"
+}
+
 finish() {
     local code=$? status=ok
     trap '' TERM
     keep_results || [ "$code" != 0 ] || code=1
+    remove_session
     [ "$code" = 0 ] || status="failed with exit status $code; see $results/log$task"
     [ -z "$cancelled" ] || status="cancelled, or out of time"
     echo "$status" >"$results/status$task"
@@ -73,6 +84,12 @@ read -ra launcher <<<"${LMX_LAUNCHER:-${LMX_MPIRUN:-mpirun}}"
 [ "${launcher[0]}" != srun ] || launcher+=(--kill-on-bad-exit)
 # After sbatch --export=LIST, srun would give its tasks only that list, and nothing that is set here.
 export SLURM_EXPORT_ENV=ALL
+
+# By default, all of a user's launchers of Open MPI 4 on a node share one folder. One that ends removes
+# it, and another that is just starting then fails. Under srun, Slurm gives each step its own.
+if [ "${launcher[0]}" != srun ] && session=$(mktemp -d "${OMPI_MCA_orte_tmpdir_base:-${TMPDIR:-/tmp}}/lmx.XXXXXX"); then
+    export OMPI_MCA_orte_tmpdir_base=$session
+fi
 
 # The scripts have no "#SBATCH --ntasks", since that would overrule the user's --ntasks-per-node.
 crowded=

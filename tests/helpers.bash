@@ -12,7 +12,11 @@ MORE_MUTEXES=(misra-ring roucairol-carvalho wait-die wound-wait "maekawa quorums
 LOCKS=("${MUTEXES[@]}" default one-sided) # what lmx_mutex_create takes
 
 unset LMX_ALGORITHM LMX_PROGRESS LMX_TRACE LMX_REPORT LMX_STALL NO_COLOR MAKEFLAGS MAKELEVEL MFLAGS
-export OMPI_MCA_pml=ob1 HWLOC_PLUGINS_PATH=/nonexistent # looking for network cards and GPUs is most of MPI's start-up
+# Looking for network cards and GPUs is most of MPI's start-up.
+export OMPI_MCA_pml=ob1 HWLOC_PLUGINS_PATH=/nonexistent HWLOC_COMPONENTS=-linuxio
+# Launchers of Open MPI 4 that share a folder can remove it under each other. So each run of bats has its
+# own, and a program with no launcher starts no daemon, which would end some time after it.
+export OMPI_MCA_orte_tmpdir_base=$BATS_RUN_TMPDIR OMPI_MCA_ess_singleton_isolated=1
 EASY_LAUNCH=(OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
@@ -50,6 +54,14 @@ with_memory() (
 # launch RANKS PROGRAM ARGUMENT...
 launch() {
     timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "$@" </dev/null
+}
+
+# without_shared_session HOST...: from here on, Open MPI 4 fails if it uses the folder that launchers share.
+without_shared_session() {
+    unset OMPI_MCA_orte_tmpdir_base
+    export TMPDIR=$PWD/tmp
+    mkdir tmp
+    for host; do touch "tmp/ompi.${host%%.*}.$UID"; done
 }
 
 # on_ranks RANKS PROGRAM CASE ARGUMENT...: a case of a program in tests/mpi must pass.

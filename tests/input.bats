@@ -90,6 +90,16 @@ rejects() {
     LMX_MPIRUN=false lmx run central/alone --sim
 }
 
+@test "each launch has a session folder of its own, and leaves none" {
+    without_shared_session "$HOSTNAME"
+    lmx run central/alone
+    lmx doctor -n 2
+    records 0 2 "$BUILD/examples/plain/correct"
+    lmx explore -n 2 --runs 1 -o explored "$BUILD/examples/plain/correct" </dev/null
+    LMX_MPIRUN=no-such-mpirun run -2 lmx run central/alone
+    empty "$(find tmp -mindepth 1 ! -type f)"
+}
+
 @test "lmx list names every algorithm and scenario" {
     run -0 lmx list
     for name in "${MUTEXES[@]}" $(shipped); do

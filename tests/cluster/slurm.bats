@@ -89,6 +89,13 @@ eventually() {
     contains "$(cat "$results/log")" "ask for --ntasks=6"
 }
 
+@test "tasks that start together each have a session folder of their own, and leave none" {
+    without_shared_session node{1..3}
+    LMX_ALGORITHMS=central,lamport LMX_RANKS=3 submit --nodes 3 --array 0-1 "$ROOT/slurm/sweep.sbatch" --rounds 1 --window 0.01 --measure load
+    "$ROOT/slurm/gather" "$results"
+    empty "$(find tmp -mindepth 1 ! -type f)"
+}
+
 @test "a cancelled job keeps a trace that opens, and names its deadlock" {
     for launcher in "${LAUNCHERS[@]}"; do
         job=$(LMX_LAUNCHER=$launcher sbatch --parsable --nodes 3 --ntasks 3 "$ROOT/slurm/program.sbatch" "$BUILD/examples/philosophers" greedy)

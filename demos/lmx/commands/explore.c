@@ -242,7 +242,7 @@ static bool start_debugger(explorer *e)
     snprintf(thread, sizeof thread, "%d", e->shared->outcome.stopped_thread);
     const char *words[] = {"gdb", "-q",        "-p", thread, "-ex", "handle SIG63 nostop noprint",
                            "-ex", "backtrace", NULL};
-    if (child_start(words, STDIN_FILENO, STDOUT_FILENO, &error))
+    if (child_start(words, STDIN_FILENO, STDOUT_FILENO, NULL, &error))
         child_wait();
     else
         fprintf(stderr, "lmx: cannot run gdb: %s\n", error.text);

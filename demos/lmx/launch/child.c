@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -12,11 +14,12 @@
 #include <sys/prctl.h>
 #endif
 
-enum { KILLED = 128 };
+enum { KILLED = 128, OPEN_FOLDERS = 16 };
 
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
 static struct sigaction usual[LMX_LENGTH(endings)];
 static volatile sig_atomic_t child, caught, stopped;
+static char folder[PATH_MAX]; /* the child's own, or empty */
 
 /* Ctrl-C has reached the child already, and a second signal makes mpirun skip its cleaning up. */
 static void pass_on(int number, siginfo_t *info, void *context)
@@ -57,12 +60,40 @@ int child_fork_helper(void)
     return helper;
 }
 
-bool child_start(const char *const *words, int input, int output, lmx_error *error)
+/* If that fails the child does without, and has its own words for a folder that it cannot use. */
+static void make_folder(const char *variable)
+{
+    const char *parent = getenv(variable);
+    parent = parent && *parent ? parent : getenv("TMPDIR");
+    snprintf(folder, sizeof folder, "%s/lmx.XXXXXX", parent && *parent ? parent : "/tmp");
+    if (!mkdtemp(folder))
+        *folder = '\0';
+}
+
+static int remove_one(const char *path, const struct stat *facts, int type, struct FTW *place)
+{
+    remove(path);
+    return 0;
+}
+
+static void remove_folder(void)
+{
+    if (*folder)
+        nftw(folder, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    *folder = '\0';
+}
+
+bool child_start(const char *const *words, int input, int output, const char *scratch,
+                 lmx_error *error)
 {
     int news[2], failure = 0;
     if (pipe(news) != 0)
         return lmx_fail(error, "%s", strerror(errno));
+    if (scratch)
+        make_folder(scratch);
     if (child_fork(error) == 0) {
+        if (*folder)
+            setenv(scratch, folder, 1);
         close(news[0]);
         fcntl(news[1], F_SETFD, FD_CLOEXEC);
         dup2(input, STDIN_FILENO);
@@ -72,6 +103,8 @@ bool child_start(const char *const *words, int input, int output, lmx_error *err
         _exit(write(news[1], &failure, sizeof failure) > 0);
     }
     close(news[1]);
+    if (child < 0)
+        remove_folder();
     if (child > 0 && read(news[0], &failure, sizeof failure) > 0) {
         child_wait();
         lmx_error_set(error, "%s", strerror(failure));
@@ -103,6 +136,7 @@ int child_wait(void)
     int status = 0;
     waitpid(child, &status, 0);
     child = 0;
+    remove_folder();
     for (int i = 0; i < LMX_LENGTH(endings); i++)
         sigaction(endings[i], &usual[i], NULL);
     if (caught && !stopped)

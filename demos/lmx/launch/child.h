@@ -12,8 +12,11 @@ int child_fork(lmx_error *error);
 int child_fork_helper(void);
 
 /* Starts a program, with these as its standard input and output. The error is only the system's
- * words. */
-bool child_start(const char *const *words, int input, int output, lmx_error *error);
+ * words. Unless `scratch` is NULL, the program finds in that variable a new folder, which
+ * child_wait removes. It lies in the folder that the variable names now, or else in the temporary
+ * one. */
+bool child_start(const char *const *words, int input, int output, const char *scratch,
+                 lmx_error *error);
 
 /* Whether it has ended, and whether a signal has asked lmx to. Neither waits. */
 bool child_has_ended(void);

@@ -11,6 +11,10 @@
 /* An argument, since a launcher need not pass the environment to other hosts. */
 #define MARK "--started-by-lmx"
 
+/* By default, all of a user's launchers of Open MPI 4 on a node share one folder. One that ends
+ * removes it, and another that is just starting then fails. */
+#define SESSION_FOLDER "OMPI_MCA_orte_tmpdir_base"
+
 /* Each rank is a process with its own MPI library; past this a laptop only swaps. */
 enum { MOST_LOCAL_RANKS = 128 };
 
@@ -149,7 +153,7 @@ bool launcher_start(char **argv, int ranks, int input, int output, lmx_error *er
     while (*argv++);
     ease_launch();
     lmx_error cause;
-    bool started = child_start(words.at, input, output, &cause);
+    bool started = child_start(words.at, input, output, SESSION_FOLDER, &cause);
     free(words.at);
     return started ||
            lmx_fail(error, "cannot start %s (%s); install MPI, load its module, or set LMX_MPIRUN",
