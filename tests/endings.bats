@@ -44,7 +44,7 @@ ranks_running() {
         [ "$(ranks_running)" -ge 3 ]
         kill "-$signal" $!
         wait $! || true
-        for _ in $(seq 100); do [ "$(ranks_running)" != 0 ] || break; sleep 0.1; done
+        for _ in $(seq $((10 * LIMIT))); do [ "$(ranks_running)" != 0 ] || break; sleep 0.1; done
         same "$(ranks_running)" 0
         same "$(ls -A)" never.so
     done

@@ -137,6 +137,7 @@ END
     lacks "$output" relies
 }
 
+# bats test_tags=long
 @test "a program that never ends is stopped, and starves only if it would for ever" {
     explores 0 3 --request asking "$PLAIN/correct" 0
     summary trace | jq -e '.locks[0].ranks | all(.entries >= 10)'
@@ -183,16 +184,23 @@ END
     refused "--enter 'nothing' matched no line" lmx explore -n 2 --runs 100000 --enter nothing "$PLAIN/correct"
 }
 
-@test "no process outlives lmx" {
-    cp "$PLAIN/correct" "explored$$"
-    alive() {
-        pgrep -r RSD -x "explored$$"
-    }
+# leaves_nothing CONDITION PROGRAM...: stops lmx once the condition holds, and waits for all that it has started.
+leaves_nothing() {
+    cp "$2" "explored$$"
     for signal in INT KILL; do
-        env --default-signal=INT "$BUILD/lmx" explore -n 3 --runs 1000000 "./explored$$" >said.txt 2>&1 3>&- &
-        until [ "$(alive | wc -l)" -gt 3 ]; do kill -0 $!; done
+        : >said.txt
+        env --default-signal=INT "$BUILD/lmx" explore -n 3 --runs 1000000 "./explored$$" "${@:3}" >said.txt 2>&1 3>&- &
+        while_it_runs $! "$1"
         kill -$signal $!
         wait $! || true
         timeout "$LIMIT" bash -c "while pgrep -r RSD -x explored$$; do sleep 0.05; done"
     done
+}
+
+@test "no process outlives lmx" {
+    # The ranks of short runs go too quickly for pgrep. Field 11 has the page faults of children that have ended.
+    ranks_have_ended() { pgrep -x "explored$$" | while read -r each; do cut -d' ' -f11 "/proc/$each/stat" || true; done | grep -vx 0; }
+    leaves_nothing ranks_have_ended "$PLAIN/correct"
+    ranks_exist() { [ "$(pgrep -r RSD -x "explored$$" | wc -l)" -gt 3 ]; }
+    leaves_nothing ranks_exist "$TESTS/scheduled" goes_wrong computes
 }

@@ -169,15 +169,23 @@ summary() {
     { lmx show "$@" --format jsonl || true; } | tail -n 1
 }
 
+# while_it_runs PROCESS CONDITION: waits for the condition. If that takes too long, it ends the process.
+while_it_runs() {
+    for _ in $(seq $((10 * LIMIT))); do
+        "$2" && return
+        kill -0 "$1" || return
+        sleep 0.1
+    done
+    kill "$1"
+    return 1
+}
+
 # stop_when SIGNAL CONDITION RANKS PROGRAM...: runs a job that never ends, until the condition holds.
 stop_when() {
     : >job.txt
     timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "${@:3}" </dev/null >job.txt 2>&1 3>&- &
     local job=$!
-    until "$2"; do
-        kill -0 "$job"
-        sleep 0.1
-    done
+    while_it_runs "$job" "$2"
     kill "-$1" "$job"
     wait "$job" || true
 }

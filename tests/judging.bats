@@ -149,7 +149,8 @@ until_it_shows() {
 
 @test "Ctrl-C stops an endless program, and gives its verdict" {
     env --default-signal=INT "$BUILD/lmx" record -n 3 --enter entering --leave leaving "$PLAIN/correct" 0 >said.txt 2>&1 3>&- &
-    for _ in $(seq 300); do [ "$(grep -c leaving said.txt)" -gt 20 ] || { kill -0 $! && sleep 0.1; }; done
+    has_entries() { [ "$(grep -c leaving said.txt)" -gt 20 ]; }
+    while_it_runs $! has_entries
     kill -INT $!
     wait $! || [ $? = 3 ] # stopped at any moment, it may not be known to go on
     contains "$(cat said.txt)" "exclusion    held"

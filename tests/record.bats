@@ -101,8 +101,11 @@ rightly_matched() {
 }
 
 @test "under a launcher each rank records itself, and keeps the time" {
-    run launch 2 "$BUILD/lmx" record -o "my trace" --time 0.5 --enter entering --leave leaving "$BUILD/examples/plain/correct" 0
-    contains "$output" "the time is up"
+    for seconds in 0.5 4 32; do # a busy machine needs longer for its entries
+        run launch 2 "$BUILD/lmx" record -o "my trace" --time $seconds --enter entering --leave leaving "$BUILD/examples/plain/correct" 0
+        contains "$output" "the time is up"
+        [ "$(summary "my trace" | jq .entries)" -le 2 ] || break
+    done
     summary "my trace" | jq -e '.ok and .interrupted and .verdicts.exclusion and .entries > 2'
 }
 

@@ -109,14 +109,14 @@ has_run_a_while() {
     same "$(lmx show trace --format jsonl | jq 'select(.event == "enter").rank' | first_line)" 2
 }
 
-both_wait() {
-    [ "$(grep -l '"wait"' trace/*.jsonl 2>/dev/null | wc -l)" = 2 ] && sleep 0.3
+has_cycle() {
+    [[ $(lmx show trace 2>&1) == *"the cycle"* ]]
 }
 
 @test "a holder asleep on a condition, and a lock kept after a request, are parts of deadlocks" {
     for case in sleeping_holder crosswise; do
         rm -rf trace
-        LMX_TRACE=trace stop_when TERM both_wait 2 "$BUILD/tests/mpi/traced" "$case"
+        LMX_TRACE=trace stop_when TERM has_cycle 2 "$BUILD/tests/mpi/traced" "$case"
         run -1 lmx show trace
         contains "$output" "the cycle: P0 → P1 → P0"
     done
