@@ -3,6 +3,8 @@
 BUILD ?= build
 MPICC ?= mpicc
 CFLAGS ?= -O2 -g
+# A compiler cache, such as ccache.
+CCACHE ?=
 
 # The launcher that goes with the compiler: mpicc.mpich gives mpirun.mpich.
 MPIRUN ?= $(if $(findstring mpicc,$(notdir $(MPICC))),$(if $(findstring /,$(MPICC)),$(dir $(MPICC)))$(subst mpicc,mpirun,$(notdir $(MPICC))),mpirun)
@@ -102,7 +104,7 @@ has-mpi: $(filter setup,$(MAKECMDGOALS))
 	    exit 1; }
 
 $(BUILD)/objects/%.o: %.c | has-mpi
-	$(STEP) $(MPICC) $(INTERNAL_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	$(STEP) $(CCACHE) $(MPICC) $(INTERNAL_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 $(BUILD)/objects/libmutex/mpi/transport/placement.o: INTERNAL_FLAGS += $(or $(HWLOC_FLAGS),$(info \
     Notice: pkg-config finds no hwloc 2, so ranks will be placed by node alone.))

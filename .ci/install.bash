@@ -8,9 +8,9 @@ apt_install() {
     }
 }
 
-# All that changes what `make` builds, or what mpicc and mpirun are.
+# All that changes what `make` builds, or what mpicc and mpirun are; and the cache of the tests that build.
 install_mpi() {
-    .ci/setup test && apt_install libarmci-mpi-dev mpich libmpich-dev gfortran
+    .ci/setup test && apt_install libarmci-mpi-dev mpich libmpich-dev gfortran ccache
 }
 
 install_tools() {

@@ -17,6 +17,10 @@ export OMPI_MCA_pml=ob1 HWLOC_PLUGINS_PATH=/nonexistent HWLOC_COMPONENTS=-linuxi
 # Launchers of Open MPI 4 that share a folder can remove it under each other. So each run of bats has its
 # own, and a program with no launcher starts no daemon, which would end some time after it.
 export OMPI_MCA_orte_tmpdir_base=$BATS_RUN_TMPDIR OMPI_MCA_ess_singleton_isolated=1
+# Several tests build the same sources from nothing, each in a folder of its own.
+if command -v ccache >/dev/null; then
+    export CCACHE=ccache CCACHE_DIR=${CCACHE_DIR:-$BUILD/ccache} CCACHE_MAXSIZE=100M CCACHE_DEPEND=1
+fi
 EASY_LAUNCH=(OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
