@@ -43,13 +43,23 @@ picks() {
     lacks "$output" "progress=manual"
 }
 
-@test "lmx explore takes such a program, however long it holds the lock" {
+# explores_holds SECONDS
+explores_holds() {
     if [ "${SANITIZED:-}" = thread ]; then
-        run -3 lmx explore -n 3 -- "$BUILD/tests/mpi/ways" long_holds
+        run -3 lmx explore -n 3 -- "$BUILD/tests/mpi/ways" long_holds "$1"
         contains "$output" "uses ThreadSanitizer"
         return
     fi
     # On a busy machine, the leak check at exit waits so long in the kernel that lmx explore gives up.
-    ASAN_OPTIONS=detect_leaks=0 run -0 lmx explore -n 3 --runs 20 -- "$BUILD/tests/mpi/ways" long_holds
+    ASAN_OPTIONS=detect_leaks=0 run -0 lmx explore -n 3 --runs 20 -- "$BUILD/tests/mpi/ways" long_holds "$1"
     contains "$output" "each exit happened before the next entry"
+}
+
+@test "lmx explore takes such a program" {
+    explores_holds 10
+}
+
+# bats test_tags=long
+@test "lmx explore takes it however long it holds the lock" {
+    explores_holds 100000
 }

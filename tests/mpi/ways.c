@@ -121,7 +121,7 @@ static void long_holds(void)
     lmx_mutex *mutex = new_mutex(WORLD, NULL);
     for (int i = 0; i < 3; i++) {
         lmx_mutex_lock(mutex);
-        sleep(100000);
+        sleep((unsigned)strtoul(arguments[0], NULL, 10));
         lmx_mutex_unlock(mutex);
     }
 }
