@@ -10,12 +10,17 @@ teardown() {
     scancel --me
 }
 
-# submit SBATCH-ARGUMENT...: waits, and sets $results.
+# submit SBATCH-ARGUMENT...: waits, sets $results, and fails if any task has. sbatch --wait would look
+# only after 2, 10 and 42 seconds.
 submit() {
-    local job status=0
-    job=$(timeout -k 5 "$LIMIT" sbatch --parsable --wait "$@") || status=$?
+    local job
+    job=$(timeout -k 5 "$LIMIT" sbatch --parsable "$@") || return
     results=lmx-results/$job
-    return $status
+    eventually has_ended "$job" && same "$(squeue --noheader --states=all --jobs="$job" --format=%T | sort -u)" COMPLETED
+}
+
+has_ended() {
+    [ -z "$(squeue --noheader --jobs="$1")" ]
 }
 
 eventually() {
