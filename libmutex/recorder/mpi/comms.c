@@ -8,6 +8,8 @@ int thread_level;
 
 static int key;
 static const program_thread *main_thread;
+/* It is never freed, and a leak checker in the program must not blame anybody for that. */
+static comm_info *volatile of_self;
 
 comm_info *comm_retain(comm_info *info)
 {
@@ -56,7 +58,7 @@ void comms_start(void)
     PMPI_Query_thread(&thread_level);
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_freed, &key, NULL);
     comm_adopt(MPI_COMM_WORLD, 1, false);
-    comm_adopt(MPI_COMM_SELF, 2, false);
+    of_self = comm_adopt(MPI_COMM_SELF, 2, false);
 }
 
 comm_info *comm_find(MPI_Comm comm)
