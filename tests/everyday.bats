@@ -57,9 +57,12 @@ has_complained() {
     grep -q 'has waited' job.txt
 }
 
+names_holder() {
+    has_waited 1 2 'mutex "it", and holds nothing; rank 0 holds mutex "it"'
+}
+
 @test "a stall report names the holder, and a rank that answers nobody is named unasked" {
-    LMX_STALL=2 stop_when TERM has_complained 3 "$BUILD/tests/mpi/everyday" deaf_rank
-    contains "$(cat job.txt)" 'rank 1: has waited 2 s for mutex "it", and holds nothing; rank 0 holds mutex "it"'
+    LMX_STALL=2 stop_when TERM names_holder 3 "$BUILD/tests/mpi/everyday" deaf_rank
     LMX_ALGORITHM=naimi-trehel LMX_PROGRESS=manual stop_when TERM has_complained 2 "$BUILD/tests/mpi/everyday" deaf_rank token
     contains "$(cat job.txt)" "rank 0 answers nobody. With progress=manual"
 }

@@ -194,6 +194,13 @@ stop_when() {
     wait "$job" || true
 }
 
+# has_waited RANK SECONDS WORDS: job.txt has this stall report. It comes again each time that the wait has
+# doubled, and a rank that was kept from running skips to a later one.
+has_waited() {
+    awk -v rank="$1" -v time="$2" -v words="$3" 'BEGIN {
+        for (; time < 1000; time *= 2) printf "rank %d: has waited %g s for %s\n", rank, time, words }' | grep -Ff - job.txt
+}
+
 # on_ranks, with the helper thread and without.
 both_modes() {
     on_ranks "$@"

@@ -33,12 +33,12 @@ load helpers
 }
 
 all_have_stalled() {
-    [ "$(grep -c 'has waited' job.txt)" -ge 3 ] && [ "$(cat trace/*.jsonl | grep -c '"wait"')" = 3 ]
+    [ "$(grep -o 'rank .: has waited' job.txt | sort -u | wc -l)" = 3 ] && [ "$(cat trace/*.jsonl | grep -c '"wait"')" = 3 ]
 }
 
 @test "a killed deadlock shows its cycle, and LMX_STALL says who waits for what" {
     LMX_STALL=0.3 LMX_TRACE=trace stop_when TERM all_have_stalled 3 "$BUILD/examples/philosophers" greedy
-    contains "$(cat job.txt)" 'has waited 0.3 s for mutex "fork2", and holds mutex "fork1"'
+    has_waited 1 0.3 'mutex "fork2", and holds mutex "fork1"'
     run -1 lmx show trace
     contains "$output" "P2 waits for fork0, which P0 holds"
     contains "$output" "the cycle: P0 → P1 → P2 → P0"
