@@ -24,7 +24,7 @@ $(BUILD)/man/lmx-%.1: $(PROGRAMS) demos/lmx/manual.awk
 
 .PHONY: install uninstall dist
 
-install: all $(MANUALS) ## into PREFIX, under DESTDIR if that is set
+install: $(PROGRAMS) $(BUILD)/libmutex.a $(BUILD)/$(SHARED) $(RECORDERS) $(FORTRAN) $(MANUALS) ## into PREFIX, under DESTDIR if that is set
 	@mkdir -p $(addprefix $(TARGET)/,bin lib/pkgconfig lib/cmake/libmutex share/bash-completion/completions include/libmutex share/libmutex share/man/man1)
 	@install -m 755 $(PROGRAMS) $(TARGET)/bin
 	@install -m 644 $(BUILD)/libmutex.a $(RECORDERS) $(TARGET)/lib
