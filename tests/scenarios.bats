@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # bats sets $stderr
 load helpers
 
+# bats test_tags=long
 @test "every scenario meets its expectations and gives its blessed timeline" {
     for name in $(shipped); do
         lmx run --sim "$name" >timeline.txt
@@ -10,7 +11,7 @@ load helpers
     done
 }
 
-# bats test_tags=needs-no-build
+# bats test_tags=needs-no-build,long
 @test "every scenario is titled, narrated and expects something" {
     for name in $(shipped); do
         for line in '^title ' '^(at [0-9]+ )?say ' '^expect '; do
@@ -73,12 +74,14 @@ load helpers
     run -0 lmx run --sim test.scn --algorithm maekawa
 }
 
+# bats test_tags=long
 @test "the automatic phase keeps its times" {
     scenario "algorithm central" "processes 2" "latency 2" "latency P0 P1 5" \
         "at 1 request P1 hold 4" "at 2 request P1" "at 40 request P1" "at 90 exit P1"
     same "$(events test.scn --sim | jq 'select(.event == "enter" or .event == "exit").time' | xargs)" "8 12 19 90 97 100"
 }
 
+# bats test_tags=long
 @test "an idle ring token does not flood a run" {
     scenario "algorithm token-ring" "processes 3" "at 100000000 request P2"
     events test.scn --sim | tail -n 1 | jq -e '.messages == 3'

@@ -6,17 +6,21 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 PURE_SOURCES := $(filter-out libmutex/mpi/%,$(LIBRARY_SOURCES)) $(ANALYSIS_SOURCES)
 
 TESTS ?= $(wildcard tests/*.bats)
+TEST_PROGRAMS ?= test-programs
 JOBS ?= 2
 FUZZ_SECONDS ?= 20
 # How far clang-tidy follows the paths through a function.
 LINT_NODES ?= 225000
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPICC='$(MPICC)' MPIRUN='$(MPIRUN)'
 
-.PHONY: test test-everything test-browser test-cluster test-kills test-seeds test-stubs test-programs bless lint format fuzz
+.PHONY: test test-everything test-browser test-cluster test-kills test-seeds test-stubs test-programs sanitized-programs bless lint format fuzz fuzzers
 
 test-programs: all $(UNIT_TESTS) $(MPI_TESTS) $(BUILD)/tests/seeded $(BUILD)/tests/lmx-counting $(BUILD)/tests/lmx-bench-ticking
 
-test: test-programs ## the tests; TESTS=tests/locks.bats picks some
+# Enough for the files that .ci/run repeats under sanitizers.
+sanitized-programs: $(BUILD)/lmx $(RECORDERS) $(EXAMPLES) $(BUILD)/examples/plain/correct $(UNIT_TESTS) $(filter $(BUILD)/tests/mpi/%,$(MPI_TESTS))
+
+test: $(TEST_PROGRAMS) ## the tests; TESTS=tests/locks.bats picks some
 	@$(TEST_ENVIRONMENT) JOBS=$(JOBS) tests/run $(TESTS)
 
 test-everything: ## .ci/run, with the long tests in every build and browser
@@ -28,8 +32,11 @@ test-stubs: test-programs ## every test must fail when the programs only crash
 tests/node_modules: tests/package-lock.json
 	cd tests && npm ci --no-audit --no-fund && touch node_modules
 
+# The test of the exports opens no browser.
+BROWSER_TESTS = $(filter-out $(if $(filter firefox,$(BROWSER)),%/exports.test.js),$(wildcard tests/browser/*.test.js))
+
 test-browser: site test-programs tests/node_modules ## the pages in Chromium, or with BROWSER=firefox, and the exports in their parsers (needs npm)
-	@$(TEST_ENVIRONMENT) BROWSER=$(BROWSER) timeout 1200 node --test --test-concurrency=2 --test-reporter=tap tests/browser/*.test.js | awk \
+	@$(TEST_ENVIRONMENT) BROWSER=$(BROWSER) timeout 1200 node --test --test-concurrency=2 --test-reporter=tap $(BROWSER_TESTS) | awk \
 	    '/^# pass/ { passed = $$3 } /^# (fail|cancelled|skipped)/ { failed += $$3 } !/^ *(#|---|\.\.\.|duration_ms)/; \
 	     END { printf "%d passed, %d failed\n", passed, failed; exit !passed || failed }'
 
@@ -86,7 +93,9 @@ $(BUILD)/tests/fuzz/objects/%.o: %.c
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(FUZZ_OBJECTS)
 	$(STEP) clang $(FUZZ_FLAGS) -fsanitize=fuzzer,address,undefined $^ -o $@
 
-fuzz: $(FUZZERS) test-programs ## fuzz each reader for FUZZ_SECONDS (needs clang)
+fuzzers: $(FUZZERS)
+
+fuzz: fuzzers test-programs ## fuzz each reader for FUZZ_SECONDS (needs clang)
 	@$(TEST_ENVIRONMENT) tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
 
 C_FILES = $(shell find include libmutex demos tests \( -name node_modules -o -name stored \) -prune -o \
@@ -108,8 +117,8 @@ lint: tests/node_modules ## clang-format, clang-tidy, shellcheck, ruff, mypy, es
 	@ruff check --quiet --no-cache $(PYTHON_FILES) && ruff format --quiet --no-cache --diff $(PYTHON_FILES)
 	@mypy --cache-dir $(BUILD)/mypy --no-error-summary $(PYTHON_SOURCES)
 	@shellcheck -x $(SHELL_FILES)
-	@printf '%s\n' $(filter-out %/python/glue.c,$(filter %.c,$(C_FILES))) | xargs -P 2 -I FILE \
-	    clang-tidy --quiet FILE -- $(INTERNAL_FLAGS) $(HWLOC_FLAGS) $(TIDY_FLAGS)
+	@printf '%s\n' $(filter-out %/python/glue.c,$(filter %.c,$(C_FILES))) | xargs -n 12 | xargs -P 2 -I FILES \
+	    sh -c 'clang-tidy --quiet FILES -- "$$@"' sh $(INTERNAL_FLAGS) $(HWLOC_FLAGS) $(TIDY_FLAGS)
 	@clang-tidy --quiet libmutex/bindings/python/glue.c -- $(INTERNAL_FLAGS) $(TIDY_FLAGS) -Ilibmutex/bindings -Wno-unused-function \
 	    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags python3)) -include Python.h
 	@clang-tidy --quiet $(filter %.cpp,$(C_FILES)) -- $(PUBLIC_CXXFLAGS) $(TIDY_FLAGS)

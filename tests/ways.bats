@@ -9,6 +9,18 @@ picks() {
     contains "$(launch 3 "${@:2}" "$BUILD/tests/mpi/ways" beside_collectives ${SPEC:+"$SPEC"})" "$1"
 }
 
+# explores_holds SECONDS
+explores_holds() {
+    if [ "${SANITIZED:-}" = thread ]; then
+        run -3 lmx explore -n 3 -- "$BUILD/tests/mpi/ways" long_holds "$1"
+        contains "$output" "uses ThreadSanitizer"
+        return
+    fi
+    # On a busy machine, the leak check at exit waits so long in the kernel that lmx explore gives up.
+    ASAN_OPTIONS=detect_leaks=0 run -0 lmx explore -n 3 --runs 20 -- "$BUILD/tests/mpi/ways" long_holds "$1"
+    contains "$output" "each exit happened before the next entry"
+}
+
 @test "on one node it takes shared memory, and the program's own collectives hold nobody up" {
     LMX_TRACE=trace picks "shared memory, since all its ranks are on one node"
     contains "$(lmx show trace --width 200)" "the lock works by shared memory, since"
@@ -41,18 +53,6 @@ picks() {
     LMX_ALGORITHM=lamport run ! on_ranks 3 ways beside_collectives
     same "$(grep -c 'lamport needs MPI_THREAD_MULTIPLE.* MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);' <<<"$output")" 1
     lacks "$output" "progress=manual"
-}
-
-# explores_holds SECONDS
-explores_holds() {
-    if [ "${SANITIZED:-}" = thread ]; then
-        run -3 lmx explore -n 3 -- "$BUILD/tests/mpi/ways" long_holds "$1"
-        contains "$output" "uses ThreadSanitizer"
-        return
-    fi
-    # On a busy machine, the leak check at exit waits so long in the kernel that lmx explore gives up.
-    ASAN_OPTIONS=detect_leaks=0 run -0 lmx explore -n 3 --runs 20 -- "$BUILD/tests/mpi/ways" long_holds "$1"
-    contains "$output" "each exit happened before the next entry"
 }
 
 @test "lmx explore takes such a program" {
