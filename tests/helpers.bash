@@ -12,7 +12,15 @@ MORE_MUTEXES=(misra-ring roucairol-carvalho wait-die wound-wait "maekawa quorums
 LOCKS=("${MUTEXES[@]}" default one-sided) # what lmx_mutex_create takes
 
 unset LMX_ALGORITHM LMX_PROGRESS LMX_TRACE LMX_REPORT LMX_STALL NO_COLOR MAKEFLAGS MAKELEVEL MFLAGS
-export OMPI_MCA_pml=ob1 HWLOC_PLUGINS_PATH=/nonexistent # looking for network cards and GPUs is most of MPI's start-up
+# Looking for network cards and GPUs is most of MPI's start-up.
+export OMPI_MCA_pml=ob1 HWLOC_PLUGINS_PATH=/nonexistent HWLOC_COMPONENTS=-linuxio
+# Launchers of Open MPI 4 that share a folder can remove it under each other. So each run of bats has its
+# own, and a program with no launcher starts no daemon, which would end some time after it.
+export OMPI_MCA_orte_tmpdir_base=$BATS_RUN_TMPDIR OMPI_MCA_ess_singleton_isolated=1
+# Several tests build the same sources from nothing, each in a folder of its own.
+if command -v ccache >/dev/null; then
+    export CCACHE=ccache CCACHE_DIR=${CCACHE_DIR:-$BUILD/ccache} CCACHE_MAXSIZE=100M CCACHE_DEPEND=1
+fi
 EASY_LAUNCH=(OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
@@ -50,6 +58,14 @@ with_memory() (
 # launch RANKS PROGRAM ARGUMENT...
 launch() {
     timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "$@" </dev/null
+}
+
+# without_shared_session HOST...: from here on, Open MPI 4 fails if it uses the folder that launchers share.
+without_shared_session() {
+    unset OMPI_MCA_orte_tmpdir_base
+    export TMPDIR=$PWD/tmp
+    mkdir tmp
+    for host; do touch "tmp/ompi.${host%%.*}.$UID"; done
 }
 
 # on_ranks RANKS PROGRAM CASE ARGUMENT...: a case of a program in tests/mpi must pass.
@@ -157,17 +173,32 @@ summary() {
     { lmx show "$@" --format jsonl || true; } | tail -n 1
 }
 
+# while_it_runs PROCESS CONDITION: waits for the condition. If that takes too long, it ends the process.
+while_it_runs() {
+    for _ in $(seq $((10 * LIMIT))); do
+        "$2" && return
+        kill -0 "$1" || return
+        sleep 0.1
+    done
+    kill "$1"
+    return 1
+}
+
 # stop_when SIGNAL CONDITION RANKS PROGRAM...: runs a job that never ends, until the condition holds.
 stop_when() {
     : >job.txt
     timeout -k 5 "$LIMIT" env "${EASY_LAUNCH[@]}" "$MPIRUN" -n "${@:3}" </dev/null >job.txt 2>&1 3>&- &
     local job=$!
-    until "$2"; do
-        kill -0 "$job"
-        sleep 0.1
-    done
+    while_it_runs "$job" "$2"
     kill "-$1" "$job"
     wait "$job" || true
+}
+
+# has_waited RANK SECONDS WORDS: job.txt has this stall report. It comes again each time that the wait has
+# doubled, and a rank that was kept from running skips to a later one.
+has_waited() {
+    awk -v rank="$1" -v time="$2" -v words="$3" 'BEGIN {
+        for (; time < 1000; time *= 2) printf "rank %d: has waited %g s for %s\n", rank, time, words }' | grep -Ff - job.txt
 }
 
 # on_ranks, with the helper thread and without.

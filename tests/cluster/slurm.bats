@@ -10,12 +10,17 @@ teardown() {
     scancel --me
 }
 
-# submit SBATCH-ARGUMENT...: waits, and sets $results.
+# submit SBATCH-ARGUMENT...: waits, sets $results, and fails if any task has. sbatch --wait would look
+# only after 2, 10 and 42 seconds.
 submit() {
-    local job status=0
-    job=$(timeout -k 5 "$LIMIT" sbatch --parsable --wait "$@") || status=$?
+    local job
+    job=$(timeout -k 5 "$LIMIT" sbatch --parsable "$@") || return
     results=lmx-results/$job
-    return $status
+    eventually has_ended "$job" && same "$(squeue --noheader --states=all --jobs="$job" --format=%T | sort -u)" COMPLETED
+}
+
+has_ended() {
+    [ -z "$(squeue --noheader --jobs="$1")" ]
 }
 
 eventually() {
@@ -87,6 +92,13 @@ eventually() {
     submit --ntasks 2 "$ROOT/slurm/scenario.sbatch" maekawa/deadlock && false
     contains "$(cat "$results/status")" failed
     contains "$(cat "$results/log")" "ask for --ntasks=6"
+}
+
+@test "tasks that start together each have a session folder of their own, and leave none" {
+    without_shared_session node{1..3}
+    LMX_ALGORITHMS=central,lamport LMX_RANKS=3 submit --nodes 3 --array 0-1 "$ROOT/slurm/sweep.sbatch" --rounds 1 --window 0.01 --measure load
+    "$ROOT/slurm/gather" "$results"
+    empty "$(find tmp -mindepth 1 ! -type f)"
 }
 
 @test "a cancelled job keeps a trace that opens, and names its deadlock" {
