@@ -97,10 +97,15 @@ bench: $(BUILD)/lmx-bench $(BUILD)/bench-calls all ## measure against every spee
 clean: ## remove all output
 	rm -rf $(BUILD)
 
-# With -j too, nothing is compiled before `setup` has finished.
+# With -j too, nothing is compiled before `setup` has finished. Two MPIs must not mix in one folder.
 has-mpi: $(filter setup,$(MAKECMDGOALS))
 	@command -v $(firstword $(MPICC)) >/dev/null || { \
 	    echo "MPI is missing: there is no $(MPICC). Run \`make setup\`, load an MPI module, or set MPICC." >&2; \
+	    exit 1; }
+	@mkdir -p $(BUILD) && mpi=$$($(MPICC) -show 2>&1 | tr ' ' '\n' | grep '^-[IL]' | xargs); \
+	[ -f $(BUILD)/mpi.txt ] || echo "$$mpi" >$(BUILD)/mpi.txt; \
+	[ "$$mpi" = "$$(cat $(BUILD)/mpi.txt)" ] || [ '$(MAKECMDGOALS)' = install ] || { \
+	    echo "$(BUILD)/ was built with another MPI than that of $(MPICC). Run \`make clean\`, or give BUILD= another folder." >&2; \
 	    exit 1; }
 
 $(BUILD)/objects/%.o: %.c | has-mpi

@@ -17,3 +17,9 @@ load ../helpers
     run -3 lmx record -n 1 python3 -c "import ctypes; ctypes.CDLL('./module.so').main(0, None)"
     contains "$output" "libmpich"
 }
+
+@test "make does not mix two MPIs in one folder" {
+    make -s -C "$ROOT" BUILD="$PWD/build" has-mpi
+    run -2 make -s -C "$ROOT" BUILD="$PWD/build" MPICC=mpicc.mpich
+    contains "$output" "was built with another MPI"
+}
