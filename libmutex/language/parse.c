@@ -44,6 +44,7 @@ static const line_kind line_kinds[] = {
     {"crash", parse_crash, TIMED_STEP, DO_CRASH},
     {"settle", NULL, IS_STEP, DO_SETTLE},
     {"advance", parse_advance, IS_STEP, DO_ADVANCE},
+    {"branch", NULL, IS_STEP, DO_BRANCH},
     {"say", parse_say, TIMED_STEP, DO_SAY},
     {"expect", parse_expect, IS_STEP, DO_EXPECT},
 };

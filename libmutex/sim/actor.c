@@ -111,7 +111,7 @@ void run_narrate(lmx_log *log, const scenario *s, const action *say)
 int common_start(const scenario *s)
 {
     int earliest = UNTIMED;
-    for (size_t i = 0; i < s->steps.count; i++) {
+    for (size_t i = 0, known = scenario_known_at_first(s); i < known; i++) {
         int tick = s->steps.at[i].tick == UNTIMED ? 0 : s->steps.at[i].tick;
         if (s->steps.at[i].verb == DO_START && (earliest == UNTIMED || tick < earliest))
             earliest = tick;

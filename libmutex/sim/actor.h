@@ -66,7 +66,7 @@ static inline int64_t step_value(const scenario *s, size_t index)
 }
 
 /* With LMX_ALL_START: the tick at which a process starts if it has no "at ... start" line. It is
- * that of the earliest "start" line, or 0. */
+ * that of the earliest "start" line that is known when time begins to pass, or 0. */
 int common_start(const scenario *s);
 
 /* Starts an empty run of a scenario, which must outlive it. */

@@ -71,22 +71,47 @@ static void forget_hand_times(world *w)
     }
 }
 
+static void schedule_line(world *w, size_t index)
+{
+    const scenario_step *step = &w->scenario->steps.at[index];
+    schedule(w, TIMED_LINES, step->tick, (int64_t)index);
+    if (step->verb == DO_START)
+        w->processes[step->rank].starts_itself = true;
+    if (step->verb != DO_EXIT)
+        return;
+    world_process *process = &w->processes[step->rank];
+    process->timed_exits++;
+    if (process->hold == LMX_UNSET)
+        process->exit_due = 0;
+}
+
+bool agenda_learn(world *w, size_t known, lmx_error *error)
+{
+    for (size_t i = w->known; w->automatic && i < known; i++) {
+        const scenario_step *step = &w->scenario->steps.at[i];
+        if (step->tick == UNTIMED)
+            continue;
+        if (step->tick >= w->now)
+            schedule_line(w, i);
+        else if (step->maybe)
+            w->attended[i] = true;
+        else
+            return lmx_fail(error, "the run has reached tick %lld, so \"at %d\" is in the past",
+                            (long long)w->now, step->tick);
+    }
+    w->known = known;
+    return true;
+}
+
 void agenda_open(world *w)
 {
     const scenario *s = w->scenario;
     w->automatic = true;
     if (!w->last_timeout && !scenario_family(s)->has_time)
         forget_hand_times(w);
-    for (size_t i = 0; i < s->steps.count; i++) {
-        const scenario_step *step = &s->steps.at[i];
-        if (step->tick == UNTIMED)
-            continue;
-        schedule(w, TIMED_LINES, step->tick, (int64_t)i);
-        if (step->verb == DO_EXIT)
-            w->processes[step->rank].timed_exits++;
-        if (step->verb == DO_START)
-            w->processes[step->rank].starts_itself = true;
-    }
+    for (size_t i = 0; i < w->known; i++)
+        if (s->steps.at[i].tick != UNTIMED)
+            schedule_line(w, i);
     int start = common_start(s);
     for (int rank = 0; s->spec.algorithm->traits & LMX_ALL_START && rank < s->size; rank++)
         if (!w->processes[rank].starts_itself)

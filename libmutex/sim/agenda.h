@@ -17,6 +17,9 @@ static inline agenda_class agenda_class_of(lmx_due due)
 
 /* Begins the automatic phase, with the timed lines and all that is already under way. */
 void agenda_open(world *w);
+/* Passes a "branch" line, after which so many steps are known. Fails if a tick of theirs is past.
+ */
+bool agenda_learn(world *w, size_t known, lmx_error *error);
 /* After an action, adds what must follow it: the arrival of its messages, its timer, and an exit if
  * it has entered. */
 void agenda_follow_up(world *w, const action *what, bool entered, size_t first_flight);

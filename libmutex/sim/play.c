@@ -64,7 +64,7 @@ static bool attend(world *w, lmx_due due, lmx_error *error)
     int rank = (int)due.what;
     const world_process *process = &w->processes[rank];
     if (class == STARTS)
-        return !actor_can_start(&process->actor) ||
+        return process->starts_itself || !actor_can_start(&process->actor) ||
                world_act(w, (action){.verb = DO_START, .rank = rank}, error);
     if (process->actor.crashed ||
         due.tie != (class == EXITS ? process->exit_due : process->timer_due))

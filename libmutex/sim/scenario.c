@@ -107,6 +107,21 @@ bool scenario_has_faults(const scenario *s)
     return false;
 }
 
+size_t scenario_next_branch(const scenario *s, size_t from)
+{
+    while (from < s->steps.count && s->steps.at[from].verb != DO_BRANCH)
+        from++;
+    return from;
+}
+
+size_t scenario_known_at_first(const scenario *s)
+{
+    size_t first = 0;
+    while (first < s->steps.count && s->steps.at[first].verb != DO_ADVANCE)
+        first++;
+    return scenario_next_branch(s, first);
+}
+
 bool scenario_blame(const scenario *s, int line, lmx_error *error)
 {
     if (s->origin && line)

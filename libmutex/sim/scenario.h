@@ -31,6 +31,7 @@ typedef enum {
     DO_LOSE,
     DO_SETTLE,
     DO_ADVANCE,
+    DO_BRANCH, /* the lines after it are unknown until the run gets here */
     DO_EXPECT,
 } step_verb;
 
@@ -144,6 +145,10 @@ void scenario_free(scenario *s);
 void scenario_open_node(const scenario *s, lmx_node *node, int rank);
 void scenario_close_node(lmx_node *node);
 bool scenario_has_faults(const scenario *s);
+/* The index of the first "branch" line at or after this step, or else the number of steps. */
+size_t scenario_next_branch(const scenario *s, size_t from);
+/* How many steps are known when time begins to pass. */
+size_t scenario_known_at_first(const scenario *s);
 int scenario_value(const scenario *s, int rank);
 static inline const lmx_family_facts *scenario_family(const scenario *s)
 {

@@ -270,6 +270,7 @@ bool world_step(world *w, size_t index, lmx_error *error)
     case DO_DROP: return message_step(w, step, error);
     case DO_LOSE: network_plan_loss(&w->net, step->rank, step->peer, step->type); return true;
     case DO_EXPECT: w->expected_at[step->value] = w->run->log.events.count; return true;
+    case DO_BRANCH: return agenda_learn(w, scenario_next_branch(w->scenario, index + 1), error);
     case DO_SETTLE:
         for (flight *f; (f = network_oldest(&w->net));)
             if (!world_deliver(w, f, error))
@@ -299,7 +300,7 @@ static bool is_within_reach(const world *w, lmx_error *error)
 
 bool world_open(world *w, const scenario *s, lmx_run *run, lmx_error *error)
 {
-    *w = (world){.scenario = s, .run = run, .seed = s->seed};
+    *w = (world){.scenario = s, .run = run, .known = scenario_next_branch(s, 0), .seed = s->seed};
     run_open(run, s, RUN_SIM);
     network_open(&w->net, s);
     w->expected_at = lmx_allocate(s->expectations.count, sizeof *w->expected_at);

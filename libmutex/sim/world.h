@@ -41,6 +41,7 @@ typedef struct {
 
     bool automatic; /* that phase has begun */
     bool by_hand;   /* the step under way is an untimed line */
+    size_t known;   /* how many of the scenario's steps stand before its next "branch" */
     bool *attended; /* by step: the timed lines whose tick has come */
     int64_t now;
     int64_t last_timeout; /* the deadline of the latest that was taken by hand */

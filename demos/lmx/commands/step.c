@@ -108,22 +108,50 @@ static void present(session *s, world *w, bool finished)
 
 typedef enum { QUIETLY, SHOWING, TO_THE_END } play_mode;
 
-static bool is_on_own_path(const session *s)
+static size_t lines_on_own_path(const session *s)
 {
-    bool same = s->played == s->own_path.count;
-    for (size_t i = 0; same && i < s->played; i++)
-        same = strcmp(s->lines.at[i], s->own_path.at[i]) == 0;
+    size_t same = 0;
+    while (same < s->played && same < s->own_path.count &&
+           strcmp(s->lines.at[same], s->own_path.at[same]) == 0)
+        same++;
     return same;
+}
+
+static bool has_keyword(const char *line, step_verb verb)
+{
+    word_reader words = {.at = line};
+    bool has = words_accept(&words, scenario_keyword(verb));
+    words_close(&words);
+    return has;
+}
+
+/* What is typed after time has passed stands after a "branch", so that it cannot change the past.
+ * The scenario's timed lines stand before the first. */
+static void write_script(session *s)
+{
+    size_t own = lines_on_own_path(s);
+    const char *timed =
+        lmx_text_string(own == s->played && own == s->own_path.count ? &s->timed : &s->timed_maybe);
+    bool is_open = false;
+    lmx_text_clear(&s->script);
+    lmx_text_add(&s->script, s->setup.at);
+    for (size_t i = 0; i < s->played; i++) {
+        bool is_branch = has_keyword(s->lines.at[i], DO_BRANCH);
+        if (is_branch || (is_open && i >= own)) {
+            lmx_text_printf(&s->script, "%s%s", timed, is_branch ? "" : "branch\n");
+            timed = "";
+            is_open = false;
+        }
+        lmx_text_printf(&s->script, "%s\n", s->lines.at[i]);
+        is_open |= has_keyword(s->lines.at[i], DO_ADVANCE);
+    }
+    lmx_text_add(&s->script, timed);
 }
 
 static bool play(session *s, play_mode mode)
 {
     scenario parsed;
-    lmx_text_clear(&s->script);
-    lmx_text_add(&s->script, s->setup.at);
-    for (size_t i = 0; i < s->played; i++)
-        lmx_text_printf(&s->script, "%s\n", s->lines.at[i]);
-    lmx_text_add(&s->script, lmx_text_string(is_on_own_path(s) ? &s->timed : &s->timed_maybe));
+    write_script(s);
     bool valid = scenario_parse(&parsed, NULL, s->script.at, s->script.count,
                                 (scenario_overrides){.loaded_from = s->loaded_from}, &s->error);
     if (valid) {
@@ -269,9 +297,9 @@ static void adopt(session *s, const scenario *start)
     lmx_text_printf(&s->setup, "title %s\n", start->steps.count ? start->title : "Step by step");
     scenario_write_setup(&s->setup, start);
     lmx_text_add(&s->setup, "\n");
-    for (size_t i = 0; i < start->steps.count; i++) {
+    for (size_t i = 0, known = scenario_next_branch(start, 0); i < start->steps.count; i++) {
         scenario_step step = start->steps.at[i];
-        if (step.tick != UNTIMED) {
+        if (step.tick != UNTIMED && i < known) {
             keep_timed(s, start, step);
         } else if (step.verb != DO_EXPECT && step.source) {
             LMX_PUSH(s->own_path, lmx_arena_string(&s->memory, step.source));

@@ -33,7 +33,7 @@ bool free_run_keeps(const scenario_step *step)
 {
     return !concerns_message(step->verb) && step->verb != DO_EXIT && step->verb != DO_TIMER &&
            step->verb != DO_SAY && step->verb != DO_SETTLE && step->verb != DO_ADVANCE &&
-           step->verb != DO_EXPECT;
+           step->verb != DO_BRANCH && step->verb != DO_EXPECT;
 }
 
 static void perform(free_rank *r, step_verb verb, int64_t value, const lmx_message *message)
