@@ -42,6 +42,12 @@ static void schedule_flights(world *w, size_t first)
     }
 }
 
+void agenda_wake(world *w)
+{
+    while (w->resting.count)
+        schedule_timer(w, w->resting.at[--w->resting.count]);
+}
+
 void agenda_follow_up(world *w, const action *what, bool entered, size_t first_flight)
 {
     world_process *process = &w->processes[what->rank];
@@ -56,8 +62,7 @@ void agenda_follow_up(world *w, const action *what, bool entered, size_t first_f
         agenda_add_exit(w, what->rank);
     if (entered || what->verb == DO_REQUEST || what->verb == DO_EXIT) {
         w->fruitless_pauses = 0;
-        while (w->resting.count)
-            schedule_timer(w, w->resting.at[--w->resting.count]);
+        agenda_wake(w);
     }
 }
 

@@ -24,5 +24,7 @@ bool agenda_learn(world *w, size_t known, lmx_error *error);
  * it has entered. */
 void agenda_follow_up(world *w, const action *what, bool entered, size_t first_flight);
 void agenda_add_exit(world *w, int rank);
+/* Lets the pauses of the resting processes run again. */
+void agenda_wake(world *w);
 
 #endif

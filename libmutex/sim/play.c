@@ -45,11 +45,42 @@ static bool timed_line(world *w, size_t index, lmx_error *error)
     return catch_up(w, step->rank, error);
 }
 
+static bool may_repair(const world *w)
+{
+    bool is_missing = false;
+    for (int type = 0; type < w->run->locks.at[0].type_count; type++)
+        is_missing |= w->surplus[type] < 0;
+    return is_missing && w->repair_pauses < FRUITLESS_LAPS * w->scenario->size;
+}
+
+/* A run does not end while idle work may yet replace a lost message. But a scenario that counts its
+ * messages gets no idle laps added to them. Returns whether something is now due. */
+static bool begin_repair(world *w)
+{
+    const scenario *s = w->scenario;
+    if (!w->resting.count || w->waiting || !may_repair(w))
+        return false;
+    for (size_t i = 0; i < s->expectations.count; i++)
+        if (s->expectations.at[i].kind == EXPECT_MESSAGES)
+            return false;
+    w->repairing = true;
+    agenda_wake(w);
+    return w->agenda.count;
+}
+
+static bool pause_ends(world *w)
+{
+    if (w->waiting)
+        return ++w->fruitless_pauses <= FRUITLESS_LAPS * w->scenario->size;
+    w->repairing = w->repairing && may_repair(w);
+    w->repair_pauses += w->repairing;
+    return w->repairing;
+}
+
 static bool timer_ends(world *w, int rank, lmx_error *error)
 {
     assert(w->processes[rank].actor.node.timer);
-    if (w->processes[rank].actor.node.timer == LMX_TIMER_IDLE &&
-        (!w->waiting || ++w->fruitless_pauses > FRUITLESS_LAPS * w->scenario->size)) {
+    if (w->processes[rank].actor.node.timer == LMX_TIMER_IDLE && !pause_ends(w)) {
         LMX_PUSH(w->resting, rank);
         return true;
     }
@@ -92,7 +123,7 @@ bool world_advance(world *w, size_t steps, lmx_error *error)
     if (!w->automatic)
         agenda_open(w);
     for (size_t before = w->steps;
-         w->steps - before < steps && (w->freed.count || w->agenda.count);)
+         w->steps - before < steps && (w->freed.count || w->agenda.count || begin_repair(w));)
         if (!take_next(w, error))
             return false;
     return true;

@@ -8,6 +8,8 @@ enum { DELIVERIES_IN_A_ROW = 20000, DELIVERIES_FOR_EACH_PAIR = 50, DELIVERIES_FO
 static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id)
 {
     world *w = node->driver;
+    if (w->surplus[message->type] < 0)
+        w->surplus[message->type] = 0;
     if (to != LMX_EVERYONE_ELSE) {
         network_send(&w->net, to, message, id);
         return;
@@ -67,6 +69,7 @@ static void perform(world *w, action what, const lmx_message *message)
 static void drop(world *w, flight *f)
 {
     network_remove(&w->net, f);
+    w->surplus[f->message.type] -= !w->processes[f->to].actor.crashed;
     perform(w, (action){.verb = DO_DROP, .rank = f->to, .value = (int64_t)f->id}, &f->message);
     free(f);
 }
@@ -144,6 +147,10 @@ bool world_deliver(world *w, flight *f, lmx_error *error)
         drop(w, f);
         return true;
     }
+    const flight *oldest = network_channel(&w->net, f->message.from, f->to)->oldest;
+    if (oldest != f)
+        LMX_PUSH(w->overtakings, (overtaking){w->steps + 1, f->message.from, f->to, f->message.type,
+                                              oldest->message.type});
     network_remove(&w->net, f);
     world_process *receiver = &w->processes[f->to];
     receiver->time = later(receiver->time, f->sender_time + network_latency(&w->net, f));
@@ -176,6 +183,7 @@ static bool message_step(world *w, const scenario_step *step, lmx_error *error)
     }
     action what = {.verb = DO_DUPLICATE, .rank = f->to, .value = (int64_t)f->id};
     perform(w, what, &f->message);
+    w->surplus[f->message.type]++;
     network_send(&w->net, f->to, &f->message, f->id);
     date_flights(w, w->net.flights.count - 1);
     if (w->automatic)
@@ -264,6 +272,7 @@ static void global_step(world *w, size_t index)
 bool world_step(world *w, size_t index, lmx_error *error)
 {
     const scenario_step *step = &w->scenario->steps.at[index];
+    w->repair_pauses = 0;
     switch (step->verb) {
     case DO_DELIVER:
     case DO_DUPLICATE:
@@ -304,6 +313,7 @@ bool world_open(world *w, const scenario *s, lmx_run *run, lmx_error *error)
     run_open(run, s, RUN_SIM);
     network_open(&w->net, s);
     w->expected_at = lmx_allocate(s->expectations.count, sizeof *w->expected_at);
+    w->surplus = lmx_allocate((size_t)run->locks.at[0].type_count, sizeof *w->surplus);
     w->attended = lmx_allocate(s->steps.count, sizeof *w->attended);
     w->processes = lmx_allocate((size_t)s->size, sizeof *w->processes);
     for (int rank = 0; rank < s->size; rank++) {
@@ -328,6 +338,8 @@ void world_close(world *w)
     free(w->expected_at);
     free(w->agenda.at);
     free(w->attended);
+    free(w->surplus);
+    free(w->overtakings.at);
     free(w->freed.at);
     free(w->resting.at);
 }

@@ -25,6 +25,13 @@ typedef struct {
     int64_t time, timer_deadline;
 } world_process;
 
+/* A message that arrived ahead of an older one between the same two processes. */
+typedef struct {
+    size_t step;
+    int from, to;
+    int type, older_type;
+} overtaking;
+
 typedef struct {
     const scenario *scenario;
     lmx_run *run;
@@ -37,7 +44,9 @@ typedef struct {
     size_t steps;           /* in the log */
     size_t idle_deliveries; /* deliveries in a row, with no other step between */
     size_t backlog;         /* messages in flight when that row began */
-    bool endless;           /* the algorithm is to blame for the error */
+    LMX_ARRAY(overtaking) overtakings;
+    int *surplus; /* by type: copies less losses; below 0 only until that type is sent again */
+    bool endless; /* the algorithm is to blame for the error */
 
     bool automatic; /* that phase has begun */
     bool by_hand;   /* the step under way is an untimed line */
@@ -50,6 +59,8 @@ typedef struct {
     uint64_t agenda_entries;
     LMX_ARRAY(int) resting; /* processes whose pause goes on until somebody wants in */
     int fruitless_pauses;
+    bool repairing;    /* pauses end with nobody waiting, so that a lost token can be replaced */
+    int repair_pauses; /* since the scenario's last step */
     uint64_t seed;
 } world;
 
