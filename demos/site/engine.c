@@ -1,9 +1,10 @@
 /* The simulator as the playground calls it, compiled to WebAssembly. */
 #include "language/parse.h"
 #include "language/write.h"
+#include "offers.h"
 #include "render/page_data.h"
-#include "sim/choices.h"
 #include "sim/expectations.h"
+#include "sim/inherit.h"
 #include "sim/play.h"
 #include "sim/rewind.h"
 
@@ -11,6 +12,7 @@
 char *engine_room(size_t bytes);
 const char *engine_play(size_t bytes, bool to_the_end);
 const char *engine_rewind(size_t bytes, size_t steps);
+const char *engine_inherit(size_t bytes, size_t old_bytes, bool wants_layout);
 
 static lmx_text input, answer;
 
@@ -21,21 +23,21 @@ char *engine_room(size_t bytes)
     return input.at;
 }
 
-static void add_choices(world *w)
+/* Only those that the algorithm does not allow for. */
+static void add_overtakings(const world *w)
 {
-    choice_list list = world_choices(w);
-    lmx_text_add(&answer, ",\"choices\":[");
-    for (size_t i = 0; i < list.count; i++) {
-        lmx_text line = {0};
-        scenario_write_step(&line, w->scenario, &list.at[i].step);
-        lmx_text_printf(&answer, "%s{\"rank\":%d,\"id\":%llu", i ? "," : "", list.at[i].step.rank,
-                        (unsigned long long)list.at[i].id);
-        lmx_write_string(&answer, "line", line.at);
+    const scenario *s = w->scenario;
+    const lmx_algorithm *algorithm = s->spec.algorithm;
+    lmx_text_add(&answer, ",\"overtakings\":[");
+    for (size_t i = 0; algorithm->traits & LMX_NEEDS_FIFO && i < w->overtakings.count; i++) {
+        const overtaking *o = &w->overtakings.at[i];
+        lmx_text_printf(&answer, "%s{\"step\":%zu,\"from\":%d,\"to\":%d", i ? "," : "", o->step,
+                        o->from, o->to);
+        lmx_write_string(&answer, "type", algorithm->messages[o->type].name);
+        lmx_write_string(&answer, "older", algorithm->messages[o->older_type].name);
         lmx_text_add(&answer, "}");
-        lmx_text_free(&line);
     }
     lmx_text_add(&answer, "]");
-    free(list.at);
 }
 
 /* A run that is still being played gets its summary only once something has failed. */
@@ -54,7 +56,10 @@ static bool describe(world *w, bool finished, lmx_error *error)
     lmx_text_add(&answer, "{\"objects\":");
     page_data_add(&answer, w->run, judged ? &verdict : NULL);
     lmx_text_printf(&answer, ",\"most\":%d", PAGE_MOST_PROCESSES);
-    add_choices(w);
+    lmx_write_string(&answer, "ownLayout",
+                     w->scenario->own_layout ? lmx_shape_names[w->scenario->layout.shape] : "");
+    offers_add_inputs(&answer, w->scenario);
+    add_overtakings(w);
     verdict_free(&verdict);
     return true;
 }
@@ -79,7 +84,7 @@ static const char *reply(scenario *s, bool valid, const lmx_error *error)
     return answer.at;
 }
 
-/* `objects`, `choices`, and the `most` processes that a page can show. */
+/* The run's `objects`, and the rest of engine.js's `Answer`. */
 const char *engine_play(size_t bytes, bool to_the_end)
 {
     scenario s;
@@ -96,19 +101,54 @@ const char *engine_play(size_t bytes, bool to_the_end)
     return reply(&s, valid, &error);
 }
 
-/* `text`: a scenario that stops after so many steps, and keeps what was timed to come later. */
+static void add_text(const scenario *s)
+{
+    lmx_text text = {0};
+    lmx_text_printf(&text, "title %s\n", s->title);
+    scenario_write(&text, s);
+    lmx_text_add(&answer, "{\"text\":");
+    lmx_text_add_json(&answer, text.at);
+    lmx_text_free(&text);
+}
+
+/* `text`: a scenario that stops after so many steps, and keeps what was timed to come later. And
+ * what is on offer there. */
 const char *engine_rewind(size_t bytes, size_t steps)
 {
     scenario s;
     lmx_error error;
     bool valid = parse(&s, bytes, &error) && scenario_rewind(&s, steps, &error);
+    if (!valid)
+        return reply(&s, valid, &error);
+    world w;
+    lmx_run run;
+    valid = world_open(&w, &s, &run, &error) && world_play(&w, &error);
     if (valid) {
-        lmx_text text = {0};
-        lmx_text_printf(&text, "title %s\n", s.title);
-        scenario_write(&text, &s);
-        lmx_text_add(&answer, "{\"text\":");
-        lmx_text_add_json(&answer, text.at);
-        lmx_text_free(&text);
+        add_text(&s);
+        offers_add(&answer, &w);
     }
+    world_close(&w);
+    run_free(&run);
+    return reply(&s, valid, &error);
+}
+
+/* The input is two scenarios in a row. `text` is the second, with what it can take over from the
+ * set-up of the first. `kept` and `dropped` name the parts. */
+const char *engine_inherit(size_t bytes, size_t old_bytes, bool wants_layout)
+{
+    scenario old, s = {0};
+    lmx_error error;
+    bool valid = parse(&old, old_bytes, &error) &&
+                 scenario_parse(&s, "scenario", input.at + old_bytes, bytes - old_bytes,
+                                (scenario_overrides){0}, &error);
+    if (valid) {
+        inheritance told = scenario_inherit(&s, &old, wants_layout);
+        add_text(&s);
+        lmx_write_string(&answer, "kept", lmx_text_string(&told.kept));
+        lmx_write_string(&answer, "dropped", lmx_text_string(&told.dropped));
+        lmx_text_free(&told.kept);
+        lmx_text_free(&told.dropped);
+    }
+    scenario_free(&old);
     return reply(&s, valid, &error);
 }

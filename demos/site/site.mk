@@ -2,8 +2,9 @@
 
 WASM_CC ?= clang --target=wasm32-wasi
 WASM_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -Iinclude -Ilibmutex -Idemos -Os -mexec-model=reactor \
-             -Wl,--strip-all,-z,stack-size=1048576,--export=engine_room,--export=engine_play,--export=engine_rewind
-WASM_SOURCES := demos/site/engine.c $(filter-out libmutex/mpi/% libmutex/check/% libmutex/recording/% libmutex/source/% %/folder.c,$(LIBRARY_SOURCES) $(ANALYSIS_SOURCES))
+             -Wl,--strip-all,-z,stack-size=1048576 \
+             -Wl,--export=engine_room,--export=engine_play,--export=engine_rewind,--export=engine_inherit
+WASM_SOURCES := $(wildcard demos/site/*.c) $(filter-out libmutex/mpi/% libmutex/check/% libmutex/recording/% libmutex/source/% %/folder.c,$(LIBRARY_SOURCES) $(ANALYSIS_SOURCES))
 
 .PHONY: site
 

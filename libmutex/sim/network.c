@@ -2,11 +2,6 @@
 
 enum { MOST_LISTED = 12 };
 
-struct loss {
-    int type, count;
-    struct loss *next;
-};
-
 void network_open(network *net, const scenario *s)
 {
     *net = (network){.scenario = s};

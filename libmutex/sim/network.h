@@ -14,6 +14,11 @@ typedef struct flight {
     uint64_t body[];
 } flight;
 
+struct loss {
+    int type, count;
+    struct loss *next;
+};
+
 typedef struct {
     flight *oldest, *newest;
     int latency; /* 0 for the scenario's usual one */
