@@ -127,13 +127,16 @@ export function summaryOf(run, summary) {
   const locks = summary.locks.slice(0, MOST_LISTED).flatMap(({ order, messages, by_type: counts, findings, ranks, decisions }, index) => {
     const lock = run.locks[index];
     const entrants = order.slice(0, MOST_LISTED).map((rank) => run.names[rank]).join(" ") + (order.length > MOST_LISTED ? " …" : "");
-    const types = Object.entries(counts).filter(([, count]) => count).map(([type, count]) => `${count} ${type}`).join(", ");
+    const setUp = lock.types.filter((type) => type.sets_up && counts[type.name]).map(({ name }) => name);
+    const once = setUp.reduce((sum, type) => sum + counts[type], 0);
+    const types = Object.entries(counts).filter(([type, count]) => count && !setUp.includes(type)).map(([type, count]) => `${count} ${type}`).join(", ");
     return [
       run.locks.length > 1 && summaryLine(`[${lockName(run, lock)}]`, lock.algorithm),
       order.length > 0 && summaryLine("order", entrants),
       decisions && summaryLine("last decisions", decisions.flatMap((value, rank) =>
         (value === null ? [] : [`${run.names[rank]}: ${lock.family === "election" ? run.names[Number(value)] : [value].flat().join(" ")}`])).join(", ") || "none"),
-      summaryLine("messages", String(messages), types && ` (${types})`, lock.theory && `; theory: ${lock.theory}`),
+      summaryLine("messages", String(messages - once), types && ` (${types})`, lock.theory && `; theory: ${lock.theory}`),
+      once > 0 && summaryLine("set-up", `${once} more, sent only once (${setUp.join(", ")})`),
       ranks && summaryLine("entries", ranks.map(({ entries }, rank) => `${run.names[rank]}: ${entries}`).join(", ")),
       ...findings.map(findingLine),
     ];

@@ -19,7 +19,7 @@
  * @property {number} capacity @property {number[]} members @property {number[]} [traitors]
  * @property {boolean} [recorded]
  * @property {{shape: string, first: number, links: number[][]}} layout
- * @property {{name: string, meaning?: string}[]} types
+ * @property {{name: string, meaning?: string, sets_up?: boolean}[]} types
  */
 /** @typedef {{property: string, verdict: string, promised: boolean, text: string, cycle?: number[]}} Finding */
 /**
