@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { build, download, EXAMPLES, PHONE, jsonLines, withPage } from "./helpers.js";
+import { build, download, EXAMPLES, PHONE, jsonLines, lmx, withPage } from "./helpers.js";
 
 const PLAYGROUND = `${build}/site/playground.html`;
 const playing = (use, rest = "", viewport = undefined) => withPage(PLAYGROUND + rest, (page) => page.waitForSelector(".counter").then(() => use(page)), viewport);
@@ -141,3 +141,128 @@ test("a summary owns up to a leader that was named too early", () =>
     await page.click("#finish");
     assert.match(await page.textContent(".summary"), /P0: P1.*but earlier, P0 took P0 for the leader/s);
   }));
+
+const TIMES = "[aria-label='Request times']";
+const saved = async (page) => readFileSync(await download(page), "utf8");
+const tellingAt = (page, step) => page.evaluate((at) => {
+  const slider = document.querySelector("[aria-label=Step]");
+  Object.assign(slider, { value: Number(slider.min) + at }).dispatchEvent(new Event("input"));
+  return document.querySelector(".telling .step")?.textContent;
+}, step);
+
+async function runTimes(page, times) {
+  await page.fill(TIMES, times);
+  await page.click("#finish");
+}
+
+test("in 2pc, neither a start by hand nor a typed one erases an earlier step", () =>
+  playing(async (page) => {
+    for (const [times, branch] of [["P1@5 P0@7", () => choose(page, "start P0")], ["", () => runTimes(page, "P2@4")]]) {
+      await page.selectOption("[aria-label=Algorithm]", "2pc");
+      await runTimes(page, times);
+      const before = [await tellingAt(page, 1), await tellingAt(page, times ? 1 : 2)];
+      await branch();
+      assert.deepEqual([await tellingAt(page, 1), await tellingAt(page, times ? 1 : 2)], before);
+    }
+  }));
+
+test("only what is still to come is listed, and typed times count from the step in view", () =>
+  playing(async (page) => {
+    await setUp(page, "central", 3);
+    await runTimes(page, "P1@0 P2@9 P2@10");
+    await tellingAt(page, 1);
+    assert.equal(await page.textContent("#to-come"), "Still to come: at 9 request P2; at 10 request P2");
+    await choose(page, "request P0");
+    await page.click("#finish");
+    assert.doesNotMatch(await page.textContent("#to-come"), /Still to come/);
+    const tick = Number(/It is tick (\d+)/.exec(await page.textContent("#to-come"))[1]);
+    await runTimes(page, "P1@1");
+    assert.match(await page.textContent(".summary"), /order P0 P1 P2 P2 P1/);
+    assert.equal(jsonLines("run", "--sim", await download(page)).findLast(({ event }) => event === "request").time, tick + 1);
+    await page.selectOption("[aria-label=Example]", "2pc/recovery");
+    await tellingAt(page, 1);
+    assert.equal(await page.textContent("#to-come"), "Still to come: crash C after 1 COMMIT; at 10 recover C");
+  }));
+
+test("Misra's ring replaces a lost token, even if nobody wants in", () =>
+  playing(async (page) => {
+    for (const token of ["PING", "PONG"]) {
+      await page.selectOption("[aria-label=Algorithm]", "misra-ring");
+      await choose(page, "timer P0");
+      await page.selectOption("[aria-label='A click']", "break");
+      await choose(page, `drop P0 → P1 ${token}`);
+      await runTimes(page, "");
+      const steps = Number((await look(page))[0].split(" ").at(-1));
+      assert.match(await tellingAt(page, steps - 3), new RegExp(`${token} is lost, and it makes a new one`));
+    }
+  }));
+
+test("an overtaking is told from its step on, if the algorithm needs FIFO", () =>
+  playing(async (page) => {
+    await setUp(page, "lamport", 2);
+    await choose(page, "request P0", "request P1", "deliver P1 → P0 REQUEST", "deliver P0 → P1 REPLY (overtakes)");
+    assert.match(await page.textContent("#overtaking"), /^This REPLY overtook an older REQUEST from P0 to P1. lamport needs FIFO/);
+    await page.click("#finish");
+    assert.match(await page.textContent("#overtaking"), /^At step 4, REPLY overtook/);
+    await tellingAt(page, 3);
+    assert.equal(await page.textContent("#overtaking"), "");
+    await page.selectOption("[aria-label=Example]", "raymond/overtaking");
+    await page.click("#finish");
+    assert.equal(await page.textContent("#overtaking"), "");
+  }));
+
+test("a menu keeps what still fits of an example's set-up, and says what does not", () =>
+  playing(async (page) => {
+    const after = async (example, ...changes) => {
+      if (example) await page.selectOption("[aria-label=Example]", example);
+      for (const [label, value] of changes) await (label === "N" ? page.fill("[aria-label=Processes]", value).then(() => page.keyboard.press("Tab")) : page.selectOption(`[aria-label=${label}]`, value));
+      assert.equal(await page.textContent("#problem"), "");
+      return saved(page);
+    };
+    const layout = async () => jsonLines("run", "--sim", await choose(page, "request").then(() => download(page)))[0].locks[0].layout;
+    const own = jsonLines("run", "--sim", "maekawa/deadlock")[0].locks[0].layout;
+    assert.match(await after("maekawa/deadlock", ["variant", "correct"]), /algorithm maekawa\n/);
+    assert.deepEqual(await layout(), own);
+    await after("", ["Algorithm", "wait-die"]);
+    assert.deepEqual(await layout(), own);
+    assert.doesNotMatch(await after("", ["quorums", "cyclic"]), /^quorum/m);
+    assert.match(await after("raymond/three-hops", ["N", "7"]), /processes A B C D E F G\ntoken C\n/);
+    assert.equal(await page.textContent("#notice"), "Kept from the last set-up: names, first holder. Left behind: tree.");
+    assert.match(await after("2pc/one-no", ["Algorithm", "3pc"], ["N", "4"]), /vote C yes, A yes, B no, P3 yes/);
+    assert.doesNotMatch(await after("", ["Algorithm", "bully"]), /vote/);
+    assert.match(await after("byzantine-generals/three", ["Algorithm", "signed-generals"]), /^traitor/m);
+    assert.match(await after("blank"), /processes 3\n#/);
+  }));
+
+test("a mode, a group, units, items and keys are each one click, for a click on a process and for typed times", () =>
+  playing(async (page) => {
+    for (const [algorithm, ...words] of [["rw-permissions", "write"], ["group-lamport", "group 2"], ["weighted-lamport", "units 2"], ["ricart-pool", "items 2"], ["range-homes", "read", "keys 0 to 4096"]]) {
+      await page.selectOption("[aria-label=Algorithm]", algorithm);
+      for (const name of words) await page.locator(".asking").getByText(name, { exact: true }).click();
+      await page.click(".process[data-rank='1']");
+      await runTimes(page, "P2@1");
+      assert.deepEqual((await saved(page)).replace("units", algorithm === "ricart-pool" ? "items" : "units").match(/request .*/g), ["P1", "P2"].map((name) => `request ${name} ${words.join(" ")}`));
+    }
+    await runTimes(page, "P0@0 write key 7");
+    const { mode, keys } = jsonLines("run", "--sim", await download(page)).findLast(({ event }) => event === "request");
+    assert.match(`${mode} ${keys}`, /^write \D*7\b/);
+  }));
+
+test("set-up messages are counted apart, as by lmx run", () =>
+  playing(async (page) => {
+    await page.selectOption("[aria-label=Algorithm]", "raymond");
+    await runTimes(page, "P2@0");
+    const [, messages, once] = /^messages +(\d+).*^set-up +(\d+)/ms.exec(lmx("run", "--sim", await download(page)));
+    assert.match(await page.textContent(".summary"), new RegExp(`messages ${messages} .*set-up ${once} more`));
+  }));
+
+test("on a phone, each of the playground's controls is big enough for a finger", () =>
+  playing(async (page) => {
+    await page.click("#edit");
+    const small = await page.$$eval(":is(#tools, .asking, .choices) :is(button, select, input, a)", (all) => all.filter((control) => {
+      const { width, height } = control.getBoundingClientRect();
+      return width && Math.min(width, height) < 43.5;
+    }).map((control) => control.outerHTML));
+    assert.deepEqual(small, []);
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+  }, `?example=${EXAMPLES.find((name) => name.startsWith("range-homes"))}`, PHONE));

@@ -1,11 +1,19 @@
 /* Goes back to every step of each scenario file, through text as the playground does, and finishes
- * from there. With nothing else changed, a timed run must come out the same. */
+ * from there. With nothing else changed, a timed run must come out the same.
+ * Then it goes back and acts at random, again and again, and no earlier step may change.
+ * usage: rewind FILE...; SESSIONS in the environment says how many such games each file gets. */
 #include "sim/rewind.h"
+#include "base/random.h"
 #include "check.h"
 #include "language/parse.h"
 #include "language/write.h"
+#include "sim/choices.h"
+#include "sim/outlook.h"
 #include "sim/play.h"
+#include "trace/write.h"
 #include "verify/verify.h"
+
+enum { USUAL_SESSIONS = 4, ACTIONS = 16 };
 
 static const char *file;
 
@@ -75,9 +83,130 @@ static void check_prefix(const lmx_text *text, const story *whole, size_t by_han
     scenario_free(&s);
 }
 
+/* Every event in full, and where each step's events end. */
+typedef struct {
+    lmx_text text, events;
+    LMX_ARRAY(size_t) ends;
+} history;
+
+static void forget(history *h)
+{
+    lmx_text_free(&h->text);
+    lmx_text_free(&h->events);
+    free(h->ends.at);
+}
+
+/* False if the simulator refuses the text, as it does the crash of one that is down. */
+static bool record(history *h, bool to_the_end)
+{
+    scenario s;
+    world w;
+    lmx_run run;
+    lmx_error error;
+    parse(&s, &h->text);
+    bool valid = world_open(&w, &s, &run, &error) && world_play(&w, &error) &&
+                 (!to_the_end || world_finish(&w, &error));
+    for (size_t i = 0; valid && i < run.log.events.count; i++) {
+        if (lmx_opens_step(&run.log.events.at[i]))
+            LMX_PUSH(h->ends, h->events.count);
+        lmx_write_event(&h->events, &run.log.events.at[i]);
+    }
+    LMX_PUSH(h->ends, h->events.count);
+    world_close(&w);
+    run_free(&run);
+    scenario_free(&s);
+    return valid;
+}
+
+static scenario_step random_step(world *w, uint64_t *seed)
+{
+    choice_list all = world_choices(w);
+    int rank = lmx_random(seed, w->scenario->size), kind = lmx_random(seed, 10);
+    scenario_step step = scenario_step_of(kind ? DO_ADVANCE : DO_CRASH, kind ? LMX_NOBODY : rank);
+    step.value = 1 + lmx_random(seed, 6);
+    if (kind == 1 && w->scenario->spec.algorithm->start)
+        step = scenario_step_of(DO_START, rank);
+    else if (kind > 2 && all.count)
+        step = all.at[lmx_random(seed, (int)all.count)].step;
+    if (step.verb == DO_DELIVER && kind > 7)
+        step.verb = kind == 8 ? DO_DROP : DO_LOSE;
+    step.nth = step.verb == DO_LOSE ? 1 : step.nth;
+    step.verb = step.verb == DO_CRASH && lmx_random(seed, 2) ? DO_FUSE : step.verb;
+    if (step.verb != DO_DELIVER && step.verb != DO_ADVANCE && lmx_random(seed, 2))
+        step.tick = (int)w->now + lmx_random(seed, 8);
+    free(all.at);
+    return step;
+}
+
+static void add_random_line(lmx_text *text, uint64_t *seed)
+{
+    scenario s;
+    world w;
+    lmx_run run;
+    lmx_error error;
+    parse(&s, text);
+    CHECK(world_open(&w, &s, &run, &error) && world_play(&w, &error), "%s in\n%s", error.text,
+          text->at);
+    step_list to_come = world_outlook(&w);
+    for (size_t i = 0; i < to_come.count; i++)
+        CHECK(to_come.at[i].tick == UNTIMED || to_come.at[i].tick >= w.now,
+              "line %d is past, and yet to come, in\n%s", to_come.at[i].line, text->at);
+    scenario_step step = random_step(&w, seed);
+    scenario_write_step(text, &s, &step);
+    lmx_text_add(text, "\n");
+    free(to_come.at);
+    world_close(&w);
+    run_free(&run);
+    scenario_free(&s);
+}
+
+static void act_at_random(history *present, uint64_t *seed)
+{
+    scenario s;
+    lmx_error error;
+    history next = {0};
+    parse(&s, &present->text);
+    size_t last = present->ends.count - 1, steps = last;
+    if (lmx_random(seed, 2))
+        steps -= (size_t)lmx_random(seed, (int)last - s.size + 1);
+    /* A file written by hand has no "branch", and its last line may change any step. */
+    bool by_hand = !lmx_random(seed, 5);
+    CHECK(by_hand || scenario_rewind(&s, steps, &error), "%s in\n%s", error.text, present->text.at);
+    scenario_write(&next.text, &s);
+    scenario_free(&s);
+    add_random_line(&next.text, seed);
+    if (!record(&next, !lmx_random(seed, 3))) {
+        forget(&next);
+        return;
+    }
+    size_t bytes = present->ends.at[steps];
+    CHECK(by_hand ||
+              (next.events.count >= bytes && !memcmp(next.events.at, present->events.at, bytes)),
+          "%s: the first %zu steps of\n%s\nare not those of\n%s", file, steps, present->text.at,
+          next.text.at);
+    forget(present);
+    *present = next;
+}
+
+static void play_session(const lmx_text *text, uint64_t seed)
+{
+    history present = {0};
+    scenario s;
+    parse(&s, text);
+    (seed % 2 ? scenario_write_setup : scenario_write)(&present.text, &s);
+    scenario_free(&s);
+    CHECK(record(&present, true), "%s", file);
+    seed = lmx_hash(text->at, text->count, seed);
+    for (int turn = 0; turn < ACTIONS; turn++)
+        act_at_random(&present, &seed);
+    forget(&present);
+}
+
 int main(int argc, char **argv)
 {
     size_t prefixes = 0;
+    const char *wanted = getenv("SESSIONS");
+    uint64_t sessions = wanted ? strtoull(wanted, NULL, 10) : USUAL_SESSIONS;
     while ((file = *++argv)) {
         static char bytes[1 << 16];
         FILE *in = fopen(file, "r");
@@ -87,6 +216,8 @@ int main(int argc, char **argv)
         story whole = tell(&text, true), by_hand = tell(&text, false);
         for (size_t steps = 0; steps <= whole.steps; steps++, prefixes++)
             check_prefix(&text, &whole, by_hand.steps, steps);
+        for (uint64_t seed = 0; seed < sessions; seed++)
+            play_session(&text, seed);
         lmx_text_free(&whole.lines);
         lmx_text_free(&by_hand.lines);
     }
