@@ -7,6 +7,11 @@ steps() {
     grep -vE '^(title|algorithm|processes|quorum|$)' "$1" | paste -sd '|' -
 }
 
+# Who starts at which tick, in order.
+starts() {
+    lmx run --sim "$1" --format jsonl | jq -rs '[.[] | select(.event == "start") | "\(.rank)@\(.time)"] | join(" ")'
+}
+
 @test "it shows variables and choices, and saves what was picked, typed and undone" {
     run -0 lmx step -a ricart-agrawala -n 3 <<<$'1\nrequest P1\n1\nundo\ndrop 2\ncrash P2\nsave my run.scn'
     contains "$output" "P0  waiting  clock 1   awaiting: P1 P2"
@@ -47,4 +52,27 @@ steps() {
 @test "finishing a timed scenario from an earlier step keeps the requests still to come" {
     run -0 lmx step suzuki-kasami/timed <<<$'restart\nsave early.scn'
     same "$(lmx run --sim early.scn --format jsonl | tail -n 1 | jq .entries)" "$(events --sim suzuki-kasami/timed | tail -n 1 | jq .entries)"
+}
+
+@test "what is typed after time has passed cannot change the past" {
+    scenario "algorithm 2pc" "processes 3" "at 5 start P1"
+    run -0 lmx step test.scn <<<$'advance 1\nstart P2\nsave first.scn'
+    same "$(starts first.scn)" "1@5 2@5 0@5"
+    run -0 lmx step first.scn <<<'save second.scn'
+    same "$(starts second.scn)" "1@5 2@5 0@5"
+    run -2 lmx step first.scn <<<$'advance 1\nat 2 crash P0'
+    contains "$output" 'the run has reached tick 5, so "at 2" is in the past'
+}
+
+@test "with no branch line, advance reads the lines below it" {
+    scenario "algorithm 2pc" "processes 3" "advance 1" "at 4 start P2"
+    same "$(starts test.scn)" "2@4 0@4 1@4"
+    scenario "algorithm 2pc" "processes 3" "advance 1" "branch" "at 4 start P2"
+    same "$(starts test.scn)" "0@0 1@0" # a message starts P2 before its tick
+}
+
+@test "a scenario that counts its messages gets no laps to replace a lost token" {
+    scenario "algorithm misra-ring" "processes 3" "timer P0" "drop P0 P1 PING" "expect messages 2"
+    run -0 lmx run --sim test.scn
+    contains "$output" "as expected  messages 2"
 }

@@ -124,6 +124,7 @@ class Playground {
   /** @param {string[]} lines @param {boolean} finished */
   act(lines, finished = false) {
     const played = this.play({ text: this.offers.text + lines.map((line) => `${line}\n`).join(""), finished });
+    if (this.answer.overtakings.some(({ step }) => step === this.viewer.at)) this.warning.scrollIntoView({ block: "nearest" });
     this.viewer.telling.querySelector(".verdict")?.scrollIntoView({ block: "nearest" });
     return played;
   }

@@ -1,5 +1,6 @@
 #include "sim/inherit.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 typedef struct {
@@ -26,15 +27,21 @@ static bool has_name(const scenario *s, const char *name)
     return false;
 }
 
-/* After A B C comes D. */
+/* After A B C comes D, and after P1 P2 P3 comes P4. */
 static const char *added_name(const heir *h, int rank)
 {
     const char *last = h->old->names[h->common - 1];
-    int letter = last[0] + 1 + rank - h->common;
-    if (last[1] || last[0] < 'A' || letter > 'Z')
+    int further = rank + 1 - h->common, stem = (int)strcspn(last, "0123456789");
+    char name[LMX_LONGEST_NAME + 1];
+    int64_t number;
+    if (stem < LMX_LONGEST_NAME / 2 && lmx_parse_number(last + stem, 0, INT32_MAX, &number))
+        snprintf(name, sizeof name, "%.*s%lld", stem, last, (long long)number + further);
+    else if (!last[1] && last[0] >= 'A' && last[0] + further <= 'Z' &&
+             !has_name(h->old, (char[]){(char)(last[0] + 1), '\0'}))
+        snprintf(name, sizeof name, "%c", last[0] + further);
+    else
         return h->s->names[rank];
-    const char name[] = {(char)letter, '\0'};
-    return has_name(h->old, name) ? h->s->names[rank] : lmx_arena_string(&h->s->memory, name);
+    return lmx_arena_string(&h->s->memory, name);
 }
 
 static void inherit_names(heir *h)

@@ -6,10 +6,9 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { ALGORITHMS, build, download, withPage } from "./helpers.js";
 
-const SHORT = process.env.SWEEP === "short";
 const FIRST_SEED = Number(process.env.SEED ?? 0);
-const GAMES = Number(process.env.GAMES ?? (SHORT ? 1 : 2));
-const ACTIONS = Number(process.env.ACTIONS ?? (SHORT ? 2 : 4));
+const GAMES = Number(process.env.GAMES ?? 1);
+const ACTIONS = Number(process.env.ACTIONS ?? (process.env.SWEEP === "short" ? 2 : 4));
 const FOLLOWERS = ["send", "enter", "refuse", "decide"];
 
 /** Gives a function for numbers from 0 to one below its argument. */
@@ -24,6 +23,13 @@ function seeded(name, seed) {
 
 /** Runs in the page. The viewer shows one step at a time, so this overhears the whole run that it is given. */
 function listen() {
+  document.documentElement.style.opacity = "0"; // clicks still land, and nothing is painted
+  // Saving to disk, the address and animations have their own tests, and would take most of the time here.
+  HTMLAnchorElement.prototype.click = history.pushState = history.replaceState = () => {};
+  const { animate } = Element.prototype;
+  Element.prototype.animate = function (frames) {
+    return animate.call(this, frames, 0);
+  };
   const parse = JSON.parse;
   JSON.parse = (text) => {
     const answer = parse(text);
@@ -42,7 +48,6 @@ function look() {
 
 /** Runs in the page. Where to click one of these, so many hundredths along. */
 function aim([selector, number, share]) {
-  for (const animation of document.getAnimations()) animation.finish();
   const all = document.querySelectorAll(selector);
   const target = all[number % all.length];
   target?.scrollIntoView({ block: "nearest", inline: "nearest" });

@@ -228,6 +228,7 @@ test("a menu keeps what still fits of an example's set-up, and says what does no
     assert.doesNotMatch(await after("", ["quorums", "cyclic"]), /^quorum/m);
     assert.match(await after("raymond/three-hops", ["N", "7"]), /processes A B C D E F G\ntoken C\n/);
     assert.equal(await page.textContent("#notice"), "Kept from the last set-up: names, first holder. Left behind: tree.");
+    assert.match(await after("maekawa/deadlock", ["N", "7"]), /processes P1 P2 P3 P4 P5 P6 P7\n\n?#/);
     assert.match(await after("2pc/one-no", ["Algorithm", "3pc"], ["N", "4"]), /vote C yes, A yes, B no, P3 yes/);
     assert.doesNotMatch(await after("", ["Algorithm", "bully"]), /vote/);
     assert.match(await after("byzantine-generals/three", ["Algorithm", "signed-generals"]), /^traitor/m);
