@@ -76,3 +76,8 @@ starts() {
     run -0 lmx run --sim test.scn
     contains "$output" "as expected  messages 2"
 }
+
+@test "a home of ranges keeps one claim of a process whose RELEASE is lost" {
+    scenario "algorithm range-homes" "processes 2" "request P1 key 0" "settle" "exit P1" "drop P1 P0" "request P1 key 0" "expect order P1 P1"
+    lmx run --sim test.scn
+}

@@ -154,8 +154,11 @@ static void review(lmx_process *self, state *s, int newcomer)
 
 static void receive_at_home(lmx_process *self, state *s, const lmx_message *message)
 {
-    claim *theirs = message->type == REQUEST ? NULL : claim_of(s, message->from);
+    claim *theirs = claim_of(s, message->from);
     if (message->type == REQUEST) {
+        /* Only if its RELEASE was lost or overtaken. There is room for one claim of each. */
+        if (theirs)
+            remove_claim(s, theirs);
         add_claim(s, (claim){lmx_stamp_of(message), *(const wish *)message->body});
     } else if (message->type == STILL) {
         deny(self, s, message->body);
@@ -163,6 +166,8 @@ static void receive_at_home(lmx_process *self, state *s, const lmx_message *mess
         lmx_explain(self, "it has no claim of %s any more", lmx_name(self, message->from));
         if (theirs)
             remove_claim(s, theirs);
+    } else if (!theirs) {
+        lmx_explain(self, "this is about a claim that is gone");
     } else {
         lmx_explain(self,
                     message->type == YIELD ? "that claim waits again" : "that claim stays granted");
