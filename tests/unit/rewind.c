@@ -202,11 +202,25 @@ static void play_session(const lmx_text *text, uint64_t seed)
     forget(&present);
 }
 
+/* The last line makes P0 and P2 start at tick 0, and going back removes that line. */
+static void check_start_that_is_gone(void)
+{
+    lmx_text text = {0};
+    file = "a start after advance";
+    lmx_text_add(&text, "algorithm 2pc\nprocesses 3\nat 5 start P1\nadvance 2\nstart P2\n");
+    story whole = tell(&text, true);
+    for (size_t steps = 0; steps <= whole.steps; steps++)
+        check_prefix(&text, &whole, SIZE_MAX, steps);
+    lmx_text_free(&whole.lines);
+    lmx_text_free(&text);
+}
+
 int main(int argc, char **argv)
 {
     size_t prefixes = 0;
     const char *wanted = getenv("SESSIONS");
     uint64_t sessions = wanted ? strtoull(wanted, NULL, 10) : USUAL_SESSIONS;
+    check_start_that_is_gone();
     while ((file = *++argv)) {
         static char bytes[1 << 16];
         FILE *in = fopen(file, "r");
