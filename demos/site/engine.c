@@ -64,6 +64,21 @@ static bool describe(world *w, bool finished, lmx_error *error)
     return true;
 }
 
+/* It gives up early, since a run with no end would otherwise freeze the page for a long time. */
+static bool finish(world *w, lmx_error *error)
+{
+    while (w->run->log.events.count <= PAGE_MOST_EVENTS) {
+        size_t before = w->steps;
+        if (!world_advance(w, 1, error))
+            return false;
+        if (w->steps == before)
+            return true;
+    }
+    return lmx_fail(error,
+                    "this run may never end: it goes on past the %d events that a page can show",
+                    PAGE_MOST_EVENTS);
+}
+
 static bool parse(scenario *s, size_t bytes, lmx_error *error)
 {
     lmx_text_clear(&answer);
@@ -94,7 +109,7 @@ const char *engine_play(size_t bytes, bool to_the_end)
         world w;
         lmx_run run;
         valid = world_open(&w, &s, &run, &error) && world_play(&w, &error) &&
-                (!to_the_end || world_finish(&w, &error)) && describe(&w, to_the_end, &error);
+                (!to_the_end || finish(&w, &error)) && describe(&w, to_the_end, &error);
         world_close(&w);
         run_free(&run);
     }

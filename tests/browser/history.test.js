@@ -40,6 +40,7 @@ function listen() {
 
 /** Runs in the page. */
 function look() {
+  URL.createObjectURL = () => ""; // each download wraps it, and the wrappers would pile up
   const text = (part) => document.querySelector(part).textContent;
   return { heard: window.heard, counter: text(".counter"), toCome: text("#to-come"), problem: text("#problem"),
     hint: document.querySelector("[aria-label='Request times']").placeholder, canAsk: Boolean(document.querySelector(".asking button")),

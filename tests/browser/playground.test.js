@@ -267,3 +267,11 @@ test("on a phone, each of the playground's controls is big enough for a finger",
     assert.deepEqual(small, []);
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   }, `?example=${EXAMPLES.find((name) => name.startsWith("range-homes"))}`, PHONE));
+
+test("a run with no end is given up, and the page goes on", () =>
+  playing(async (page) => {
+    await page.click("#finish");
+    assert.match(await page.textContent("#problem"), /may never end/);
+    await choose(page, "timer");
+    assert.equal((await look(page))[0], "step 5 of 5");
+  }, `#${new URLSearchParams({ run: "algorithm 3pc\nprocesses 3\nadvance 2\nat 2 timer P1\nadvance 2\n" })}`));

@@ -13,7 +13,7 @@
 #include "trace/write.h"
 #include "verify/verify.h"
 
-enum { USUAL_SESSIONS = 4, ACTIONS = 16 };
+enum { USUAL_SESSIONS = 4, ACTIONS = 16, MOST_STEPS = 2000 };
 
 static const char *file;
 
@@ -104,8 +104,9 @@ static bool record(history *h, bool to_the_end)
     lmx_run run;
     lmx_error error;
     parse(&s, &h->text);
+    /* After a time-out by hand, two coordinators can depose each other for ever. */
     bool valid = world_open(&w, &s, &run, &error) && world_play(&w, &error) &&
-                 (!to_the_end || world_finish(&w, &error));
+                 (!to_the_end || world_advance(&w, MOST_STEPS, &error));
     for (size_t i = 0; valid && i < run.log.events.count; i++) {
         if (lmx_opens_step(&run.log.events.at[i]))
             LMX_PUSH(h->ends, h->events.count);
