@@ -1,6 +1,5 @@
 #include "sim/inherit.h"
 
-#include <stdio.h>
 #include <strings.h>
 
 typedef struct {
@@ -32,16 +31,18 @@ static const char *added_name(const heir *h, int rank)
 {
     const char *last = h->old->names[h->common - 1];
     int further = rank + 1 - h->common, stem = (int)strcspn(last, "0123456789");
-    char name[LMX_LONGEST_NAME + 1];
+    lmx_text name = {0};
     int64_t number;
     if (stem < LMX_LONGEST_NAME / 2 && lmx_parse_number(last + stem, 0, INT32_MAX, &number))
-        snprintf(name, sizeof name, "%.*s%lld", stem, last, (long long)number + further);
+        lmx_text_printf(&name, "%.*s%lld", stem, last, (long long)number + further);
     else if (!last[1] && last[0] >= 'A' && last[0] + further <= 'Z' &&
              !has_name(h->old, (char[]){(char)(last[0] + 1), '\0'}))
-        snprintf(name, sizeof name, "%c", last[0] + further);
+        lmx_text_printf(&name, "%c", last[0] + further);
     else
         return h->s->names[rank];
-    return lmx_arena_string(&h->s->memory, name);
+    const char *kept = lmx_arena_string(&h->s->memory, name.at);
+    lmx_text_free(&name);
+    return kept;
 }
 
 static void inherit_names(heir *h)

@@ -272,6 +272,6 @@ test("a run with no end is given up, and the page goes on", () =>
   playing(async (page) => {
     await page.click("#finish");
     assert.match(await page.textContent("#problem"), /may never end/);
-    await choose(page, "timer");
-    assert.equal((await look(page))[0], "step 5 of 5");
+    await choose(page, "start P2");
+    assert.equal((await look(page))[0], "step 1 of 1");
   }, `#${new URLSearchParams({ run: "algorithm 3pc\nprocesses 3\nadvance 2\nat 2 timer P1\nadvance 2\n" })}`));
