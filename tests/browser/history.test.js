@@ -1,4 +1,4 @@
-// Clicks at random in the playground, goes back and branches, in every algorithm.
+// Clicks at random in the playground, goes back and branches, in every algorithm; with SWEEP=short, in some.
 // GAMES=20 plays so many in each algorithm, and SEED=7 starts from that seed. ACTIONS=20 makes each longer.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
@@ -6,9 +6,11 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { ALGORITHMS, build, download, withPage } from "./helpers.js";
 
+const SHORT = process.env.SWEEP === "short";
 const FIRST_SEED = Number(process.env.SEED ?? 0);
 const GAMES = Number(process.env.GAMES ?? 1);
-const ACTIONS = Number(process.env.ACTIONS ?? (process.env.SWEEP === "short" ? 2 : 4));
+const ACTIONS = Number(process.env.ACTIONS ?? (SHORT ? 3 : 5));
+const PLAYED = ALGORITHMS.filter((_, index) => !SHORT || index % 5 === 0);
 const FOLLOWERS = ["send", "enter", "refuse", "decide"];
 
 /** Gives a function for numbers from 0 to one below its argument. */
@@ -75,8 +77,8 @@ function arrange([begin, ...events]) {
 
 /** Status 3 is for a run with nothing to verify, which random clicks can make. */
 function replay(file) {
-  const { status, stdout, stderr } = spawnSync(`${build}/lmx`, ["run", "--sim", file, "--format", "jsonl"], { encoding: "utf8", maxBuffer: 1 << 28 });
-  assert.ok([0, 1, 3].includes(status), stderr);
+  const { status, signal, error, stdout, stderr } = spawnSync(`${build}/lmx`, ["run", "--sim", file, "--format", "jsonl"], { encoding: "utf8", maxBuffer: 1 << 28 });
+  assert.ok([0, 1, 3].includes(status), `lmx ended with ${error ?? signal ?? status}: ${stderr}`);
   return stdout.trim().split("\n").map((line) => JSON.parse(line));
 }
 
@@ -186,7 +188,7 @@ test("whatever is clicked, earlier steps stay, and the download replays", (t) =>
   withPage(`${build}/site/playground.html`, async (page) => {
     await page.waitForSelector(".counter");
     await page.evaluate(listen);
-    for (const [index, algorithm] of ALGORITHMS.entries()) {
+    for (const [index, algorithm] of PLAYED.entries()) {
       await t.test(algorithm.name, async () => {
         for (let seed = FIRST_SEED; seed < FIRST_SEED + GAMES; seed++) {
           const game = new Game(page, seeded(algorithm.name, seed));
