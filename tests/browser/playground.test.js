@@ -14,11 +14,15 @@ async function choose(page, ...lines) {
   await settled(page);
 }
 
-async function setUp(page, algorithm, size) {
-  await page.selectOption("[aria-label=Algorithm]", algorithm);
+async function typeSize(page, size) {
   await page.locator("[aria-label=Processes]").selectText();
   await page.keyboard.type(String(size));
   await page.keyboard.press("Tab");
+}
+
+async function setUp(page, algorithm, size) {
+  await page.selectOption("[aria-label=Algorithm]", algorithm);
+  await typeSize(page, size);
 }
 
 test("a run outlasts a reload, Back, a copied address, and a download", () =>
@@ -215,7 +219,7 @@ test("a menu keeps what still fits of an example's set-up, and says what does no
   playing(async (page) => {
     const after = async (example, ...changes) => {
       if (example) await page.selectOption("[aria-label=Example]", example);
-      for (const [label, value] of changes) await (label === "N" ? page.fill("[aria-label=Processes]", value).then(() => page.keyboard.press("Tab")) : page.selectOption(`[aria-label=${label}]`, value));
+      for (const [label, value] of changes) await (label === "N" ? typeSize(page, value) : page.selectOption(`[aria-label=${label}]`, value));
       assert.equal(await page.textContent("#problem"), "");
       return saved(page);
     };
