@@ -17,6 +17,7 @@ async function choose(page, ...lines) {
 async function typeSize(page, size) {
   await page.locator("[aria-label=Processes]").selectText();
   await page.keyboard.type(String(size));
+  await page.keyboard.press("Enter"); // after a download Firefox's window has no focus, and Tab alone reports no change
   await page.keyboard.press("Tab");
 }
 
