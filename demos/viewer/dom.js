@@ -114,9 +114,3 @@ export function arrowParts(from, to, gap, dashes) {
     svg("polygon", { points: `${tip.x},${tip.y} ${neck.x + dx},${neck.y + dy} ${neck.x - dx},${neck.y - dy}` }),
   ];
 }
-
-/** Evenly round a circle, from the top. @param {number} place @param {number} count @param {number} centre @param {number} radius */
-export function onCircle(place, count, centre, radius) {
-  const angle = (2 * Math.PI * place) / count;
-  return { x: centre + radius * Math.sin(angle), y: centre - radius * Math.cos(angle) };
-}

@@ -22,7 +22,7 @@ import { findSpans } from "./spans.js";
  * @property {number} capacity @property {number[]} members @property {number[]} [traitors]
  * @property {boolean} [recorded] @property {number[]} [values] @property {boolean} [obeys_first]
  * @property {{shape: string, first: number, links: number[][]}} layout
- * @property {{name: string, meaning?: string}[]} types
+ * @property {{name: string, meaning?: string, sets_up?: boolean}[]} types
  */
 /** @typedef {{rank: number, on?: number, for?: string, inferred?: boolean}} Wait */
 /** @typedef {{property: string, verdict: string, promised: boolean, untested?: boolean, text: string, witnesses: number[], cycle?: number[], waits?: Wait[]}} Finding */

@@ -8,6 +8,8 @@ enum { DELIVERIES_IN_A_ROW = 20000, DELIVERIES_FOR_EACH_PAIR = 50, DELIVERIES_FO
 static void transmit(lmx_node *node, int to, const lmx_message *message, uint64_t id)
 {
     world *w = node->driver;
+    if (w->surplus[message->type] < 0)
+        w->surplus[message->type] = 0;
     if (to != LMX_EVERYONE_ELSE) {
         network_send(&w->net, to, message, id);
         return;
@@ -67,6 +69,7 @@ static void perform(world *w, action what, const lmx_message *message)
 static void drop(world *w, flight *f)
 {
     network_remove(&w->net, f);
+    w->surplus[f->message.type] -= !w->processes[f->to].actor.crashed;
     perform(w, (action){.verb = DO_DROP, .rank = f->to, .value = (int64_t)f->id}, &f->message);
     free(f);
 }
@@ -144,6 +147,10 @@ bool world_deliver(world *w, flight *f, lmx_error *error)
         drop(w, f);
         return true;
     }
+    const flight *oldest = network_channel(&w->net, f->message.from, f->to)->oldest;
+    if (oldest != f)
+        LMX_PUSH(w->overtakings, (overtaking){w->steps + 1, f->message.from, f->to, f->message.type,
+                                              oldest->message.type});
     network_remove(&w->net, f);
     world_process *receiver = &w->processes[f->to];
     receiver->time = later(receiver->time, f->sender_time + network_latency(&w->net, f));
@@ -176,6 +183,7 @@ static bool message_step(world *w, const scenario_step *step, lmx_error *error)
     }
     action what = {.verb = DO_DUPLICATE, .rank = f->to, .value = (int64_t)f->id};
     perform(w, what, &f->message);
+    w->surplus[f->message.type]++;
     network_send(&w->net, f->to, &f->message, f->id);
     date_flights(w, w->net.flights.count - 1);
     if (w->automatic)
@@ -264,12 +272,14 @@ static void global_step(world *w, size_t index)
 bool world_step(world *w, size_t index, lmx_error *error)
 {
     const scenario_step *step = &w->scenario->steps.at[index];
+    w->repair_pauses = 0;
     switch (step->verb) {
     case DO_DELIVER:
     case DO_DUPLICATE:
     case DO_DROP: return message_step(w, step, error);
     case DO_LOSE: network_plan_loss(&w->net, step->rank, step->peer, step->type); return true;
     case DO_EXPECT: w->expected_at[step->value] = w->run->log.events.count; return true;
+    case DO_BRANCH: return agenda_learn(w, scenario_next_branch(w->scenario, index + 1), error);
     case DO_SETTLE:
         for (flight *f; (f = network_oldest(&w->net));)
             if (!world_deliver(w, f, error))
@@ -299,10 +309,11 @@ static bool is_within_reach(const world *w, lmx_error *error)
 
 bool world_open(world *w, const scenario *s, lmx_run *run, lmx_error *error)
 {
-    *w = (world){.scenario = s, .run = run, .seed = s->seed};
+    *w = (world){.scenario = s, .run = run, .known = scenario_next_branch(s, 0), .seed = s->seed};
     run_open(run, s, RUN_SIM);
     network_open(&w->net, s);
     w->expected_at = lmx_allocate(s->expectations.count, sizeof *w->expected_at);
+    w->surplus = lmx_allocate((size_t)run->locks.at[0].type_count, sizeof *w->surplus);
     w->attended = lmx_allocate(s->steps.count, sizeof *w->attended);
     w->processes = lmx_allocate((size_t)s->size, sizeof *w->processes);
     for (int rank = 0; rank < s->size; rank++) {
@@ -327,6 +338,8 @@ void world_close(world *w)
     free(w->expected_at);
     free(w->agenda.at);
     free(w->attended);
+    free(w->surplus);
+    free(w->overtakings.at);
     free(w->freed.at);
     free(w->resting.at);
 }
