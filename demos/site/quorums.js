@@ -1,15 +1,15 @@
 // The quorum explorer. The tables come from `lmx quorums`.
 import { byId, fill, html, menu, pageData, svg } from "../viewer/dom.js";
 
+/** @typedef {{rank: number, quorum: number[], row?: number, column?: number}} Member */
+
+const BOARD = 560;
+
 /** Evenly round a circle, from the top. @param {number} place @param {number} count @param {number} centre @param {number} radius */
 function onCircle(place, count, centre, radius) {
   const angle = (2 * Math.PI * place) / count;
   return { x: centre + radius * Math.sin(angle), y: centre - radius * Math.cos(angle) };
 }
-
-/** @typedef {{rank: number, quorum: number[], row?: number, column?: number}} Member */
-
-const BOARD = 560;
 
 /** @param {Member[]} members @param {number[]} picked @param {(rank: number) => void} pick */
 function drawBoard(members, picked, pick) {

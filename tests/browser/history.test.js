@@ -68,7 +68,7 @@ function arrange([begin, ...events]) {
   const summary = events.at(-1).event === "summary" ? events.pop() : undefined;
   const steps = [];
   for (const event of events) {
-    for (const field of ["column", "words", "sends"]) delete event[field];
+    for (const field of ["column", "words", "sends", "decision"]) delete event[field];
     if (FOLLOWERS.includes(event.event)) steps.at(-1).push(event);
     else steps.push([event]);
   }
