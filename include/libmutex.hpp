@@ -820,16 +820,17 @@ private:
     detail::age age_;
 };
 
-/* Holds some keys until the end of its scope. */
-class range_guard : detail::scoped
+/* Holds some keys until the end of its scope. Use it as range_guard, or for a reader as
+ * shared_range_guard. */
+template <bool Shared> class basic_range_guard : detail::scoped
 {
 public:
-    range_guard(ranges &of, uint64_t first, uint64_t count = 1)
+    basic_range_guard(ranges &of, uint64_t first, uint64_t count = 1)
         : of_(of.native_handle()), first_(first), count_(count)
     {
-        detail::take(lmx_ranges_lock, of_, first, count);
+        detail::take(Shared ? lmx_ranges_rdlock : lmx_ranges_lock, of_, first, count);
     }
-    ~range_guard()
+    ~basic_range_guard()
     {
         lmx_ranges_unlock(of_, first_, count_);
     }
@@ -839,24 +840,8 @@ private:
     uint64_t first_, count_;
 };
 
-/* The same for a reader. */
-class shared_range_guard : detail::scoped
-{
-public:
-    shared_range_guard(ranges &of, uint64_t first, uint64_t count = 1)
-        : of_(of.native_handle()), first_(first), count_(count)
-    {
-        detail::take(lmx_ranges_rdlock, of_, first, count);
-    }
-    ~shared_range_guard()
-    {
-        lmx_ranges_unlock(of_, first_, count_);
-    }
-
-private:
-    lmx_ranges *of_;
-    uint64_t first_, count_;
-};
+using range_guard = basic_range_guard<false>;
+using shared_range_guard = basic_range_guard<true>;
 
 /* Holds several mutexes until the end of its scope, as in `lmx::all_guard both{&from, &to}`. */
 class all_guard : detail::scoped

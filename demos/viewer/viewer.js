@@ -187,9 +187,9 @@ export class Viewer {
     clearTimeout(this.timer);
     const pause = STEP_MILLISECONDS / Number(this.speed.value);
     this.timer = playing && at < this.run.steps.length ? setTimeout(() => this.move(this.beside(1), true), pause) : 0;
+    this.hooks.moved(); // it may change how much room the pictures have
     this.paint(moves ? pause / 2 : 0);
     this.reveal();
-    this.hooks.moved();
   }
 
   toggle() {

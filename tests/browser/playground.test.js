@@ -144,7 +144,7 @@ test("a summary owns up to a leader that was named too early", () =>
     await setUp(page, "bully", 2);
     await choose(page, "start P0", "timer P0");
     await page.click("#finish");
-    assert.match(await page.textContent(".summary"), /P0: P1.*but earlier, P0 took P0 for the leader/s);
+    assert.match(await page.textContent(".summary"), /P1 is the leader.*but earlier, P0 took P0 for the leader/s);
   }));
 
 const TIMES = "[aria-label='Request times']";

@@ -98,7 +98,7 @@ static void carry_on(lmx_process *self, state *s)
     if (self->phase != LMX_WAITING)
         return;
     if (lacking) {
-        lmx_explain(self, "it lacks permission from %d", lacking);
+        lmx_explain(self, "it needs the permission of %d more", lacking);
     } else if (rival != LMX_NOBODY) {
         lmx_explain(self, "%s has asked to write, so it must wait", lmx_name(self, rival));
     } else {
