@@ -38,18 +38,20 @@ export function hostileScenario() {
 
 const inFirefox = process.env.BROWSER === "firefox";
 export const PHONE = { width: 390, height: 720 };
-/** With SWEEP=short, each has only its first scenario. */
-export const ALGORITHMS = jsonLines("list").map(({ name, scenarios }) => ({ name, scenarios: process.env.SWEEP === "short" ? scenarios.slice(0, 1) : scenarios }));
+const LISTED = jsonLines("list");
+/** With SWEEP=short, only the first algorithm of each family, and its first scenario. */
+export const ALGORITHMS = process.env.SWEEP !== "short" ? LISTED : LISTED
+  .filter((algorithm) => algorithm === LISTED.find(({ family }) => family === algorithm.family)).map(({ name, scenarios }) => ({ name, scenarios: scenarios.slice(0, 1) }));
 export const EXAMPLES = ALGORITHMS.flatMap(({ scenarios }) => scenarios.map(({ name }) => name));
 
-/** Otherwise most of Firefox's time goes in starting a process for each page. */
-const FEW_PROCESSES = { "fission.autostart": false, "dom.ipc.processPrelaunch.enabled": false, "dom.ipc.processCount": 1,
+/** Otherwise most of Firefox's time goes in starting a process for each page, and in painting. */
+const LESS_WORK = { "layout.frame_rate": 20, "fission.autostart": false, "dom.ipc.processPrelaunch.enabled": false, "dom.ipc.processCount": 1,
   "dom.ipc.keepProcessesAlive.file": 1, "dom.ipc.keepProcessesAlive.web": 1 };
 
 /** The system's own browsers. Firefox is driven by WebDriver BiDi, which needs no special build. */
 function launch() {
   const which = (...names) => execFileSync("sh", ["-c", names.map((name) => `command -v ${name}`).join(" || ")], { encoding: "utf8" }).trim();
-  return inFirefox ? firefox.launch({ channel: "moz-firefox", firefoxUserPrefs: FEW_PROCESSES, executablePath: process.env.FIREFOX ?? which("firefox-esr", "firefox") })
+  return inFirefox ? firefox.launch({ channel: "moz-firefox", firefoxUserPrefs: LESS_WORK, executablePath: process.env.FIREFOX ?? which("firefox-esr", "firefox") })
     : chromium.launch({ executablePath: process.env.CHROMIUM ?? which("chromium-headless-shell", "chromium") });
 }
 

@@ -10,7 +10,6 @@ const SHORT = process.env.SWEEP === "short";
 const FIRST_SEED = Number(process.env.SEED ?? 0);
 const GAMES = Number(process.env.GAMES ?? 1);
 const ACTIONS = Number(process.env.ACTIONS ?? (SHORT ? 3 : 5));
-const PLAYED = ALGORITHMS.filter((_, index) => !SHORT || index % 5 === 0);
 const FOLLOWERS = ["send", "enter", "refuse", "decide"];
 
 /** Gives a function for numbers from 0 to one below its argument. */
@@ -188,7 +187,7 @@ test("whatever is clicked, earlier steps stay, and the download replays", (t) =>
   withPage(`${build}/site/playground.html`, async (page) => {
     await page.waitForSelector(".counter");
     await page.evaluate(listen);
-    for (const [index, algorithm] of PLAYED.entries()) {
+    for (const [index, algorithm] of ALGORITHMS.entries()) {
       await t.test(algorithm.name, async () => {
         for (let seed = FIRST_SEED; seed < FIRST_SEED + GAMES; seed++) {
           const game = new Game(page, seeded(algorithm.name, seed));
