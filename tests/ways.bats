@@ -57,6 +57,7 @@ explores_holds() {
 
 @test "lmx explore takes such a program" {
     explores_holds 10
+    [ "${SANITIZED:-}" = thread ] || ASAN_OPTIONS=detect_leaks=0 lmx explore -n 1 --runs 1 -- "$BUILD/tests/mpi/ways" computes
 }
 
 # bats test_tags=long

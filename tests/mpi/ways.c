@@ -116,6 +116,14 @@ static void fast_statistics(void)
 }
 
 /* For `lmx explore`, whose waiters must not be taken for hung. */
+/* For long enough that lmx explore looks whether it spins. */
+static void computes(void)
+{
+    volatile unsigned numbers[4] = {1};
+    for (unsigned i = 0; i < 30000000; i++)
+        numbers[i % 4] = 3 * numbers[(i + 1) % 4] + i;
+}
+
 static void long_holds(void)
 {
     lmx_mutex *mutex = new_mutex(WORLD, NULL);
@@ -132,6 +140,7 @@ int main(int argc, char **argv)
                     (const test_case[]){CASE(beside_collectives),
                                         CASE(any_thread),
                                         CASE(fast_statistics),
+                                        CASE(computes),
                                         CASE(long_holds),
                                         {0}});
 }

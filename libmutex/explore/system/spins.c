@@ -136,6 +136,21 @@ static const unsigned char *opcode_at(const ucontext_t *context)
     return code;
 }
 
+/* It reads across the program's variables, and so across the gaps that a sanitizer leaves there. */
+__attribute__((no_sanitize("address"))) static uint64_t stir_stack(uint64_t state, greg_t top)
+{
+    const volatile uint64_t *words = (const volatile uint64_t *)((top - RED_ZONE) & ~(greg_t)7);
+    for (size_t i = 0; i < (RED_ZONE + LOCALS) / sizeof *words; i++)
+        state = lmx_stir(state, words[i]);
+    return state;
+}
+
+static bool is_at_system_call(const ucontext_t *context)
+{
+    const unsigned char *code = opcode_at(context);
+    return code[0] == 0x0f && code[1] == 0x05;
+}
+
 static step step_at(const ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
@@ -144,7 +159,7 @@ static step step_at(const ucontext_t *context)
              place = (uint64_t)registers[REG_RIP];
     uint64_t state = lmx_hash(registers, (REG_RIP + 1) * sizeof *registers, flags);
     state = lmx_hash(context->uc_mcontext.fpregs->_st, VECTOR_BYTES, state);
-    state = lmx_hash((const char *)registers[REG_RSP] - RED_ZONE, RED_ZONE + LOCALS, state);
+    state = stir_stack(state, registers[REG_RSP]);
     bool branches = (code[0] & 0xf0) == 0x70 || (code[0] == 0x0f && (code[1] & 0xf0) == 0x80);
     unsigned char compares = code[0] == 0x0f   ? code[1]
                              : code[0] == 0xc5 ? code[2]
@@ -232,12 +247,11 @@ static void give_way(bool has_changed)
 static void on_step(int number, siginfo_t *info, void *opaque)
 {
     ucontext_t *context = opaque;
-    const unsigned char *code = opcode_at(context);
     if (own.mode == RUNS_FREE) { /* the program's own trap */
         signal(SIGTRAP, SIG_DFL);
         raise(SIGTRAP);
-    } else if (self.inside || own.calls != world->calls || (code[0] == 0x0f && code[1] == 0x05)) {
-        own.mode = RUNS_FREE; /* a call, or a system call */
+    } else if (self.inside || own.calls != world->calls || is_at_system_call(context)) {
+        own.mode = RUNS_FREE;
     } else if (own.mode == LOOKS) {
         look(step_at(context));
     } else {
@@ -272,7 +286,8 @@ static void on_tick(int number, siginfo_t *info, void *opaque)
         return;
     }
     own.quiet += own.tick;
-    if (own.quiet < own.next_look)
+    /* A system call is never stepped: it might block the trap, or hand it on to a new thread. */
+    if (own.quiet < own.next_look || is_at_system_call(context))
         return;
     lmx_nanoseconds budget = own.quiet / TIME_A_STEP;
     if (budget < 2 * known->steps_needed && world->ranks[me->rank].live_threads > 1)
