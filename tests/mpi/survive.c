@@ -371,6 +371,8 @@ static void holder_exits(void)
         data[0] = -1;
     }
     meet();
+    if (rank == 0 && arguments[0] && strcmp(arguments[0], "_exit") == 0)
+        _exit(1);
     if (rank == 0 && arguments[0])
         atexit(finalize);
     if (rank == 0) {

@@ -62,6 +62,9 @@ survives() {
     same "$(cat unflushed)" "last words"
     rm witness
     contains "$(tolerant 3 "$BUILD/tests/mpi/survive" holder_exits finalizes)" survived
+    rm witness
+    run -1 tolerant 3 "$BUILD/tests/mpi/survive" holder_exits _exit
+    contains "$output" survived
 }
 
 @test "if rank 0 is dead when the data is guarded, the first holder is told" {

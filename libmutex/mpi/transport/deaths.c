@@ -1,5 +1,6 @@
 #include "mpi/transport/deaths.h"
 
+#include "mpi/transport/exits.h"
 #include "mpi/transport/job.h"
 #include "mpi/transport/process.h"
 
@@ -66,6 +67,7 @@ void lmx_deaths_expect(MPI_Comm comm)
     if (sigaction(SIGPIPE, NULL, &on_broken_pipe) == 0 && on_broken_pipe.sa_handler == SIG_DFL)
         signal(SIGPIPE, SIG_IGN);
     lmx_die_at_exit();
+    lmx_hear_of_exits();
     int likeness;
     MPI_Comm_compare(comm, MPI_COMM_WORLD, &likeness);
     if (likeness != MPI_UNEQUAL && &ompi_async_mpi_finalize) /* all ranks must, or none */
