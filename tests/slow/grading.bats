@@ -99,6 +99,31 @@ election() {
     lacks "$(cat grades/feedback/nosy/feedback.txt)" "top secret"
 }
 
+@test "a submission that floods the disk or /dev/shm harms only itself" {
+    election
+    hand_in ann.c ring_election
+    for folder in . /dev/shm; do
+        mkdir "class/in-${folder##*/}"
+        # shellcheck disable=SC2016 # for make
+        printf 'all:\n\tfor n in 1 2 3 4 5; do fallocate -l 220M %s/$$n; done; sleep 1000\n' $folder >"class/in-${folder##*/}/Makefile"
+        cp class/ann.c "class/in-${folder##*/}"
+    done
+    run -1 lmx grade class --assignment a.txt
+    same "$(results)" "ann,pass|in-.,does not compile|in-shm,does not compile"
+    same "$(cat grades/feedback/in-*/feedback.txt | grep -c 'has written more than 1024 MiB')" 2
+}
+
+@test "an interrupted grading leaves nothing behind" {
+    election "build touch begun && sleep 1000"
+    hand_in ann.c ring_election
+    timeout -k 5 "$LIMIT" "$BUILD/lmx" grade class --assignment a.txt 3>&- &
+    has_begun() { [ -e grades/.work/0/work/own/begun ]; }
+    while_it_runs $! has_begun
+    kill $! && status=0 && { wait $! || status=$?; }
+    same "$status $(find grades -mindepth 1 -type f)" "143 "
+    [ ! -e grades/.work ]
+}
+
 @test "without bubblewrap, nothing is run" {
     election
     hand_in ann.c ring_election

@@ -12,6 +12,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -123,13 +124,23 @@ static void show_progress(job *j, size_t student)
     lmx_text_free(&line);
 }
 
+static void stop_workers(const worker *workers, int count)
+{
+    for (int slot = 0; slot < count; slot++)
+        if (workers[slot].process > 0 && waitpid(workers[slot].process, NULL, WNOHANG) == 0) {
+            kill(workers[slot].process, SIGTERM);
+            waitpid(workers[slot].process, NULL, 0);
+        }
+}
+
 static bool grade_all(job *j, lmx_error *error)
 {
     int cores = explorer_cores();
     worker *workers = lmx_arena_allocate(&j->memory, (size_t)cores, sizeof *workers);
     const outcome *failed = NULL;
     size_t next = 0;
-    for (int ended = 0; ended >= 0; ended = wait(NULL)) {
+    child_put_off_ending();
+    for (int ended = 0; ended >= 0 && !child_was_interrupted(); ended = wait(NULL)) {
         for (int slot = 0; slot < cores; slot++) {
             worker *w = &workers[slot];
             if (w->process > 0 && w->process == ended) {
@@ -144,6 +155,11 @@ static bool grade_all(job *j, lmx_error *error)
             failed = w->process < 0 ? &j->outcomes[w->student] : failed;
         }
     }
+    if (child_was_interrupted()) {
+        stop_workers(workers, cores);
+        workplace_close(&j->grading.work);
+    }
+    child_allow_ending();
     if (!failed)
         return true;
     *error = failed->error;

@@ -22,7 +22,9 @@ int examiner_build(examiner *e, const char *const *words, lmx_text *why)
     confinement limits = e->limits;
     limits.seconds += LEAST_COMPILING_SECONDS;
     int status = run_confined(words, &limits);
-    if (status) {
+    if (status == CONFINED_TOO_BIG) {
+        lmx_text_printf(why, "The build has written more than %d MiB.", CONFINED_MOST_MEBIBYTES);
+    } else if (status) {
         lmx_text_add(why, status == CONFINED_TOO_SLOW ? "The compiler did not finish."
                                                       : "It does not compile:");
         quote_errors(e, why);
@@ -42,10 +44,12 @@ void quote_errors(const examiner *e, lmx_text *out)
 
 void report_no_verdict(const examiner *e, int status, test_report *report)
 {
-    report->is_broken_off = status != CONFINED_TOO_SLOW;
-    report->result = status == CONFINED_TOO_SLOW || status == EXIT_INCOMPLETE ? UNFINISHED : FAILED;
+    report->is_broken_off = status >= 0;
+    report->result = status < 0 || status == EXIT_INCOMPLETE ? UNFINISHED : FAILED;
     if (status == CONFINED_TOO_SLOW) {
         lmx_text_printf(&report->why, "it had not ended after %d s", e->assignment->seconds);
+    } else if (status == CONFINED_TOO_BIG) {
+        lmx_text_printf(&report->why, "its files take more than %d MiB", CONFINED_MOST_MEBIBYTES);
     } else {
         lmx_text_add(&report->why, "it could not be run to the end:");
         quote_errors(e, &report->why);

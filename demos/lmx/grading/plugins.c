@@ -63,7 +63,7 @@ static const json *run_lmx(const examiner *e, const char *const *words, const ch
     free(line);
     if (in)
         fclose(in);
-    if (last && status != CONFINED_TOO_SLOW)
+    if (last && status >= 0)
         return last;
     report_no_verdict(e, status, report);
     return NULL;

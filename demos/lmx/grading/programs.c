@@ -133,8 +133,7 @@ static void keep_evidence(examiner *e, size_t index, long seed, test_report *rep
 {
     const char *words[] = {e->lmx, "show", "trace", "--format=html", NULL};
     word_list setting = {0};
-    if (run_confined(words, &e->limits) != CONFINED_TOO_SLOW &&
-        !read_output(e, LARGEST_PAGE, &report->evidence))
+    if (run_confined(words, &e->limits) >= 0 && !read_output(e, LARGEST_PAGE, &report->evidence))
         lmx_text_clear(&report->evidence);
     if (report->evidence.count)
         lmx_text_printf(&report->replay, "See it in failure-%zu.html.\n", index + 1);

@@ -19,6 +19,7 @@ enum { KILLED = 128, OPEN_FOLDERS = 16 };
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
 static struct sigaction usual[LMX_LENGTH(endings)];
 static volatile sig_atomic_t child, caught, stopped;
+static bool is_catching;
 static char folder[PATH_MAX]; /* the child's own, or empty */
 
 /* Ctrl-C has reached the child already, and a second signal makes mpirun skip its cleaning up. */
@@ -27,6 +28,31 @@ static void pass_on(int number, siginfo_t *info, void *context)
     if (!caught && !stopped && child > 0 && (number != SIGINT || info->si_code == SI_USER))
         kill(child, SIGTERM);
     caught = number;
+}
+
+static void catch_endings(int flags)
+{
+    for (int i = 0; i < LMX_LENGTH(endings); i++)
+        if (sigaction(endings[i], NULL, &usual[i]) == 0 && usual[i].sa_handler != SIG_IGN)
+            sigaction(endings[i],
+                      &(struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | flags},
+                      NULL);
+    is_catching = true;
+}
+
+void child_put_off_ending(void)
+{
+    catch_endings(0);
+}
+
+void child_allow_ending(void)
+{
+    for (int i = 0; is_catching && i < LMX_LENGTH(endings); i++)
+        sigaction(endings[i], &usual[i], NULL);
+    is_catching = false;
+    if (caught && !stopped)
+        raise(caught);
+    stopped = false;
 }
 
 int child_fork(lmx_error *error)
@@ -39,12 +65,8 @@ int child_fork(lmx_error *error)
     if (child == 0)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
 #endif
-    for (int i = 0; child > 0 && i < LMX_LENGTH(endings); i++)
-        if (sigaction(endings[i], NULL, &usual[i]) == 0 && usual[i].sa_handler != SIG_IGN)
-            sigaction(
-                endings[i],
-                &(struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART},
-                NULL);
+    if (child > 0)
+        catch_endings(SA_RESTART);
     return child;
 }
 
@@ -57,6 +79,8 @@ int child_fork_helper(void)
     if (helper == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent))
         _exit(1);
 #endif
+    if (helper == 0)
+        child_allow_ending();
     return helper;
 }
 
@@ -137,10 +161,6 @@ int child_wait(void)
     waitpid(child, &status, 0);
     child = 0;
     remove_folder();
-    for (int i = 0; i < LMX_LENGTH(endings); i++)
-        sigaction(endings[i], &usual[i], NULL);
-    if (caught && !stopped)
-        raise(caught);
-    stopped = false;
+    child_allow_ending();
     return WIFEXITED(status) ? WEXITSTATUS(status) : KILLED + WTERMSIG(status);
 }

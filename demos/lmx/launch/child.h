@@ -11,6 +11,11 @@ int child_fork(lmx_error *error);
  * it. */
 int child_fork_helper(void);
 
+/* Between these two, a signal that would end lmx only interrupts its wait for helpers, so that it
+ * can clear up after them. It ends in the second. */
+void child_put_off_ending(void);
+void child_allow_ending(void);
+
 /* Starts a program, with these as its standard input and output. The error is only the system's
  * words. Unless `scratch` is NULL, the program finds in that variable a new folder, which
  * child_wait removes. It lies in the folder that the variable names now, or else in the temporary

@@ -6,15 +6,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <ftw.h>
 #include <glob.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/select.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { LARGEST_FILE = 256 << 20, MOST_THREADS = 4000, LOOKS_A_SECOND = 5 };
+enum { SECTOR = 512, LEAST_A_FILE = 4096, OPEN_FOLDERS = 16 };
 
 extern char **environ;
 
@@ -64,6 +67,7 @@ static void become(const char *const *words, const confinement *limits)
 typedef struct {
     long ticks;
     int threads;
+    long innermost; /* a process, which is within the walls if any is */
     bool is_busy;
 } usage;
 
@@ -84,6 +88,7 @@ static void add_usage(long process, usage *used)
     enum { FIRST_TIME = 11, TIMES = 4 }; /* its own and its children's, as user and in the kernel */
     char path[PATH_MAX], line[1000];
     glob_t threads = {0};
+    used->innermost = process;
     snprintf(path, sizeof path, "/proc/%ld", process);
     const char *field = read_stat(path, line, sizeof line);
     for (int i = 1; i < FIRST_TIME + TIMES && (field = strchr(field, ' ')); i++)
@@ -102,8 +107,41 @@ static void add_usage(long process, usage *used)
     globfree(&threads);
 }
 
-/* It counts what the processes compute, and the time in which they all sleep. */
-static void wait_within(int child, double seconds)
+static uint64_t stored;
+
+static int add_file(const char *path, const struct stat *facts, int type, struct FTW *place)
+{
+    stored += LEAST_A_FILE + (type == FTW_NS ? 0 : (uint64_t)facts->st_blocks * SECTOR);
+    return stored > (uint64_t)CONFINED_MOST_MEBIBYTES << 20;
+}
+
+/* The walls give a process folders of its own, which are kept in memory. */
+static void add_own_folder(long process, const char *folder)
+{
+    char path[PATH_MAX];
+    struct stat inside, outside;
+    struct statvfs facts;
+    snprintf(path, sizeof path, "/proc/%ld/root%s", process, folder);
+    if (stat(path, &inside) == 0 && stat(folder, &outside) == 0 &&
+        inside.st_dev != outside.st_dev && statvfs(path, &facts) == 0)
+        stored += (facts.f_blocks - facts.f_bfree) * facts.f_frsize +
+                  (facts.f_files - facts.f_ffree) * LEAST_A_FILE;
+}
+
+/* `process` is 0 if none runs. */
+static bool stores_too_much(const confinement *limits, long process)
+{
+    const word_list *walls = &limits->walls;
+    stored = 0;
+    for (size_t i = 0; process && i + 1 < walls->count; i++)
+        if (i == 0 || strcmp(walls->at[i], "--tmpfs") == 0 || strcmp(walls->at[i], "--dev") == 0)
+            add_own_folder(process, i ? walls->at[i + 1] : "/");
+    return nftw(limits->folder, add_file, OPEN_FOLDERS, FTW_PHYS) > 0;
+}
+
+/* Returns the limit that it has passed, or 0. Its time is what the processes compute, and the time
+ * in which they all sleep. */
+static int wait_within(int child, const confinement *limits)
 {
     double asleep = 0;
     for (lmx_nanoseconds next = lmx_now(); !child_has_ended() && !child_was_interrupted();) {
@@ -114,24 +152,29 @@ static void wait_within(int child, double seconds)
         next = lmx_now();
         add_usage(child, &used);
         asleep += used.is_busy ? 0 : 1.0 / LOOKS_A_SECOND;
+        if (stores_too_much(limits, used.innermost))
+            return CONFINED_TOO_BIG;
         if (used.threads > MOST_THREADS ||
-            asleep + (double)used.ticks / (double)sysconf(_SC_CLK_TCK) > seconds)
-            return;
+            asleep + (double)used.ticks / (double)sysconf(_SC_CLK_TCK) > limits->seconds)
+            return CONFINED_TOO_SLOW;
     }
+    return 0;
 }
 
 int run_confined(const char *const *words, const confinement *limits)
 {
     lmx_error error;
+    if (stores_too_much(limits, 0))
+        return CONFINED_TOO_BIG;
     int child = child_fork(&error);
     if (child < 0)
         return CONFINED_NOT_STARTED;
     if (child == 0)
         become(words, limits);
     setpgid(child, child);
-    wait_within(child, limits->seconds);
-    bool has_ended = child_has_ended();
+    int passed = wait_within(child, limits);
     kill(-child, SIGKILL);
     int status = child_wait();
-    return has_ended ? status : CONFINED_TOO_SLOW;
+    /* A quick writer must not get away between two looks, or grades would depend on the load. */
+    return stores_too_much(limits, 0) ? CONFINED_TOO_BIG : passed ? passed : status;
 }

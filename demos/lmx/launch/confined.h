@@ -1,4 +1,4 @@
-/* Runs a stranger's program under limits of time, memory and output. All that it starts ends with
+/* Runs a stranger's program under limits of time, memory and files. All that it starts ends with
  * it. */
 #ifndef LMX_LAUNCH_CONFINED_H
 #define LMX_LAUNCH_CONFINED_H
@@ -6,7 +6,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-enum { CONFINED_TOO_SLOW = -1, CONFINED_NOT_STARTED = 127 };
+enum { CONFINED_MOST_MEBIBYTES = 1024 }; /* in all its files */
+
+/* Those below 0 are limits that it has passed. */
+enum { CONFINED_TOO_BIG = -2, CONFINED_TOO_SLOW = -1, CONFINED_NOT_STARTED = 127 };
 
 typedef LMX_ARRAY(const char *) word_list;
 
