@@ -63,6 +63,7 @@ across() {
         contains "$(plainly locking exclusion default)" passed
         contains "$(plainly fast trying default)" passed
         contains "$(plainly fast many default)" passed
+        contains "$(plainly ranges exclusion default)" passed
     done
     OMPI_MCA_osc=sm run ! plainly ways beside_collectives
     contains "$output" "MPI has no windows between these nodes"
@@ -73,4 +74,6 @@ across() {
     contains "$(dealt 5 "$BUILD/tests/mpi/ways" beside_collectives)" "cohort (naimi-trehel), since its ranks are on several nodes"
     rm witness
     contains "$(dealt 3 "$BUILD/tests/mpi/ways" beside_collectives)" "messages (naimi-trehel), since no two of its ranks share a node"
+    rm witness
+    contains "$(dealt 3 "$BUILD/tests/mpi/ranges" exclusion default)" passed
 }
