@@ -58,6 +58,16 @@ has_costs() {
     empty "$(find . -name '*.parts*')"
 }
 
+@test "a lock without a name has one number, in errors, the report and the trace" {
+    LMX_REPORT=live.json LMX_TRACE=trace on_ranks 4 report unnamed
+    lmx show trace --report -o traced.json
+    for file in live.json traced.json; do
+        same "$(jq -r '.locks | map("\(.lock) \(.entries / .ranks)") | sort | join(", ")' $file)" \
+            "mutex #1 1, mutex #2.1 5, mutex #3 3, mutex #4 4, mutex #4.1 6, second 2"
+    done
+    lacks "$(lmx show trace --lock 'mutex #2.1')" "mutex #4"
+}
+
 @test "ranks without the variable are left out, with a warning" {
     run -0 launch 1 env LMX_REPORT=r.json "$BUILD/tests/mpi/report" kinds : -n 1 "$BUILD/tests/mpi/report" kinds
     contains "$output" "only some ranks have LMX_REPORT"

@@ -165,6 +165,6 @@ export function boardsOf(run, frame, inView, isChosen) {
   return shown.map((lock) => {
     const hasTokens = lock.types.some(({ name }) => run.kinds.get(`${lock.id} ${name}`)?.isKept);
     const { title, cells = [] } = (hasTokens ? tokensBoard : BOARDS[lock.family])({ run, lock, frame, parts: lockFrame(run, frame, lock.id).parts });
-    return html("div", { class: "standing" }, html("div", {}, run.locks.length > 1 && html("b", {}, `[${lockName(run, lock)}] `), title), html("div", { class: "cells" }, ...cells));
+    return html("div", { class: "standing" }, html("div", {}, run.locks.length > 1 && html("b", {}, `[${lockName(lock)}] `), title), html("div", { class: "cells" }, ...cells));
   });
 }

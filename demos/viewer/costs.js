@@ -32,7 +32,7 @@ function timeAxis(run, spans, width) {
   const x = (/** @type {number} */ time) => AXIS.left + (time - from) * scale;
   const y = (/** @type {number} */ rank) => AXIS.top + (rank + 0.5) * AXIS.lane;
   const height = AXIS.top + run.names.length * AXIS.lane;
-  const names = new Map(run.locks.map((lock) => [lock.id, lockName(run, lock)]));
+  const names = new Map(run.locks.map((lock) => [lock.id, lockName(lock)]));
   const bar = (/** @type {CostSpan} */ span) => {
     const thickness = span.holds ? 14 : 6;
     return svg("rect", { class: span.holds ? "hold" : "wait", x: x(span.from), y: y(span.rank) - thickness / 2, width: Math.max(1, x(span.to) - x(span.from)), height: thickness },

@@ -62,7 +62,7 @@ function drawSpans(view, taken) {
     const to = span.to <= view.at ? stepX(view, span.to) : stepX(view, view.at) + view.column / 3;
     if (view.locks?.has(span.lock) === false || span.from > view.at || to < view.left || from > view.right) return [];
     const y = spanY(view, span);
-    const name = span.kind?.name ?? lockName(run, run.locks.find((lock) => lock.id === span.lock) ?? run.locks[0]);
+    const name = span.kind?.name ?? lockName(run.locks.find((lock) => lock.id === span.lock) ?? run.locks[0]);
     const x = Math.max(from, view.left + OVERSCAN + 2, writtenTo.get(y) ?? 0);
     const isNamed = view.tracks > 0 && !span.kind && span.phase !== "crashed" && x < to && (span.phase === "inside" || to - x > 7 * name.length || span.to > view.at);
     if (isNamed) writtenTo.set(y, x + 7 * name.length + 6);

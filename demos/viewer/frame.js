@@ -133,7 +133,7 @@ export function partsOf(run, frame, lock) {
   const { parts } = lockFrame(run, frame, lock?.id);
   const used = run.locks.length > 1 ? run.locks.filter(({ id }) => frame.locks.has(id)) : [];
   return parts.map((part, rank) => {
-    const named = (/** @type {string} */ phase) => used.filter(({ id }) => frame.locks.get(id)?.parts[rank].phase === phase).map((each) => lockName(run, each));
+    const named = (/** @type {string} */ phase) => used.filter(({ id }) => frame.locks.get(id)?.parts[rank].phase === phase).map((each) => lockName(each));
     const [holds, awaited] = [named("inside"), named("waiting")[0] ?? (part.phase === "waiting" && !lock?.recorded ? undefined : frame.waits.get(rank))];
     if (!lock || part.phase === "crashed" || (!holds.length && !awaited)) return { ...part, look: part.phase, status: lock ? statusOf(part, lock) : "" };
     const holding = holds.length > 2 ? `holds ${holds[0]} and ${holds.length - 1} more` : holds.length ? `holds ${holds.join(" and ")}` : part.phase === "inside" && "inside";

@@ -36,7 +36,7 @@ export function startPage() {
   const { clocks, objects, only, ranks, lock: named } = pageData();
   const run = readRun(objects);
   const viewer = new Viewer(byId("viewer"), run);
-  const lock = run.locks.find((each) => lockName(run, each).toLowerCase() === named?.toLowerCase())?.id;
+  const lock = run.locks.find((each) => lockName(each).toLowerCase() === named?.toLowerCase())?.id;
   const address = new Address(() => viewer.goTo(address.read()));
   document.title = run.title;
   viewer.header.after(siteLinks() ?? "");

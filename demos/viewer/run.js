@@ -50,6 +50,7 @@ import { findSpans } from "./spans.js";
  * @property {number} start how many steps only set the processes up
  */
 
+const LOCKS_A_BLOCK = 2 ** 24;
 const FOLLOWERS = ["send", "enter", "refuse", "decide"];
 const DASHES = ["none", "8 3", "2 3", "10 3 2 3", "4 4", "14 4"];
 
@@ -155,9 +156,10 @@ export function readRun([begin, ...objects]) {
   return run;
 }
 
-/** @param {Run} run @param {Lock} lock */
-export function lockName(run, lock) {
-  return lock.name || (lock.recorded && "MPI") || `${lock.family} #${run.locks.indexOf(lock) + 1}`;
+/** The number is that of lmx_lock_number. @param {Lock} lock */
+export function lockName(lock) {
+  const block = Math.floor(lock.id / LOCKS_A_BLOCK);
+  return lock.name || (lock.recorded && "MPI") || `${lock.family} #${block ? `${block}.` : ""}${(lock.id % LOCKS_A_BLOCK) + 1}`;
 }
 
 /** @param {Run} run @param {number} at */

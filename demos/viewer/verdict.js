@@ -145,7 +145,7 @@ export function summaryOf(run, summary) {
     const once = setUp.reduce((sum, type) => sum + counts[type], 0);
     const types = Object.entries(counts).filter(([type, count]) => count && !setUp.includes(type)).map(([type, count]) => `${count} ${type}`).join(", ");
     return [
-      run.locks.length > 1 && summaryLine(`[${lockName(run, lock)}]`, lock.algorithm),
+      run.locks.length > 1 && summaryLine(`[${lockName(lock)}]`, lock.algorithm),
       order.length > 0 && summaryLine("order", entrants),
       outcome && summaryLine("outcome", outcome),
       (lock.types.length > 0 || !lock.recorded) && summaryLine("messages", String(messages - once), types && ` (${types})`, lock.theory && `; theory: ${lock.theory}`),

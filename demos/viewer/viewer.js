@@ -83,7 +83,7 @@ export class Viewer {
     fill(this.header, [html("h1", {}, run.title), html("span", { class: "soft" }, `${subject}, ${run.names.length} ${where}`),
       run.mode === "trace" && this.selector.only, run.mode === "trace" && this.selector.ranks]);
     fill(this.lockMenu, [html("option", { value: "" }, "The lock of each step"),
-      ...run.locks.map((each) => html("option", { value: each.id }, lockName(run, each)))]).hidden = run.locks.length < 2;
+      ...run.locks.map((each) => html("option", { value: each.id }, lockName(each)))]).hidden = run.locks.length < 2;
     Object.assign(this.slider, { min: run.start, max: run.steps.length });
     this.lockMenu.value = lock;
     this.shown = this.selector.shown(run, this.chosenLocks());
@@ -284,7 +284,7 @@ export class Viewer {
     const overflow = Math.max(...[...this.cards.children].map((element) => element.scrollHeight - element.clientHeight));
     if (overflow > 0) this.setRow(this.row + overflow + 4);
     if (!lock) return;
-    this.lockMenu.options[0].text = `The lock of each step: ${lockName(run, lock)}`;
+    this.lockMenu.options[0].text = `The lock of each step: ${lockName(lock)}`;
     const onProcess = (/** @type {number} */ rank) => {
       this.chosen = rank === this.chosen ? undefined : rank;
       this.paint(0);

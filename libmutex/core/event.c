@@ -83,3 +83,14 @@ void lmx_log_free(lmx_log *log)
     lmx_arena_free(&log->strings);
     *log = (lmx_log){0};
 }
+
+lmx_number lmx_lock_number(int64_t id)
+{
+    lmx_number number;
+    long long block = id / LMX_LOCKS_A_BLOCK, place = id % LMX_LOCKS_A_BLOCK + 1;
+    if (block)
+        snprintf(number.text, sizeof number.text, "#%lld.%lld", block, place);
+    else
+        snprintf(number.text, sizeof number.text, "#%lld", place);
+    return number;
+}

@@ -38,6 +38,18 @@ typedef enum {
 
 enum { LMX_NO_LOCK = -1, LMX_MOST_KEPT = 32 };
 
+/* The ids of locks come in blocks, and communicators that are in use together have different ones.
+ */
+enum { LMX_LOCKS_A_BLOCK = 1 << 24 };
+
+typedef struct {
+    char text[48];
+} lmx_number;
+
+/* What messages, reports and traces call the lock with this id: "#7" is the seventh of block 0, and
+ * "#2.7" that of block 2. The page has the same rule, in run.js. */
+lmx_number lmx_lock_number(int64_t id);
+
 /* The variables that mean the same in every algorithm, as far as a step has reported them. */
 typedef struct {
     unsigned reported; /* a bit for each lmx_role */

@@ -30,7 +30,7 @@ void run_name_lock(lmx_text *out, const lmx_run *run, const lmx_lock_info *lock)
     else if (lock->recorded)
         lmx_text_add(out, "MPI");
     else
-        lmx_text_printf(out, "%s #%d", lock->family, (int)(lock - run->locks.at) + 1);
+        lmx_text_printf(out, "%s %s", lock->family, lmx_lock_number(lock->id).text);
 }
 
 lmx_lock_info *run_program_lock(const lmx_run *run)

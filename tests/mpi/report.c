@@ -114,6 +114,25 @@ static void groups_and_world(void)
     CHECK_EQUAL(lmx_mutex_free(&mutex), LMX_OK);
 }
 
+/* No lock has a name but the second. Their entries tell them apart. */
+static void unnamed(void)
+{
+    for (int times = 1; times <= 3; times++) {
+        lmx_mutex *mutex = new_mutex(WORLD, times == 2 ? "name=second" : "");
+        use(mutex, times);
+        CHECK_EQUAL(lmx_mutex_free(&mutex), LMX_OK);
+    }
+    MPI_Comm group;
+    MPI_Comm_split(WORLD, rank / 2, rank, &group);
+    lmx_mutex *own = new_mutex(group, ""), *common = new_mutex(WORLD, "");
+    use(own, 4 + rank / 2);
+    use(common, 6);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    CHECK_EQUAL(lmx_mutex_unlock(common), LMX_ERR_NOT_HELD);
+    CHECK(strstr(lmx_last_error(), "mutex #4.1;"), "it says: %s", lmx_last_error());
+    MPI_Comm_free(&group);
+}
+
 static void death(void)
 {
     lmx_mutex *mutex = new_mutex(WORLD, "survive=yes name=lasting");
@@ -142,7 +161,7 @@ static void memory(void)
 int main(int argc, char **argv)
 {
     static const test_case cases[] = {
-        CASE(costs), CASE(alone),  CASE(kinds), CASE(groups), CASE(groups_and_world),
-        CASE(death), CASE(memory), {0}};
+        CASE(costs),   CASE(alone), CASE(kinds),  CASE(groups), CASE(groups_and_world),
+        CASE(unnamed), CASE(death), CASE(memory), {0}};
     return run_case(argc, argv, cases);
 }

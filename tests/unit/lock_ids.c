@@ -16,8 +16,8 @@ static void past_the_block(void)
     MPI_Comm_dup(WORLD, &copy);
     lmx_comm *comm = lmx_lock_comm(inside_of(all[0] = new_mutex(WORLD, NULL)));
     lmx_mutex_create_many(copy, 3, NULL, all + 1);
-    comm->next_lock_id += comm->lock_ids_left - 1;
-    comm->lock_ids_left = 1;
+    comm->ids.next += comm->ids.left - 1;
+    comm->ids.left = 1;
     all[4] = new_mutex(WORLD, NULL);
     lmx_mutex_create_many(WORLD, 3, NULL, all + 5);
     for (int i = 0; i < 8; i++) {

@@ -1,5 +1,7 @@
 #include "mpi/backend/instance.h"
 
+#include "core/event.h"
+
 #include <assert.h>
 #include <stdio.h>
 
@@ -29,8 +31,8 @@ lmx_label lmx_label_of(const lmx_instance *lock)
     if (set->spec.name[0])
         snprintf(label.text, sizeof label.text, "%s \"%.64s\"", set->kind, lmx_name_of(lock).text);
     else
-        snprintf(label.text, sizeof label.text, "%s #%lld", set->kind,
-                 (long long)set->first_unnamed + lmx_index_of(lock));
+        snprintf(label.text, sizeof label.text, "%s %s", set->kind,
+                 lmx_lock_number(lmx_id_of(lock)).text);
     return label;
 }
 

@@ -32,7 +32,6 @@ typedef struct {
     int first_index, created_with;  /* a lock's index counts among all of its creating call */
     const char *kind;               /* such as "semaphore" */
     int64_t first_id;               /* ids are unique in the job */
-    int64_t first_unnamed;          /* numbers the locks with no name, in messages */
     struct lmx_lock_trace **traces; /* for each lock; NULL if none is traced */
 } lmx_set;
 

@@ -4,7 +4,7 @@
 
 #include "mpi/call/call.h"
 
-/* `terms` says what this rank is doing, as in "frees lock 3". The call fails on every rank, with
+/* `terms` says what this rank is doing, as in "frees pool #3". The call fails on every rank, with
  * one message, if it has failed on any or if the terms differ. If `most` is not NULL, *most
  * becomes the largest of all the ranks' *most.
  *

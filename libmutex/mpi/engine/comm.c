@@ -1,6 +1,8 @@
 #include "mpi/engine/comm.h"
 
+#include "core/event.h"
 #include "mpi/engine/blocks.h"
+#include "mpi/engine/collective.h"
 #include "mpi/engine/mailbox.h"
 #include "mpi/engine/wait.h"
 #include "mpi/transport/duplicate.h"
@@ -91,6 +93,34 @@ static bool is_unused(const lmx_comm *comm)
     return comm->vacancies.count + (comm->mailbox != NULL) == comm->ports.count;
 }
 
+/* Each rank has blocks of ids that no other has, and the first rank of a communicator lends it one.
+ * What comes back is lent again, so that a program's locks count on from #1 even if it frees each
+ * before it makes the next. */
+static lmx_lock_ids spare_ids;
+
+static void take_back(lmx_lock_ids ids)
+{
+    if (!spare_ids.left || ids.next < spare_ids.next)
+        spare_ids = ids;
+}
+
+void lmx_comm_reserve_ids(lmx_comm *comm, int count)
+{
+    static int64_t blocks_begun;
+    if (comm->ids.left >= count)
+        return;
+    if (spare_ids.left < count) {
+        int64_t block = blocks_begun++ * lmx_world_size() + lmx_world_rank();
+        spare_ids = (lmx_lock_ids){block * LMX_LOCKS_A_BLOCK, LMX_LOCKS_A_BLOCK};
+    }
+    lmx_lock_ids offered = comm->ids = spare_ids;
+    spare_ids.left = 0; /* now, since another thread may come here while this one waits */
+    lmx_comm_share(comm, &comm->ids, sizeof comm->ids);
+    comm->has_lent_ids = comm->ids.next == offered.next;
+    if (!comm->has_lent_ids)
+        take_back(offered);
+}
+
 static void close_comm(lmx_comm *comm)
 {
     int *key = &keys[lmx_comm_survives(comm)];
@@ -99,6 +129,8 @@ static void close_comm(lmx_comm *comm)
         link = &(*link)->next;
     *link = comm->next;
     comm->closing = true;
+    if (comm->has_lent_ids)
+        take_back(comm->ids);
     if (comm->original != MPI_COMM_NULL)
         MPI_Comm_delete_attr(comm->original, *key);
     if (comm->last_handler != MPI_ERRHANDLER_NULL)

@@ -15,6 +15,9 @@ int lmx_comm_open(MPI_Comm original, bool survives, lmx_comm **comm);
 void lmx_comm_close_if_unused(lmx_comm *comm);
 void lmx_comm_close_all_unused(void);
 
+/* Sees to it that comm->ids has so many left, which no other lock of the job has. */
+void lmx_comm_reserve_ids(lmx_comm *comm, int count);
+
 /* These three block, so every rank must be known to have arrived. */
 int lmx_comm_allow_broadcasts(lmx_comm *comm);
 int lmx_comm_find_nodes(lmx_comm *comm);

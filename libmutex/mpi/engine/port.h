@@ -64,6 +64,11 @@ typedef enum { LMX_PRIVATE, LMX_SHARED, LMX_IN_WINDOW } lmx_sharing;
 
 /* The library's side of one of the program's communicators. The locks that survive deaths have a
  * second one to themselves. */
+/* What is left of a block of ids for locks. */
+typedef struct {
+    int64_t next, left;
+} lmx_lock_ids;
+
 struct lmx_comm {
     lmx_comm *next;
     lmx_channel *channel;
@@ -85,9 +90,8 @@ struct lmx_comm {
     lmx_nodes nodes;                                 /* likewise */
     struct lmx_segment *segments[LMX_IN_WINDOW + 1]; /* that blocks.c cuts from next */
 
-    /* These are the same on every rank. */
-    int64_t locks_made;
-    int64_t next_lock_id, lock_ids_left; /* of a block that is unique in the job */
+    lmx_lock_ids ids;  /* the same on every rank */
+    bool has_lent_ids; /* they are this rank's, and it gets the rest back */
 };
 
 void lmx_port_open(lmx_port *port, lmx_port_owner *owner);

@@ -17,11 +17,8 @@
 #include "mpi/transport/launch.h"
 #include "mpi/transport/process.h"
 
-enum { IDS_A_BLOCK = 1 << 24 };
 /* What the tables that list all locks may need as they grow. */
 enum { TABLE_BYTES_A_LOCK = 64 };
-
-static long long unnamed; /* locks so far */
 
 /* An MPI call on the program's own communicator has already been to its error handler. */
 static bool check_own_call(lmx_call *call, int result, const char *doing)
@@ -94,20 +91,6 @@ static bool agree_on_spec(lmx_call *call, lmx_comm *comm, const lmx_spec *spec, 
     bool agreed = lmx_agree(call, comm, terms.at, muteness);
     lmx_text_free(&terms);
     return agreed;
-}
-
-/* Collective. Ids come in blocks. A block's number comes from the world rank of the communicator's
- * first rank, and a count kept there. */
-static void reserve_ids(lmx_comm *comm, int count)
-{
-    static int64_t blocks_led;
-    if (comm->lock_ids_left >= count)
-        return;
-    int64_t own = blocks_led * lmx_world_size() + lmx_world_rank(), block = own;
-    lmx_comm_share(comm, &block, sizeof block);
-    blocks_led += block == own;
-    comm->next_lock_id = IDS_A_BLOCK * block;
-    comm->lock_ids_left = IDS_A_BLOCK;
 }
 
 static void fail_for_memory(lmx_call *call, const lmx_comm *comm, int count)
@@ -193,15 +176,13 @@ static void hand_out(lmx_lock_set *set, void **handles)
 /* Each lock that survives deaths starts again in its own time, and so shares nothing. */
 static void open_locks(lmx_call *call, lmx_comm *comm, lmx_lock_set model, lmx_lock_order order)
 {
-    reserve_ids(comm, order.count);
+    lmx_comm_reserve_ids(comm, order.count);
     model.base.has_lanes = lmx_families[order.family].has_ranges;
     model.base.count = model.base.has_lanes ? LMX_LANES : model.base.spec.survive ? 1 : order.count;
     model.base.instance_size = sizeof(lmx_lock);
     model.base.created_with = order.count;
     model.base.kind = order.kind->name;
-    model.base.first_id = comm->next_lock_id;
-    model.base.first_unnamed = unnamed + 1;
-    model.first_number = comm->locks_made + 1;
+    model.base.first_id = comm->ids.next;
     model.creator = lmx_this_thread.id;
     model.largest_request = lmx_spec_largest_request(&model.base.spec);
     LMX_ARRAY(lmx_lock_set *) sets = {0};
@@ -212,10 +193,8 @@ static void open_locks(lmx_call *call, lmx_comm *comm, lmx_lock_set model, lmx_l
      * pays for a collective call without one. */
     int64_t is_watched = lmx_trace_journal() || lmx_report_target();
     if (lmx_agree(call, comm, "has made its locks", &is_watched)) {
-        comm->locks_made += order.count;
-        comm->next_lock_id += order.count;
-        comm->lock_ids_left -= order.count;
-        unnamed += model.base.spec.name[0] ? 0 : order.count;
+        comm->ids.next += order.count;
+        comm->ids.left -= order.count;
         for (size_t i = 0; is_watched && i < sets.count; i++)
             start_tracing(sets.at[i]);
         if (is_watched)

@@ -1,6 +1,7 @@
 #include "mpi/lock/free.h"
 
 #include "base/random.h"
+#include "core/event.h"
 #include "mpi/call/agree.h"
 #include "mpi/call/deferred.h"
 #include "mpi/engine/collective.h"
@@ -15,8 +16,8 @@
 bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, int64_t *most)
 {
     lmx_error terms;
-    lmx_error_set(&terms, "%s the communicator's lock number %lld", action,
-                  (long long)lmx_lock_set_of(lock)->first_number + lmx_index_of(&lock->base));
+    lmx_error_set(&terms, "%s %s %s", action, lmx_lock_set_of(lock)->base.kind,
+                  lmx_lock_number(lmx_id_of(&lock->base)).text);
     if (lmx_lock_spec(lock)->name[0])
         lmx_error_append(&terms, " (%s)", lmx_name_of(&lock->base).text);
     lock->users++;

@@ -51,7 +51,6 @@ typedef struct lmx_lock {
 typedef struct {
     lmx_set base; /* first, so that either can be found from the other */
     lmx_thread_id creator;
-    int64_t first_number; /* among the locks of its communicator, from 1 */
     int open_locks;
     int last_lane; /* no later one has a thread */
     int largest_request;
