@@ -19,7 +19,7 @@ static int known_colour(const char *name)
     return -1;
 }
 
-/* The first that no other type has in any algorithm that uses this one. */
+/* The first colour that no other type has, in any algorithm that uses this type. */
 static int free_colour(const char *name)
 {
     unsigned taken = 0;

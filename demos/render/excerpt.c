@@ -57,7 +57,8 @@ static relevance relevance_of(const lmx_log *log, const window *windows, size_t 
     return step > last_entry ? IRRELEVANT : best;
 }
 
-/* Its own line, the step that let it in, and what its rank had printed last. */
+/* Shows what led to an entry: its own line, the step that let it in, and the last line that its
+ * rank had printed. */
 static void show_lead_up(const lmx_log *log, size_t entry, bool *shown)
 {
     int lines = 0, steps = 0;

@@ -1,5 +1,5 @@
-/* What the recorder's wrappers stand on, in a run that is explored. The baton takes the place of
- * the recorder's mutex, and memory that of its file. */
+/* The functions that the recorder's wrappers call, as they are in an explored run. Only one thread
+ * runs at a time, so they need no mutex, and they write to memory in place of a file. */
 #include "recorder/process/next.h"
 
 #include "explore/mpi/session.h"
@@ -8,7 +8,8 @@
 #include "recorder/process/pauses.h"
 #include "recorder/process/tasks.h"
 
-/* Computing takes no virtual time. This much of it, between a message and a line, is a pause. */
+/* Computing takes no virtual time. But a thread that computes this long, between a message and a
+ * printed line, counts as having paused. */
 #define WORK (5 * LMX_MILLISECOND)
 
 tape_header *writer_header;
@@ -103,7 +104,7 @@ void call_step_in(void)
     is_in_mpi = true;
 }
 
-/* The scheduler has its own delays, and knows of every pause. */
+/* These do nothing here: the scheduler has its own delays, and knows of every pause. */
 void call_shake(void) {}
 void pause_may_begin(void) {}
 void pause_note_poll(void) {}

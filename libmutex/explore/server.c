@@ -84,7 +84,8 @@ static void look(watch *w)
         w->total += more;
         w->computing += has_called ? 0 : more;
     }
-    /* Threads that poll take turns with no new call, and each waits for its turn in the kernel. */
+    /* A thread also waits in the kernel for its turn to run. So it counts as blocked only if no
+     * turn has been taken since the last look. */
     long call = t && !has_called && w->turns == world->turns ? blocking_call(t) : -1;
     w->turns = world->turns;
     w->blocked_looks = call < 0 ? 0 : w->blocked_looks + 1;
@@ -115,7 +116,7 @@ static void reap(void)
                 ending_of_rank(rank, status);
 }
 
-/* The ranks of a run that hangs are left as they are. */
+/* Leaves the ranks of a run that hangs as they are, for a debugger to look at. */
 static void offer_to_debugger(void)
 {
     outcome->stopped_thread = world->threads[plan->stop_rank].id;
@@ -222,7 +223,8 @@ static void prepare(const char *files)
     setvbuf(stdout, NULL, _IOLBF, 0);
     linkage_keep_streams_in_step();
     sites_prepare();
-    /* Before MPI maps what may differ in size from one start to the next. */
+    /* This comes first, so that it has the same address every time: what MPI maps may differ in
+     * size from one start to the next. */
     if (!world_open(file.memory))
         give_up("map the memory for a run");
     session_prepare();
@@ -236,7 +238,8 @@ static void prepare(const char *files)
     next_find_all();
 }
 
-/* A variable that the program forgets to set must be the same in every replay. */
+/* Fills the stack with the same bytes in every run, so that a variable which the program forgets to
+ * set has the same value in a replay. */
 __attribute__((noinline)) static void clear_stack(void)
 {
     char used[USED_STACK];
@@ -250,7 +253,8 @@ typedef void hook(void);
 EXPORTED int __libc_start_main(main_function *program, int argc, char **argv, hook *init,
                                hook *fini, hook *unload, void *stack);
 
-/* A shell or `env` that only starts the program is left alone. */
+/* Wraps the C library's start of a program. A shell or `env` that only starts the user's program is
+ * left alone. */
 int __libc_start_main(main_function *program, int argc, char **argv, hook *init, hook *fini,
                       hook *unload, void *stack)
 {

@@ -23,7 +23,7 @@ static bool accept(reader *r, const char *word)
 
 static double sum(reader *r);
 
-/* NAN if none stands here. */
+/* Reads one factor of a product. NAN if none stands here. */
 static double factor(reader *r)
 {
     double value = NAN;

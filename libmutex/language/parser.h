@@ -23,13 +23,13 @@ typedef struct {
 } parser;
 
 /* ---- names.c ---- */
-/* Prepares the look-up. Fails if two are the same. */
+/* Prepares the look-up of processes by name. Fails if two have the same name. */
 bool names_index(scenario *s, lmx_error *error);
 /* LMX_NOBODY if there is none. */
 int names_find(const scenario *s, const char *name);
 bool names_resolve(const scenario *s, const char *name, int *rank, lmx_error *error);
 bool parse_rank(parser *p, int *rank);
-/* All that are left on the line, into p->ranks. */
+/* Reads the names of processes up to the end of the line, into p->ranks. */
 bool parse_ranks(parser *p);
 bool parse_type(parser *p, int *type);
 

@@ -191,7 +191,8 @@ bool rulebook_take_patterns(rulebook *book, const rulebook *own, int *line, lmx_
             given->patterns[kind] =
                 lock->patterns[kind] ? lock->patterns[kind] : given->patterns[kind];
         given->readers = lock->readers ? lock->readers : given->readers;
-        /* Which bracket says it is a part of the pattern. */
+        /* These say which bracket of the pattern to read, so they come with the student's
+         * pattern. */
         given->resource = lock->resource ? lock->resource : given->resource;
         given->units = lock->units ? lock->units : given->units;
         given->group = lock->group ? lock->group : given->group;

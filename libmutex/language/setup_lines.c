@@ -31,7 +31,8 @@ bool parse_algorithm(parser *p)
         return true;
     if (p->overrides.keeps_options && own.algorithm == p->scenario->spec.algorithm)
         return scenario_set_spec(p->scenario, text, p->error);
-    /* The number of units belongs to the story, whichever algorithm plays it. */
+    /* The number of units is part of the scenario, so it stays even if another algorithm is
+     * chosen. */
     if (own.units != LMX_UNSET && lmx_spec_parse(&given, p->overrides.spec, NULL, p->error) &&
         given.units == LMX_UNSET && given.algorithm->family == own.algorithm->family)
         p->scenario->spec.units = own.units;

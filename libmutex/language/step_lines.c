@@ -34,7 +34,7 @@ static bool is_offered(parser *p, bool offered, const char *keyword)
                                        : "send");
 }
 
-/* With no names, everyone. Only the last step is left in p->step. */
+/* A line with no names starts every process. Only the last of its steps is left in p->step. */
 bool parse_start(parser *p)
 {
     scenario *s = p->scenario;

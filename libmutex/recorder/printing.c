@@ -30,7 +30,7 @@ static bool is_shown(int descriptor)
     return recording && (descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO);
 }
 
-/* These say whether they have recorded it. */
+/* Each of these returns whether it has recorded the text. */
 static bool note_from(int descriptor, const void *text, size_t bytes, bool may_be_buffer)
 {
     int saved = errno;

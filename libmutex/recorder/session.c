@@ -62,7 +62,8 @@ __attribute__((destructor(101))) static void finish(void)
     }
 }
 
-/* A fault comes again when its instruction does, and then meets the usual handler. */
+/* Notes a crash. When this returns, the instruction faults again, and then meets the usual
+ * handler. */
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     note_ending(TAPE_CRASHED, number);

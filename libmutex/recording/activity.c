@@ -1,6 +1,6 @@
 #include "recording/activity.h"
 
-/* To wake so often between two looks is to watch a flag, and not to rest. */
+/* A thread that wakes this often between two looks is watching a flag, and not resting. */
 enum { DOZES = 4 };
 
 tape_activity activity_of(thread_history *h, thread_look look)

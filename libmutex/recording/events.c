@@ -58,7 +58,8 @@ static uint64_t key_for(uint64_t thing, uint64_t part)
 
 enum { HAS_ARRIVED, IS_AWAITED, NEVER_GIVEN = -1 };
 
-/* The upper half of a rank's ids, since libmutex's own trace has the lower. */
+/* The program's messages take the upper half of a rank's ids, since libmutex's own trace has the
+ * lower. */
 static uint64_t id_of(const transfer *send)
 {
     return lmx_first_id(send->rank) + LMX_IDS_A_RANK / 2 + send->start->number;
@@ -72,7 +73,8 @@ static lmx_event *add_call(converter *v, lmx_event_kind kind, const tape_row *ro
     return event;
 }
 
-/* NULL if data comes from all that the call's flow names. */
+/* The row that lists the ranks from which this collective call gets data. NULL if those are all
+ * that its kind of call implies. */
 static const tape_row *take_sources(converter *v, const tape_row *row)
 {
     for (size_t i = v->sources.count; i-- > 0;) {
@@ -309,8 +311,8 @@ static bool *find_last_pieces(const tape *file)
     return is_last.at;
 }
 
-/* These have come, though their rank still tests for the rest. It has learnt nothing from them, so
- * they go last, where they order nothing. */
+/* Adds messages that have arrived while their rank still tests for others. It has learnt nothing
+ * from them, so they go last, where they order nothing. */
 static void add_unseen_arrivals(converter *v)
 {
     EACH_ROW(row, &v->own->file)

@@ -52,7 +52,7 @@ static fact *fact_about(job_recording *job, uint64_t key)
     return find_or_add(job, &job->facts, &(fact){key}, sizeof(fact), by_key);
 }
 
-/* It is the first that a rank declares. */
+/* MPI_COMM_WORLD is the first communicator that a rank declares. */
 uint64_t recording_world(const job_recording *job)
 {
     EACH_ROW(row, &job->ranks[0].file)
@@ -73,7 +73,7 @@ int recording_joined(const job_recording *job, uint64_t key)
     return found ? (*found)->group.count : 0;
 }
 
-/* With the name and root in it, calls that do not belong together never meet. */
+/* The key includes the call's name and root, so calls that do not belong together never match. */
 uint64_t collective_key(const tape_row *row, const char *name, size_t length)
 {
     return lmx_hash(name, length, lmx_scramble(row->comm + row->number) + (uint64_t)row->peer);

@@ -98,7 +98,7 @@ static int64_t measure(const job_recording *job, lmx_run *run)
         run->cut |= file->cut;
         run->interrupted |= file->cut || !file->header || file->header->ending != TAPE_FINALIZED;
     }
-    /* A time of 0 would mean "not known". */
+    /* Count from a microsecond earlier, since an event's time of 0 would mean "not known". */
     start -= start >= 1000 ? 1000 : 0;
     run->seconds = end > start && end < INT64_MAX ? (double)(end - start) / 1e9 : 0;
     return start;
@@ -124,7 +124,8 @@ static void tell_unmodelled(const job_recording *job, lmx_text *text)
         lmx_text_add(text, ", which may order its ranks in ways that are not recorded");
 }
 
-/* The first of them is enough: all ranks are linked in the same way. */
+/* Tells of the first row of this kind. One is enough, since all ranks are linked in the same
+ * way. */
 static void tell_first(const job_recording *job, tape_row_kind kind, lmx_text *text)
 {
     for (int rank = 0; rank < job->size; rank++) {
@@ -161,7 +162,8 @@ static void tell_ending(const tape_header *header, const char *name, lmx_text *t
         lmx_text_printf(text, "%s ended without MPI_Finalize", name);
 }
 
-/* `is_lost`: the run is cut, and not just because the user wants its start alone. */
+/* Notes what keeps the run from a full verdict. `is_lost` says that events are missing which the
+ * user has not asked to leave out. */
 static void note_doubts(const job_recording *job, bool is_lost, lmx_run *run)
 {
     lmx_text text = {0}, warning = {0};

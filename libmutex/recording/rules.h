@@ -39,7 +39,8 @@ bool rules_all_matched(const section_rules *rules, const lmx_run *run, const sec
 
 /* Whether some rank enters twice. */
 bool rules_enter_twice(const lmx_run *run, const section_lines *found);
-/* Whether a pattern has matched nothing, although the program has come past its line. */
+/* Whether a pattern has matched nothing, although the program has got far enough to print such a
+ * line. */
 bool rules_are_surely_wrong(const section_rules *rules, const lmx_run *run,
                             const section_lines *found);
 

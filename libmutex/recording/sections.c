@@ -45,7 +45,7 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const label *)a)->name, ((const label *)b)->name);
 }
 
-/* Its number is 0 if it is new. */
+/* Finds the label with this name, or adds one whose number is 0. */
 static label *label_of(marker *m, void **tree, const char *name)
 {
     label blank = {name}, **found = tfind(&blank, tree, by_name);

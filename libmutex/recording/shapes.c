@@ -66,8 +66,9 @@ static bool has_any(const shape *s, const char *const *stems)
     return false;
 }
 
-/* At each rank the two must come in turn. Then few overlaps speak for them, and so do their words.
- */
+/* How likely it is that these two shapes open and close a section. At each rank they must
+ * alternate. The pair scores higher if its sections seldom overlap, and if it has words such as
+ * "enter" and "leave". */
 static double likelihood(const survey *s, const shape *opens, const shape *closes)
 {
     static const char *const entering[] = {"enter", "acquir", "inside", "critical", "takes",
@@ -94,7 +95,8 @@ static double likelihood(const survey *s, const shape *opens, const shape *close
                           (opens->count > (size_t)s->run->size);
 }
 
-/* Its longest stretch with no number, if no other shape has that; or else all of it. */
+/* Suggests a pattern for a shape: its longest stretch with no number if no other shape has that,
+ * and otherwise all of it. */
 static void tell_pattern(const survey *s, const shape *own, char quote, lmx_error *error)
 {
     char best[sizeof own->text] = "";

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 
-/* A rank's part in a lock that it has not outlived. */
+/* What a dead rank had in one lock. */
 typedef struct {
     int64_t lock, units;
     int rank;

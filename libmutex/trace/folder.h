@@ -6,7 +6,7 @@
 
 #include <dirent.h>
 
-/* Any rank's file; and one that `lmx record` wrote. */
+/* Whether a name is that of any rank's file; and whether it is one that `lmx record` wrote. */
 bool lmx_is_trace_name(const char *file_name);
 bool lmx_is_tape_name(const char *file_name);
 

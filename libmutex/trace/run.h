@@ -68,7 +68,7 @@ lmx_lock_info *run_program_lock(const lmx_run *run);
 /* Adds a lock of all ranks, with the next id, for a recorded program. */
 lmx_lock_info *run_add_recorded_lock(lmx_run *run, const char *name);
 
-/* Whether a recorded lock is that one, or one of its resources. */
+/* Whether the recorded lock `part` is the lock `whole`, or one of its resources. */
 bool run_lock_is_part(const lmx_run *run, int64_t part, int64_t whole);
 /* Whether a recorded program has a lock with sections; and with `exits`, one whose ends are known.
  */

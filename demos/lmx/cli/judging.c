@@ -133,7 +133,7 @@ typedef struct {
     lmx_error *error;
 } fitting;
 
-/* Rounded down. It leaves *value alone if there is no formula. */
+/* Works out a formula, and rounds it down. It leaves *value alone if there is no formula. */
 static bool fit_whole(fitting f, const char *formula, int rank, int least, int most, int *value)
 {
     const char *at = formula;

@@ -42,7 +42,8 @@ static bool is_source(const char *path)
     return strrchr(path, '.') && lmx_choice_index(strrchr(path, '.'), endings) >= 0;
 }
 
-/* Two files of one name get none, since a site does not say which it means. */
+/* Adds the text of a source file. If two files have one name, neither is shown, since a site does
+ * not say which it means. */
 static void add_source(resolver *r, const char *path, const char *name, time_t built)
 {
     struct stat facts;

@@ -18,7 +18,7 @@ bool source_read(const options *o, lmx_text *text, lmx_error *error);
 /* Call scenario_free whatever this returns. */
 bool source_parse(const options *o, const lmx_text *text, scenario *s, lmx_error *error);
 
-/* Both, for commands that choose the steps themselves: it generates no workload. */
+/* Reads and parses, for commands that choose the steps themselves. It generates no workload. */
 bool source_setup(const options *o, scenario *s, lmx_error *error);
 
 #endif

@@ -111,7 +111,7 @@ static bool withdraw_verdicts(stored_run *s)
         for (int which = PROPERTY_EXCLUSION; which <= PROPERTY_CAPACITY; which++)
             stands |= stands_anyway(s, &s->verdict.locks[i].findings[which]);
     s->is_only_unmatched = !s->run.doubt;
-    /* In the run itself, so that an export keeps it. */
+    /* The doubt goes into the run itself, so that an export keeps it. */
     s->run.doubt = s->run.doubt ? s->run.doubt : "a pattern matched no line";
     s->run.unordered |= !stands;
     verdict_free(&s->verdict);

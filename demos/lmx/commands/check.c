@@ -20,7 +20,7 @@
 enum { USUAL_MEBIBYTES = 2048, USUAL_SECONDS = 600, MOST_ENTRIES = 1000, MOST_FAULTS = 1000 };
 enum { MOST_PROCESSES = 256, MOST_STARTS = 1000000, USUAL_DELAY = 3 };
 
-/* On the processor, so that a busy machine changes no verdict. */
+/* The time on the processor, so that a busy machine changes no verdict. */
 static double seconds_now(void)
 {
     return (double)lmx_read_clock(CLOCK_PROCESS_CPUTIME_ID) / LMX_SECOND;

@@ -200,7 +200,7 @@ static bool count_if_saved(job *j, lmx_error *error)
     return true;
 }
 
-/* With no seeds, there is just the run that the job has. */
+/* Visits the sheet of each seed. With no seeds, it visits the one run that the job has. */
 static bool each_sheet(job *j, const uint64_t *seeds, bool (*visit)(job *, lmx_error *),
                        lmx_error *error)
 {

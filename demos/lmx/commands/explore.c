@@ -97,7 +97,8 @@ static void show_progress(int64_t runs)
     next = !next || now >= next ? now + period : next;
 }
 
-/* Only for a program that has tried to read it, since a pipe may never end. */
+/* Reads standard input. That is done only once the program has tried to read it, since a pipe may
+ * never end. */
 static bool read_input(job *j, lmx_error *error)
 {
     char bytes[BUFSIZ];
@@ -212,7 +213,8 @@ static void tell_pass(const job *j, bool needs_buffering, lmx_text *text)
 
 /* ---- The debugger ---- */
 
-/* At the later entry of an overlap; or in the first rank that waits, or where the program fails. */
+/* Chooses where a debugger stops: at the later entry of an overlap, in the first rank that waits,
+ * or where the program fails. */
 static void choose_stop(explore_plan *plan, const stored_run *s)
 {
     plan->stop_time = -1;
@@ -311,7 +313,7 @@ static int conclude(job *j)
     if (c->result == TRIAL_BROKEN)
         return give_up(j);
     campaign_choose(t, c->seed);
-    /* The calm run is as it was, and its limits may have taken long to reach. */
+    /* The run with no delays is not repeated, since it may have taken long to reach its limits. */
     trial_result result = c->runs ? trial_run(t) : c->result;
     if (result == TRIAL_FAILED && c->runs)
         result = campaign_shrink(t);

@@ -32,7 +32,8 @@ static void tell_line(lmx_text *out, const lmx_event *note)
                     note->text[length] ? "…" : "");
 }
 
-/* The nearest in time, since libmutex traces a send a moment apart from making it. */
+/* Finds the send that was delayed. It takes the nearest in time, since libmutex traces a send a
+ * moment before or after making it. */
 static int find_send(const lmx_run *run, const explore_delay *delay)
 {
     int found = NO_EVENT;

@@ -80,7 +80,8 @@ trial_result trial_run(trial *t)
         trial_plan(t)->event_limit = TRIAL_LONG_RUN;
         result = run_once(t);
     }
-    /* A pause that was measured may have been the machine's, so it must come twice. */
+    /* A pause that was measured in real time may be due to the machine, so the failure must come
+     * twice. */
     if (result == TRIAL_FAILED && trial_outcome(t)->has_timed_work)
         result = run_once(t);
     t->event_limit = trial_plan(t)->event_limit;

@@ -32,7 +32,7 @@ FORMATS(DECLARE)
 
 static const output_format *const formats[] = {FORMATS(ADDRESS)};
 
-/* Whoever names one of these does not want text. */
+/* Endings of files that are not text. A user who names one would not want a timeline in it. */
 static const char *const other_endings[] = {
     ".scn",  ".pdf",  ".ps",   ".eps",  ".png", ".jpg", ".jpeg",  ".gif",  ".webp", ".bmp",
     ".tif",  ".tiff", ".svgz", ".csv",  ".tsv", ".xml", ".xhtml", ".yaml", ".yml",  ".dot",

@@ -73,7 +73,8 @@ static size_t first_listed(const lmx_run *run)
     return first;
 }
 
-/* Later steps would give the order away. */
+/* Where a sheet's list of steps ends. If it asks for the order of entry, that is the last request,
+ * since later steps would give the answer away. */
 static size_t end_of_list(const sheet *s)
 {
     size_t end = s->run->log.events.count;

@@ -35,7 +35,8 @@ void terminal_pad_to(terminal *f, int column);
 /* Breaks at spaces and newlines. Control characters cannot get through. */
 void terminal_add(terminal *f, style look, const char *text);
 void terminal_printf(terminal *f, style look, const char *format, ...) LMX_PRINTF(3, 4);
-/* The first continues at the margin, the second at column 0. */
+/* Both end a line. After the first, text goes on at the margin, and after the second at column
+ * 0. */
 void terminal_break(terminal *f);
 void terminal_end(terminal *f);
 void terminal_free(terminal *f);

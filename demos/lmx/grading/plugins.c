@@ -134,7 +134,7 @@ static void tell_failures(const examiner *e, const json *summary, test_report *r
     }
 }
 
-/* That which is in report->evidence. */
+/* Simulates the scenario that is in report->evidence. */
 static void simulate(examiner *e, const assignment_test *test, lmx_arena *memory,
                      test_report *report)
 {

@@ -104,7 +104,7 @@ static void add_option(word_list *words, const char *name, const char *value)
     LMX_PUSH(*words, value);
 }
 
-/* Those that a replay needs too. */
+/* Adds the options that a replay needs too. */
 static void add_setting(examiner *e, const assignment_test *test, word_list *words)
 {
     add_option(words, "-n", word(&e->memory, "%d", test->size));
@@ -146,7 +146,7 @@ static void keep_evidence(examiner *e, size_t index, long seed, test_report *rep
     free(setting.at);
 }
 
-/* Without the lines that say how far it has come, which depend on the load. */
+/* Adds what went to standard error, but not the lines of progress, which depend on the load. */
 static void add_complaints(const examiner *e, lmx_text *why)
 {
     lmx_text all = {0};

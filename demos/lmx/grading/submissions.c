@@ -57,7 +57,8 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-/* Those in `part`, and in its "src". One that has the name of another is taken for a copy. */
+/* Adds the sources in the folder `part`, and in its "src". A file with the name of another is taken
+ * for a copy. */
 static bool add_sources(submissions *s, const char *part, int depth, submission *own)
 {
     word_list inside = {0};
@@ -123,7 +124,8 @@ void submissions_free(submissions *s)
     lmx_arena_free(&s->memory);
 }
 
-/* The shallowest. A link is not followed, since this runs with the teacher's rights. */
+/* Takes the rules file that is nearest the top. A link is not followed, since this runs with the
+ * teacher's rights. */
 const char *submission_rules(const submission *own, lmx_arena *memory)
 {
     word_list folders = {0}, names = {0};

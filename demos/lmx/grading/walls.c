@@ -26,7 +26,7 @@ const char *path_resolved(const char *path, lmx_arena *memory)
     return lmx_arena_string(memory, path ? realpath(path, whole) : NULL);
 }
 
-/* Each word of `text`. */
+/* Adds each word of `text`. */
 static void add(word_list *walls, const char *text, lmx_arena *memory)
 {
     for (size_t length; (length = strcspn(text, " ")); text += length + (text[length] == ' '))
@@ -63,7 +63,8 @@ static void show_each(word_list *walls, const char *folder, const char *names, l
     free(each.at);
 }
 
-/* Not all of its prefix, which may be the teacher's home. */
+/* Shows the folders that a tool needs, but not its whole prefix, which may be the teacher's
+ * home. */
 static void show_installation(word_list *walls, const char *program, lmx_arena *memory)
 {
     if (!program)

@@ -29,7 +29,8 @@ static bool take_lock(int file, const char *folder)
 
 bool workplace_open(workplace *w, const char *folder, lmx_error *error)
 {
-    /* Whoever had it has removed it, so a lock that was waited for is on a file that is gone. */
+    /* The process that had the lock removes its file. So after a wait, the lock is on a file that
+     * is gone, and must be taken again. */
     for (struct stat facts = {0}; !w->folder;) {
         if (!output_folder_make(folder, error))
             return false;

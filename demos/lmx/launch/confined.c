@@ -26,7 +26,8 @@ static void limit(int resource, rlim_t most)
     setrlimit(resource, &(struct rlimit){most, most});
 }
 
-/* The rest may hold secrets, and would make one grading differ from the next. */
+/* Drops most of the environment, which may hold secrets, and would make one grading differ from the
+ * next. */
 static void keep_only_what_tools_need(void)
 {
     static const char *const needed[] = {"PATH=*",  "*LIBRARY_PATH=*", "*CPATH=*", "TMPDIR=*",

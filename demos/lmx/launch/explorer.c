@@ -108,7 +108,8 @@ int explorer_cores(void)
     return CPU_COUNT(&allowed) ? CPU_COUNT(&allowed) : 1;
 }
 
-/* They count from the one that lmx is on, so that two at a time may miss each other. */
+/* Cores count from the one that lmx is on, so that two lmx commands at once may get different
+ * ones. */
 void explorer_keep_to_core(int which)
 {
     cpu_set_t one;

@@ -13,7 +13,7 @@ enum { FRUITLESS_PAUSES = 64 };
 /* In place of the index of a step. */
 enum { COMMON_START = -1 };
 
-/* Summed over the ranks, again and again. */
+/* Counts that are summed over the ranks again and again, to find out when the run is over. */
 enum { IN_FLIGHT, STEPS, BUSY, WAITING, PAUSED, ENTRIES, EVENTS, TALLIES };
 
 typedef struct {

@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* An argument, since a launcher need not pass the environment to other hosts. */
+/* Tells the ranks that lmx has started them. It is an argument, since a launcher need not pass the
+ * environment to other hosts. */
 #define MARK "--started-by-lmx"
 
 /* By default, all of a user's launchers of Open MPI 4 on a node share one folder. One that ends
@@ -112,7 +113,8 @@ void launcher_add_word(lmx_text *line, const char *word)
     lmx_text_add(line, is_plain ? "" : "'");
 }
 
-/* By environment, since each MPI has other flags and ignores the variables of the rest. */
+/* Makes the launch work on a laptop. It sets variables and not flags, since each MPI has its own
+ * flags but ignores another's variables. */
 static void ease_launch(void)
 {
     if (geteuid() == 0) {

@@ -39,7 +39,7 @@ letter *process_poll(mpi_process *p);
 bool run_paced(const scenario *s, action_plan *plan, lmx_run *run, lmx_error *error);
 bool run_unpaced(const scenario *s, lmx_run *run, lmx_error *error);
 
-/* Not those that depend on the order of messages. */
+/* Whether a free run does this step. It leaves out those that depend on the order of messages. */
 bool free_run_keeps(const scenario_step *step);
 
 /* MPI_Bcast of rank 0's array, for which the others get new memory. */

@@ -2,7 +2,8 @@
 
 #include "base/memory.h"
 
-/* What the first rank to make a call has given, until all have made it. */
+/* The arguments of the first rank to make a collective call. They are kept until all ranks have
+ * made it, so that a mismatch is noticed. */
 typedef struct signature {
     struct signature *next;
     uint64_t context;
@@ -129,7 +130,8 @@ static bool is_done(const request *r)
     return true;
 }
 
-/* The result so far is on the right, so the parts come in from the last to the first. */
+/* Combines one rank's part into the result. MPI_Reduce_local puts the result so far on the right of
+ * the operator, so call this for the last rank first. */
 static void fold(typed_data result, const message *m, MPI_Op op)
 {
     MPI_Aint first, extent, true_first, true_extent;
@@ -142,7 +144,8 @@ static void fold(typed_data result, const message *m, MPI_Op op)
     free(room);
 }
 
-/* A reduction takes the program's own datatype: MPI knows no operation for a copy of it. */
+/* Hands the collective's data to the program. A reduction must use the program's own datatype,
+ * since MPI defines its operations for that and not for a copy. */
 static void finish(request *r)
 {
     progress *p = r->state;

@@ -26,10 +26,11 @@ typedef struct {
     MPI_Op op;
 } collective;
 
-/* With no `handle`, it blocks. */
+/* Starts the call. If `handle` is NULL, it also waits until the call is complete. */
 int collective_run(collective call, MPI_Comm comm, MPI_Request *handle);
 
-/* If not NULL, the name under which the next one is compared with those of the other ranks. */
+/* If not NULL, the next collective call takes this name when it is compared with the other ranks'
+ * calls. */
 extern const char *collective_disguise;
 
 #endif

@@ -72,7 +72,8 @@ MODELLED(Comm_compare, MPI_Comm a, MPI_Comm b, int *result)
     return MPI_SUCCESS;
 }
 
-/* Its attributes' callbacks may still use it. */
+/* The model forgets the communicator last, since the callbacks of its attributes may still use
+ * it. */
 MODELLED(Comm_free, MPI_Comm *comm)
 {
     const communicator *c = communicator_of(*comm);

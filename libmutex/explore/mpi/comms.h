@@ -29,11 +29,13 @@ typedef struct {
 
 /* In a rank, as MPI starts. */
 void communicators_start(void);
-/* All members give the same `origin`. */
+/* Adds a communicator. `origin` identifies it across the ranks, so all members must give the
+ * same. */
 communicator *communicator_add(MPI_Comm handle, const group *members, uint64_t origin);
 void communicator_forget(const communicator *c);
 
-/* They end the run if there is none. The second is for a call that must also be recorded. */
+/* Both end the run if the handle is no communicator. Use the second for a call that must also be
+ * recorded. */
 communicator *communicator_of(MPI_Comm handle);
 communicator *communicator_to_use(MPI_Comm handle);
 

@@ -77,7 +77,8 @@ MODELLED(Comm_split_type, MPI_Comm comm, int type, int key, MPI_Info info, MPI_C
     return split("MPI_Comm_split_type", comm, colour, key, made);
 }
 
-/* Its members agree on an origin, since each has made this same call equally often. */
+/* Its members work out the same origin with no message, since each has made this same call equally
+ * often. */
 MODELLED(Comm_create_group, MPI_Comm comm, MPI_Group handle, int tag, MPI_Comm *made)
 {
     static LMX_ARRAY(uint64_t) used;

@@ -62,7 +62,7 @@ static bool pick(const group *from, int place, group *picked)
     return true;
 }
 
-/* From a list of ranks, or else of ranges. */
+/* Makes a group from a list of ranks, or else from a list of ranges. */
 static int choose(MPI_Group handle, int count, const int ranks[], int ranges[][3], bool includes,
                   MPI_Group *made)
 {

@@ -10,7 +10,7 @@ typedef struct {
 } group;
 
 MPI_Group group_handle(const group *g);
-/* It ends the run if there is none. */
+/* Ends the run if the handle is no group. */
 const group *group_of(MPI_Group handle);
 /* MPI_UNDEFINED if it is no member. */
 int group_place(const group *g, int world_rank);

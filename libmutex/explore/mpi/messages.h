@@ -1,4 +1,4 @@
-/* Sends and receives. With no `handle`, each blocks. */
+/* Sends and receives. If `handle` is NULL, each waits until it is complete. */
 #ifndef LMX_EXPLORE_MESSAGES_H
 #define LMX_EXPLORE_MESSAGES_H
 

@@ -14,7 +14,8 @@
     EXPORTED __typeof__(profiled) name __attribute__((weak, alias(#profiled)));                    \
     EXPORTED int profiled(__VA_ARGS__)
 
-/* Handles are pointers in some MPIs, and numbers in others. */
+/* The model's own handles count from here. They are cast, since handles are pointers in some MPIs
+ * and numbers in others. */
 enum { FIRST_HANDLE = 0x1000 };
 #define HANDLE_OF(type, index) ((type)(intptr_t)(FIRST_HANDLE + (index))) /* NOLINT */
 #define INDEX_OF(handle) ((size_t)((intptr_t)(handle)-FIRST_HANDLE))

@@ -37,7 +37,8 @@ static bool has_finished(request *r)
     return r->has_finished;
 }
 
-/* The data of a receive that was freed must be there by the time that a later message is. */
+/* Completes receives whose requests the program has freed. Their data must be in its buffer by the
+ * time that a later message is. */
 static void finish_orphans(void)
 {
     for (size_t i = orphans.count; i-- > 0;) {
@@ -104,7 +105,7 @@ static bool is_complete(MPI_Request handle)
     return is_active(handle) && has_finished(request_of(handle));
 }
 
-/* It is complete, or not active. */
+/* Gives the status of a request that is complete or not active, and closes it. */
 static int close_one(MPI_Request *handle, MPI_Status *status)
 {
     request *r = is_active(*handle) ? request_of(*handle) : NULL;

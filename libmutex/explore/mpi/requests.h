@@ -33,7 +33,7 @@ struct request {
 int request_open(request r, MPI_Request *handle, MPI_Status *status);
 
 void request_give_status(const request *r, MPI_Status *status);
-/* Until something has changed for this rank's MPI. */
+/* Waits until something has changed for this rank's MPI. */
 void request_await_change(void);
 
 #endif

@@ -5,7 +5,8 @@
 /* In the server: starts the real one. */
 void session_prepare(void);
 
-/* Before a call. Once its rank has called MPI_Finalize, another thread sleeps here for ever. */
+/* Call this at the start of each MPI call. Once the rank has called MPI_Finalize, any other thread
+ * of it sleeps here for ever. */
 void session_require_running(void);
 
 #endif

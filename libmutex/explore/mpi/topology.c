@@ -23,7 +23,7 @@ static int give(int *to, int room, const int *from, int count)
     return MPI_SUCCESS;
 }
 
-/* Of the first so many ranks. */
+/* Makes a communicator with this topology from the first `size` ranks. */
 static int create(const char *call, MPI_Comm comm, int size, topology t, MPI_Comm *made)
 {
     group members = communicator_of(comm)->group;

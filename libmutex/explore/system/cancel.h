@@ -7,7 +7,7 @@
 /* Ends the thread if it has been cancelled. With `is_anywhere`, the caller is not at a cancellation
  * point, so this acts only if the thread has allowed asynchronous cancellation. */
 void cancel_if_asked(bool is_anywhere);
-/* schedule_wait, in a call that is such a point. */
+/* Like schedule_wait, for a call that is a cancellation point. */
 bool cancellable_wait(waiting w);
 
 #endif

@@ -1,4 +1,5 @@
-/* Time and sleeps, which are virtual; and whatever else a program takes its chance from. */
+/* Clocks and sleeps, which use virtual time; and whatever else a program may get random numbers
+ * from. */
 #include "recorder/process/next.h"
 
 #include "base/random.h"
@@ -76,7 +77,8 @@ static int sleep_until(const struct timespec *time, const char *call)
     return 0;
 }
 
-/* Nothing outside the run is modelled, so a descriptor must be ready, or not be waited for. */
+/* For poll and select. Nothing outside the run is modelled, so they work only if a descriptor is
+ * ready already, or if they wait for none. */
 static int wait_for_files(int ready, bool has_files, double seconds, const char *call)
 {
     if (has_files && !ready && seconds != 0)
@@ -117,7 +119,7 @@ static ssize_t fill(void *buffer, size_t bytes)
     return (ssize_t)bytes;
 }
 
-/* It is above any real one, so that it names no other process. */
+/* What getpid gives. The number is above any real one, so that it names no other process. */
 static pid_t virtual_process(void)
 {
     enum { PAST_REAL_ONES = (1 << 22) + 1, SPREAD = 1 << 20 };

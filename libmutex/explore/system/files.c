@@ -57,7 +57,7 @@ typedef struct {
     char text[PATH_MAX];
 } path_name;
 
-/* Its folder must exist, and the file need not. */
+/* Finds a file's whole path. Its folder must exist, but the file need not. */
 static bool resolve(int folder, const char *path, path_name *whole)
 {
     path_name joined;

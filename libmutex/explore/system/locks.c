@@ -1,5 +1,6 @@
-/* What threads wait for each other with. A lock's own memory says whether it is taken, so these
- * only try it, and wait in the scheduler. A condition never wakes a thread for no reason. */
+/* Mutexes, conditions and all else that threads wait on. A lock's own memory says whether it is
+ * taken, so these wrappers only try the real lock, and do their waiting in the scheduler. A
+ * condition never wakes a thread for no reason. */
 #include "recorder/process/next.h"
 
 #include "explore/system/cancel.h"
@@ -105,7 +106,8 @@ SCHEDULED(int, pthread_spin_trylock, (pthread_spinlock_t *l), (l), try_as(SPIN_L
 SCHEDULED(int, pthread_spin_unlock, (pthread_spinlock_t *l), (l), unlocked(NEXT(pthread_spin_unlock)(l), l, __func__))
 /* clang-format on */
 
-/* Nobody else may run meanwhile: printf would wait for the stream in the kernel. */
+/* No other thread may run while this one has the stream, since its printf would wait in the kernel,
+ * where the scheduler cannot see it. */
 EXPORTED void flockfile(FILE *stream)
 {
     schedule_points_off += is_scheduled();

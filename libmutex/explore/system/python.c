@@ -20,7 +20,9 @@ bool python_is_here(void)
     return Py_IsInitialized;
 }
 
-/* The points in Python's own lock are left out, so that the thread rests without it. */
+/* Python calls this for each line. Now and then the thread gives up Python's global lock and lets
+ * others run. Scheduling is off within that lock's own calls, so that no thread rests while it
+ * holds the lock. */
 static int on_line(void *object, void *frame, int what, void *argument)
 {
     static _Thread_local int64_t calls, lines;

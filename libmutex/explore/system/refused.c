@@ -42,7 +42,8 @@ REFUSED(GOMP_parallel)
     return NEXT(fcntl)(file, command, va_arg(rest, long));
 }
 
-/* libmutex hands a file from rank to rank so, at a point where none of them can wait for it. */
+/* libmutex binds a socket to hand a file from rank to rank. That is allowed, since it does so at a
+ * point where no rank can block on the socket. */
 EXPORTED int refused_bind(int file, const struct sockaddr_un *address,
                           socklen_t size) __asm__("bind");
 

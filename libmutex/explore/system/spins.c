@@ -41,15 +41,16 @@ enum {
     VECTOR_BYTES = 8 * 16 + 16 * 16
 };
 
-/* The state that a step leaves, and only the way that it takes. */
+/* One stepped instruction: a hash of the state that it leaves, a hash of only the path that it
+ * takes, and its address. */
 typedef struct {
     uint64_t state, way, place;
 } step;
 
 typedef enum { RUNS_FREE, LOOKS, SEEKS, RECHECKS } mode;
 
-/* It outlasts a run: that a program spins is news that makes later runs quicker, and no different.
- */
+/* Shared by all runs. Knowing that the program has busy loops makes later runs quicker, but does
+ * not change what happens in them. */
 static struct {
     int steps_needed;
 } * known;
@@ -184,7 +185,8 @@ static bool repeats(int length, int laps, spin_kind kind)
     return same;
 }
 
-/* The lowest address is in the program, and not in a library whose lock it might hold. */
+/* Chooses where in the loop the thread will stop: at the lowest address. That is in the program
+ * itself, and not in a library whose lock the thread might hold. */
 static void seek_stop(int length, spin_kind kind)
 {
     own.stop = trail[own.steps - 1];
@@ -202,8 +204,8 @@ static void seek_stop(int length, spin_kind kind)
     own.steps = 0;
 }
 
-/* A loop that only counts as it waits has the same flags at each branch. One that computes has not.
- */
+/* Tells a waiting loop from a computation. A loop that waits, even if it counts its rounds, has the
+ * same flags at each branch every time round. A computation does not. */
 static void look(step now)
 {
     trail[own.steps++] = now;

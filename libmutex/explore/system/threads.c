@@ -19,7 +19,8 @@ typedef struct {
 
 static pthread_key_t end_key;
 
-/* It sets itself again until the last round, so that the program's own destructors come first. */
+/* The destructor that notes a thread's end. It registers itself again until the last round of
+ * destructors, so that the program's own run first. */
 static void on_end(void *rounds)
 {
     static _Thread_local int round;

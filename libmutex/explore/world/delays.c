@@ -9,7 +9,7 @@
 #define LATENCY (20 * LMX_MICROSECOND)
 #define STEP (2 * LMX_MICROSECOND)
 #define SHORTEST_REACH (10 * LMX_MILLISECOND)
-/* A sleep of a day is one for ever, and no time-out. */
+/* A sleep of a day or more is taken to mean "for ever", and not as a time-out. */
 #define LONGEST_DURATION (86400 * LMX_SECOND)
 /* How far delays reach in the runs that look for a time-out that the program counts out itself. */
 #define HIDDEN_TIME_OUT (60 * LMX_SECOND)
@@ -80,7 +80,8 @@ void delays_prepare(void)
     style.slowness = lmx_random(&bits, 3) || plan->habits.events > EXPLORE_MOST_DELAYS / 4
                          ? 0
                          : draw_length(&bits);
-    /* A time-out that is too short for the bound shows only if several messages come near it. */
+    /* A time-out that is too short for the user's bound on delays fires only if several messages
+     * are nearly that slow. */
     if (plan->longest_delay && style.slowness > 0 && lmx_random(&bits, 2))
         style.slowness = 2 * style.reach;
 }

@@ -147,7 +147,8 @@ void network_send(message *m, channel *order, const char *collective)
     }
     duration d = delays_of_message(m->to, collective);
     m->arrival = world->now + d.usual + d.extra;
-    /* A delay that has been cut short holds up nothing behind it. */
+    /* Messages keep their order. But once all delays have ended, an earlier message's delay no
+     * longer holds this one up. */
     if (order->was_calm == world->is_calm && order->last_arrival > m->arrival)
         m->arrival = order->last_arrival;
     *order = (channel){m->arrival, world->is_calm};

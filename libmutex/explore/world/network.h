@@ -47,9 +47,10 @@ void network_send(message *m, channel *order, const char *collective);
 void network_release(message *m);
 
 post *network_post(envelope e, const char *collective, size_t bytes);
-/* Frees it, now if it has a match or is to be withdrawn, and otherwise when it gets one. */
+/* Frees a posted receive: now if it has a match or is to be withdrawn, and otherwise when it gets a
+ * match. */
 void network_end_post(post *p, bool withdraws);
-/* The first that has arrived and has no receive; or NULL. */
+/* The first fitting message that has arrived and has no receive yet; or NULL. */
 message *network_probe(envelope e, bool removes);
 void network_take(message *m);
 

@@ -10,7 +10,8 @@
 
 #include <stdbool.h>
 
-/* It has the descriptors of that memory, of the socket, and of a file for rank 0's input. */
+/* This variable lists three descriptors: that of the shared memory, of the socket, and of a file
+ * with rank 0's input. */
 #define EXPLORE_VARIABLE "LMX_EXPLORE"
 /* The time in a recording at which its run begins. All other times here count from there. */
 #define EXPLORE_EPOCH ((int64_t)1700000000 * 1000000000)
@@ -22,7 +23,8 @@ enum {
     EXPLORE_TAPE_BYTES = 32 << 20,
 };
 
-/* What calm runs have shown of the program, and what the delays of later ones are fitted to. */
+/* What runs with no delays, called calm runs, have shown of the program. The delays of later runs
+ * are fitted to this. */
 typedef struct {
     int64_t durations[EXPLORE_MOST_DURATIONS]; /* its sleeps and time-outs, one of each size */
     int duration_count;
@@ -35,7 +37,8 @@ typedef struct {
     uint64_t seed;
     int size;
     int64_t longest_delay; /* 0 to fit them to the program */
-    /* Delays end after half of that time, or so many events. Each is 0 for none. */
+    /* Limits of a run, each 0 for none. Delays end after half of `time_limit`, or after
+     * `calm_after` events. */
     int64_t time_limit, calm_after, event_limit;
     bool should_end;  /* before that limit, since it does with no delays */
     int64_t patience; /* calls that change nothing, after which a loop is endless */
@@ -49,7 +52,7 @@ typedef struct {
     uint32_t kept[EXPLORE_MOST_DELAYS]; /* their ids, in order */
 } explore_plan;
 
-/* It has the same id in a run in which others are left out. */
+/* One delay. It keeps its id when other delays are left out of the run. */
 typedef struct {
     uint32_t id;
     int rank, peer; /* the second is a message's receiver, or else -1 */

@@ -123,7 +123,8 @@ void schedule_await_baton(void)
     while (!me->baton)
         NEXT(syscall)(SYS_futex, &me->baton, FUTEX_WAIT, 0, NULL);
     me->baton = 0;
-    /* What a thread does last, in the C library, would otherwise race with this one. */
+    /* Wait until a thread that has ended is really gone. Otherwise its last steps, in the C
+     * library, would race with this thread. */
     while (world->dying_thread &&
            NEXT(syscall)(SYS_tgkill, world->dying_process, world->dying_thread, 0) == 0)
         NEXT(syscall)(SYS_sched_yield);

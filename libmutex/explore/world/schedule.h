@@ -38,7 +38,7 @@ typedef struct {
 
 /* The clocks of a run start at 0, except that of the date. */
 lmx_nanoseconds schedule_date_at_start(void);
-/* `deadline` may be NULL, and is on either. */
+/* Describes a wait. `deadline` may be NULL, and may be on either kind of clock. */
 waiting waiting_until(const char *call, const void *object, const struct timespec *deadline);
 
 /* Returns false if its time ran out. */
@@ -52,11 +52,12 @@ void schedule_spin(spin_kind kind, bool has_changed);
 lmx_nanoseconds schedule_time(void);
 lmx_nanoseconds schedule_read_clock(const char *call);
 
-/* The thread has passed the time, until then. */
+/* Notes that the thread has slept or computed until this time. */
 void schedule_note_pause(lmx_nanoseconds until);
-/* It has waited for another thread, and so shares in any pause of its rank's since then. */
+/* Notes that the thread has waited for another. Any pause in its rank since that time then counts
+ * as this thread's too. */
 void schedule_note_wait(lmx_nanoseconds since);
-/* A message or a line. The run may end here, at its limit. */
+/* Notes a message or a printed line. The run may end here, if it has reached its limit. */
 void schedule_note_event(uint64_t what, bool is_line);
 
 /* The thread has won a lock. This goes into the hash that tells schedules apart, so that runs with

@@ -8,10 +8,10 @@
     for (thread *t = world->threads; t < world->threads + world->thread_count; t++) /* NOLINT */   \
         if (t->is_alive)                                                            /* NOLINT */
 
-/* The other threads of a rank that wait for any of these. */
+/* Wakes the other threads of a rank that wait for any of these causes. */
 void wake_rank(int rank, unsigned causes);
 void wake_thread(thread *t);
-/* Up to `most` of this rank's threads that wait for the object. Returns how many. */
+/* Wakes up to `most` of this rank's threads that wait for the object. Returns how many. */
 int wake_waiters(const void *object, int most);
 
 /* Call this when something new has happened at a rank, such as a message, a printed line or a new

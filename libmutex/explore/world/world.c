@@ -109,7 +109,7 @@ void world_await_debugger(void)
     } while (strstr(status, "TracerPid:\t0\n") && NEXT(usleep)(10000) <= 0);
 }
 
-/* The server learns of it as it does of any rank's end. */
+/* The server learns that the run is over in the same way as it learns that a rank has ended. */
 void world_end(void)
 {
     world->is_over = true;

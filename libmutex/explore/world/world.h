@@ -85,7 +85,7 @@ extern _Thread_local thread *me;
 bool world_open(int shared_file);
 void world_reset(void);
 
-/* Not cleared. It ends the run if there is no more. */
+/* Memory that all ranks share, which is not cleared. Ends the run if none is left. */
 void *world_allocate(size_t bytes);
 void world_free(void *block);
 

@@ -47,7 +47,8 @@ EXPORTED int MPI_Comm_idup(MPI_Comm comm, MPI_Comm *copy, MPI_Request *request)
     return operation_end_nonblocking(op, PMPI_Comm_idup(comm, copy, request), request);
 }
 
-/* Only where a rank's new communicator depends on what the others give must it wait for them. */
+/* Wraps a call that makes a communicator. `must_wait` says whether the result depends on what other
+ * ranks give, since only then does the call order the ranks. */
 #define CREATES(name, must_wait, parameters, arguments)                                            \
     EXPORTED int name parameters                                                                   \
     {                                                                                              \
@@ -96,7 +97,8 @@ CREATES(MPI_Dist_graph_create_adjacent, false, (MPI_Comm comm, int a, const int 
     (comm, a, b, c, d, e, f, g, h, made))
 /* clang-format on */
 
-/* Only the group calls it, so its members agree on an origin among themselves. */
+/* Only the group's members make this call, so they agree on the communicator's origin among
+ * themselves. */
 EXPORTED int MPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *made)
 {
     comm_info *info;

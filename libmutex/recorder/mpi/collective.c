@@ -41,9 +41,9 @@ void collective_expects_each(const operation *op, const void *counts, size_t cou
     free(sources.at);
 }
 
-/* Where MPI allows no threads, a blocking call shuts out the rank's others, whose answers another
- * rank may need before it gets here. So every rank announces the call with a barrier, and one that
- * has threads waits for that barrier first. */
+/* If MPI allows no threads, a blocking call keeps the rank's other threads out of MPI. But another
+ * rank may need their answers before it can join the call. So every rank first announces the call
+ * with a barrier, and a rank that has threads waits for that barrier before it blocks. */
 static void announce(const operation *op, MPI_Comm comm)
 {
     operation barrier = *op;

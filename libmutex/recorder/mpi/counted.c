@@ -26,7 +26,7 @@ static bool send_begin(MPI_Comm comm, comm_info **info)
     return true;
 }
 
-/* Both halves have started, unless `result` is an error. */
+/* Finishes a call that both sends and receives. Both have started, unless `result` is an error. */
 static int end_exchange(operation in, operation out, int result, MPI_Request requests[2],
                         MPI_Status *status, const char *call)
 {

@@ -18,7 +18,8 @@ static void found(const char *name, comm_info *comm, const MPI_Status *status,
         return;
     row.kind = TAPE_PROBE;
     row.number = 1;
-    /* A program may see the same message for a long time before it takes it. */
+    /* A program may probe the same message again and again before it takes it. So what the thread
+     * waits for is kept until it starts something new. */
     static _Thread_local uint32_t posts_then;
     if (posts_then != operations_started || message)
         self.wait_count = 0;
@@ -37,7 +38,8 @@ static void found(const char *name, comm_info *comm, const MPI_Status *status,
     LMX_PUSH(set_aside, (matched){*message, op});
 }
 
-/* It blocks if `done` is NULL, and takes the message if `message` is not. */
+/* Does any kind of probe. It blocks if `done` is NULL, and takes the message out of MPI's queue if
+ * `message` is not NULL. */
 static int probe(const char *name, comm_info *info, int from, int tag, MPI_Comm comm, int *done,
                  MPI_Message *message, MPI_Status *status)
 {

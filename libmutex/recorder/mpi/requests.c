@@ -66,7 +66,7 @@ static bool is_done_unseen(operation *op)
     return op->arrived = done;
 }
 
-/* After a test that found too little. Returns whether to test again. */
+/* Call this after a test that has not completed enough requests. Returns whether to test again. */
 static bool goes_on(batch *b)
 {
     for (int i = 0; i < b->count; i++) {
@@ -261,7 +261,7 @@ EXPORTED int MPI_Cancel(MPI_Request *request)
     if (!request || !mpi_call_begin())
         return PMPI_Cancel(request);
     const operation *op = operation_find(*request);
-    /* The program may never ask whether it has worked. */
+    /* Record the attempt, since the program may never ask whether the cancel has worked. */
     if (op && op->active && op->row.kind == TAPE_POST)
         call_record((tape_row){TAPE_CANCEL, .number = op->row.number}, NULL, 0);
     int result = PMPI_Cancel(request);

@@ -1,4 +1,5 @@
-/* Those that take a count are in counted.c. */
+/* Wrappers for the calls that the recorder cannot follow. Those that take a count are in
+ * counted.c. */
 #include "recorder/mpi/unmodelled.h"
 
 #define NAMED(name, parameters, arguments) UNMODELLED(name, P##name, #name, parameters, arguments)

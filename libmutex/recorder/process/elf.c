@@ -69,7 +69,8 @@ uintptr_t elf_program_base(void)
     return base;
 }
 
-/* A static one is "ready.3" in C, and "_ZL5ready" in C++. */
+/* Gives a variable's name as the source has it. The symbol of a static one is "ready.3" in C, and
+ * "_ZL5ready" in C++. */
 static void tell_name(const char *symbol, char *name, size_t room)
 {
     size_t length = strcspn(symbol, ".");

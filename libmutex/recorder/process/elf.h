@@ -13,7 +13,7 @@ typedef struct {
     int section_count;
 } elf_file;
 
-/* One that cannot be read has nothing in it. */
+/* A file that cannot be read comes back empty. */
 elf_file elf_open(const char *path);
 void elf_close(elf_file *elf);
 

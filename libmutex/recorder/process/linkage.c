@@ -45,7 +45,8 @@ void linkage_keep_streams_in_step(void)
     elf_close(&program);
 }
 
-/* A single line may have waited too, but it would have been sent at once by std::endl. */
+/* Several lines in one write suggest a buffer. A single line proves nothing, since std::endl sends
+ * one at once. */
 void linkage_check_write(const void *text, size_t bytes)
 {
     if (!may_buffer || !memchr(text, '\n', bytes - 1))
@@ -74,7 +75,8 @@ bool linkage_check_fortran(void)
 
 /* ---- Other tools, and other MPIs ---- */
 
-/* NULL if nothing defines it. A program that takes a function's address only seems to. */
+/* The file that defines this function, or NULL. A program that only takes the function's address
+ * seems to define it, and is passed over. */
 static const char *file_of(void *handle, const char *name)
 {
     Dl_info found;

@@ -10,9 +10,11 @@
 #include <threads.h>
 #include <unistd.h>
 
-/* So long is more than the way from one call to the next. */
+/* Computing for this long counts as a pause: it is more than just getting from one call to the
+ * next. */
 #define WORK (2 * LMX_MILLISECOND)
-/* Among threads, a wait may be one for a mutex whose holder has lost its core. */
+/* With several threads, a wait counts as a pause only from this length. A shorter one may be for a
+ * mutex whose holder has lost its core. */
 #define WAIT_AMONG_THREADS (50 * LMX_MILLISECOND)
 /* Asking the kernel takes time, so its answers may be this much out of date. */
 #define SLACK (100 * LMX_MICROSECOND)

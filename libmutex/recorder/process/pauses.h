@@ -7,11 +7,12 @@
 
 #include "mpi/transport/clock.h"
 
-/* The thread goes back to the program, or comes from it at `self.now`. */
+/* Call the first as the thread goes back to the program, and the second as it comes from there, at
+ * `self.now`. */
 void pause_may_begin(void);
 void pause_may_end(lmx_nanoseconds shaken); /* for how long --shake may hold another up */
 
-/* It has tested or probed in vain. Doing so for long is a way to pass the time. */
+/* Notes that the thread has tested or probed in vain. Doing that for long counts as a pause. */
 void pause_note_poll(void);
 
 #endif

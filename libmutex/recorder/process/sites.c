@@ -17,7 +17,8 @@ enum { MOST_FRAMES = 32, MOST_KEPT = 8, MOST_MODULES = 512, SLOTS = 2 * TAPE_MOS
 enum { PYTHON_DESCRIPTOR = INT_MAX, TEXT_BYTES = 4096 };
 
 __attribute__((weak)) void *PyGILState_GetThisThreadState(void);
-/* It needs none of Python's locks. Python 3.13 no longer offers it. */
+/* Python's own function to print a thread's stack, which needs none of its locks. Python 3.13 no
+ * longer offers it. */
 __attribute__((weak)) void
 _Py_DumpTraceback(int descriptor, void *thread); /* NOLINT(bugprone-reserved-identifier) */
 

@@ -13,7 +13,7 @@ extern site_depth sites_wanted;
 
 /* Before the program starts. */
 void sites_prepare(void);
-/* Its number, or 0. It records a site that is new. */
+/* The number of the calling site, or 0. A site is recorded the first time that it is met. */
 uint32_t site_here(void);
 
 /* Python writes its stack to a descriptor. Returns whether this write is that, and takes it if so.

@@ -39,7 +39,8 @@ void tasks_list(task_list *ids)
     list_all_but(ids, &of_mpi);
 }
 
-/* The folder has a link for each thread, and two more. */
+/* The link count of /proc/self/task is the number of threads plus two, which is quicker than
+ * listing them. */
 bool tasks_are_several(void)
 {
     enum { LINKS_OF_ITS_OWN = 2, CALLER_AND_WATCHER = 2 };

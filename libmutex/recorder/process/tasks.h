@@ -12,9 +12,9 @@ typedef LMX_ARRAY(int) task_list;
 void tasks_before_init(void);
 void tasks_after_init(void);
 
-/* All but MPI's and the caller. */
+/* Lists all threads but MPI's own and the caller. */
 void tasks_list(task_list *ids);
-/* Whether the program has more than one, once the watcher runs. */
+/* Whether the program has more than one thread. Call it only while the watcher runs. */
 bool tasks_are_several(void);
 
 typedef struct {

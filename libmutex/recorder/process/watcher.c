@@ -75,8 +75,9 @@ static void report(watched_list *all)
     writer_header->alive = self.now;
 }
 
-/* With the mutex kept, the program stands still. Its last output gets time to reach the terminal,
- * and an lmx above it gets time to end the job with no complaints from the launcher. */
+/* Ends the process when its time is up. The mutex stays held, so the program stands still.
+ * Meanwhile its last output can reach the terminal, and lmx can end the job before the launcher
+ * complains. */
 static void stop(void)
 {
     lmx_sleep(GRACE);

@@ -26,7 +26,8 @@ static char *base = early;
 static size_t used = sizeof(tape_header), room = EARLY_BYTES, limit;
 static int file = -1;
 
-/* The date, so that ranks on other nodes agree; but it never jumps. */
+/* The time as a date, so that ranks on other nodes agree. Unlike the system's date, it never
+ * jumps. */
 lmx_nanoseconds writer_now(void)
 {
     static _Atomic lmx_nanoseconds offset;
