@@ -285,7 +285,7 @@ static void draw_setup(void)
     setup.threads = 1 + draw(2) * draw(MOST_THREADS);
     setup.words = is_exclusive ? (int[]){0, 2, 100, MOST_WORDS}[draw(4)] : 0;
     setup.count = setup.kind == MUTEX ? 1 + draw(MOST_LOCKS) : 1;
-    setup.scale = draw(2) ? 1 : 256;
+    setup.scale = draw(2) ? 1 : 16;
     setup.has_cond = setup.kind == MUTEX && draw(3) == 0;
 }
 

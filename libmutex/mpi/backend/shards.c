@@ -15,9 +15,10 @@
 #include <sched.h>
 
 enum { SHARDS_OF_A_NODE = 32, MOST_CLAIMS_IN_A_WINDOW = 16000, SPINS_BETWEEN_YIELDS = 200 };
-/* In shared memory a step is short, and each shard that it locks is a cache miss. So there the
- * stripes are wide. */
-enum { NEAR_STRIPE_BITS = 20 };
+/* In shared memory, each shard that a step locks may be a cache miss. So stripes are wide enough
+ * that a range of a few file blocks seldom has two. Much wider ones would put all of a small file
+ * in one shard. */
+enum { NEAR_STRIPE_BITS = 16 };
 
 typedef struct {
     lmx_range range;
