@@ -9,6 +9,7 @@
 #include <sched.h>
 
 enum { SPINS_BETWEEN_YIELDS = 200, EAGER_SPINS = 1000, EAGER_BOUTS = 8, EXITS_REMEMBERED = 16 };
+enum { LOOKS_OF_A_READER = 16 };
 
 /* For a rank that has asked, and has gone on with other work. */
 #define LOOK_AGAIN LMX_MILLISECOND
@@ -142,7 +143,8 @@ void lmx_page_end_step(lmx_page_backend *self, lmx_instance *lock)
 
 static bool is_served(const lmx_page *page, const lmx_visitor *own)
 {
-    return lmx_is_served(own->ticket, atomic_load_explicit(&page->served, memory_order_acquire));
+    return !own->looks_left &&
+           lmx_is_served(own->ticket, atomic_load_explicit(&page->served, memory_order_acquire));
 }
 
 void lmx_page_look(lmx_backend *backend, lmx_instance *lock, lmx_status *status)
@@ -178,6 +180,13 @@ static void stop_asking(lmx_visitor *own)
     own->phase = own->held ? LMX_INSIDE : LMX_IDLE;
 }
 
+static void take_ticket(lmx_page_backend *self, lmx_page *page, lmx_visitor *own)
+{
+    self->bouts_left = EAGER_BOUTS;
+    own->looks_left = 0;
+    own->ticket = lmx_ledger_join(&page->ledger, self->rank, asked_by(own));
+}
+
 void lmx_page_request(lmx_backend *backend, lmx_instance *lock, lmx_request request)
 {
     lmx_page_backend *self = (lmx_page_backend *)backend;
@@ -205,9 +214,10 @@ void lmx_page_request(lmx_backend *backend, lmx_instance *lock, lmx_request requ
         stop_asking(own);
         if ((event = lmx_trace_event(lock, LMX_EVENT_REFUSE)))
             event->partial = own->held;
+    } else if (request.mode == LMX_READ && !self->adds.begin) {
+        own->looks_left = LOOKS_OF_A_READER;
     } else {
-        self->bouts_left = EAGER_BOUTS;
-        own->ticket = lmx_ledger_join(&page->ledger, self->rank, request);
+        take_ticket(self, page, own);
     }
     lmx_page_end_step(self, lock);
 }
@@ -221,7 +231,7 @@ void lmx_page_cancel(lmx_backend *backend, lmx_instance *lock)
     lmx_event *event = lmx_page_begin_step(self, lock, LMX_EVENT_CANCEL);
     if (event)
         event->partial = own->held;
-    if (!lmx_ledger_withdraw(&page->ledger, own->ticket))
+    if (!own->looks_left && !lmx_ledger_withdraw(&page->ledger, own->ticket))
         lmx_ledger_leave(&page->ledger, own->units); /* its turn has come unnoticed */
     stop_asking(own);
     lmx_page_end_step(self, lock);
@@ -298,14 +308,30 @@ static bool spin_for_turn(lmx_page_backend *self, lmx_page *page, const lmx_visi
     return false;
 }
 
+/* A reader with a ticket is let in even while it has no core, and then holds up the next writer,
+ * who holds up the next readers. So it takes one only once the writers have gone, or after a few
+ * looks, so that it cannot starve. */
+static lmx_sight watch_writers(lmx_page_backend *self, lmx_instance *lock, lmx_visitor *own)
+{
+    lmx_page *page = lmx_page_of(self, lock);
+    lmx_page_begin_step(self, lock, LMX_NO_STEP);
+    const lmx_ledger *ledger = &page->ledger;
+    if (!--own->looks_left || (!ledger->waiting && (!ledger->units || ledger->mode == LMX_READ)))
+        take_ticket(self, page, own);
+    lmx_page_end_step(self, lock);
+    return is_served(page, own) ? LMX_LOOK_NOW : LMX_NEEDS_NO_MESSAGE;
+}
+
 /* It does not spin behind a holder that has yet to wake, since that may need this very core. */
 lmx_sight lmx_page_watch(lmx_backend *backend, lmx_instance *lock)
 {
     lmx_page_backend *self = (lmx_page_backend *)backend;
     lmx_page *page = lmx_page_of(self, lock);
-    const lmx_visitor *own = lmx_state_of(backend, lock);
+    lmx_visitor *own = lmx_state_of(backend, lock);
     if (own->phase != LMX_WAITING)
         return LMX_KEEP_POLLING;
+    if (own->looks_left)
+        return watch_writers(self, lock, own);
     uint32_t served = READ(page->served);
     bool is_next = served == own->ticket;
     if (served != self->last_served) {

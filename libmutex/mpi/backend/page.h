@@ -38,6 +38,7 @@ typedef struct {
     int32_t held, units, group;
     uint8_t phase, mode;
     uint8_t company; /* counts down from each exit at which another rank of the node was waiting */
+    uint8_t looks_left; /* before a waiting reader takes a ticket; 0 if it has one */
 } lmx_visitor;
 
 typedef struct lmx_page_backend lmx_page_backend;
