@@ -14,6 +14,8 @@ function keep_least(key, value) { if (!(key in found) || value + 0 < found[key])
         who = "surviving"
     key = ($1 == "armci" ? "targets" : $1) " " $2 " " get("ranks") " " who
     keep_most(key " handoffs", get("handoffs_per_s"))
+    if ($1 ~ /reported$/)
+        found[key " turns"] += get("handoffs_per_s")
     keep_least(key " alone", get("uncontended_us"))
     keep_least(key " busy", get("busy_holder_us"))
     keep_most(key " idle", get("idle_cpu_percent"))
@@ -93,7 +95,7 @@ function ranges(transport, ranks,    key) {
 }
 
 function reporting(transport,    key) {
-    key = "reported " transport " 2 manual handoffs"
+    key = "reported " transport " 2 manual turns"
     judge(transport ", hand-offs with LMX_REPORT / without", key, "un" key, ">=", 0.95)
 }
 
