@@ -18,10 +18,11 @@ WAYS=(default messages one-sided)
     done
 }
 
-@test "a writer, another group and a big request all get their turn" {
+@test "a writer, a reader, another group and a big request all get their turn" {
     for way in "${WAYS[@]}"; do
         on_ranks 3 sharing nobody_starves "$way"
     done
+    on_ranks 4 sharing among_writers default
 }
 
 @test "a try of each kind gets what fits and nothing else, and a writer can become a reader" {

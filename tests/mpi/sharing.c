@@ -185,6 +185,21 @@ static void nobody_starves(void)
     witness_write(0, 1);
 }
 
+/* While one of the others writes, more are waiting to, until rank 0 has read. */
+static void among_writers(void)
+{
+    create_all(ITEMS);
+    for (int other = 1; rank == 0 && other < size; other++)
+        while (!witness_read(other))
+            nap(1000);
+    while (!witness_read(0)) {
+        CHECK_EQUAL((rank ? lmx_rwlock_wrlock : lmx_rwlock_rdlock)(rwlock), LMX_OK);
+        witness_write(rank, 1);
+        nap(5000);
+        lmx_rwlock_unlock(rwlock);
+    }
+}
+
 static void several(void)
 {
     lmx_mutex *all[] = {new_mutex(WORLD, NULL), new_mutex(WORLD, "lamport"),
@@ -301,8 +316,8 @@ static void behind_a_writer(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {
-        CASE(together), CASE(apart),           CASE(nobody_starves), CASE(several),
-        CASE(mistakes), CASE(behind_a_writer), CASE(trying),         {0}};
+    static const test_case cases[] = {CASE(together), CASE(apart),         CASE(nobody_starves),
+                                      CASE(several),  CASE(mistakes),      CASE(behind_a_writer),
+                                      CASE(trying),   CASE(among_writers), {0}};
     return run_case(argc, argv, cases);
 }
