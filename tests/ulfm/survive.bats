@@ -95,6 +95,11 @@ survives() {
     contains "$(tolerant 3 "$BUILD/tests/mpi/wrappers" kill)" passed
 }
 
+@test "in Fortran, a holder learns which rank died inside, and finds the data of the last unlock" {
+    "${MPICC/mpicc/mpifort}" -I"$BUILD" "$ROOT/tests/bindings/deaths.f90" "$BUILD"/libmutex{_fortran,}.a -lhwloc
+    contains "$(tolerant 3 ./a.out)" passed
+}
+
 # Debian's mpi4py is built for Open MPI 4, whose binary interface Open MPI 5 keeps.
 @test "in Python, a holder learns which ranks died inside, until it has read the result" {
     CFLAGS=-O0 timeout 280 /usr/bin/python3 -m pip install -q --no-build-isolation --no-deps --no-cache-dir \
