@@ -41,7 +41,7 @@ LIBS = -pthread -ldl $(HWLOC_LIBS)
 
 # Asked only when needed, since `setup` may install it in this very run.
 HWLOC_LIBS = $(shell pkg-config --libs 'hwloc >= 2' 2>/dev/null)
-HWLOC_FLAGS = $(if $(HWLOC_LIBS),-DLMX_HAS_HWLOC $(patsubst -I%,-isystem %,$(shell pkg-config --cflags hwloc)))
+HWLOC_FLAGS = $(if $(HWLOC_LIBS),-DLMX_HAS_HWLOC $(shell pkg-config --cflags hwloc))
 
 # lmx-bench compares with ARMCI-MPI if that is installed. Debian has a build for each MPI.
 ARMCI ?= armci-$(if $(findstring openmpi,$(shell $(MPICC) -show)),openmpi,$(if $(findstring -lmpich,$(shell $(MPICC) -show)),mpich,none))

@@ -7,7 +7,11 @@
 static const lmx_place anywhere = {{LMX_NOBODY, LMX_NOBODY, LMX_NOBODY, LMX_NOBODY}};
 
 #ifdef LMX_HAS_HWLOC
+/* Outside the system's folders, as under conda, the compiler would warn of hwloc's own inline functions. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-conversion"
 #include <hwloc.h>
+#pragma GCC diagnostic pop
 
 /* hwloc builds a made-up machine object by object, so an absurd one would take for ever. */
 enum { MOST_IMAGINED_OBJECTS = 16384 };

@@ -31,7 +31,7 @@ static void follow(habits *h, const lmx_event *event)
     int type = run_type_index(h->history->lock, event->type);
     channel *c = channel_of(h, event->rank, event->peer);
     if (event->kind == LMX_EVENT_RECEIVE) {
-        h->no_answers[type] |= c->unsent[type] | (type_set)(1U << type);
+        h->no_answers[type] |= (type_set)(c->unsent[type] | 1U << type);
         c->unsent[type] = UINT16_MAX;
         return;
     }
