@@ -301,11 +301,11 @@ int lmx_pool_give(lmx_pool *pool, int count, const int *ids);
 /* ---- Keys and ranges ----
  * One lock covers all of uint64_t, such as the keys of a table or the bytes of a file. Only ranges
  * that overlap exclude each other, and readers not even then. Requests are served in turn, so
- * narrow ranges cannot starve a wide one. It takes memory only for what is held. */
+ * narrow ranges cannot starve a wide one. Its memory does not grow with the keys that are used. */
 
 typedef struct lmx_ranges lmx_ranges;
 
-/* Collective, as for a mutex. It cannot have survive=yes. */
+/* Collective, as for a mutex. It cannot have survive=yes, and counts as 1,024 of a rank's locks. */
 int lmx_ranges_create(MPI_Comm comm, const char *spec, lmx_ranges **ranges);
 int lmx_ranges_free(lmx_ranges **ranges);
 
@@ -313,9 +313,9 @@ int lmx_ranges_free(lmx_ranges **ranges);
  * them as a reader. A range that is empty, or goes past the last key, is an error.
  *
  * A thread may hold several ranges, and a rank up to 1,024. Take them in ascending order, or
- * threads can deadlock, as with mutexes. There is one exception to serving in turn. After 1 ms, a
- * thread that already holds a range goes ahead of requests that are only waiting, since those may
- * be waiting for its range. */
+ * threads can deadlock, as with mutexes. There is one exception to serving in turn. While a
+ * request waits for a range that a thread holds, that thread goes ahead of waiting requests, after
+ * about 1 ms. Otherwise each could wait for the other. */
 int lmx_ranges_lock(lmx_ranges *ranges, uint64_t first, uint64_t count);
 int lmx_ranges_rdlock(lmx_ranges *ranges, uint64_t first, uint64_t count);
 int lmx_ranges_timedlock(lmx_ranges *ranges, uint64_t first, uint64_t count, double seconds);

@@ -17,6 +17,15 @@ load helpers
     done
 }
 
+@test "a thread that holds a range goes ahead only if a request waits for that range" {
+    NO_THREADS=1 on_ranks 3 ranges in_turn_beside_others default one-sided "range-homes progress=manual"
+    for spec in default one-sided "range-homes progress=manual"; do
+        rm -rf trace
+        NO_THREADS=1 LMX_TRACE=trace on_ranks 3 ranges ahead_of_its_waiters "$spec"
+        summary trace | jq -e '.ok and .verdicts.exclusion and .verdicts.service'
+    done
+}
+
 @test "a bad range is an error, and so is one too many" {
     NO_THREADS=1 on_ranks 2 ranges misuse default one-sided "range-homes progress=manual"
 }

@@ -122,6 +122,21 @@ has_cycle() {
     done
 }
 
+two_have_waited() {
+    [ "$(grep -l '"event":"wait"' trace/*.jsonl 2>/dev/null | wc -l)" = 2 ]
+}
+
+@test "two ranges that are taken in opposite orders are a deadlock, and a chain of waits is none" {
+    LMX_TRACE=trace stop_when TERM two_have_waited 3 "$BUILD/tests/mpi/ranges" chain default
+    run -0 lmx show trace
+    for spec in default range-homes; do
+        rm -rf trace
+        LMX_TRACE=trace stop_when TERM has_cycle 2 "$BUILD/tests/mpi/ranges" chain $spec
+        run -1 lmx show trace
+        contains "$output" "the cycle: P0 → P1 → P0"
+    done
+}
+
 @test "LMX_STALL says whose data a rank waits for, and a tiny value does not flood" {
     LMX_STALL=1e-10 run -0 launch 3 "$BUILD/tests/mpi/traced" stalled_fetch
     contains "$output" "s for rank 1 of the communicator to send the guarded data of mutex #1, and holds nothing"

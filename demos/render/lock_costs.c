@@ -112,12 +112,15 @@ static void finish_all(tally *t, int rank, double time)
         finish(t, t->open[rank].at, time);
 }
 
-/* An entry in the very step of its request has not waited. */
+/* An entry in the very step of its request has not waited. An urgent try is made within another
+ * wait, which only its entry ends. */
 static void follow(tally *t, const lmx_event *event, const lmx_lock_info *lock, size_t step)
 {
     size_t at = (size_t)(lock - t->run->locks.at);
     bool enters = event->kind == LMX_EVENT_ENTER;
     stretch *s = lmx_ends_request(event) ? find(t, event, LMX_EVENT_REQUEST) : NULL;
+    if (s && event->kind == LMX_EVENT_REFUSE && !s->event->trying)
+        return;
     if (s && enters && s->step == step) {
         forget(t, s);
     } else if (s) {
@@ -126,7 +129,7 @@ static void follow(tally *t, const lmx_event *event, const lmx_lock_info *lock, 
         finish(t, s, event->time);
     }
     t->members[at].entries += enters;
-    if (enters || event->kind == LMX_EVENT_REQUEST)
+    if (enters || (event->kind == LMX_EVENT_REQUEST && !event->urgent))
         LMX_PUSH(t->open[event->rank], (stretch){event, lock, step, event->units});
     for (int units = event->kind == LMX_EVENT_EXIT ? event->units : 0;
          units > 0 && (s = find(t, event, LMX_EVENT_ENTER));) {

@@ -105,6 +105,67 @@ static void wide_among_narrow(void)
     }
 }
 
+static void await_request_for(uint64_t key)
+{
+    while (lmx_ranges_trylock(ranges, key, 1) == LMX_OK)
+        WORKS(lmx_ranges_unlock(ranges, key, 1));
+}
+
+/* Rank 1 holds a header that nobody waits for, so it has no cause to overtake rank 2. */
+static void in_turn_beside_others(void)
+{
+    EACH_SPEC (spec) {
+        WORKS(lmx_ranges_create(WORLD, spec, &ranges));
+        if (rank < 2)
+            WORKS(lmx_ranges_rdlock(ranges, rank ? 0 : 500, 1));
+        lmx_barrier(WORLD);
+        if (rank == 2) {
+            WORKS(lmx_ranges_lock(ranges, 100, 1000));
+            WORKS(lmx_ranges_unlock(ranges, 100, 1000));
+        } else if (rank == 1) {
+            await_request_for(700);
+            CHECK_EQUAL(lmx_ranges_timedlock(ranges, 700, 1, 0.1), LMX_TIMED_OUT);
+            witness_write(0, 1);
+        }
+        while (!witness_read(0))
+            lmx_progress();
+        if (rank < 2)
+            WORKS(lmx_ranges_unlock(ranges, rank ? 0 : 500, 1));
+        witness_expect(0, 1);
+        WORKS(lmx_ranges_free(&ranges));
+    }
+}
+
+/* Rank 1 waits for rank 0's key, and rank 2 only behind rank 1. Rank 0 must overtake rank 2. */
+static void ahead_of_its_waiters(void)
+{
+    EACH_SPEC (spec) {
+        uint64_t first = (uint64_t[]){0, 0, 100}[rank], count = (uint64_t[]){1, 200, 900}[rank];
+        WORKS(lmx_ranges_create(WORLD, spec, &ranges));
+        if (rank == 0)
+            WORKS(lmx_ranges_lock(ranges, first, count));
+        lmx_barrier(WORLD);
+        await_request_for(rank == 0 ? 700 : rank == 2 ? 50 : 0);
+        WORKS(lmx_ranges_lock(ranges, rank ? first : 700, count));
+        WORKS(lmx_ranges_unlock(ranges, first, count));
+        if (rank == 0)
+            WORKS(lmx_ranges_unlock(ranges, 700, 1));
+        WORKS(lmx_ranges_free(&ranges));
+    }
+}
+
+/* Each rank holds its own key, and wants the next. A third rank only sleeps, so then there is no
+ * cycle. It ends by being killed. */
+static void chain(void)
+{
+    WORKS(lmx_ranges_create(WORLD, arguments[0], &ranges));
+    WORKS(lmx_ranges_lock(ranges, (uint64_t)rank, 1));
+    lmx_barrier(WORLD);
+    while (rank == 2)
+        pause();
+    lmx_ranges_lock(ranges, (uint64_t)((rank + 1) % size), 1);
+}
+
 static void misuse(void)
 {
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
@@ -163,6 +224,9 @@ int main(int argc, char **argv)
                     (test_case[]){CASE(exclusion),
                                   CASE(only_overlaps),
                                   CASE(wide_among_narrow),
+                                  CASE(in_turn_beside_others),
+                                  CASE(ahead_of_its_waiters),
+                                  CASE(chain),
                                   CASE(misuse),
                                   CASE(million_keys),
                                   {0}});

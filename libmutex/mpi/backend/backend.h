@@ -122,6 +122,10 @@ typedef struct lmx_component {
      * thread that has asked, and goes on with other work. */
     lmx_sight (*watch)(lmx_backend *self, lmx_instance *lock);
     void (*watch_later)(lmx_backend *self, lmx_instance *lock);
+    /* For ranges, while a request is open: whether a request of any rank waits for one of these,
+     * which the same thread holds. If that takes messages, only a later call says yes. */
+    bool (*is_awaited)(lmx_backend *self, lmx_instance *lock, const lmx_request *held,
+                       size_t count);
     /* Below a cohort, `look` only reports. The rank that is next on its node takes the grant so. */
     void (*poll)(lmx_backend *self, lmx_instance *lock);
 

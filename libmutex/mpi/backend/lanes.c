@@ -16,7 +16,11 @@ typedef struct {
     lmx_node node;
     lmx_backend *backend;
     lmx_instance *lock;
+    bool is_awaited; /* since its latest request, a rank has said YES */
 } process;
+
+/* Beside the algorithm's messages. The body of the first is the requests that a thread holds. */
+enum { DO_YOU_WAIT_FOR, YES };
 
 /* It is followed by its body. */
 typedef struct {
@@ -26,6 +30,7 @@ typedef struct {
 
 typedef struct {
     lmx_backend backend;
+    int last_lane;               /* no later one has a process */
     LMX_ARRAY(uint64_t) letters; /* between the lanes of this rank, the oldest first */
 } lanes;
 
@@ -118,6 +123,8 @@ static process *process_of(lmx_backend *self, lmx_instance *lock)
     p->node.state = lmx_allocate(1, p->node.state_size);
     p->node.clock = &lmx_engine.clock;
     p->node.transmit = transmit;
+    if (lock->place > ((lanes *)self)->last_lane)
+        ((lanes *)self)->last_lane = lock->place;
     p->backend = self;
     p->lock = lock;
     step(p, &(lmx_input){.kind = LMX_EVENT_INIT});
@@ -152,6 +159,7 @@ static void look(lmx_backend *self, lmx_instance *lock, lmx_status *status)
 
 static void request(lmx_backend *self, lmx_instance *lock, lmx_request wanted)
 {
+    process_of(self, lock)->is_awaited = false;
     run(self, lock, &(lmx_input){LMX_EVENT_REQUEST, wanted});
 }
 
@@ -167,8 +175,46 @@ static void release(lmx_backend *self, lmx_instance *lock, const lmx_grant *gran
     run(self, lock, &(lmx_input){LMX_EVENT_EXIT, {1}});
 }
 
+static bool waits_for(lmx_backend *self, lmx_instance *lock, const lmx_request *held, size_t count)
+{
+    for (int lane = 0; lane <= ((lanes *)self)->last_lane; lane++) {
+        lmx_status status;
+        look(self, sibling(lock, lane), &status);
+        for (size_t i = 0; status.phase == LMX_WAITING && i < count; i++)
+            if (lmx_conflict(LMX_RANGES, status.asked, held[i]))
+                return true;
+    }
+    return false;
+}
+
+static void send_aside(lmx_instance *lock, int to, lmx_message message)
+{
+    lmx_port_send(&lock->port, to, &(lmx_packet){message, LMX_FOR_TRYING});
+}
+
+static bool is_awaited(lmx_backend *self, lmx_instance *lock, const lmx_request *held, size_t count)
+{
+    if (process_of(self, lock)->is_awaited || waits_for(self, lock, held, count))
+        return true;
+    send_aside(lock, LMX_EVERYONE_ELSE,
+               (lmx_message){.type = DO_YOU_WAIT_FOR, .bytes = count * sizeof *held, held});
+    return false;
+}
+
+static void receive_aside(lmx_backend *self, lmx_instance *lock, const lmx_message *message)
+{
+    if (message->type == YES)
+        process_of(self, lock)->is_awaited = true;
+    else if (waits_for(self, lock, message->body, message->bytes / sizeof(lmx_request)))
+        send_aside(lock, message->from, (lmx_message){.type = YES});
+}
+
 static void receive(lmx_backend *self, lmx_instance *lock, const lmx_packet *packet)
 {
+    if (packet->part == LMX_FOR_TRYING) {
+        receive_aside(self, lock, &packet->message);
+        return;
+    }
     lmx_input input = {LMX_EVENT_RECEIVE, .message = packet->message, .id = packet->id};
     input.message.from += (int)packet->route * lmx_comm_of(lock)->size;
     sibling(lock, 0)->received++;
@@ -241,5 +287,6 @@ const lmx_component lmx_lanes_component = {
     .release = release,
     .receive = receive,
     .watch = watch,
+    .is_awaited = is_awaited,
     .declare = declare,
 };

@@ -205,6 +205,11 @@ static claim *own_claim(shard *s, const lmx_instance *lock)
     return c;
 }
 
+static bool conflicts(const claim *c, lmx_request other)
+{
+    return (c->writes || other.mode == LMX_WRITE) && lmx_overlap(c->range, other.range);
+}
+
 /* A claim that is not listed yet is behind all. */
 static bool is_free(const shards *self, const lmx_instance *lock, lmx_request wanted)
 {
@@ -213,8 +218,7 @@ static bool is_free(const shards *self, const lmx_instance *lock, lmx_request wa
         for (const claim *c = s->claims; c < s->claims + s->count; c++) {
             if (is_own(c, lock))
                 is_ahead = false;
-            else if ((is_ahead || c->is_inside) && (c->writes || wanted.mode == LMX_WRITE) &&
-                     lmx_overlap(c->range, wanted.range))
+            else if ((is_ahead || c->is_inside) && conflicts(c, wanted))
                 return false;
         }
     }
@@ -372,6 +376,25 @@ static bool find_holders(lmx_backend *backend, lmx_instance *lock, bool *holds)
     return true;
 }
 
+/* A full shard may have turned such a claim away. */
+static bool is_awaited(lmx_backend *backend, lmx_instance *lock, const lmx_request *held,
+                       size_t count)
+{
+    shards *self = (shards *)backend;
+    bool is_found = false;
+    for (size_t i = 0; i < count && !is_found; i++) {
+        lane copy = {held[i]};
+        begin_step(self, lock, &copy);
+        EACH_SHARD (s) {
+            is_found |= s->count == self->room;
+            for (const claim *c = s->claims; c < s->claims + s->count; c++)
+                is_found |= !c->is_inside && conflicts(c, held[i]);
+        }
+        end_step(self, lock, &copy);
+    }
+    return is_found;
+}
+
 static void declare(lmx_backend *self, lmx_instance *lock)
 {
     lmx_lock_trace_declare(lock, lmx_lock_info_without_messages(lock));
@@ -416,7 +439,8 @@ static void free_shards(lmx_backend *backend)
 
 #define OPERATIONS                                                                                 \
     .free = free_shards, .look = look, .request = request, .cancel = cancel, .take = take,         \
-    .release = release, .watch = watch, .find_holders = find_holders, .declare = declare
+    .release = release, .watch = watch, .find_holders = find_holders, .is_awaited = is_awaited,    \
+    .declare = declare
 
 const lmx_component lmx_shards_component = {
     .name = "shards",

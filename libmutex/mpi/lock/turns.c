@@ -119,13 +119,22 @@ static bool may_go_in(const lmx_lock *lock, const lmx_turn *turn)
     return lock->is_ready && turn == lmx_first_waiter(lock);
 }
 
+/* An urgent try is made within another wait, which counts in its place. */
+static int64_t count_wait(lmx_lock *lock, lmx_turn *turn, bool has_entered)
+{
+    int64_t wait = lmx_lock_time(lock) - turn->since;
+    turn->since += wait;
+    if (!turn->grant.request.urgent) {
+        lock->time_waiting += wait;
+        lmx_profile_wait(lmx_lock_set_of(lock)->profile, wait, has_entered);
+    }
+    return wait;
+}
+
 static void note_wait(lmx_lock *lock, lmx_turn *turn)
 {
     lmx_lock_set *set = lmx_lock_set_of(lock);
-    int64_t wait = lmx_lock_time(lock) - turn->since;
-    turn->since += wait;
-    lock->time_waiting += wait;
-    lmx_profile_wait(set->profile, wait, true);
+    int64_t wait = count_wait(lock, turn, true);
     if (lmx_lock_offers(lock, LMX_NEEDS_WATCHING))
         return;
     set->looked_at = turn->since;
@@ -137,9 +146,7 @@ static void note_wait(lmx_lock *lock, lmx_turn *turn)
 void lmx_lock_give_up(lmx_lock *lock, lmx_turn *turn)
 {
     assert(!turn->is_inside);
-    int64_t wait = lmx_lock_time(lock) - turn->since;
-    lock->time_waiting += wait;
-    lmx_profile_wait(lmx_lock_set_of(lock)->profile, wait, false);
+    count_wait(lock, turn, false);
     leave_queue(lock, turn);
     lmx_lock_update(lock);
 }
@@ -242,9 +249,10 @@ static void look_before_waiting(lmx_lock *lock, const lmx_turn *turn)
 }
 
 /* Unless the grant comes, the thread leaves the queue, and the call has an error or a result. */
-static bool await_grant(lmx_call *call, lmx_lock *lock, lmx_turn *turn, lmx_nanoseconds deadline)
+static bool await_grant(lmx_call *call, lmx_lock *lock, lmx_turn *turn, lmx_nanoseconds deadline,
+                        lmx_detour *detour)
 {
-    bool needs_watching = lmx_lock_offers(lock, LMX_NEEDS_WATCHING);
+    bool needs_watching = lmx_lock_offers(lock, LMX_NEEDS_WATCHING), has_turned_off = false;
     lmx_waiter waiter = {deadline,
                          lmx_lock_comm(lock),
                          LMX_FOR_LOCK,
@@ -258,10 +266,16 @@ static bool await_grant(lmx_call *call, lmx_lock *lock, lmx_turn *turn, lmx_nano
         look_before_waiting(lock, turn);
     lock->users++;
     while (!lock->is_closing && !may_go_in(lock, turn) && !turn->is_refused &&
+           !(has_turned_off = detour && detour->take(call, lock, detour)) &&
            wait_a_little(lock, &waiter))
         if (waiter.waited) /* a shorter wait is not worth it */
             lmx_call_test_cancel(call, (lmx_undo){withdraw, &waiter});
     stop_waiting(&waiter);
+    if (has_turned_off) {
+        count_wait(lock, turn, !call->code);
+        lmx_lock_give_up(lock, turn);
+        return false;
+    }
     if (check_open(call, lock) && may_go_in(lock, turn))
         return true;
     int result = turn->grant.request.trying ? LMX_BUSY : LMX_TIMED_OUT;
@@ -272,7 +286,7 @@ static bool await_grant(lmx_call *call, lmx_lock *lock, lmx_turn *turn, lmx_nano
 }
 
 void lmx_lock_acquire_unheard(lmx_call *call, lmx_lock *lock, lmx_request request,
-                              lmx_nanoseconds deadline)
+                              lmx_nanoseconds deadline, lmx_detour *detour)
 {
     bool has_asked_before = lmx_own_turn(lock);
     if (!lmx_lock_request(call, lock, request))
@@ -280,13 +294,13 @@ void lmx_lock_acquire_unheard(lmx_call *call, lmx_lock *lock, lmx_request reques
     lmx_turn *own = lmx_own_turn(lock);
     if (may_go_in(lock, own))
         go_in(call, lock, own, has_asked_before);
-    else if (await_grant(call, lock, own, deadline))
+    else if (await_grant(call, lock, own, deadline, detour))
         go_in(call, lock, own, true);
 }
 
 void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request, lmx_nanoseconds deadline)
 {
-    lmx_lock_acquire_unheard(call, lock, request, deadline);
+    lmx_lock_acquire_unheard(call, lock, request, deadline, NULL);
     if (!call->code)
         lmx_lock_hear_news(call, lock);
 }

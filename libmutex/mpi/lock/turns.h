@@ -20,9 +20,18 @@ bool lmx_lock_test(lmx_call *call, lmx_lock *lock);
  * If a request that is `trying` is refused, that is LMX_BUSY. */
 void lmx_lock_acquire(lmx_call *call, lmx_lock *lock, lmx_request request,
                       lmx_nanoseconds deadline);
-/* The same in two parts, for a caller that may yet give the lock back unused. News is told once. */
+
+/* Another way in, which is offered at each turn of a wait. It returns true to end the wait, either
+ * because the thread now holds another lock in place of this one, or because the call has failed.
+ */
+typedef struct lmx_detour {
+    bool (*take)(lmx_call *call, lmx_lock *lock, struct lmx_detour *self);
+} lmx_detour;
+
+/* lmx_lock_acquire in two parts, for a caller that may yet give the lock back unused. News is told
+ * once. `detour` may be NULL. */
 void lmx_lock_acquire_unheard(lmx_call *call, lmx_lock *lock, lmx_request request,
-                              lmx_nanoseconds deadline);
+                              lmx_nanoseconds deadline, lmx_detour *detour);
 void lmx_lock_hear_news(lmx_call *call, lmx_lock *lock);
 
 /* Gives back so many of the holder's units. `items` are in order, and with none its lowest go. */

@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-#define FIRST_WAIT LMX_MILLISECOND
-
 static const lmx_handle_kind ranges_kind = {"ranges", LMX_RANGES_HANDLE, lmx_lock_free,
                                             lmx_lock_let_go};
 
@@ -59,27 +57,56 @@ static lmx_lock *find_free_lane(lmx_call *call, lmx_lock *lanes, lmx_request wan
     return vacant || call->code ? vacant : &lanes[++set->last_lane];
 }
 
-/* A request ahead of this one may be waiting for a range that this thread holds. Then neither could
- * ever go on. So each time that its wait has doubled, the thread tries to go ahead. */
-static void acquire_beside_others(lmx_call *call, lmx_lock *lane, lmx_request wanted,
-                                  lmx_nanoseconds deadline)
+/* ---- Going ahead ----
+ * A request ahead of this thread's may be waiting, directly or through others, for a range that the
+ * thread holds. Then neither could ever go on. So while any request waits for one of its ranges,
+ * the thread now and then makes an urgent try in a second lane. Its own request keeps its place.
+ */
+
+#define SHORTEST_PAUSE LMX_MILLISECOND
+#define LONGEST_PAUSE (128 * LMX_MILLISECOND)
+
+typedef struct {
+    lmx_detour detour; /* first, so that either can be found from the other */
+    lmx_nanoseconds deadline, due, pause;
+} overtaking;
+
+static bool is_in_the_way(lmx_lock *lanes, lmx_lock *waiting)
 {
-    lmx_request urgent = wanted;
-    urgent.trying = urgent.urgent = true;
-    for (lmx_nanoseconds wait = FIRST_WAIT, until = 0; until < deadline; wait *= 2) {
-        until = lmx_now() + wait;
-        call->code = LMX_OK;
-        lmx_lock_acquire(call, lane, wanted, until < deadline ? until : deadline);
-        if (call->code != LMX_TIMED_OUT ||
-            lmx_now() < (until < deadline ? until : deadline)) /* interrupted */
-            return;
-        call->code = LMX_OK;
-        lmx_lock_acquire(call, lane, urgent, LMX_NEVER);
-        if (call->code != LMX_BUSY)
-            return;
-    }
-    call->code = LMX_TIMED_OUT;
+    LMX_ARRAY(lmx_request) held = {0};
+    for (lmx_lock *lane = lanes + lmx_lanes_in_use(lanes); lane-- > lanes;)
+        if (lmx_lock_is_mine(lane))
+            LMX_PUSH(held, lane->queue->grant.request);
+    bool is_awaited = LMX_DO(is_awaited, LMX_BACKEND(waiting), &waiting->base, held.at, held.count);
+    free(held.at);
+    return is_awaited;
 }
+
+static bool overtake(lmx_call *call, lmx_lock *waiting, lmx_detour *detour)
+{
+    overtaking *self = (overtaking *)detour;
+    lmx_lock *lanes = waiting - waiting->base.place;
+    lmx_nanoseconds now = lmx_now();
+    self->due = self->due ? self->due : now + self->pause;
+    if (now < self->due)
+        return false;
+    self->due = 0;
+    self->pause *= self->pause < LONGEST_PAUSE ? 2 : 1;
+    if (!is_in_the_way(lanes, waiting))
+        return false;
+    lmx_request urgent = waiting->queue->grant.request;
+    urgent.trying = urgent.urgent = true;
+    lmx_call attempt = {call->name, .must_finish = true};
+    lmx_lock *spare = find_free_lane(&attempt, lanes, urgent, &(bool){false});
+    if (spare)
+        lmx_lock_acquire(&attempt, spare, urgent, self->deadline);
+    if (attempt.code == LMX_BUSY)
+        return false;
+    call->code = attempt.code;
+    return true;
+}
+
+/* ---- Taking and releasing ---- */
 
 static int acquire(const char *name, lmx_ranges *ranges, uint64_t first, uint64_t count,
                    lmx_request wanted, const double *seconds)
@@ -95,10 +122,10 @@ static int acquire(const char *name, lmx_ranges *ranges, uint64_t first, uint64_
     if (lanes && is_a_range(&call, first, count, &wanted.range) &&
         (!seconds || lmx_call_deadline(&call, *seconds, &deadline)))
         lane = find_free_lane(&call, lanes, wanted, &holds_others);
-    if (lane && holds_others && !wanted.trying)
-        acquire_beside_others(&call, lane, wanted, deadline);
-    else if (lane)
-        lmx_lock_acquire(&call, lane, wanted, deadline);
+    overtaking ahead = {{overtake}, deadline, .pause = SHORTEST_PAUSE};
+    if (lane)
+        lmx_lock_acquire_unheard(&call, lane, wanted, deadline,
+                                 holds_others && !wanted.trying ? &ahead.detour : NULL);
     return lmx_end_call_on(&call, lanes);
 }
 

@@ -45,7 +45,8 @@ static int lock_all(const char *name, int count, lmx_mutex *const *mutexes, cons
     taking taken = {locks};
     call.undo = (lmx_undo){back_off, &taken};
     for (; locks && taken.count < count && !call.code; taken.count += !call.code)
-        lmx_lock_acquire_unheard(&call, again(locks[taken.count]), (lmx_request){1}, deadline);
+        lmx_lock_acquire_unheard(&call, again(locks[taken.count]), (lmx_request){1}, deadline,
+                                 NULL);
     if (call.code) {
         back_off(&taken);
         return lmx_call_end(&call);

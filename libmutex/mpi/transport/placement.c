@@ -7,7 +7,8 @@
 static const lmx_place anywhere = {{LMX_NOBODY, LMX_NOBODY, LMX_NOBODY, LMX_NOBODY}};
 
 #ifdef LMX_HAS_HWLOC
-/* Outside the system's folders, as under conda, the compiler would warn of hwloc's own inline functions. */
+/* Outside the system's folders, as under conda, the compiler would warn of hwloc's own inline
+ * functions. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 #include <hwloc.h>

@@ -63,31 +63,48 @@ static void find_waiters(wait_graph *g)
 
 static waiter *holder_in_the_way(wait_graph *g, const waiter *w)
 {
-    waiter *first = NULL;
+    waiter *first = NULL, *conflicting = NULL;
+    lmx_family family = lmx_family_named(w->lock->family);
+    lmx_request wanted = lmx_event_request(w->event);
     g->holders.count = 0;
     for (waiter *other = g->all.at; other < g->all.at + g->all.count; other++) {
         for (int i = 0; other->stuck && i < other->event->wait->held_count; i++) {
-            if (other->event->wait->held[i].lock == w->lock->id) {
-                LMX_PUSH(g->holders, other->event->wait->held[i].request);
-                first = first ? first : other;
-            }
+            lmx_holding held = other->event->wait->held[i];
+            if (held.lock != w->lock->id)
+                continue;
+            LMX_PUSH(g->holders, held.request);
+            first = first ? first : other;
+            if (!conflicting && lmx_conflict(family, held.request, wanted))
+                conflicting = other;
         }
     }
-    return lmx_admit(lmx_family_named(w->lock->family), w->lock->capacity, g->holders.at,
-                     g->holders.count, lmx_event_request(w->event)) == LMX_ADMITTED
-               ? NULL
-               : first;
+    if (lmx_admit(family, w->lock->capacity, g->holders.at, g->holders.count, wanted) ==
+        LMX_ADMITTED)
+        return NULL;
+    return conflicting ? conflicting : first;
 }
 
-/* Requests go in turn, so a reader also waits behind a writer that a stuck reader keeps out. */
+static bool holds(const waiter *w, const lmx_lock_info *lock)
+{
+    for (int i = 0; i < w->event->wait->held_count; i++)
+        if (w->event->wait->held[i].lock == lock->id)
+            return true;
+    return false;
+}
+
+/* Requests go in turn, so a reader also waits behind a writer that a stuck reader keeps out.
+ * With ranges that needs an overlap, and a thread that holds another range may go ahead. */
 static waiter *holder_or_rival(wait_graph *g, const waiter *w)
 {
     waiter *holder = holder_in_the_way(g, w);
-    for (waiter *other = g->all.at; !holder && other < g->all.at + g->all.count; other++)
+    if (holder || holds(w, w->lock))
+        return holder;
+    for (waiter *other = g->all.at; other < g->all.at + g->all.count; other++)
         if (other != w && other->stuck && other->lock == w->lock &&
-            other->event->wait->kind == LMX_FOR_LOCK && holder_in_the_way(g, other))
+            other->event->wait->kind == LMX_FOR_LOCK &&
+            lmx_overlap(other->event->range, w->event->range) && holder_in_the_way(g, other))
             return other;
-    return holder;
+    return NULL;
 }
 
 /* Any rank of the lock could signal the condition, so `w` is stuck only if all of them are. */
@@ -122,14 +139,6 @@ static waiter *blocker_of(wait_graph *g, const waiter *w)
                                                          [LMX_FOR_SIGNAL] = stuck_signaller,
                                                          [LMX_FOR_RANKS] = missing_member};
     return by_kind[w->event->wait->kind](g, w);
-}
-
-static bool holds(const waiter *w, const lmx_lock_info *lock)
-{
-    for (int i = 0; i < w->event->wait->held_count; i++)
-        if (w->event->wait->held[i].lock == lock->id)
-            return true;
-    return false;
 }
 
 static void tell_wait(const wait_graph *g, const waiter *w, const waiter *blocker, lmx_text *text)
