@@ -136,7 +136,8 @@ int lmx_mutex_free_many(int count, lmx_mutex **mutexes);
 /* Frees a lock or a condition without waiting for the other ranks, for a rank that is bailing out.
  * What the thread holds is released, and guarded data stays as of the last unlock. The free goes on
  * in the background if MPI allows threads, and otherwise in this rank's next collective call to the
- * library. The handle must not be used again. */
+ * library. So that the other ranks need not wait for that, their own frees then return early too,
+ * unless the lock works on messages. The handle must not be used again. */
 int lmx_free_async(void *handle);
 
 /* Waits until the calling thread holds the mutex. Threads of one rank take turns. Not recursive. */
@@ -204,9 +205,9 @@ int lmx_cond_free(lmx_cond **cond);
  * rank of the mutex has been freeing a lock, finalising, or waiting in lmx_cond_wait on any
  * condition that only these ranks can signal.
  *
- * A rank that has used the mutex from a second thread is an exception, since that thread might yet
- * signal. Such a rank never gets this error. The others count on its signal until it is freeing
- * this mutex or finalising.
+ * A rank is an exception if it has used the mutex from a second thread, or has more threads than
+ * when the condition was created, since such a thread might yet signal. That rank never gets this
+ * error. The others count on its signal until it is freeing this mutex or finalising.
  *
  * As in POSIX, a thread that is cancelled here has the mutex again in its clean-up handlers, and
  * uses up no signal. If no handler unlocks, the mutex is released when the thread ends. */

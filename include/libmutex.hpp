@@ -233,7 +233,8 @@ class guarding : public surviving<Handle, Free>
 {
 public:
     /* Guards an object or an array; or the elements of a std::vector or a std::span, which must
-     * then stay where they are. A pointer or another view does not compile. */
+     * then stay where they are. A vector is checked for that, unless the lock itself has been
+     * moved. A pointer or another view does not compile. */
     template <class Data> void guard(Data &&data)
     {
         guarded_bytes bytes = bytes_of(std::forward<Data>(data));

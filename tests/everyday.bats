@@ -32,6 +32,17 @@ load helpers
     on_ranks 2 everyday half_written
 }
 
+@test "after a plain MPI_Init, a rank that bails out holds up nobody's free" {
+    NO_THREADS=1 on_ranks 4 leaving then_meeting
+}
+
+# bats test_tags=long
+@test "a sleeper is told when the signaller has bailed out, but not while a new thread may signal" {
+    on_ranks 2 leaving before_signalling
+    on_ranks 2 leaving before_signalling condition
+    on_ranks 2 leaving slow_thread
+}
+
 @test "a rank that has left is not said to disagree" {
     run ! on_ranks 3 everyday one_rank_leaves
     same "$(grep -c 'libmutex:' <<<"$output")" 1

@@ -1,5 +1,6 @@
 """usage: endings.py CASE, on 2 ranks. How a Python program may end."""
 
+import signal
 import sys
 import threading
 import time
@@ -66,6 +67,30 @@ def uncaught():
     if comm.rank == 1:
         raise ValueError("bad input")
     libmutex.Mutex(comm)
+
+
+def in_a_handler():
+    """Rank 1 waits for good. Its handler tries the same lock, and then MPI_Finalize."""
+    mutex = libmutex.Mutex(comm)
+
+    def handler(_number, frame):
+        if frame.f_code.co_name != "run_signal_handlers":  # it is not yet waiting
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+            return
+        try:
+            mutex.acquire()
+        except libmutex.Error as error:
+            print("acquire:", error, flush=True)
+        MPI.Finalize()
+
+    if comm.rank == 0:
+        mutex.acquire()
+    comm.Barrier()
+    if comm.rank == 1:
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+        mutex.acquire()
+    comm.Barrier()
 
 
 globals()[sys.argv[1]]()

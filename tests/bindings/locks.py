@@ -194,6 +194,56 @@ def time_outs_and_ctrl_c():
         mutex.release()
 
 
+def signal_handlers():
+    """Rank 0 signals rank 1, and at once lets it have the lock."""
+    pid = comm.bcast(os.getpid(), root=1)
+
+    def stay_in(block):
+        comm.Barrier()
+        with block:
+            while True:
+                time.sleep(0.001)
+
+    def interrupt(block):
+        with block:
+            comm.Barrier()
+            time.sleep(0.01)
+            os.kill(pid, signal.SIGINT)
+
+    with made(libmutex.Mutex(comm)) as mutex, made(libmutex.Ranges(comm)) as keys:
+        for block in (lambda: mutex, lambda: keys.holding(7), lambda: libmutex.locked_all(mutex)):
+            if rank == 0:
+                interrupt(block())
+            elif rank == 1:
+                raises(KeyboardInterrupt, "", stay_in, block())
+            else:
+                comm.Barrier()
+            assert not mutex.locked() and not keys.locked()
+            comm.Barrier()
+
+
+def signal_at_the_end_of_a_block():
+    """No Python code runs between the signal and `__exit__`, as after a long numpy operation."""
+
+    def interrupted(block):
+        signals = map(ctypes.CDLL(None)["raise"], [signal.SIGINT])
+        with block:
+            [_] = signals
+
+    mutex, units, table = libmutex.Mutex(comm), libmutex.Semaphore(comm, 2), libmutex.RWLock(comm)
+    room, pool, keys = libmutex.Room(comm), libmutex.Pool(comm, 2), libmutex.Ranges(comm)
+    locks = (mutex, units, table, room, pool, keys)
+    blocks = [mutex, units, units.holding(2), table.reading(), room.entered(1), pool.taken(2)]
+    for block in (*blocks, keys.holding(7), libmutex.locked_all(mutex)):
+        raises(KeyboardInterrupt, "", interrupted, block)
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(block)
+            assert any(lock.locked() for lock in locks)
+        assert not any(lock.locked() for lock in locks)
+    for lock in locks:
+        lock.free()
+
+
 def conditions():
     turn = array.array("i", [0])
     with made(libmutex.Mutex(comm)) as mutex, made(libmutex.Condition(mutex)) as moved:
@@ -297,4 +347,6 @@ for case in (guarded_buffers, errors, time_outs_and_ctrl_c, conditions, sharing,
     case()
 for case in (with_blocks, buffers_stay, tasks, children, key_ranges):
     case()
+signal_handlers()
+signal_at_the_end_of_a_block()
 print("passed")

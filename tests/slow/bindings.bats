@@ -68,6 +68,9 @@ pip_install() {
     run ! launch 2 "$PYTHON" "$ROOT/tests/bindings/endings.py" uncaught
     same "$(grep -c Traceback <<<"$output")" 1
     contains "$output" "rank 1 of the communicator has left: it has reached MPI_Finalize after an uncaught ValueError"
+    run ! launch 2 "$PYTHON" "$ROOT/tests/bindings/endings.py" in_a_handler
+    contains "$output" "acquire: a signal handler cannot make this call while its thread waits for mutex #1"
+    contains "$output" "MPI_Finalize: a signal handler cannot make this call"
 }
 
 @test "a package that was built for another MPI says so" {

@@ -15,8 +15,32 @@ static int is_interrupted(void)
     return PyThread_get_thread_ident() == main_thread && Py_IsInitialized() && call_python();
 }
 
+/* leave(function, arguments, fail, *ignored) calls function(*arguments), and then fail(code) unless
+ * that gives 0. It is a builtin, so no signal handler can run before the call. */
+static PyObject *leave(PyObject *module, PyObject *given)
+{
+    PyObject *code = PyObject_CallObject(PyTuple_GetItem(given, 0), PyTuple_GetItem(given, 1));
+    if (!code)
+        return NULL;
+    PyObject *result = PyObject_IsTrue(code)
+                           ? PyObject_CallFunctionObjArgs(PyTuple_GetItem(given, 2), code, NULL)
+                           : Py_BuildValue("");
+    Py_DecRef(code);
+    return result;
+}
+
+/* cffi wraps only functions of C values, and lets go of the interpreter while they run. */
+static void add_builtin(void)
+{
+    static PyMethodDef method = {"leave", leave, METH_VARARGS, NULL};
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyModule_AddObject(PyImport_AddModule("libmutex._c"), "leave", PyCFunction_New(&method, NULL));
+    PyGILState_Release(state);
+}
+
 static void set_up(unsigned long thread, int (*run_signal_handlers)(void))
 {
+    add_builtin();
     main_thread = thread;
     call_python = run_signal_handlers;
     lmx_wait_is_interrupted = is_interrupted;

@@ -48,14 +48,25 @@ static void blame_departure(lmx_call *call, lmx_comm *comm, const char *terms, i
     call->must_abort = true; /* that rank cannot come back, and is about to end the job */
 }
 
+/* The last two name the lowest such rank, counted back from the size, or are 0. */
+enum { PUTS_OFF, FAILED, HIGHEST, MINUS_LOWEST, MOST, LEAVES, STAYS };
+
+void lmx_put_off_agreeing(lmx_comm *comm)
+{
+    lmx_maximum_unawaited(comm, (int64_t[LMX_MOST_REDUCED]){[PUTS_OFF] = true}, LMX_MOST_REDUCED);
+}
+
 bool lmx_agree(lmx_call *call, lmx_comm *comm, const char *terms, int64_t *most)
 {
-    /* The last two name the lowest such rank, counted back from the size, or are 0. */
-    enum { FAILED, HIGHEST, MINUS_LOWEST, MOST, LEAVES, STAYS };
     int64_t fingerprint = (int64_t)(lmx_hash(terms, strlen(terms), 0) >> 1);
-    int64_t all[LMX_MOST_REDUCED] = {call->code, fingerprint, -fingerprint, most ? *most : 0};
+    int64_t all[LMX_MOST_REDUCED] = {false, call->code, fingerprint, -fingerprint,
+                                     most ? *most : 0};
     all[call->is_final || call->bails_out ? LEAVES : STAYS] = comm->size - comm->rank;
     lmx_maximum(comm, all, LMX_MOST_REDUCED);
+    if (all[PUTS_OFF] && !comm->failure) {
+        call->is_put_off = call->free_time != LMX_FREE_NOW;
+        return !call->is_put_off && lmx_agree(call, comm, terms, most);
+    }
     bool differ = all[HIGHEST] != -all[MINUS_LOWEST], some_leave = all[LEAVES] && all[STAYS];
     if (differ && some_leave && lmx_comm_survives(comm)) {
         if (!call->is_final && !call->bails_out)

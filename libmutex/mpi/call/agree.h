@@ -11,4 +11,8 @@
  * Where deaths are survived, a rank that is leaving while the others go on dies here instead. */
 bool lmx_agree(lmx_call *call, lmx_comm *comm, const char *terms, int64_t *most);
 
+/* In place of lmx_agree, for a rank that cannot wait. The others' call is then put off too, if it
+ * may be. Otherwise it waits for this rank's next lmx_agree. */
+void lmx_put_off_agreeing(lmx_comm *comm);
+
 #endif

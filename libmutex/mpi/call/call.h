@@ -13,6 +13,9 @@ typedef struct {
     void *argument;
 } lmx_undo;
 
+/* When a free is to be done. One that is put off is left to mpi/call/deferred.h. */
+typedef enum { LMX_FREE_NOW, LMX_FREE_NOW_OR_LATER, LMX_FREE_LATER } lmx_free_time;
+
 struct lmx_call {
     const char *name;
     int code;
@@ -27,8 +30,10 @@ struct lmx_call {
     bool returns_error;  /* where the handler would end the job */
     bool must_finish;    /* its wait for a lock is never interrupted or cancelled */
     bool is_collective;
-    bool is_final;    /* it is part of MPI_Finalize */
-    bool bails_out;   /* it is part of lmx_free_async */
+    bool is_final;  /* it is part of MPI_Finalize */
+    bool bails_out; /* it is part of lmx_free_async */
+    bool is_put_off;
+    lmx_free_time free_time;
     int cancel_state; /* that the program had set for the thread */
     lmx_undo undo;    /* of what the call has done before the wait that it is in */
 };

@@ -45,18 +45,27 @@ void lmx_defer_free(uintptr_t handle)
         pthread_detach(thread);
 }
 
-lmx_call lmx_call_begin_collective(const char *name)
+bool lmx_has_deferred_frees(void)
 {
-    lmx_call call = lmx_call_begin(name);
+    return handles.count && !under_way;
+}
+
+void lmx_finish_deferred_frees(void)
+{
     lmx_waiter waiter = {LMX_NEVER, .kind = LMX_FOR_RANKS, .behind_a_thread = true};
-    call.is_collective = true;
-    if (call.code)
-        return call;
     while (under_way)
         lmx_wait_turn(&waiter);
     lmx_wait_end(&waiter);
     under_way = handles.count;
     if (under_way)
         free_all();
+}
+
+lmx_call lmx_call_begin_collective(const char *name)
+{
+    lmx_call call = lmx_call_begin(name);
+    call.is_collective = true;
+    if (!call.code)
+        lmx_finish_deferred_frees();
     return call;
 }

@@ -4,26 +4,60 @@
 #include "mpi/engine/mailbox.h"
 #include "mpi/engine/wait.h"
 
+#include <assert.h>
+
 typedef enum { SEND, RECEIVE } direction;
 
-static void transfer(lmx_comm *comm, direction way, void *data, size_t bytes, int peer)
+static MPI_Request start(lmx_comm *comm, direction way, void *data, size_t bytes, int peer)
 {
-    if (comm->failure)
-        return;
     MPI_Request request;
     int tag = LMX_FIRST_FREE_TAG;
-    int result = way == SEND
-                     ? MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag, comm->duplicate, &request)
-                     : MPI_Irecv(data, (int)bytes, MPI_BYTE, peer, tag, comm->duplicate, &request);
-    if (result != MPI_SUCCESS) {
-        comm->failure = result;
-        return;
-    }
-    comm->failure = lmx_wait_for_request(&request, MPI_STATUS_IGNORE, comm);
+    if (!comm->failure)
+        comm->failure =
+            way == SEND
+                ? MPI_Isend(data, (int)bytes, MPI_BYTE, peer, tag, comm->duplicate, &request)
+                : MPI_Irecv(data, (int)bytes, MPI_BYTE, peer, tag, comm->duplicate, &request);
+    return comm->failure ? MPI_REQUEST_NULL : request;
+}
+
+static void complete(lmx_comm *comm, MPI_Request request)
+{
+    if (request != MPI_REQUEST_NULL)
+        comm->failure = lmx_wait_for_request(&request, MPI_STATUS_IGNORE, comm);
     /* Its buffer is about to go. */
     if (comm->failure && request != MPI_REQUEST_NULL) {
         MPI_Cancel(&request);
         MPI_Request_free(&request);
+    }
+}
+
+static void transfer(lmx_comm *comm, direction way, void *data, size_t bytes, int peer)
+{
+    complete(comm, start(comm, way, data, bytes, peer));
+}
+
+/* A transfer that the next reduction completes. */
+typedef struct lmx_loose_end {
+    struct lmx_loose_end *next;
+    MPI_Request request;
+    int64_t values[LMX_MOST_REDUCED];
+} loose_end;
+
+static void exchange_unawaited(lmx_comm *comm, const int64_t *values, size_t bytes, int peer)
+{
+    for (direction way = SEND; way <= RECEIVE; way++) {
+        loose_end *end = lmx_allocate(1, sizeof *end);
+        end->request = start(comm, way, memcpy(end->values, values, bytes), bytes, peer);
+        end->next = comm->loose_ends;
+        comm->loose_ends = end;
+    }
+}
+
+static void tie_loose_ends(lmx_comm *comm)
+{
+    for (loose_end *end; (end = comm->loose_ends); free(end)) {
+        comm->loose_ends = end->next;
+        complete(comm, end->request);
     }
 }
 
@@ -101,6 +135,7 @@ static void reduce(lmx_comm *comm, int64_t *values, int count, bool adds)
     }
     int size = comm->size, self = comm->rank, bit = 1;
     size_t bytes = (size_t)count * sizeof *values;
+    tie_loose_ends(comm);
     for (; bit < size && !(self & bit); bit *= 2) {
         int64_t theirs[LMX_MOST_REDUCED] = {0};
         if (self + bit >= size)
@@ -116,6 +151,19 @@ static void reduce(lmx_comm *comm, int64_t *values, int count, bool adds)
 void lmx_maximum(lmx_comm *comm, int64_t *values, int count)
 {
     reduce(comm, values, count, false);
+}
+
+/* In a reduction, one message goes each way along every edge of the tree. */
+void lmx_maximum_unawaited(lmx_comm *comm, const int64_t *values, int count)
+{
+    int self = comm->rank, bit = 1;
+    size_t bytes = (size_t)count * sizeof *values;
+    assert(!lmx_comm_survives(comm));
+    for (; bit < comm->size && !(self & bit); bit *= 2)
+        if (self + bit < comm->size)
+            exchange_unawaited(comm, values, bytes, self + bit);
+    if (self != 0)
+        exchange_unawaited(comm, values, bytes, self - bit);
 }
 
 int64_t lmx_sum(lmx_comm *comm, int64_t value)

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 /* MPI offers no wait that leaves the core free, so the helper naps between polls: briefly after a
  * message, when more are likely, and longer as things stay quiet. */
@@ -84,6 +85,13 @@ int lmx_start_thread(pthread_t *thread, void *(*work)(void *), void *argument)
     int failure = pthread_create(thread, NULL, work, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return failure;
+}
+
+/* A folder has two links, and one more for each folder in it. */
+int lmx_count_other_threads(void)
+{
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 ? (int)tasks.st_nlink - 2 - (running != NULL) : 0;
 }
 
 int lmx_helper_retain(void)

@@ -15,6 +15,9 @@ void lmx_helper_dismiss(void);
 void lmx_helper_park(void);
 void lmx_helper_unpark(void);
 
+/* How many threads the process has beside the helper, MPI's own included. */
+int lmx_count_other_threads(void);
+
 /* pthread_create for a thread of the library's, which leaves the program's signals alone. */
 int lmx_start_thread(pthread_t *thread, void *(*work)(void *), void *argument);
 

@@ -62,21 +62,22 @@ enum { LMX_PLACED_RING = LMX_STAR + 1, LMX_PLACED_GRID, LMX_PLACED_KINDS };
 /* Where a block of memory is: see blocks.h. */
 typedef enum { LMX_PRIVATE, LMX_SHARED, LMX_IN_WINDOW } lmx_sharing;
 
-/* The library's side of one of the program's communicators. The locks that survive deaths have a
- * second one to themselves. */
 /* What is left of a block of ids for locks. */
 typedef struct {
     int64_t next, left;
 } lmx_lock_ids;
 
+/* The library's side of one of the program's communicators. The locks that survive deaths have a
+ * second one to themselves. */
 struct lmx_comm {
     lmx_comm *next;
     lmx_channel *channel;
     int failure; /* the first error of MPI's, after which nothing more is sent */
     int rank, size;
     lmx_deaths deaths;
-    int deaths_told;             /* to the ports */
-    struct lmx_mailbox *mailbox; /* for collective calls, if it survives deaths */
+    int deaths_told;                  /* to the ports */
+    struct lmx_mailbox *mailbox;      /* for collective calls, if it survives deaths */
+    struct lmx_loose_end *loose_ends; /* see lmx_maximum_unawaited */
     MPI_Comm duplicate;
     MPI_Comm original;           /* MPI_COMM_NULL once the program has freed it */
     MPI_Errhandler last_handler; /* what that had then */

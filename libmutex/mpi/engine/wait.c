@@ -24,6 +24,7 @@ enum { EARLY_PERCENT = 60, EARLY_YIELDS = 5 };
 
 int (*lmx_wait_is_interrupted)(void);
 
+static _Thread_local const lmx_waiter *interrupted_wait;
 static bool blocks;
 static lmx_wait_observer *observers;
 
@@ -127,10 +128,18 @@ static bool is_interrupted(lmx_waiter *waiter)
         waiter->waited - waiter->asked_after < INTERRUPTION_TIME)
         return false;
     waiter->asked_after = waiter->waited;
+    waiter->outer = interrupted_wait;
+    interrupted_wait = waiter;
     lmx_engine_leave();
     waiter->interrupted = lmx_wait_is_interrupted();
     lmx_engine_enter();
+    interrupted_wait = waiter->outer;
     return waiter->interrupted;
+}
+
+const lmx_waiter *lmx_interrupted_wait(void)
+{
+    return interrupted_wait;
 }
 
 bool lmx_wait_turn(lmx_waiter *waiter)

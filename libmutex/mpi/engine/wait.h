@@ -6,7 +6,7 @@
 #include "mpi/engine/engine.h"
 
 /* Its caller sets the first part, and the rest starts as zeros. */
-typedef struct {
+typedef struct lmx_waiter {
     lmx_nanoseconds deadline;
     const lmx_comm *comm; /* the wait ends if this fails; may be NULL */
     lmx_wait_kind kind;
@@ -22,7 +22,8 @@ typedef struct {
     uint64_t work_seen;
     unsigned polls, lazy_turns;
     bool sleepy, interrupted;
-    lmx_nanoseconds asked_after; /* whether it is interrupted */
+    lmx_nanoseconds asked_after;    /* whether it is interrupted */
+    const struct lmx_waiter *outer; /* see lmx_interrupted_wait */
     MPI_Request *request; /* that it waits for, if any; NULL again once blocking has completed it */
     MPI_Status *status;
     int result;
@@ -47,6 +48,9 @@ int lmx_wait_for_request(MPI_Request *request, MPI_Status *status, const lmx_com
  * during a wait for a lock or a signal, without the engine's mutex. Unless it gives 0, the wait
  * times out. */
 extern int (*lmx_wait_is_interrupted)(void);
+/* While that runs, the calling thread's wait, and otherwise NULL. A handler may wait and be
+ * interrupted too, so this is a list. */
+const lmx_waiter *lmx_interrupted_wait(void);
 
 /* Reads LMX_WAIT, and the settings of the observers. Returns false if one is wrong. */
 bool lmx_wait_configure(lmx_error *error);

@@ -5,7 +5,8 @@
 enum { ARE_YOU_BLOCKED = LMX_FIRST_PROBE_TYPE, ANSWER };
 
 #define INTERVAL (250 * LMX_MILLISECOND)
-/* A thread that has never used the mutex is unknown here, and gets this long to show itself. */
+/* An older thread that has never used the mutex is unknown here, and gets this long to show itself.
+ */
 #define GRACE (2 * LMX_SECOND)
 
 static void send(lmx_lock *lock, int to, int type, uint64_t serial)

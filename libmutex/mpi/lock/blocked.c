@@ -1,5 +1,7 @@
 #include "mpi/lock/blocked.h"
 
+#include "mpi/engine/helper.h"
+
 static lmx_blocked *all;
 
 void lmx_blocked_begin(lmx_blocked *blocked, lmx_blockage why, const lmx_comm *comm)
@@ -41,16 +43,21 @@ static bool needs_only(const lmx_blocked *blocked, const lmx_comm *comm)
            (blocked->why == LMX_FREEING && is_within(comm, blocked->comm));
 }
 
+/* A thread that was started after the lock's conditions may be busy with what it is to signal. */
+static bool is_only_user(const lmx_blocked *blocked, const lmx_lock *lock)
+{
+    return lock->is_closing ||
+           (!lock->is_shared_by_threads && blocked->thread == lmx_lock_set_of(lock)->creator &&
+            lmx_count_other_threads() <= lock->extras->first_threads);
+}
+
 uint64_t lmx_blocked_serial(const lmx_lock *lock)
 {
     uint64_t serial = 0;
     /* The oldest counts, since a rank that is finalising also frees one lock after another. */
-    for (const lmx_blocked *blocked = all; blocked; blocked = blocked->next) {
-        bool is_only_user = lock->is_closing || (!lock->is_shared_by_threads &&
-                                                 blocked->thread == lmx_lock_set_of(lock)->creator);
+    for (const lmx_blocked *blocked = all; blocked; blocked = blocked->next)
         if (blocked->why == LMX_FINALIZING ||
-            (is_only_user && needs_only(blocked, lmx_lock_comm(lock))))
+            (is_only_user(blocked, lock) && needs_only(blocked, lmx_lock_comm(lock))))
             serial = blocked->serial;
-    }
     return serial;
 }

@@ -86,13 +86,26 @@ static void free_lock(lmx_call *call, lmx_lock *lock)
         lmx_lock_destroy(lock + lane);
 }
 
+/* The deferred frees may last until a sleeper on another rank hears that this one has finished. */
+static lmx_call begin_final_call(const char *name)
+{
+    lmx_call call = lmx_call_begin(name);
+    lmx_blocked blocked;
+    call.is_collective = call.is_final = call.must_abort = true;
+    if (!lmx_call_interrupts_nothing(&call, NULL))
+        lmx_call_end(&call); /* which ends the job */
+    lmx_blocked_begin(&blocked, LMX_FINALIZING, NULL);
+    lmx_finish_deferred_frees();
+    lmx_blocked_end(&blocked);
+    return call;
+}
+
 /* In one order on every rank, so that overlapping communicators cannot wait for each other. */
 void lmx_finalize(const char *name)
 {
     if (lmx_is_forked)
         return;
-    lmx_call call = lmx_call_begin_collective(name);
-    call.is_final = call.must_abort = true;
+    lmx_call call = begin_final_call(name);
     LMX_ARRAY(lmx_lock *) locks = {0};
     lmx_blocked blocked;
     LMX_EACH_LOCK (lock) {
@@ -170,7 +183,7 @@ void lmx_stop_threads(void)
 {
     if (lmx_is_forked)
         return;
-    lmx_call call = lmx_call_begin_collective("MPI_Finalize");
+    lmx_call call = begin_final_call("MPI_Finalize");
     lmx_helper_dismiss();
     lmx_call_end(&call);
 }

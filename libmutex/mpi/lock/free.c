@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "core/event.h"
+#include "mpi/backend/ways.h"
 #include "mpi/call/agree.h"
 #include "mpi/call/deferred.h"
 #include "mpi/engine/collective.h"
@@ -13,8 +14,32 @@
 
 #include <stdio.h>
 
+/* Other ranks may be waiting for this one's answers, which it gives while it is in the free. */
+static bool needs_answers(const lmx_lock *lock)
+{
+    return lmx_way_needs(lmx_set_of(&lock->base)->way) & LMX_NEEDS_ANSWERS;
+}
+
+/* With no thread to join their free, the others would wait there for this rank, while it may wait
+ * for them in the program's next MPI call. So they put theirs off too. */
+static void put_off(lmx_call *call, lmx_lock *lock)
+{
+    lmx_comm *comm = lmx_lock_comm(lock);
+    bool tells = lmx_engine.thread_level < MPI_THREAD_MULTIPLE && !needs_answers(lock) &&
+                 !lmx_comm_survives(comm);
+    if (tells)
+        lmx_put_off_agreeing(comm);
+    call->is_put_off = tells || call->bails_out;
+}
+
 bool lmx_lock_agree(lmx_call *call, lmx_lock *lock, const char *action, int64_t *most)
 {
+    if (call->free_time == LMX_FREE_LATER) {
+        put_off(call, lock);
+        return false;
+    }
+    if (needs_answers(lock))
+        call->free_time = LMX_FREE_NOW;
     lmx_error terms;
     lmx_error_set(&terms, "%s %s %s", action, lmx_lock_set_of(lock)->base.kind,
                   lmx_lock_number(lmx_id_of(&lock->base)).text);
@@ -71,7 +96,7 @@ static bool agree_to_free(lmx_call *call, lmx_lock *const *locks, int count, int
     lmx_blocked_begin(&blocked, LMX_FREEING, lmx_lock_comm(locks[0]));
     bool agreed = lmx_lock_agree(call, locks[0], action, any_waits);
     lmx_blocked_end(&blocked);
-    for (int i = 0; !agreed && i < count; i++) {
+    for (int i = 0; !agreed && !call->is_put_off && i < count; i++) {
         locks[i]->is_closing = false;
         if (pending[i].units)
             lmx_lock_request(call, locks[i], pending[i]);
@@ -140,15 +165,33 @@ bool lmx_lock_free(lmx_call *call, void *lock)
     return lmx_locks_free(call, lanes, count);
 }
 
+/* Returns whether the object is gone, or its free is put off. */
+static bool free_at(lmx_call *call, void *handle, const lmx_handle_kind *kind, lmx_free_time time)
+{
+    void *object = lmx_call_object(call, handle, kind);
+    call->free_time = time;
+    if (object && kind->free(call, object))
+        return true;
+    if (call->is_put_off)
+        lmx_defer_free((uintptr_t)handle);
+    return call->is_put_off;
+}
+
 int lmx_free_handle(const char *name, void *address, const lmx_handle_kind *kind)
 {
-    lmx_call call = lmx_call_begin_collective(name);
-    void *handle, *object = NULL;
-    if (lmx_call_has_pointer(&call, address, kind->name)) {
-        memcpy(&handle, address, sizeof handle);
-        object = lmx_call_object(&call, handle, kind);
+    lmx_call call = lmx_call_begin(name);
+    void *handle;
+    call.is_collective = true;
+    if (!lmx_call_has_pointer(&call, address, kind->name) || call.code)
+        return lmx_call_end(&call);
+    memcpy(&handle, address, sizeof handle);
+    /* A rank that has bailed out of one lock has most likely left the whole scope. */
+    bool is_done = lmx_has_deferred_frees() && free_at(&call, handle, kind, LMX_FREE_LATER);
+    if (!is_done && !call.code) {
+        lmx_finish_deferred_frees();
+        is_done = free_at(&call, handle, kind, LMX_FREE_NOW_OR_LATER);
     }
-    if (object && kind->free(&call, object))
+    if (is_done)
         memset(address, 0, sizeof handle);
     return lmx_call_end(&call);
 }

@@ -26,10 +26,11 @@ typedef struct lmx_turn {
     bool was_cancelled;        /* it holds the lock only for the sake of its clean-up handlers */
 } lmx_turn;
 
-/* What only some locks have. Each may be NULL. */
+/* What only some locks have. Each pointer may be NULL. */
 typedef struct {
     struct lmx_buffer *buffer;
     struct lmx_sleepers *sleepers;
+    int first_threads; /* lmx_count_other_threads, when its first condition was created */
 } lmx_extras;
 
 typedef struct lmx_lock {

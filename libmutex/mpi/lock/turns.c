@@ -15,10 +15,28 @@
 #define SLOW_POLL LMX_MICROSECOND
 enum { MOST_IN_ONE_LOOK = 1024, EXITS_BETWEEN_DRAINS = 4, MEDIAN_STEP_SHARE = 8, FEW_MESSAGES = 4 };
 
+bool lmx_call_interrupts_nothing(lmx_call *call, const lmx_lock *lock)
+{
+    for (const lmx_waiter *wait = lmx_interrupted_wait(); wait; wait = wait->outer) {
+        const lmx_lock *awaited = (const lmx_lock *)wait->port;
+        if (!lock ||
+            (wait->kind == LMX_FOR_LOCK && awaited >= lock && awaited < lock + lmx_lanes_of(lock)))
+            return lmx_call_fail(
+                call, LMX_ERR_HELD,
+                "a signal handler cannot make this call while its thread waits for "
+                "%s; raise an exception in the handler, or call sys.exit",
+                wait->condition ? wait->condition : LMX_LABEL(awaited));
+    }
+    return true;
+}
+
 bool lmx_call_may_use(lmx_call *call, lmx_lock *lock)
 {
     call->comm = lmx_lock_comm(lock);
     lmx_gate_shut(lock->handle);
+    if (lmx_wait_is_interrupted &&
+        !lmx_call_interrupts_nothing(call, call->is_collective ? NULL : lock))
+        return false;
     if (!lmx_lock_offers(lock, LMX_IS_LOCAL) || call->is_collective)
         return lmx_call_has_thread(call) && lmx_call_comm_works(call, call->comm);
     lmx_is_barred_from_mpi = !lmx_thread_may_call_mpi();

@@ -8,6 +8,9 @@
 /* Later errors of the call go to the error handler of the lock's communicator. */
 lmx_lock *lmx_call_lock(lmx_call *call, const void *handle, const lmx_handle_kind *kind);
 bool lmx_call_may_use(lmx_call *call, lmx_lock *lock);
+/* For a call from a signal handler, which must leave alone the lock that its thread waits for. With
+ * NULL, it must have interrupted no wait at all. */
+bool lmx_call_interrupts_nothing(lmx_call *call, const lmx_lock *lock);
 bool lmx_lock_check_mine(lmx_call *call, const lmx_lock *lock);
 
 /* Joins the queue, unless the thread is in it. */

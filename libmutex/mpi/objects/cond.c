@@ -1,4 +1,5 @@
 /* The public condition calls. */
+#include "mpi/engine/helper.h"
 #include "mpi/engine/wait.h"
 #include "mpi/lock/blocked.h"
 #include "mpi/lock/sleepers.h"
@@ -51,6 +52,7 @@ static const lmx_handle_kind cond_kind = {"condition variable", LMX_CONDITION_HA
 static bool add_sleepers(lmx_call *call, lmx_lock *lock)
 {
     lmx_extras *extras = lmx_lock_extras(lock);
+    extras->first_threads = lmx_count_other_threads();
     /* Before the ranks agree, since a faster one may then send at once. */
     extras->sleepers = lmx_allocate(1, sizeof *extras->sleepers);
     if (lmx_lock_carry(call, lock, LMX_SLEEPERS, lmx_most_sleepers(lock) * sizeof(lmx_sleeper),

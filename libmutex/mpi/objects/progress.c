@@ -52,9 +52,12 @@ int lmx_free_async(void *handle)
     const lmx_handle_kind *kind = call.code ? NULL : lmx_handle_kind_of((uintptr_t)handle);
     void *object = lmx_call_object(&call, handle, kind ? kind : &any);
     if (object && (!lmx_engine.comms || lmx_call_has_thread(&call))) {
+        /* Whatever is wrong with it is found again when it is really freed. */
+        lmx_call notice = {__func__, .bails_out = true, .free_time = LMX_FREE_LATER};
         if (kind && kind->let_go)
             kind->let_go(object);
-        lmx_defer_free((uintptr_t)handle);
+        if (kind && !kind->free(&notice, object))
+            lmx_defer_free((uintptr_t)handle);
     }
     return lmx_call_end(&call);
 }

@@ -8,7 +8,7 @@
 
 An `acquire` gives False after its `timeout`, or with `blocking=False` if the lock is not free.
 `with lock.holding(timeout=...)` raises TimeoutError. Other threads run while one waits, and Ctrl-C
-ends a wait for a lock or a condition.
+ends a wait for a lock or a condition. A signal handler may not use the lock that is waited for.
 """
 
 from __future__ import annotations
@@ -17,15 +17,16 @@ import enum
 import operator
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any, Callable, NoReturn, TypeVar
 
 from mpi4py import MPI
 
-from ._blocks import NeedsAName, held
+from ._blocks import Block, Exit, Leave, NeedsAName, held, leaving
 from ._buffers import in_use, writable
-from ._calls import Error, Function, call, checked, ffi, lib, succeeded
+from ._calls import Error, Function, call, checked, ffi, lib, succeeded, take
 from ._tasks import current_task, turns_at
 
 __all__ = [
@@ -80,16 +81,13 @@ class _Held(_Object):
     """`with` holds it."""
 
     acquire: Callable[..., bool]
-    release: Callable[..., None]
 
     @NeedsAName
     def __enter__(self: _Self) -> _Self:  # noqa: PYI019 (typing.Self needs Python 3.11)
         self.acquire()
         return self
 
-    @NeedsAName
-    def __exit__(self, *_: object) -> None:
-        self.release()
+    __exit__ = Exit()
 
 
 class _NeedsAnArgument:
@@ -154,9 +152,12 @@ class _Lock(_Object):
         blocking: bool,
         timeout: float | None,
         release: Callable[[], None],
-        *what: Any,
+        what: tuple[Any, ...] = (),
     ) -> bool:
-        """Calls the C function for this verb, in its plain, `try` or `timed` form."""
+        """Calls the C function for this verb, in its plain, `try` or `timed` form.
+
+        Its callers use no `*`, since Python may run a signal handler as such a call returns.
+        """
 
         def undo(code: int) -> None:
             self._note(code)
@@ -167,7 +168,7 @@ class _Lock(_Object):
         elif timeout is not None and timeout != -1:  # as in the threading module
             verb, what = f"timed{verb}", (*what, timeout)
         function = getattr(lib, f"lmx_{self._kind}_{verb}")
-        return self._note(call(function, self._handle, *what, undo=undo))
+        return take(function, (self._handle, *what), self._note, undo)
 
     def _note(self, code: int) -> bool:
         if code and not succeeded(code):
@@ -215,19 +216,23 @@ class Mutex(_Lock, _Held):
         if self._askers:
             self._finish_request()
         if blocking and timeout is None:  # the usual case, by the shortest way
-            return self._note(checked(lib.lmx_mutex_lock(self._handle), self._undo))
+            return take(lib.lmx_mutex_lock, (self._handle,), self._note, self._undo)
         return self._take("lock", blocking, timeout, self.release)
 
     def release(self) -> None:
         if code := lib.lmx_mutex_unlock(self._handle):
             raise Error(code)
 
+    @cached_property
+    def _leave(self) -> Leave:
+        return leaving(lib.lmx_mutex_unlock, self._handle)
+
     def _undo(self, code: int) -> None:
         self._note(code)
         self.release()
 
     def holding(self, timeout: float | None = None) -> AbstractContextManager[None]:
-        return held(lambda: self.acquire(True, timeout), self.release)
+        return held(lambda: self.acquire(True, timeout), self._leave)
 
     def request(self) -> None:
         """Asks now, and returns at once. The same task finishes with `test` or `acquire`."""
@@ -275,9 +280,7 @@ class Mutex(_Lock, _Held):
 def locked_all(*mutexes: Mutex, timeout: float | None = None) -> AbstractContextManager[None]:
     """Takes them all, with no deadlock in whichever order the ranks name them."""
     every = (len(mutexes), [mutex._handle for mutex in mutexes])
-
-    def release() -> None:
-        call(lib.lmx_mutex_unlock_all, *every)
+    release = leaving(lib.lmx_mutex_unlock_all, *every)
 
     def note(code: int) -> bool:
         return all(mutex._note(code) for mutex in mutexes)
@@ -288,8 +291,8 @@ def locked_all(*mutexes: Mutex, timeout: float | None = None) -> AbstractContext
 
     def acquire() -> bool:
         if timeout is None:
-            return note(call(lib.lmx_mutex_lock_all, *every, undo=undo))
-        return note(call(lib.lmx_mutex_timedlock_all, *every, timeout, undo=undo))
+            return take(lib.lmx_mutex_lock_all, every, note, undo)
+        return take(lib.lmx_mutex_timedlock_all, (*every, timeout), note, undo)
 
     return held(acquire, release)
 
@@ -300,7 +303,7 @@ class Condition(_Held):
     _kind = "cond"
 
     def __init__(self, mutex: Mutex) -> None:
-        self.mutex = mutex
+        self.mutex, self._leave = mutex, mutex._leave
         self._create(lib.lmx_cond_create, mutex._handle)
 
     def acquire(self, blocking: bool = True, timeout: float | None = None) -> bool:
@@ -319,8 +322,8 @@ class Condition(_Held):
         """However it ends, the mutex is held again."""
         note = self.mutex._note
         if timeout is None:
-            return note(call(lib.lmx_cond_wait, self._handle, undo=note))
-        return note(call(lib.lmx_cond_timedwait, self._handle, timeout, undo=note))
+            return take(lib.lmx_cond_wait, (self._handle,), note, note)
+        return take(lib.lmx_cond_timedwait, (self._handle, timeout), note, note)
 
     def wait_for(self, predicate: Callable[[], object], timeout: float | None = None) -> bool:
         end = None if timeout is None else time.monotonic() + timeout
@@ -343,17 +346,19 @@ class Semaphore(_Lock, _Held):
 
     def __init__(self, comm: MPI.Comm, units: int, spec: str = "") -> None:
         self._create(lib.lmx_f_sem_create, comm.py2f(), units, spec.encode())
+        self._leave = leaving(lib.lmx_sem_release, self._handle, 1)
 
     def acquire(
         self, units: int = 1, timeout: float | None = None, *, blocking: bool = True
     ) -> bool:
-        return self._take("acquire", blocking, timeout, lambda: self.release(units), units)
+        return self._take("acquire", blocking, timeout, lambda: self.release(units), (units,))
 
     def release(self, units: int = 1) -> None:
         call(lib.lmx_sem_release, self._handle, units)
 
     def holding(self, units: int = 1, timeout: float | None = None) -> AbstractContextManager[None]:
-        return held(lambda: self.acquire(units, timeout), lambda: self.release(units))
+        leave = leaving(lib.lmx_sem_release, self._handle, units)
+        return held(lambda: self.acquire(units, timeout), leave)
 
 
 class RWLock(_Lock, _NeedsAnArgument):
@@ -364,6 +369,7 @@ class RWLock(_Lock, _NeedsAnArgument):
 
     def __init__(self, comm: MPI.Comm = MPI.COMM_WORLD, spec: str = "") -> None:
         self._create(lib.lmx_f_rwlock_create, comm.py2f(), spec.encode())
+        self._leave = leaving(lib.lmx_rwlock_unlock, self._handle)
 
     def guard(self, buffer: Any) -> None:
         """As for a Mutex. Only a writer may change it."""
@@ -383,10 +389,10 @@ class RWLock(_Lock, _NeedsAnArgument):
         call(lib.lmx_rwlock_unlock, self._handle)
 
     def reading(self, timeout: float | None = None) -> AbstractContextManager[None]:
-        return held(lambda: self.acquire_read(timeout), self.release)
+        return held(lambda: self.acquire_read(timeout), self._leave)
 
     def writing(self, timeout: float | None = None) -> AbstractContextManager[None]:
-        return held(lambda: self.acquire_write(timeout), self.release)
+        return held(lambda: self.acquire_write(timeout), self._leave)
 
 
 class Room(_Lock, _NeedsAnArgument):
@@ -399,13 +405,13 @@ class Room(_Lock, _NeedsAnArgument):
         self._create(lib.lmx_f_room_create, comm.py2f(), seats, spec.encode())
 
     def enter(self, group: int, timeout: float | None = None, *, blocking: bool = True) -> bool:
-        return self._take("enter", blocking, timeout, self.leave, group)
+        return self._take("enter", blocking, timeout, self.leave, (group,))
 
     def leave(self) -> None:
         call(lib.lmx_room_leave, self._handle)
 
     def entered(self, group: int, timeout: float | None = None) -> AbstractContextManager[None]:
-        return held(lambda: self.enter(group, timeout), self.leave)
+        return held(lambda: self.enter(group, timeout), leaving(lib.lmx_room_leave, self._handle))
 
 
 class Pool(_Lock, _NeedsAnArgument):
@@ -422,18 +428,32 @@ class Pool(_Lock, _NeedsAnArgument):
         self, count: int = 1, timeout: float | None = None, *, blocking: bool = True
     ) -> list[int]:
         """Gives no items after the time-out, or with `blocking=False` if so many are not free."""
+        items: list[int] = []
+        self._plan(count, timeout, blocking, items)[0]()
+        return items
+
+    def _plan(
+        self, count: int, timeout: float | None, blocking: bool, items: list[int]
+    ) -> tuple[Callable[[], bool], Leave]:
+        """Gives the functions that take the items into the list, and that give them back."""
         ids = ffi.new("int[]", min(max(count, 1), self._items))  # C refuses any other count
-        taken = self._take("take", blocking, timeout, lambda: self.give(list(ids)), count, ids)
-        return list(ids) if taken else []
+        leave = leaving(lib.lmx_pool_give, self._handle, count, ids)
+
+        def acquire() -> bool:
+            is_taken = self._take("take", blocking, timeout, leave, (count, ids))
+            items[:] = ids if is_taken else []
+            return is_taken
+
+        return acquire, leave
 
     def give(self, ids: Sequence[int]) -> None:
         call(lib.lmx_pool_give, self._handle, len(ids), list(ids))
 
-    @contextmanager
-    def taken(self, count: int = 1, timeout: float | None = None) -> Iterator[list[int]]:
-        ids = self.take(count, timeout)
-        with held(lambda: bool(ids), lambda: self.give(ids)):
-            yield list(ids)
+    def taken(
+        self, count: int = 1, timeout: float | None = None
+    ) -> AbstractContextManager[list[int]]:
+        items: list[int] = []
+        return Block(*self._plan(count, timeout, True, items), items)
 
 
 class Ranges(_Lock, _NeedsAnArgument):
@@ -460,29 +480,30 @@ class Ranges(_Lock, _NeedsAnArgument):
         self, first: int, count: int = 1, timeout: float | None = None, *, blocking: bool = True
     ) -> bool:
         keys = self._keys(first, count)
-        return self._take("lock", blocking, timeout, lambda: self.release(*keys), *keys)
+        return self._take("lock", blocking, timeout, lambda: self.release(*keys), keys)
 
     def acquire_read(
         self, first: int, count: int = 1, timeout: float | None = None, *, blocking: bool = True
     ) -> bool:
         keys = self._keys(first, count)
-        return self._take("rdlock", blocking, timeout, lambda: self.release(*keys), *keys)
+        return self._take("rdlock", blocking, timeout, lambda: self.release(*keys), keys)
 
     def release(self, first: int, count: int = 1) -> None:
         """For just the range that the thread has acquired."""
         call(lib.lmx_ranges_unlock, self._handle, *self._keys(first, count))
 
+    def _leaving(self, first: int, count: int) -> Leave:
+        return leaving(lib.lmx_ranges_unlock, self._handle, *self._keys(first, count))
+
     def holding(
         self, first: int, count: int = 1, timeout: float | None = None
     ) -> AbstractContextManager[None]:
-        return held(lambda: self.acquire(first, count, timeout), lambda: self.release(first, count))
+        return held(lambda: self.acquire(first, count, timeout), self._leaving(first, count))
 
     def reading(
         self, first: int, count: int = 1, timeout: float | None = None
     ) -> AbstractContextManager[None]:
-        return held(
-            lambda: self.acquire_read(first, count, timeout), lambda: self.release(first, count)
-        )
+        return held(lambda: self.acquire_read(first, count, timeout), self._leaving(first, count))
 
 
 def note(text: object) -> None:

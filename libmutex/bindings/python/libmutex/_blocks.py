@@ -3,27 +3,62 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator
+from functools import partial
 from types import MethodType
-from typing import Any, Callable
+from typing import Any, Callable, Generic, NoReturn, TypeVar
+
+from . import _c  # type: ignore[attr-defined]
+from ._calls import Error, Function
+
+Leave = Callable[..., None]
+_Value = TypeVar("_Value")
 
 
-@contextmanager
-def held(acquire: Callable[[], bool], release: Callable[[], None]) -> Iterator[None]:
-    if not acquire():
-        raise TimeoutError("the lock was not granted in time")
-    try:
-        yield
-    finally:
-        release()
+def _fail(code: int) -> NoReturn:
+    raise Error(code)
+
+
+def leaving(function: Function, *arguments: Any) -> Leave:
+    """Gives a builtin that makes this C call, whatever it is passed itself."""
+    return partial(_c.leave, function, arguments, _fail)
+
+
+class Exit:
+    """Makes an object's `_leave` its `__exit__`.
+
+    A method would not do. Python runs signal handlers as a method begins, and the exception of one
+    would leave the lock held.
+    """
+
+    def __get__(self, block: Any, kind: type) -> Leave:
+        leave: Leave = block._leave if block is not None else lambda block, *_: block._leave()
+        return leave
+
+
+class Block(ContextDecorator, Generic[_Value]):
+    """`acquire` says whether it has the lock, and `value` is then for `as`."""
+
+    def __init__(self, acquire: Callable[[], bool], leave: Leave, value: _Value) -> None:
+        self._acquire, self._leave, self._value = acquire, leave, value
+
+    def __enter__(self) -> _Value:
+        if not self._acquire():
+            raise TimeoutError("the lock was not granted in time")
+        return self._value
+
+    __exit__ = Exit()
+
+
+def held(acquire: Callable[[], bool], leave: Leave) -> Block[None]:
+    return Block(acquire, leave, None)
 
 
 class NeedsAName:
-    """Wraps `__enter__` and `__exit__`, to refuse `with Mutex(comm) as mutex:`.
+    """Wraps `__enter__`, to refuse `with Mutex(comm) as mutex:`.
 
     That reads like `with open(...)`, but it would hold the lock for the whole block, and never free
-    it. Until its first block, a lock gives out methods that do not keep it alive. So one that
+    it. Until its first block, a lock gives out a method that does not keep it alive. So one that
     nothing else refers to is gone by the time that `__enter__` is called.
     """
 

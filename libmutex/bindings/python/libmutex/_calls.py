@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import sys
 import threading
+from itertools import starmap
 from typing import Any, Callable
 
 from mpi4py import MPI
@@ -13,6 +14,7 @@ from ._c import ffi  # type: ignore[import]
 from ._sites import lib
 
 Function = Callable[..., int]
+Note = Callable[[int], bool]
 Undo = Callable[[int], object]
 
 
@@ -41,16 +43,31 @@ def run_signal_handlers() -> int:
     return 0
 
 
-def call(function: Function, *arguments: Any, undo: Undo | None = None) -> int:
-    return checked(function(*arguments), undo)
+def call(function: Function, *arguments: Any) -> int:
+    return checked(function(*arguments))
 
 
-def checked(code: int, undo: Undo | None = None) -> int:
-    """Gives the result. If a wait is interrupted just as it succeeds, `undo` gets that."""
+def take(function: Function, arguments: tuple[Any, ...], note: Note, undo: Undo) -> bool:
+    """Makes a call that may take a lock. `note` gets its result, and says whether it has.
+
+    If a signal handler raises although the call has succeeded, `undo` gets the result. Python runs
+    a handler as soon as a call returns, before an assignment. So `extend` stores the result.
+    """
+    codes: list[int] = []
+    try:
+        codes.extend(starmap(function, (arguments,)))
+        return note(checked(codes[0]))
+    except BaseException as exception:
+        if _thread.interruption is not None:  # two handlers have raised
+            exception.__context__, _thread.interruption = _thread.interruption, None
+        if codes and succeeded(codes[0]):
+            undo(codes[0])
+        raise
+
+
+def checked(code: int) -> int:
     if _thread.interruption is not None:
         interruption, _thread.interruption = _thread.interruption, None
-        if undo and succeeded(code):
-            undo(code)
         raise interruption
     if code and lib.lmx_is_error(code):
         raise Error(code)
