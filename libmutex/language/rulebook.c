@@ -174,6 +174,43 @@ static bool bound_agrees(const bound_rule *own, const bound_rule *given, int *li
            agrees(own->last_rank, given->last_rank);
 }
 
+static size_t count_captures(const char *source)
+{
+    pattern compiled;
+    if (!source || !pattern_compile(&compiled, source, &(lmx_error){0}))
+        return 0;
+    size_t count = compiled.compiled.re_nsub;
+    pattern_free(&compiled);
+    return count;
+}
+
+/* The teacher's rules read captures by number. With one more or one less, they would read something
+ * else, such as the rank in place of the units. */
+static bool captures_agree(const char *own, const char *given, lmx_error *error)
+{
+    size_t count = count_captures(own), wanted = count_captures(given);
+    return !own || count == wanted ||
+           lmx_fail(error,
+                    "\"%.100s\" has %zu capture%s, but needs %zu, with the same meaning as in the "
+                    "assignment's \"%.100s\"; a capture is a part in brackets",
+                    own, count, lmx_plural(count), wanted, given);
+}
+
+static bool lock_captures_agree(const lock_rule *own, const lock_rule *given, lmx_error *error)
+{
+    for (int kind = 0; kind < LINE_KINDS; kind++) {
+        bool is_read = given->resource || (kind != SAYS_REQUEST && given->units) ||
+                       (kind == SAYS_ENTER && given->group);
+        /* Where the teacher has no such line, the student's may name nothing. */
+        if (!is_read || (!given->patterns[kind] && !count_captures(own->patterns[kind])))
+            continue;
+        if (!captures_agree(own->patterns[kind],
+                            given->patterns[given->patterns[kind] ? kind : SAYS_ENTER], error))
+            return false;
+    }
+    return true;
+}
+
 bool rulebook_take_patterns(rulebook *book, const rulebook *own, int *line, lmx_error *error)
 {
     static const char only[] =
@@ -184,24 +221,25 @@ bool rulebook_take_patterns(rulebook *book, const rulebook *own, int *line, lmx_
         if (!given)
             return lmx_fail(error, "the assignment has no lock \"%s\"", lock->name);
         if (!agrees(lock->capacity, given->capacity) || !agrees(lock->group_by, given->group_by) ||
-            (lock->readers && !given->readers) || (lock->resource && !given->resource) ||
-            (lock->units && !given->units) || (lock->group && !given->group))
+            (lock->readers && !given->readers) ||
+            (lock->resource && lock->resource != given->resource) ||
+            (lock->units && lock->units != given->units) ||
+            (lock->group && lock->group != given->group))
             return lmx_fail(error, "%s", only);
+        if (!lock_captures_agree(lock, given, error))
+            return false;
         for (int kind = 0; kind < LINE_KINDS; kind++)
             given->patterns[kind] =
                 lock->patterns[kind] ? lock->patterns[kind] : given->patterns[kind];
         given->readers = lock->readers ? lock->readers : given->readers;
-        /* These say which bracket of the pattern to read, so they come with the student's
-         * pattern. */
-        given->resource = lock->resource ? lock->resource : given->resource;
-        given->units = lock->units ? lock->units : given->units;
-        given->group = lock->group ? lock->group : given->group;
     }
     election_rule *election = &book->election;
     *line = own->election.line;
     if (*line && (!election->line || !agrees(own->election.dead_rank, election->dead_rank) ||
                   (own->election.dies && !election->dies)))
         return lmx_fail(error, "%s", only);
+    if (!captures_agree(own->election.announces, election->announces, error))
+        return false;
     election->announces = own->election.announces ? own->election.announces : election->announces;
     election->dies = own->election.dies ? own->election.dies : election->dies;
     return (bound_agrees(&own->entries, &book->entries, line) &&

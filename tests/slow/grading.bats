@@ -67,6 +67,23 @@ election() {
     diff -r grades again
 }
 
+@test "a student's patterns cannot make a rule read another capture" {
+    printf '%s\n' 'lock docks request "wants (\d+)" enter "takes (\d+)" leave "frees (\d+)" resource 1' \
+        'lock workers enter "(\d+) hires (\d+)" leave "(\d+) returns (\d+)" units 2 capacity 10' \
+        'lock room enter "(\w+) checks in" leave "checks out" group 1' 'election "leader (\d+)"' 'explore processes 2 runs 1' >a.txt
+    cases=('lock docks enter "(\d+) takes (\d+)"=has 2 captures, but needs 1'
+        'lock docks request "asks" enter "gets (.)"=has 0 captures, but needs 1'
+        'lock workers enter "(\d+) hires (\d+)" leave "returns (\d+)"=has 1 capture, but needs 2'
+        'lock workers enter "(\d+) hires (\d+)" units 1 capacity 10=only the patterns'
+        'lock room enter "(is) (\w+) in"=has 2 captures, but needs 1' 'election "(2)? ?leader (\d+)"=has 2 captures, but needs 1')
+    for i in "${!cases[@]}"; do
+        hand_in "$i/main.c" ring_election
+        echo "${cases[i]%=*}" >"class/$i/rules.txt"
+    done
+    run -1 lmx grade class --assignment a.txt
+    for i in "${!cases[@]}"; do contains "$(cat "grades/feedback/$i/feedback.txt")" "${cases[i]#*=}"; done
+}
+
 @test "the teacher's build and run lines are used, and a sleeper runs out of time" {
     election "build mpicc -DBUG=LOWEST_WINS *.c -o other" "run ./main 4 'a b'" "seconds 2"
     mkdir class && cp "$SOURCES/ring_election.c" class/ann.c
