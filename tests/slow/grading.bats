@@ -36,6 +36,17 @@ election() {
     contains "$(cat feedback.txt)" "$(grep -m1 VIOLATED <<<"$output")"
 }
 
+@test "the shipped assignments fail a program in which a rank shirks" {
+    hand_in idle.c ricart_agrawala
+    sed -i 's/!entries || entry < entries/rank \&\& entry < entries/' class/idle.c
+    run -1 lmx grade class --assignment plain-ricart-agrawala
+    contains "$(cat grades/feedback/idle/feedback.txt)" "P0 entered section 0 times"
+    hand_in idle.c docks_and_workers
+    sed -i 's/if (!hires_first)/if (rank == 1)/; s/printf("returns/if (rank == 1) &/' class/idle.c
+    run -1 lmx grade class --assignment plain-docks
+    contains "$(cat grades/feedback/idle/feedback.txt)" "P0 entered workers 0 times"
+}
+
 @test "submissions are taken as they arrive, and grades are the same on one core" {
     election
     hand_in "Zoë O'Neil/hw 3/final (2)/my ring.c" ring_election
