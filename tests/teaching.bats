@@ -25,7 +25,7 @@ hand_in() {
     run -1 --separate-stderr lmx grade class --assignment week3.txt
     contains "$stderr" "[9/9]"
     same "$(tail -n +2 grades/grades.csv | cut -d, -f1-4 | LC_ALL=C sort | paste -sd '|')" \
-        "\"'=1+1, jr\",fail,0|'007,fail,0,5|Zoë,fail,0,5|asleep,incomplete,0,5|broken,does not compile,0,5|bytes,fail,0,5|essay.pdf,does not compile,0,5|good,pass,5,5|unfair,fail,0,5"
+        "\"'=1+1, jr\",fail,0|'007,fail,0,5|Zoë,fail,0,5|asleep,incomplete,0,5|broken,does not compile,0,5|bytes,fail,0,5|essay.pdf,not graded,0,5|good,pass,5,5|unfair,fail,0,5"
     contains "$(cat grades/feedback/unfair/feedback.txt)" "fairness is violated"
     contains "$(cat grades/feedback/broken/feedback.txt)" "error"
     cc -shared -fPIC -I"$ROOT/include" class/bytes.c -o mine.so

@@ -330,6 +330,26 @@ bool assignment_parse_rules(assignment *a, const char *origin, const char *text,
     return parse(a, origin, text, bytes, has_rules, error);
 }
 
+bool assignment_has_patterns(const char *text, size_t bytes)
+{
+    /* The keywords are ASCII, and this much is left of them in UTF-16 too. */
+    lmx_text ascii = {0};
+    for (size_t i = 0; i < bytes; i++)
+        if (text[i] && (unsigned char)text[i] <= '~')
+            lmx_text_add_bytes(&ascii, text + i, 1);
+    word_reader words = words_open(lmx_text_string(&ascii), ascii.count);
+    bool has = false;
+    while (!has && words_next_line(&words)) {
+        if (words_accept(&words, "election"))
+            has = strpbrk(words.at, "\"\\[");
+        else if (words_accept(&words, "lock"))
+            has = strchr(words.at, '"') || strstr(words.at, "enter ");
+    }
+    words_close(&words);
+    lmx_text_free(&ascii);
+    return has;
+}
+
 void assignment_free(assignment *a)
 {
     free(a->tests.at);

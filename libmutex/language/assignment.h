@@ -39,6 +39,9 @@ bool assignment_parse(assignment *a, const char *origin, const char *text, size_
 /* The same, for a file that need have no tests, but must have rules. */
 bool assignment_parse_rules(assignment *a, const char *origin, const char *text, size_t bytes,
                             lmx_error *error);
+/* Whether the text is meant as rules, even if it has mistakes: some line starts with "lock" or
+ * "election" and has a pattern. It may be in any encoding. */
+bool assignment_has_patterns(const char *text, size_t bytes);
 void assignment_free(assignment *a);
 
 #endif

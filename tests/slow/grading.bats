@@ -71,7 +71,7 @@ election() {
     echo "entries at least 0" >>class/lax/rules.txt
     before=$(find class -type f -exec cksum {} + | sort)
     run -1 lmx grade class --assignment a.txt
-    same "$(results)" "Zoë O'Neil,pass|broken,does not compile|crlf,pass|essay.pdf,does not compile|idle,fail|lax,does not compile|no-mpi,incomplete|plus,pass|polish,pass|snake,pass|stale,fail"
+    same "$(results)" "Zoë O'Neil,pass|broken,does not compile|crlf,pass|essay.pdf,not graded|idle,fail|lax,not graded|no-mpi,incomplete|plus,pass|polish,pass|snake,pass|stale,fail"
     contains "$(cat grades/feedback/lax/feedback.txt)" "rules.txt:2: this file may give only the patterns"
     same "$(find class -type f -exec cksum {} + | sort)" "$before"
     run -1 taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" timeout 100 "$BUILD/lmx" grade class --assignment a.txt -o again
@@ -93,6 +93,19 @@ election() {
     done
     run -1 lmx grade class --assignment a.txt
     for i in "${!cases[@]}"; do contains "$(cat "grades/feedback/$i/feedback.txt")" "${cases[i]#*=}"; done
+}
+
+@test "a rules.txt in prose is ignored, and one with a mistake is not" {
+    election
+    for name in prose both typo wide; do hand_in $name/ring.c ring_election; done
+    printf 'Zasady: ka\xbfdy proces wchodzi 3 razy.\nElection of the highest rank (a ring).\n' | tee class/prose/Rules.txt >class/both/Rules.txt
+    sed -i 's/the leader is %d/lider to %d/' class/both/ring.c
+    echo 'election "lider to (\d+)"' >class/both/my.rules
+    echo 'election "lider to (\d+)" higest' >class/typo/rules.txt
+    iconv -t UTF-16 class/both/my.rules >class/wide/rules.txt
+    run -1 lmx grade class --assignment a.txt
+    same "$(results)" "both,pass|prose,pass|typo,not graded|wide,not graded"
+    contains "$(cat grades/feedback/wide/feedback.txt)" "save the file as UTF-8"
 }
 
 @test "the teacher's build and run lines are used, and a sleeper runs out of time" {

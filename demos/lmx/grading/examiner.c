@@ -22,10 +22,12 @@ int examiner_build(examiner *e, const char *const *words, lmx_text *why)
     confinement limits = e->limits;
     limits.seconds += LEAST_COMPILING_SECONDS;
     int status = run_confined(words, &limits);
+    e->is_refused = status == BUILD_REFUSED;
     if (status == CONFINED_TOO_BIG) {
         lmx_text_printf(why, "The build has written more than %d MiB.", CONFINED_MOST_MEBIBYTES);
     } else if (status) {
         lmx_text_add(why, status == CONFINED_TOO_SLOW ? "The compiler did not finish."
+                          : e->is_refused             ? "It cannot be graded as it is:"
                                                       : "It does not compile:");
         quote_errors(e, why);
     }

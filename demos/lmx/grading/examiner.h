@@ -6,6 +6,8 @@
 #include "grading/submissions.h"
 #include "language/assignment.h"
 
+enum { BUILD_LACKS_TOOL = 90, BUILD_REFUSED };
+
 typedef enum { PASSED, UNFINISHED, FAILED } test_result;
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
     const char *folder, *command; /* of a plain program that has been built */
     const char *rules;            /* that it is judged by */
     bool lacks_tool;              /* a build failed, and the machine is to blame */
+    bool is_refused;              /* a build failed, and not because of a compiler */
     lmx_arena memory;
 } examiner;
 
@@ -43,7 +46,8 @@ extern const grader plugin_grader, program_grader;
 
 /* Writes a file into "../given". */
 bool examiner_give(examiner *e, const char *name, const char *text, lmx_text *why);
-/* Runs a build, which gets more time than a test. */
+/* Runs a build, which gets more time than a test. It exits with BUILD_REFUSED if it cannot tell
+ * what to build. */
 int examiner_build(examiner *e, const char *const *words, lmx_text *why);
 /* Adds the start of what the latest program has written to standard error. */
 void quote_errors(const examiner *e, lmx_text *out);

@@ -21,7 +21,7 @@ typedef struct {
 
 const char *mark_result(const mark *m)
 {
-    return m->is_built ? result_names[m->worst] : "does not compile";
+    return m->is_built ? result_names[m->worst] : m->is_refused ? "not graded" : "does not compile";
 }
 
 /* ---- The room that it runs in ---- */
@@ -36,7 +36,7 @@ static bool add_submission(marking *k)
     examiner *e = &k->examiner;
     const char *path = path_resolved(k->own->path, &e->memory), *name = "handed-in";
     if (!path)
-        return true; /* a link to nothing does not compile */
+        return true; /* a link to nothing has no sources */
     if (!k->grading->is_unconfined) {
         walls_show(&e->limits.walls, path,
                    k->own->file ? word(&e->memory, "%s/%s", name, k->own->file) : name, &e->memory);
@@ -229,6 +229,7 @@ static bool build(marking *k, int slot)
         lmx_text_clear(&why);
         k->mark->is_built = k->grading->grader->build(&k->examiner, k->own, &why);
     }
+    k->mark->is_refused = k->examiner.is_refused;
     add_lines(&k->details, "", why.at);
     lmx_text_free(&why);
     return goes_on;

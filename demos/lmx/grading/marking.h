@@ -18,7 +18,7 @@ typedef struct {
 
 /* It has no pointers, so that processes can share it. */
 typedef struct {
-    bool is_done, is_built, is_machine_at_fault;
+    bool is_done, is_built, is_refused, is_machine_at_fault;
     test_result results[ASSIGNMENT_MOST_TESTS], worst;
     int points;
 } mark;

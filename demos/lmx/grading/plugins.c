@@ -31,7 +31,7 @@ static bool compile(examiner *e, const char *folder, const word_list *sources, l
     for (size_t i = 0; i < sources->count; i++)
         *next++ = word(&e->memory, "../%s%s", folder, sources->at[i]);
     *next = "-lm";
-    if (!sources->count)
+    if ((e->is_refused = !sources->count))
         lmx_text_add(why, "There is no .c file to compile.");
     return sources->count && examiner_give(e, "libmutex/algorithm.h", header_files[0].text, why) &&
            !examiner_build(e, words, why);

@@ -3,7 +3,7 @@
 # usage: program.sh build MPICC MPICXX BUILD RUN    prints the program's folder and its command
 #        program.sh run FOLDER RUN LMX-EXPLORE...
 #        program.sh control MPICC LMX
-LACKS_TOOL=90 MOST_KIB=204800
+LACKS_TOOL=90 REFUSED=91 MOST_KIB=204800
 top=$PWD
 
 give_up() {
@@ -31,7 +31,7 @@ is_binary() {
 
 # Without what was built elsewhere, and without what Windows and macOS add.
 copy() {
-    [ "$(du -sk ../handed-in/. | cut -f1)" -le $MOST_KIB ] || give_up "The submission has more than 200 MiB, which is the limit."
+    [ "$(du -sk ../handed-in/. | cut -f1)" -le $MOST_KIB ] || give_up "The submission has more than 200 MiB, which is the limit." $REFUSED
     [ ! -e own ] || { chmod -R u+rwX own && rm -rf own; }
     set -- ../handed-in/*
     mkdir own && if [ $# = 1 ] && [ -f "$1" ]; then cp "$1" own; else cp -RP ../handed-in/. own; fi
@@ -91,7 +91,7 @@ built() {
 only() {
     [ "$(echo "$1" | wc -l)" = 1 ] && echo "$1" && return
     echo "$1" | grep -Em1 '/main(\.py)?$' || give_up "There are several $2. Leave one, or call it \"main\":
-$1"
+$1" $REFUSED
 }
 
 python() {
@@ -113,7 +113,7 @@ build() {
     if [ -n "$3" ]; then
         sh -c "$3" >&2 || exit 1
     elif [ -z "$(sources -name '*.[cC]' -o -name '*.cpp' -o -name '*.cc' -o -name '*.cxx')" ]; then
-        [ -n "$scripts" ] || give_up "There is no C, C++ or Python file. An archive must be unpacked first."
+        [ -n "$scripts" ] || give_up "There is no C, C++ or Python file. An archive must be unpacked first." $REFUSED
     elif [ -z "$makefile" ]; then
         compile "$wanted" >&2 || exit 1
     else

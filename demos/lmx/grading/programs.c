@@ -13,7 +13,7 @@
 
 #define SCRIPT "sh", "../given/program.sh"
 
-enum { LACKS_TOOL = 90, LONGEST_VERDICT = 20000, LARGEST_PAGE = 32 << 20 };
+enum { LONGEST_VERDICT = 20000, LARGEST_PAGE = 32 << 20 };
 
 static const char *compiler(void)
 {
@@ -64,7 +64,7 @@ static bool choose_rules(examiner *e, const submission *own, lmx_text *why)
     lmx_error error;
     lmx_text text = {0};
     bool valid = !path || take_patterns(&book, path, &theirs, &error);
-    if (!valid)
+    if ((e->is_refused = !valid))
         lmx_text_printf(why, "The rules cannot be used:\n%s", error.text);
     if (book.lock_count && !book.entries.bound)
         book.entries.bound = "1";
@@ -87,7 +87,7 @@ static bool build(examiner *e, const submission *own, lmx_text *why)
     lmx_text said = {0};
     char *rest;
     read_output(e, LONGEST_VERDICT, &said);
-    e->lacks_tool |= status == LACKS_TOOL;
+    e->lacks_tool |= status == BUILD_LACKS_TOOL;
     e->folder = lmx_arena_string(&e->memory, strtok_r(said.at, "\n", &rest));
     e->command = lmx_arena_string(&e->memory, strtok_r(NULL, "\n", &rest));
     lmx_text_free(&said);

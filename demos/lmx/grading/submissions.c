@@ -1,5 +1,8 @@
 #include "grading/submissions.h"
 
+#include "cli/source.h"
+#include "language/assignment.h"
+
 #include <assert.h>
 #include <dirent.h>
 #include <errno.h>
@@ -124,6 +127,16 @@ void submissions_free(submissions *s)
     lmx_arena_free(&s->memory);
 }
 
+/* A file of that name may also be prose, such as the rules of the task. */
+static bool gives_patterns(const char *path)
+{
+    lmx_text text = {0};
+    bool gives = !source_read_file(path, NULL, &text, &(lmx_error){0}) ||
+                 assignment_has_patterns(lmx_text_string(&text), text.count);
+    lmx_text_free(&text);
+    return gives;
+}
+
 /* Takes the rules file that is nearest the top. A link is not followed, since this runs with the
  * teacher's rights. */
 const char *submission_rules(const submission *own, lmx_arena *memory)
@@ -141,7 +154,8 @@ const char *submission_rules(const submission *own, lmx_arena *memory)
             if (S_ISDIR(facts.st_mode))
                 LMX_PUSH(folders, path);
             if (S_ISREG(facts.st_mode) &&
-                (strcasecmp(names.at[i], "rules.txt") == 0 || ends_in(names.at[i], ".rules")))
+                (strcasecmp(names.at[i], "rules.txt") == 0 || ends_in(names.at[i], ".rules")) &&
+                gives_patterns(path))
                 found = path;
         }
     }
