@@ -108,6 +108,14 @@ election() {
     contains "$(cat grades/feedback/wide/feedback.txt)" "save the file as UTF-8"
 }
 
+@test "the manual's rules.txt passes the shipped assignment" {
+    hand_in ann/main.c ricart_agrawala
+    sed -i 's/] asking/] prosi/; s/] entering/] wchodzi/; s/] leaving/] wychodzi/' class/ann/main.c
+    grep -o 'lock section [^`]*"wychodzi"' "$ROOT/docs/teaching.md" >class/ann/rules.txt
+    sed 's/^explore .*/explore processes 3 runs 5/' "$ROOT/demos/assignments/plain-ricart-agrawala.txt" >a.txt
+    run -0 lmx grade class --assignment a.txt
+}
+
 @test "the teacher's build and run lines are used, and a sleeper runs out of time" {
     election "build mpicc -DBUG=LOWEST_WINS *.c -o other" "run ./main 4 'a b'" "seconds 2"
     mkdir class && cp "$SOURCES/ring_election.c" class/ann.c
