@@ -15,6 +15,22 @@ hand_in() {
     { echo "#define BUG ${3:-NO_BUG}" && cat "$SOURCES/$2.c"; } >"class/$1"
 }
 
+# script FILE LEADER
+script() {
+    mkdir -p "class/$(dirname "$1")"
+    printf '%s\n' 'from mpi4py import MPI' "print('the leader is $2')" >"class/$1"
+}
+
+# makefile FOLDER LINE...
+makefile() {
+    mkdir -p "class/$1"
+    printf '%b\n' "${@:2}" >"class/$1/Makefile"
+}
+
+said_to() {
+    cat "grades/feedback/$1/feedback.txt"
+}
+
 election() {
     printf '%s\n' 'election "the leader is (\d+)" highest wins' 'entries at least 1' 'explore processes 3 runs 5' "$@" >a.txt
 }
@@ -105,7 +121,7 @@ election() {
     iconv -t UTF-16 class/both/my.rules >class/wide/rules.txt
     run -1 lmx grade class --assignment a.txt
     same "$(results)" "both,pass|prose,pass|typo,not graded|wide,not graded"
-    contains "$(cat grades/feedback/wide/feedback.txt)" "save the file as UTF-8"
+    contains "$(said_to wide)" "save the file as UTF-8"
 }
 
 @test "the manual's rules.txt passes the shipped assignment" {
@@ -114,6 +130,49 @@ election() {
     grep -o 'lock section [^`]*"wychodzi"' "$ROOT/docs/teaching.md" >class/ann/rules.txt
     sed 's/^explore .*/explore processes 3 runs 5/' "$ROOT/demos/assignments/plain-ricart-agrawala.txt" >a.txt
     run -0 lmx grade class --assignment a.txt
+}
+
+@test "a backup is never graded in place of the program, and the feedback says what was" {
+    election
+    script py/main.py 2 && script py/backup/main.py 0
+    hand_in c/main.c ring_election LOWEST_WINS && hand_in c/old/main.c ring_election
+    makefile c/old 'main:\n\tmpicc main.c -o main'
+    hand_in beside/main.c ring_election && hand_in beside/main.old.c ring_election LOWEST_WINS
+    hand_in src/src/ring.c ring_election && hand_in src/old/main.c ring_election LOWEST_WINS
+    echo 'election "lider to (\d+)"' >class/src/old/rules.txt
+    script mixed/ring.py 2 && hand_in mixed/old/main.c ring_election LOWEST_WINS
+    hand_in folders/new/ring.c ring_election && hand_in folders/old/main.c ring_election
+    makefile folders/old 'main:\n\tmpicc main.c -o main'
+    script names/a.py 2 && script names/b.py 2
+    run -1 lmx grade class --assignment a.txt
+    same "$(results)" "beside,pass|c,fail|folders,not graded|mixed,pass|names,not graded|py,pass|src,pass"
+    contains "$(said_to py)" "starts in main.py, and not in backup/main.py"
+    contains "$(said_to src)" $'Built with mpicc from src/ring.c\nRun as: ./main'
+    contains "$(said_to folders)" "new/ring.c, old/main.c"
+    contains "$(said_to names)" "a.py, b.py"
+}
+
+@test "what is no part of the program does no harm, and its parts are found" {
+    election
+    for name in report cmake apart; do hand_in $name/main.c ring_election; done
+    makefile report/text 'all:\n\tfalse'
+    echo 'an excerpt' >class/report/text/listing.c
+    makefile cmake/build 'all:\n\tmpicc ../build/CMakeFiles/id.c'
+    mkdir class/cmake/build/CMakeFiles && echo 'int main() {}' >class/cmake/build/CMakeFiles/id.c
+    makefile apart/build 'ring:\n\tmpicc ../main.c -o ring'
+    script venv/ring.py 2 && script venv/env/lib/site-packages/mpi4py/main.py 0 && script venv/env/bin/tool.py 0
+    touch class/venv/env/pyvenv.cfg class/venv/env/lib/site-packages/x.c class/venv/colors.py
+    script named/ring.py 2 && script named/main.py 0
+    makefile named 'run:\n\tmpiexec -n 4 python3 ring.py'
+    script package/ring/lock.py 2 && echo 'from ring import lock' >class/package/start.py
+    hand_in included/impl.c ring_election && echo 'int part;' >class/included/part.c
+    printf '#include "%s"\n' impl.c part.c >class/included/main.c
+    hand_in parts/src/ring.c ring_election && mkdir class/parts/lib
+    echo 'int part(void); int whole(void) { return part(); }' >class/parts/src/whole.c
+    printf '%s\n' 'int part(void) { return 0; }' '#ifdef TEST' 'int main() {}' '#endif' >class/parts/lib/part.c
+    run -0 lmx grade class --assignment a.txt
+    contains "$(said_to apart)" $'Built with build/Makefile\nRun in build as: ./ring'
+    contains "$(said_to parts)" "from src/ring.c, src/whole.c, lib/part.c"
 }
 
 @test "the teacher's build and run lines are used, and a sleeper runs out of time" {

@@ -38,6 +38,7 @@ typedef struct {
     /* Tries something that is known to work. If even that fails, the fault is the machine's and not
      * a student's. */
     bool (*control)(examiner *e, lmx_text *why);
+    /* If it succeeds, `why` may say what was built. */
     bool (*build)(examiner *e, const submission *own, lmx_text *why);
     void (*test)(examiner *e, size_t index, test_report *report);
 } grader;

@@ -231,6 +231,7 @@ static bool build(marking *k, int slot)
     }
     k->mark->is_refused = k->examiner.is_refused;
     add_lines(&k->details, "", why.at);
+    lmx_text_add(&k->details, k->mark->is_built && why.count ? "\n" : "");
     lmx_text_free(&why);
     return goes_on;
 }

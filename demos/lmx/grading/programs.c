@@ -56,9 +56,9 @@ static bool take_patterns(rulebook *book, const char *path, assignment *own, lmx
     return valid;
 }
 
-static bool choose_rules(examiner *e, const submission *own, lmx_text *why)
+/* `path` is that of the student's own, or NULL. */
+static bool choose_rules(examiner *e, const char *path, lmx_text *why)
 {
-    const char *path = submission_rules(own, &e->memory);
     rulebook book = e->assignment->rules;
     assignment theirs = {0};
     lmx_error error;
@@ -75,25 +75,50 @@ static bool choose_rules(examiner *e, const submission *own, lmx_text *why)
     return valid && examiner_give(e, "rules.txt", e->rules, why);
 }
 
+/* Reads what program.sh has printed. */
+static void read_build(examiner *e, const submission *own, word_list *other_folders,
+                       lmx_text *notes)
+{
+    lmx_text said = {0};
+    char *rest;
+    read_output(e, LONGEST_VERDICT, &said);
+    e->folder = lmx_arena_string(&e->memory, strtok_r(said.at, "\n", &rest));
+    e->command = lmx_arena_string(&e->memory, strtok_r(NULL, "\n", &rest));
+    for (const char *line; (line = strtok_r(NULL, "\n", &rest));)
+        if (*line == '.')
+            LMX_PUSH(*other_folders, word(&e->memory, "%s%s", own->path, line + 1));
+        else
+            lmx_text_printf(notes, "%s\n", line);
+    lmx_text_free(&said);
+}
+
 static bool build(examiner *e, const submission *own, lmx_text *why)
 {
     const assignment *a = e->assignment;
     const char *words[] = {
         SCRIPT, "build", LMX_MPICC, LMX_MPICXX, a->build ? a->build : "", a->run ? a->run : "",
         NULL};
-    if (!choose_rules(e, own, why) || !examiner_give(e, "program.sh", grading_files[0].text, why))
+    if (!examiner_give(e, "program.sh", grading_files[0].text, why))
         return false;
     int status = examiner_build(e, words, why);
-    lmx_text said = {0};
-    char *rest;
-    read_output(e, LONGEST_VERDICT, &said);
     e->lacks_tool |= status == BUILD_LACKS_TOOL;
-    e->folder = lmx_arena_string(&e->memory, strtok_r(said.at, "\n", &rest));
-    e->command = lmx_arena_string(&e->memory, strtok_r(NULL, "\n", &rest));
-    lmx_text_free(&said);
-    if (!status && !e->command)
+    if (status)
+        return false;
+    word_list other_folders = {0};
+    lmx_text notes = {0};
+    read_build(e, own, &other_folders, &notes);
+    if (!e->command)
         lmx_text_add(why, "The build has made no program.");
-    return !status && e->command;
+    const char *rules = submission_rules(own, &other_folders, &e->memory);
+    bool is_ready = e->command && choose_rules(e, rules, why);
+    if (is_ready && rules)
+        lmx_text_printf(why, "%sJudged with the patterns of %s:\n%s", lmx_text_string(&notes),
+                        rules + strlen(own->path) + 1, e->rules);
+    else if (is_ready)
+        lmx_text_printf(why, "%sJudged with the assignment's patterns", lmx_text_string(&notes));
+    lmx_text_free(&notes);
+    free(other_folders.at);
+    return is_ready;
 }
 
 static void add_option(word_list *words, const char *name, const char *value)

@@ -139,7 +139,7 @@ static bool gives_patterns(const char *path)
 
 /* Takes the rules file that is nearest the top. A link is not followed, since this runs with the
  * teacher's rights. */
-const char *submission_rules(const submission *own, lmx_arena *memory)
+const char *submission_rules(const submission *own, const word_list *skipped, lmx_arena *memory)
 {
     word_list folders = {0}, names = {0};
     const char *found = NULL;
@@ -151,7 +151,10 @@ const char *submission_rules(const submission *own, lmx_arena *memory)
             const char *path = word(memory, "%s/%s", folders.at[k], names.at[i]);
             struct stat facts = {0};
             lstat(path, &facts);
-            if (S_ISDIR(facts.st_mode))
+            bool is_searched = S_ISDIR(facts.st_mode);
+            for (size_t s = 0; is_searched && s < skipped->count; s++)
+                is_searched = strcmp(path, skipped->at[s]) != 0;
+            if (is_searched)
                 LMX_PUSH(folders, path);
             if (S_ISREG(facts.st_mode) &&
                 (strcasecmp(names.at[i], "rules.txt") == 0 || ends_in(names.at[i], ".rules")) &&

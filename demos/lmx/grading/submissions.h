@@ -23,8 +23,9 @@ typedef struct {
 
 bool submissions_find(submissions *s, const char *folder, lmx_error *error);
 void submissions_free(submissions *s);
-/* The path of a student's own rules, or NULL. */
-const char *submission_rules(const submission *own, lmx_arena *memory);
+/* The path of a student's own rules, or NULL. It does not look in the folders `skipped`, whose
+ * paths start with that of the submission. */
+const char *submission_rules(const submission *own, const word_list *skipped, lmx_arena *memory);
 
 /* Formats a string that lives as long as `memory`. */
 const char *word(lmx_arena *memory, const char *format, ...) LMX_PRINTF(2, 3)
