@@ -175,6 +175,29 @@ election() {
     contains "$(said_to parts)" "from src/ring.c, src/whole.c, lib/part.c"
 }
 
+@test "a program is never built without the student's macros" {
+    election
+    for name in after before removed elsewhere help lost cmake tool older; do
+        mkdir -p class/$name && cp "$SOURCES/ring_election.c" class/$name/main.c
+    done
+    line='mpicc -DBUG=LOWEST_WINS main.c -o main'
+    makefile after 'all: main manual' "main:\n\t$line" 'manual:\n\tfalse'
+    makefile before 'all: manual main' "main:\n\t$line" 'manual:\n\tfalse'
+    makefile removed "all:\n\t$line\n\tmpirun ./main\n\trm main"
+    makefile elsewhere "main:\n\t/opt/my-mpi/bin/$line"
+    makefile help 'help:\n\techo make all' "all:\n\t$line"
+    makefile lost "main:\n\tmy-$line"
+    echo 'add_compile_definitions(BUG=LOWEST_WINS)' >class/cmake/CMakeLists.txt
+    makefile tool 'main: tool\n\tmpicc main.c -o main' 'tool:\n\tmpicc tool.c -o tool'
+    echo 'int main() {}' >class/tool/tool.c && echo '#error unfinished' >>class/tool/main.c
+    makefile older 'all: main old' 'main old:\n\tmpicc $@.c -o $@'
+    cp class/older/main.c class/older/old.c && cp class/tool/main.c class/older
+    run -1 lmx grade class --assignment a.txt
+    same "$(results)" "after,fail|before,fail|cmake,not graded|elsewhere,fail|help,fail|lost,not graded|older,does not compile|removed,fail|tool,does not compile"
+    contains "$(said_to after)" "although make ended with an error"
+    contains "$(said_to lost)" "Makefile defines macros"
+}
+
 @test "the teacher's build and run lines are used, and a sleeper runs out of time" {
     election "build mpicc -DBUG=LOWEST_WINS *.c -o other" "run ./main 4 'a b'" "seconds 2"
     mkdir class && cp "$SOURCES/ring_election.c" class/ann.c

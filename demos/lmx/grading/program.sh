@@ -38,7 +38,7 @@ drop_generated() {
     find . -name pyvenv.cfg -exec sh -c 'cd "${1%/*}" && rm -rf bin Scripts' sh {} \; 2>/dev/null
 }
 
-# Without what was built elsewhere, and without what Windows and macOS add.
+# Without what was built elsewhere, what Windows and macOS add, and the path of the student's own MPI.
 copy() {
     [ "$(du -sk ../handed-in/. | cut -f1)" -le $MOST_KIB ] || give_up "The submission has more than 200 MiB, which is the limit." $REFUSED
     [ ! -e own ] || { chmod -R u+rwX own && rm -rf own; }
@@ -50,6 +50,9 @@ copy() {
         -o ! -type f ! -type d \) -exec rm -rf {} +
     find . -type f | while IFS= read -r file; do
         case $file in
+        *[Mm]akefile | *.mk) sed -Ei "s#[^[:space:]=@;\"'\`]*/bin/(mpi(cc|cxx|c\\+\\+|CC|run|exec))#\\1#g" "$file" ;;
+        esac
+        case $file in
         *[Mm]akefile | *.mk | *.sh | *.py) sed -i '1s/^\xef\xbb\xbf//; s/\r$//' "$file" && chmod +x "$file" ;;
         *.c | *.h | *.cpp | *.hpp) ;;
         *) ! is_binary "$file" || rm -f "$file" ;;
@@ -57,9 +60,10 @@ copy() {
     done
 }
 
-# wrap NAME COMPILER: it adds what students forget. A Makefile that goes on to run the program gets nothing.
+# wrap NAME COMPILER: it adds what students forget, and leaves the file "failed" if it fails.
+# A Makefile that goes on to run the program gets nothing.
 wrap() {
-    [ -n "$2" ] && line="exec $(quoted "$2") \"\$@\" -g -fno-sanitize=all -pthread -lm" || line=
+    [ -n "$2" ] && line="$(quoted "$2") \"\$@\" -g -fno-sanitize=all -pthread -lm || ! touch $(quoted "$top/failed")" || line=
     printf '#!/bin/sh\n%s\n' "$line" >"$top/bin/$1" && chmod +x "$top/bin/$1"
 }
 
@@ -283,9 +287,38 @@ built() {
     those "$(sources -perm -u+x ! -name '*.so')" is_binary
 }
 
+# A target that fails, such as one for documents, must not cost the program. But then a tool or an
+# older version must not pass for a program that did not compile.
+try_make() {
+    command -p rm -f "$top/failed"
+    if (cd "$folder" && make -sk "$@") >&2; then
+        [ -n "$(built)" ] && note "Built with ${makefile#./}"
+    else
+        made=$(those "$(built)" grep -aq MPI_Init)
+        [ ! -e "$top/failed" ] || made=$(those "$made" is_called "${wanted##*/}")
+        [ -n "$made" ] && note "Built with ${makefile#./}, although make ended with an error"
+    fi
+}
+
+# A Makefile may remove the program after running it, or may start with a target that builds nothing.
+# So the second try has an rm that does nothing, like mpirun.
 use_make() {
     need make
-    (cd "$folder" && make -s) >&2 && [ -n "$(built)" ] && note "Built with ${makefile#./}"
+    try_make && return
+    mkdir -p "$top/keeping" && ln -sf ../bin/mpirun "$top/keeping/rm"
+    usual=$PATH PATH=$top/keeping:$PATH
+    { try_make || try_make all; } 2>/dev/null
+    status=$? PATH=$usual
+    return $status
+}
+
+# Without its macros it would be another program, which may be right where the student's is wrong.
+keep_to_macros() {
+    for file in "$makefile" "$folder/CMakeLists.txt"; do
+        [ -f "$file" ] || continue
+        sed 's/#.*//' "$file" | grep -aEq '_definitions|_DEFINITIONS|(^|[[:space:]="(])-D ?[[:alpha:]$]' || continue
+        give_up "${file#./} defines macros, so the program is not built without it. It needs a Makefile whose first target builds it." $REFUSED
+    done
 }
 
 # Builds what there is to build, and leaves $chosen empty unless it had to choose a source.
@@ -295,9 +328,13 @@ make_or_compile() {
     [ -n "$makefile" ] && use_make && return
     choose_start
     case $chosen in *.py) return ;; esac
-    [ -n "$makefile" ] || { compile "$chosen" >&2 && return || exit 1; }
-    compile "$chosen" >/dev/null 2>&1 || give_up "make has built no program."
-    note "make has built no program, so ${makefile#./} was not used"
+    if [ -z "$makefile" ]; then
+        compile "$chosen" >&2 || exit 1
+    else
+        note "make has built no program, so ${makefile#./} was not used"
+        compile "$chosen" >/dev/null 2>&1 || give_up "make has built no program."
+    fi
+    keep_to_macros
 }
 
 python() {
