@@ -198,6 +198,17 @@ election() {
     contains "$(said_to lost)" "Makefile defines macros"
 }
 
+@test "a student's patterns with the teacher's captures are used for each rule" {
+    hand_in right/main.c docks_and_workers && hand_in wrong/main.c docks_and_workers OVERBOOKED
+    sed -i 's/"hires/"najmuje/' class/*/main.c
+    echo 'lock workers enter "najmuje ([0-9]+)" units 1 capacity 10' | tee class/right/rules.txt >class/wrong/rules.txt
+    sed 's/^explore .*/explore processes 3 runs 20/' "$ROOT/demos/assignments/plain-docks.txt" >a.txt
+    run -1 lmx grade class --assignment a.txt
+    same "$(results)" "right,pass|wrong,fail"
+    contains "$(said_to wrong)" "of 10 units"
+    contains "$(said_to right)" "Judged with the patterns of rules.txt"
+}
+
 @test "the teacher's build and run lines are used, and a sleeper runs out of time" {
     election "build mpicc -DBUG=LOWEST_WINS *.c -o other" "run ./main 4 'a b'" "seconds 2"
     mkdir class && cp "$SOURCES/ring_election.c" class/ann.c
