@@ -92,6 +92,17 @@ tries() {
     contains "$output" "P0 waits in a loop of MPI_Testall for tag 2 from P1, and MPI_Test for tag 1 from any rank"
 }
 
+@test "a hang is no pass because its ranks print while they wait" {
+    explores 1 2 --quiet "$TESTS/scheduled" chatters loses
+    contains "$output" "P0 waits in a loop of MPI_Iprobe for tag 0 from P1"
+    contains "$output" "sent and never received: tag 1 from P1 to P0"
+    explores 1 2 --quiet --request asking --time 1 "$TESTS/scheduled" chatters loses
+    explores 3 2 "$TESTS/scheduled" chatters keeps
+    contains "$output" "P0 waits in MPI_Recv"
+    explores 3 2 "$TESTS/scheduled" chatters stays
+    explores 0 2 --runs 3 --time 1 "$TESTS/scheduled" chatters rests
+}
+
 @test "delays reach a time-out that the program keeps itself, unless they are bounded" {
     for way in counts clock; do
         explores 1 2 "$TESTS/scheduled" impatient $way

@@ -76,24 +76,35 @@ static void tell_object(const thread *t, lmx_error *text)
     lmx_error_append(text, ", for a lock that %s holds", name);
 }
 
+/* Since when a thread must have looked for a message, to count as polling. Each printed line begins
+ * a new streak, so in a run that only prints, the second half of the silence counts. */
+static lmx_nanoseconds polling_since(const thread *t)
+{
+    lmx_nanoseconds active = EXPLORE_EPOCH;
+    if (!outcome->only_printed)
+        return EXPLORE_EPOCH + t->streak_began;
+    for (int rank = 0; rank < plan->size; rank++)
+        active = world_header(rank)->active > active ? world_header(rank)->active : active;
+    return active + (EXPLORE_EPOCH + world->now - active) / 2;
+}
+
 static void describe(const thread *t)
 {
     tape_header *header = world_header(t->rank);
     const program_thread *known = &t->recorded;
     bool loops = t->woken_by & BY_CHANGE, waits = t->due == LMX_NEVER;
+    bool polls = (loops || (outcome->only_printed && !waits)) && known->polled > known->traffic &&
+                 known->polled >= polling_since(t);
     tape_activity activity = t->woken_by & BY_MPI && known->blocked ? TAPE_BLOCKED
-                             : loops && known->polled > known->traffic &&
-                                     known->polled >= EXPLORE_EPOCH + t->streak_began
-                                 ? TAPE_POLLING
-                             : loops && t->has_slept ? TAPE_DOZING
-                             : loops || t->spin      ? TAPE_LOOPING
-                             : waits                 ? TAPE_JOINED
-                                                     : TAPE_BUSY;
+                             : polls                                ? TAPE_POLLING
+                             : loops && t->has_slept                ? TAPE_DOZING
+                             : loops || t->spin                     ? TAPE_LOOPING
+                             : waits                                ? TAPE_JOINED
+                                                                    : TAPE_BUSY;
     if (known->ignored || header->thread_count == TAPE_MOST_THREADS)
         return;
     if (activity == TAPE_BLOCKED || activity == TAPE_POLLING) {
-        call_report_waits(header, known, (uint32_t)t->place + 1, activity,
-                          EXPLORE_EPOCH + t->streak_began);
+        call_report_waits(header, known, (uint32_t)t->place + 1, activity, polling_since(t));
         return;
     }
     lmx_error text = {""};
@@ -112,7 +123,7 @@ static void describe(const thread *t)
 
 void ending_describe(void)
 {
-    if (world->is_stuck || (outcome->was_stopped && world->lines_in_a_row))
+    if (world->is_stuck || outcome->only_printed)
         EACH_THREAD(t)
     describe(t);
     for (int rank = 0; rank < plan->size; rank++)

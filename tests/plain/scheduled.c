@@ -143,6 +143,34 @@ static void impatient(void)
     rank ? receive_empty(0, 0) : send_empty(1, 0);
 }
 
+/* A token ring whose ranks print while they wait. In its second round, rank 1 gives the token a
+ * wrong tag, keeps it, stays inside, or only rests for long. */
+static void chatters(void)
+{
+    for (int round = 0;; round++) {
+        int has_token = !rank && !round, is_odd = rank == 1 && round == 1;
+        printf("asking\n");
+        while (!has_token && !is("keeps")) {
+            MPI_Iprobe(1 - rank, 0, WORLD, &has_token, MPI_STATUS_IGNORE);
+            if (!has_token)
+                printf("still asking\n"), nap(10000);
+        }
+        if (rank || round)
+            receive_empty(1 - rank, 0);
+        printf("entering\n");
+        while (is_odd && is("stays"))
+            printf("working\n");
+        printf("leaving\n");
+        for (int i = 0; is_odd && (is("keeps") || (is("rests") && i < 2000)); i++)
+            printf("resting\n"), nap(10000);
+        send_empty(1 - rank, is_odd && is("loses"));
+        if (round == 2)
+            break;
+    }
+    if (rank == 0)
+        receive_empty(1, 0);
+}
+
 static void chance(void)
 {
     struct timeval now;
@@ -210,7 +238,8 @@ static void swaps(void)
 int main(int argc, char **argv)
 {
     static const test_case cases[] = {
-        CASE(primitives), CASE(lock_order), CASE(waits),      CASE(takes_long), CASE(impatient),
-        CASE(chance),     CASE(files),      CASE(goes_wrong), CASE(swaps),      {0}};
+        CASE(primitives), CASE(lock_order), CASE(waits), CASE(takes_long),
+        CASE(impatient),  CASE(chance),     CASE(files), CASE(goes_wrong),
+        CASE(swaps),      CASE(chatters),   {0}};
     return run_case(argc, argv, cases);
 }

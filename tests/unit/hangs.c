@@ -75,6 +75,12 @@ static void hangs(void)
     expect(FINE, 60, "r0@0.1 e0@0.2 x0@0.3 D0 R1"); /* nobody wants in */
     expect(FINE, 60, "r0@0.1 e0@0.2 r1@0.3 L0 P1"); /* a long section */
     expect(DOUBT, 60, "r0@0.1 e0@0.2 r1@0.3 P0 P1");
+    expect(DOUBT, 3600, "r0@0.1 e0@0.2 r1@0.3 L0 P1"); /* no section is so long */
+    expect(DOUBT, 5, "e0@0.1 x0@0.2 L0 B1");           /* rank 1 may want in */
+    expect(DOUBT, 40, "e0@0.1 x0@25 R0 P1");
+    expect(FINE, 7, "e0@0.1 x0@5 R0 B1");
+    expect(FINE, 60, "e0@0.1 x0@0.2 R0 R1");
+    expect(FINE, 3600, "r0@0.1 e0@0.2 x0@0.3 R0 B1");
     expect(DOUBT, 0.1, "r0@0.01"); /* stopped before any look */
 }
 

@@ -80,6 +80,11 @@ trial_result trial_run(trial *t)
         trial_plan(t)->event_limit = TRIAL_LONG_RUN;
         result = run_once(t);
     }
+    /* Nor can a short silence tell a hang from a rest. */
+    if (result == TRIAL_DOUBTFUL && trial_outcome(t)->only_printed && !trial_plan(t)->should_end) {
+        trial_plan(t)->event_limit = trial_outcome(t)->habits.events + TRIAL_LONG_RUN;
+        result = run_once(t);
+    }
     /* A pause that was measured in real time may be due to the machine, so the failure must come
      * twice. */
     if (result == TRIAL_FAILED && trial_outcome(t)->has_timed_work)

@@ -68,6 +68,7 @@ typedef struct {
     uint64_t schedule; /* the same for runs with the same order of events */
     explore_habits habits;
     bool has_read_input, was_stopped;
+    bool only_printed;   /* it was stopped in a long row of lines */
     bool has_timed_work; /* by the real clock, which alone can differ between two runs of a seed */
     int stopped_thread;  /* for a debugger */
     size_t tape_bytes[EXPLORE_MOST_RANKS];

@@ -139,6 +139,8 @@ static void let_others_run(void)
     if (me->woken_by || me->due == LMX_NEVER) {
         me->recorded = self;
         me->site = site_here();
+    } else if (world->lines_in_a_row > LINES_WITHOUT_END / 2) { /* it may poll between its lines */
+        me->recorded = self;
     }
     thread *next = choose_next();
     if (next != me) {
@@ -336,16 +338,18 @@ void schedule_spin(spin_kind kind, bool has_changed)
 
 /* A run that is past its limit stops at its next message. It does not stop at a printed line, since
  * a program that hangs may still print, and that hang should be found. Only a very long row of
- * lines stops it too. */
+ * lines stops it too, and not before the limit on events, if it has one. */
 void schedule_note_event(uint64_t what, bool is_line)
 {
     world->last_event = world->now;
     world->lines_in_a_row = is_line ? world->lines_in_a_row + 1 : 0;
     outcome->habits.events++;
-    bool is_late = (plan->time_limit && world->now >= plan->time_limit) ||
-                   (plan->event_limit && outcome->habits.events > plan->event_limit);
+    bool is_late =
+        plan->time_limit && world->now >= plan->time_limit && !(is_line && plan->event_limit);
+    is_late |= plan->event_limit && outcome->habits.events > plan->event_limit;
     if (is_late && (!is_line || world->lines_in_a_row > LINES_WITHOUT_END)) {
         outcome->was_stopped = true;
+        outcome->only_printed = is_line;
         me->recorded = self;
         if (plan->should_end)
             world_end_with(TAPE_LIMIT,

@@ -4,13 +4,18 @@
  * says what it was doing. If every thread is blocked and no message is on its way, the program is
  * certainly stuck. A thread that polls or loops may only be passing the time. It counts as stuck
  * only if the program has been silent for unusually long, and some rank wants something. If a
- * silence is no hang, but nothing explains it either, the verdict is left open. */
+ * silence is no hang, but nothing explains it either, the verdict is left open. A printed line does
+ * not end a silence, since a thread may print while it waits. */
 #include "verify/verdict/properties.h"
 
 /* In seconds. A silence is unusual if it is twice any before, and lasts for the short time or for
- * half of the run. After the long time, nobody need be seen to want anything. */
+ * half of the run. After the long time, nobody need be seen to want anything. After the endless
+ * one, not even a section explains it. */
 #define SHORT_SILENCE 1.0
 #define LONG_SILENCE 10.0
+#define ENDLESS_SILENCE 600.0
+/* In `lmx explore`, a loop that prints may take next to no time, so its lines are counted too. */
+enum { MANY_LINES = 500, ENDLESS_LINES = 20000 };
 enum { MOST_TOLD = 12 };
 
 typedef struct {
@@ -29,7 +34,8 @@ typedef struct {
     int waiting;    /* ranks with a request */
     bool is_wanted; /* by one of those; or else, without requests, by a rank that seems to have
                        asked */
-    size_t messages;
+    size_t messages, receives;
+    size_t lines, most_lines; /* in the last silence, and in any before it */
     double last_active, longest_silence, silence;
 } program_end;
 
@@ -46,18 +52,26 @@ static void follow(program_end *end, const lmx_event *event)
     if (event->kind == LMX_EVENT_SEND && own->step && own->step->kind != LMX_EVENT_EXIT &&
         own->step->since > own->left)
         own->has_asked = true;
+    end->lines += event->kind == LMX_EVENT_NOTE;
     if (event->kind == LMX_EVENT_NOTE || event->kind == LMX_EVENT_WAIT ||
         event->time < end->last_active)
         return;
     if (end->messages && event->time - end->last_active > end->longest_silence)
         end->longest_silence = event->time - end->last_active;
     end->last_active = event->time;
+    end->most_lines = end->lines > end->most_lines ? end->lines : end->most_lines;
+    end->lines = 0;
 }
 
 static bool is_unusual(const program_end *end)
 {
     return end->silence > 0 && end->silence >= 2 * end->longest_silence &&
            (end->silence >= SHORT_SILENCE || end->silence >= end->run->seconds / 2);
+}
+
+static bool only_prints(const program_end *end)
+{
+    return end->run->is_explored && end->lines >= MANY_LINES && end->lines >= 2 * end->most_lines;
 }
 
 static bool is_inside(const rank_end *own)
@@ -73,6 +87,10 @@ static bool is_stuck(const program_end *end, const lmx_event *wait)
         return true;
     if (kind >= LMX_UNDER_WAY || !is_unusual(end) || is_inside(own))
         return false;
+    /* A loop that prints is never certain to be endless. So something must be left undone too. */
+    if (end->run->is_explored && (end->lines < ENDLESS_LINES || end->silence < LONG_SILENCE ||
+                                  (!end->waiting && end->receives == end->messages)))
+        return false;
     if (kind == LMX_POLLING)
         return end->is_wanted || (!end->has_requests && end->silence >= LONG_SILENCE);
     if (end->silence < (end->messages ? SHORT_SILENCE : LONG_SILENCE))
@@ -82,21 +100,25 @@ static bool is_stuck(const program_end *end, const lmx_event *wait)
 }
 
 /* Whether the silence has a harmless reason. A rank may be at work inside, so that the others are
- * right to wait. Or nobody may want to enter, so that all may rest. */
+ * right to wait, but not for ever. Or nobody may want to enter, so that all may rest. Without
+ * requests that is only a guess, which a long wait for a message outweighs. */
 static bool is_explained(const program_end *end)
 {
-    bool any_at_work = !end->waits.count;
+    bool any_at_work = !end->waits.count, any_inside = false, any_in_mpi = false;
     for (size_t i = 0; i < end->waits.count; i++) {
         const lmx_event *wait = &end->run->log.events.at[end->waits.at[i]];
         bool at_work = wait->wait->kind > LMX_POLLING && wait->wait->kind != LMX_UNDER_WAY;
-        if (at_work && is_inside(&end->ranks[wait->rank]))
-            return true;
+        any_inside |= at_work && is_inside(&end->ranks[wait->rank]);
         any_at_work |= at_work;
+        any_in_mpi |= wait->wait->kind == LMX_IN_MPI || wait->wait->kind == LMX_POLLING;
     }
     for (int rank = 0; !end->waits.count && rank < end->run->size; rank++)
-        if (is_inside(&end->ranks[rank]))
-            return true;
-    return any_at_work && !end->is_wanted;
+        any_inside |= is_inside(&end->ranks[rank]);
+    if (any_inside)
+        return end->silence < ENDLESS_SILENCE && !only_prints(end);
+    bool is_long = only_prints(end) || end->silence >= LONG_SILENCE ||
+                   (end->silence >= SHORT_SILENCE && end->silence > end->run->seconds / 2);
+    return any_at_work && !end->is_wanted && (end->has_requests || !any_in_mpi || !is_long);
 }
 
 /* ---- Telling ---- */
@@ -240,13 +262,14 @@ static verdict_kind judge(const lock_history *history, const program_end *end, l
             text,
             "the recording ends after %.3g s, and does not show whether the program would go on",
             run->seconds);
-    } else if (!is_unusual(end) || is_explained(end)) {
+    } else if (!(is_unusual(end) || only_prints(end)) || is_explained(end)) {
         lmx_text_printf(text, "the run ends after %.3g s, with no sign of a hang", run->seconds);
     } else {
         lmx_text_printf(
             text, "no message moved in the last %.1f s, but a thread may only be passing the time",
             end->silence);
         tell_waits(end, text);
+        tell_unreceived(history, false, text);
         history->all->doubt = run->doubt ? run->doubt
                               : end->has_requests
                                   ? "the program may hang; a longer run may tell"
@@ -268,6 +291,7 @@ void verify_hang(const lock_history *history)
         if (event->rank != LMX_NOBODY)
             follow(&end, event);
         end.messages += event->kind == LMX_EVENT_SEND;
+        end.receives += event->kind == LMX_EVENT_RECEIVE;
     }
     for (int rank = 0; rank < run->size; rank++) {
         end.waiting += end.ranks[rank].requests > 0;
