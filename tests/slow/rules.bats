@@ -19,7 +19,8 @@ line_of() {
     grep -nF "$1" "$2" | first_line | cut -d: -f1
 }
 
-# Each rank prints its own argument, where ";" ends a line and "+" is a barrier.
+# Each rank prints its own argument, where ";" ends a line and "+" is a barrier. "?" receives from any
+# rank, "<" from rank 0, and ">" sends to rank 0.
 build_talker() {
     cat >talker.c <<'END'
 #include <mpi.h>
@@ -29,6 +30,8 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (char *c = argv[rank + 1]; *c; c++)
+        *c == '?' || *c == '<' ? MPI_Recv(0, 0, MPI_INT, *c == '<' ? 0 : MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE) :
+        *c == '>' ? MPI_Send(0, 0, MPI_INT, 0, 0, MPI_COMM_WORLD) :
         *c == '+' ? MPI_Barrier(MPI_COMM_WORLD) : putchar(*c == ';' ? '\n' : *c);
     return MPI_Finalize();
 }
@@ -59,6 +62,19 @@ END
     judges 0 3 "./talker leader1; leader1; hello;" 'election "leader(\d)" highest wins dead rank N-1'
     judges 1 3 "./talker leader2; leader2; hello;" 'election "leader(\d)" dead rank N-1'
     judges 1 3 "./talker leader2; hello; hello;" 'election "leader(\d)"' "entries at least 1"
+}
+
+@test "ranks that keep listening after an election do not hang" {
+    build_talker
+    set -f
+    local election='election "leader(\d)" dead "gone"'
+    judges 0 3 "./talker ?leader1;? >leader1;? gone;" "$election" "entries at least 1"
+    contains "$output" "the election is over"
+    judges 1 3 "./talker ?leader1;? >leader1;? gone;" "$election" "messages at most 0"
+    for others in "leader0;? gone;" "? gone;" "leader1;< gone;" "leader1;? leader1;"; do
+        judges 1 3 "./talker leader1;? $others" "$election"
+        contains "$output" "the program hangs"
+    done
 }
 
 @test "groups by rank, readers, and the bounds on entries and messages" {

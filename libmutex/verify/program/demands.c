@@ -114,9 +114,10 @@ static void judge_messages(const lmx_run *run, run_verdict *verdict)
 {
     const run_demand *demand = &run->most_messages;
     size_t entries = 0, messages = count_messages(run, &entries);
+    bool is_over = !run->interrupted || run->is_stuck;
     lmx_text found = {0};
     if (!run_has_sections(run, false)) {
-        if ((double)messages > demand->bound + ROUNDING && !run->interrupted)
+        if ((double)messages > demand->bound + ROUNDING && is_over)
             lmx_text_printf(&found, "the run took %zu, and not %.4g", messages, demand->bound);
     } else if (entries &&
                (double)messages >
@@ -125,7 +126,7 @@ static void judge_messages(const lmx_run *run, run_verdict *verdict)
         lmx_text_printf(&found, "an entry took %.2f on average, and not %.4g",
                         (double)messages / (double)entries, demand->bound);
     }
-    if (found.count || entries || (!run_has_sections(run, false) && !run->interrupted))
+    if (found.count || entries || (!run_has_sections(run, false) && is_over))
         add_result(verdict, demand, found.count ? EXPECTATION_FAILED : EXPECTATION_MET, &found);
 }
 

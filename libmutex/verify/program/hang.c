@@ -20,10 +20,12 @@ enum { MOST_TOLD = 12 };
 
 typedef struct {
     int requests, sections;
+    int unread; /* messages that were sent to it */
     bool crashed;
     bool has_asked; /* since its last section, it has rested and then sent something unprovoked */
     double left;
     const lmx_event *step;
+    const char *leader; /* that it has announced last, or NULL */
 } rank_end;
 
 typedef struct {
@@ -34,7 +36,8 @@ typedef struct {
     int waiting;    /* ranks with a request */
     bool is_wanted; /* by one of those; or else, without requests, by a rank that seems to have
                        asked */
-    size_t messages, receives;
+    bool any_unread;
+    size_t messages;
     size_t lines, most_lines; /* in the last silence, and in any before it */
     double last_active, longest_silence, silence;
 } program_end;
@@ -44,6 +47,10 @@ static void follow(program_end *end, const lmx_event *event)
     rank_end *own = &end->ranks[event->rank];
     lmx_follow_phase(event, &own->requests, &own->sections, &own->crashed);
     end->has_requests |= event->kind == LMX_EVENT_REQUEST;
+    own->unread -= event->kind == LMX_EVENT_RECEIVE;
+    if (event->kind == LMX_EVENT_SEND)
+        end->ranks[event->peer].unread++;
+    own->leader = event->kind == LMX_EVENT_DECIDE ? event->value : own->leader;
     own->step = lmx_opens_step(event) ? event : own->step;
     if (event->kind == LMX_EVENT_ENTER || event->kind == LMX_EVENT_EXIT) {
         own->has_asked = false;
@@ -79,6 +86,11 @@ static bool is_inside(const rank_end *own)
     return own->sections > 0 && !own->requests;
 }
 
+static bool is_in_mpi(const lmx_event *wait)
+{
+    return wait->wait->kind == LMX_IN_MPI || wait->wait->kind == LMX_POLLING;
+}
+
 static bool is_stuck(const program_end *end, const lmx_event *wait)
 {
     const rank_end *own = &end->ranks[wait->rank];
@@ -89,7 +101,7 @@ static bool is_stuck(const program_end *end, const lmx_event *wait)
         return false;
     /* A loop that prints is never certain to be endless. So something must be left undone too. */
     if (end->run->is_explored && (end->lines < ENDLESS_LINES || end->silence < LONG_SILENCE ||
-                                  (!end->waiting && end->receives == end->messages)))
+                                  (!end->waiting && !end->any_unread)))
         return false;
     if (kind == LMX_POLLING)
         return end->is_wanted || (!end->has_requests && end->silence >= LONG_SILENCE);
@@ -110,7 +122,7 @@ static bool is_explained(const program_end *end)
         bool at_work = wait->wait->kind > LMX_POLLING && wait->wait->kind != LMX_UNDER_WAY;
         any_inside |= at_work && is_inside(&end->ranks[wait->rank]);
         any_at_work |= at_work;
-        any_in_mpi |= wait->wait->kind == LMX_IN_MPI || wait->wait->kind == LMX_POLLING;
+        any_in_mpi |= is_in_mpi(wait);
     }
     for (int rank = 0; !end->waits.count && rank < end->run->size; rank++)
         any_inside |= is_inside(&end->ranks[rank]);
@@ -119,6 +131,33 @@ static bool is_explained(const program_end *end)
     bool is_long = only_prints(end) || end->silence >= LONG_SILENCE ||
                    (end->silence >= SHORT_SILENCE && end->silence > end->run->seconds / 2);
     return any_at_work && !end->is_wanted && (end->has_requests || !any_in_mpi || !is_long);
+}
+
+/* After an election the ranks may listen for the next one. That is no hang, if all live ranks name
+ * one leader, and none waits for a certain rank or has left a message unread. */
+static bool only_listens(const program_end *end)
+{
+    const lmx_run *run = end->run;
+    const char *leader = NULL;
+    int listeners = 0, live = 0, last = LMX_NOBODY;
+    for (const rank_end *own = end->ranks; own < end->ranks + run->size; own++) {
+        if (own->crashed)
+            continue;
+        if (!own->leader || own->unread || (leader && strcmp(leader, own->leader) != 0))
+            return false;
+        leader = own->leader;
+        live++;
+    }
+    for (size_t i = 0; i < end->waits.count; i++) {
+        const lmx_event *wait = &run->log.events.at[end->waits.at[i]];
+        if (end->ranks[wait->rank].crashed || !is_in_mpi(wait))
+            continue;
+        if (wait->wait->from.count)
+            return false;
+        listeners += wait->rank != last;
+        last = wait->rank;
+    }
+    return live && listeners == live && !run_has_sections(run, false);
 }
 
 /* ---- Telling ---- */
@@ -237,6 +276,10 @@ static verdict_kind judge(const lock_history *history, const program_end *end, l
         lmx_text_add(text, run->failure);
         return VIOLATED;
     }
+    if (only_listens(end)) {
+        lmx_text_add(text, "the election is over, and the live ranks keep listening for messages");
+        return INCOMPLETE;
+    }
     if (hangs || run->is_stuck) {
         if (run->is_stuck)
             lmx_text_add(text, "the program hangs: no thread can ever go on");
@@ -291,9 +334,9 @@ void verify_hang(const lock_history *history)
         if (event->rank != LMX_NOBODY)
             follow(&end, event);
         end.messages += event->kind == LMX_EVENT_SEND;
-        end.receives += event->kind == LMX_EVENT_RECEIVE;
     }
     for (int rank = 0; rank < run->size; rank++) {
+        end.any_unread |= end.ranks[rank].unread > 0;
         end.waiting += end.ranks[rank].requests > 0;
         end.is_wanted |=
             end.has_requests ? end.ranks[rank].requests > 0 : end.ranks[rank].has_asked;
