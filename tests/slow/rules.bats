@@ -92,6 +92,15 @@ END
     judges 0 3 "$PLAIN/lamport" 'lock room enter "entering" leave "leaving"' "messages at most 3(N-1)"
 }
 
+@test "a request pattern is suggested only if there is none" {
+    build_talker
+    judges 0 2 "./talker in;out; hello;" 'lock room enter "in" leave "out"'
+    contains "$output" "never entered: P1. A request pattern would show whether it asked"
+    judges 1 2 "./talker hello; hello;" 'lock room request "ask" enter "in" leave "out"' "entries at least 1"
+    contains "$output" "never entered: P0, P1"
+    lacks "$output" "whether they asked"
+}
+
 @test "a wrong rule is refused with its place, and a pattern that matches nothing gets an offer" {
     for case in 'lock enter "a"=needs a name' 'lock a enter "("=no extended regular' 'lock a enter "a" resource 1=only 0 captures' \
         'election "a"=needs a capture' 'lock a entr "a"=enter'; do

@@ -313,10 +313,11 @@ static verdict_kind judge(const lock_history *history, const program_end *end, l
             end->silence);
         tell_waits(end, text);
         tell_unreceived(history, false, text);
-        history->all->doubt = run->doubt ? run->doubt
-                              : end->has_requests
-                                  ? "the program may hang; a longer run may tell"
-                                  : "the program may hang; a longer run, or --request, may tell";
+        history->all->doubt =
+            run->doubt ? run->doubt
+            : end->has_requests
+                ? "the program may hang; a longer run may tell"
+                : "the program may hang; a longer run, or a request pattern, may tell";
     }
     tell_pending(end, "\nstill waiting to enter: ", text);
     return INCOMPLETE;

@@ -112,9 +112,11 @@ static void name_those_outside(const lock_history *history)
         if (!history->verdict->ranks[rank].entries && count++ < MOST_NAMED)
             lmx_text_printf(&text, "%s%s",
                             count > 1 ? ", " : "\nnever entered: ", history->run->names[rank]);
-    if (count)
-        lmx_text_printf(&text, "%s. Give --request to see whether %s asked",
-                        count > MOST_NAMED ? " and others" : "", count > 1 ? "they" : "it");
+    lmx_text_add(&text, count > MOST_NAMED ? " and others" : "");
+    /* A run with a doubt may have a request pattern already, which has matched nothing. */
+    if (count && !history->run->doubt)
+        lmx_text_printf(&text, ". A request pattern would show whether %s asked",
+                        count > 1 ? "they" : "it");
     verdict_set(history->all, found, found->verdict, &text, found->witnesses);
 }
 
