@@ -143,6 +143,9 @@ END
     cp -R "$ROOT/tests/stored/recorded" calls
     cp "$BUILD/examples/my_algorithm.so" mine
     echo "int x;" >mine.c
+    cp "$BUILD/examples/plain/correct" program
+    echo '#!/bin/sh' >script
+    ln -s program link
     before=$(find . -type f -exec md5sum {} + | sort)
     refused "would overwrite the input" lmx exercise ex/sheet.scn -o ex
     refused "would overwrite the input" lmx show tr -o tr/rank-0.jsonl
@@ -150,6 +153,11 @@ END
     refused "would overwrite the input" lmx show calls -o calls/rank-0.calls
     refused "would overwrite the input" lmx run --sim --load mine -n 2 -o mine
     refused "would overwrite the input" lmx check --load mine -n 2 -o mine
+    for name in program script link; do
+        refused "would overwrite a program" lmx show calls --format html -o $name
+    done
+    refused "would overwrite a program" lmx compare central -n 2 --format csv -o program
+    refused "lmx writes no .F90 file" lmx show calls --format html -o mine.F90
     refused "lmx writes no .c file" lmx run --sim lamport/tie -o mine.c
     refused "lmx writes no .c file" lmx compare central -n 2 --format csv -o mine.c
     same "$(find . -type f -not -name 'separate-stderr*' -exec md5sum {} + | sort)" "$before"

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,10 +55,37 @@ static bool is_input(const char *path)
     return false;
 }
 
+/* By its first bytes, since some file systems mark every file as executable. */
+static bool is_program(const char *path)
+{
+    static const char *const starts[] = {"\177ELF", "#!", "!<arch>",
+                                         "\xcf\xfa\xed\xfe" /* Mach-O */};
+    char start[8] = {0};
+    struct stat facts;
+    FILE *in = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "rb") : NULL;
+    if (!in)
+        return false;
+    bool found = false;
+    size_t count = fread(start, 1, sizeof start, in);
+    for (int i = 0; count && i < LMX_LENGTH(starts); i++)
+        found |= memcmp(start, starts[i], strlen(starts[i])) == 0;
+    fclose(in);
+    return found;
+}
+
+static bool is_own_ending(const char *ending)
+{
+    static const char *const endings[] = {".c",   ".h",  ".cc",  ".cpp", ".cxx",
+                                          ".c++", ".hh", ".hpp", ".py",  ".f90",
+                                          ".f",   ".o",  ".a",   ".so",  ".calls"};
+    for (int i = 0; i < LMX_LENGTH(endings); i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
 bool output_file_may_write(const char *path, lmx_error *error)
 {
-    static const char *const programs[] = {".c",   ".h", ".cc", ".cpp", ".cxx", ".hpp",   ".py",
-                                           ".f90", ".f", ".o",  ".a",   ".so",  ".calls", NULL};
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
                *ending = strrchr(name, '.');
     lmx_text folder = {0};
@@ -66,7 +94,9 @@ bool output_file_may_write(const char *path, lmx_error *error)
     lmx_text_free(&folder);
     if (spoils_input)
         return lmx_fail(error, "writing %s would overwrite the input; choose another name", path);
-    return !ending || lmx_choice_index(ending, programs) < 0 ||
+    if (is_program(path))
+        return lmx_fail(error, "writing %s would overwrite a program; choose another name", path);
+    return !ending || !is_own_ending(ending) ||
            lmx_fail(error, "lmx writes no %s file, so %s may be your own; choose another name",
                     ending, path);
 }

@@ -17,8 +17,8 @@ int results_finish(int status);
 
 /* Notes a file or trace folder that the command reads; "-" is standard input. */
 void output_file_protect(const char *input);
-/* Refuses to overwrite a protected input, or a file whose ending shows that it is the user's own,
- * such as a source file. Opening a file checks this too. */
+/* Refuses to overwrite a protected input, a program, or a file whose ending shows that it is the
+ * user's own, such as a source file. Opening a file checks this too. */
 bool output_file_may_write(const char *path, lmx_error *error);
 
 typedef struct {
