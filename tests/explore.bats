@@ -172,6 +172,9 @@ END
     }
     same "$(drawn 1)" "$(drawn 1)"
     same "$({ drawn 1 && drawn 2; } | cut -d' ' -f2 | sort -u | wc -l | xargs)" 8
+    ids() { lmx explore -n 2 --runs 1 --seed "$1" "$TESTS/scheduled" ids | grep ^id; }
+    same "$(ids 1)" "$(ids 1)"
+    same "$({ ids 1 && ids 2; } | cut -d' ' -f2 | sort -u | wc -l | xargs)" 8
 }
 
 @test "each run reads the same input and files, and changes none" {

@@ -1,10 +1,12 @@
 /* For `lmx explore`: the ways in which programs use threads, time and files, and go wrong. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for gettid */
 #include "plain.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 static int is(const char *word)
@@ -180,6 +182,23 @@ static void chance(void)
            (void *)&now); /* NOLINT(cert-msc30-c,cert-msc50-cpp) */
 }
 
+static void *tell_ids(void *is_main)
+{
+    CHECK_EQUAL(syscall(SYS_gettid), gettid());
+    CHECK_EQUAL(syscall(SYS_getpid), getpid());
+    CHECK_EQUAL(gettid() == getpid(), is_main != NULL);
+    printf("id %d under %d\n", gettid(), getppid());
+    return NULL;
+}
+
+static void ids(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, tell_ids, NULL);
+    pthread_join(thread, NULL);
+    tell_ids(&thread);
+}
+
 /* The ranks add their input to a count in a file, in turn. */
 static void files(void)
 {
@@ -237,9 +256,9 @@ static void swaps(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {
-        CASE(primitives), CASE(lock_order), CASE(waits), CASE(takes_long),
-        CASE(impatient),  CASE(chance),     CASE(files), CASE(goes_wrong),
-        CASE(swaps),      CASE(chatters),   {0}};
+    static const test_case cases[] = {CASE(primitives), CASE(lock_order), CASE(waits),
+                                      CASE(takes_long), CASE(impatient),  CASE(chance),
+                                      CASE(files),      CASE(goes_wrong), CASE(swaps),
+                                      CASE(chatters),   CASE(ids),        {0}};
     return run_case(argc, argv, cases);
 }

@@ -126,6 +126,12 @@ static pid_t virtual_process(void)
     return PAST_REAL_ONES + (pid_t)(lmx_scramble(~plan->seed) % SPREAD) + me->rank;
 }
 
+/* What gettid gives. As in a real process, the main thread has the number of the process. */
+static pid_t virtual_thread(void)
+{
+    return virtual_process() + me->place * EXPLORE_MOST_RANKS;
+}
+
 static int signal_self(pid_t process, int number)
 {
     if (process != virtual_process())
@@ -137,6 +143,8 @@ static int signal_self(pid_t process, int number)
 SCHEDULED(ssize_t, getrandom, (void *buffer, size_t bytes, unsigned flags), (buffer, bytes, flags), fill(buffer, bytes))
 SCHEDULED(int, getentropy, (void *buffer, size_t bytes), (buffer, bytes), fill(buffer, bytes) < 0)
 SCHEDULED(pid_t, getpid, (void), (), virtual_process())
+SCHEDULED(pid_t, getppid, (void), (), virtual_process() - me->rank - 1)
+SCHEDULED(pid_t, gettid, (void), (), virtual_thread())
 SCHEDULED(int, kill, (pid_t process, int number), (process, number), signal_self(process, number))
 /* clang-format on */
 

@@ -259,10 +259,16 @@ EXPORTED long syscall(long number, ...)
         a[i] = va_arg(values, long);
     va_end(values);
     /* NOLINTBEGIN(performance-no-int-to-ptr) */
-    if (number == SYS_futex && is_scheduled())
+    switch (is_scheduled() ? number : -1) {
+    case SYS_futex:
         return futex((const int *)a[0], (int)a[1] & FUTEX_CMD_MASK, (int)a[2], (deadline)a[3]);
-    if (number == SYS_getrandom && is_scheduled())
-        return getrandom((void *)a[0], (size_t)a[1], 0);
+    case SYS_getrandom: return getrandom((void *)a[0], (size_t)a[1], 0);
+    case SYS_clock_gettime: return clock_gettime((clockid_t)a[0], (struct timespec *)a[1]);
+    case SYS_getpid: return getpid();
+    case SYS_getppid: return getppid();
+    case SYS_gettid: return gettid();
+    case SYS_tgkill: world_refuse("tgkill");
+    default: return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    }
     /* NOLINTEND(performance-no-int-to-ptr) */
-    return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }

@@ -27,7 +27,7 @@ typedef long any_call(long, long, long, long, long, long);
 REFUSED(system) REFUSED(popen) REFUSED(posix_spawn) REFUSED(posix_spawnp) REFUSED(fork) REFUSED(daemon)
 REFUSED(execve) REFUSED(execv) REFUSED(execvp)
 REFUSED(alarm) REFUSED(ualarm) REFUSED(setitimer) REFUSED(timer_create) REFUSED(timerfd_create)
-REFUSED(sigwait) REFUSED(sigwaitinfo) REFUSED(sigtimedwait) REFUSED(sigsuspend) REFUSED(pthread_kill)
+REFUSED(sigwait) REFUSED(sigwaitinfo) REFUSED(sigtimedwait) REFUSED(sigsuspend) REFUSED(pthread_kill) REFUSED(tgkill)
 REFUSED(connect) REFUSED(sendto) REFUSED(epoll_wait) REFUSED(ppoll) REFUSED(pselect)
 REFUSED(shm_open) REFUSED(sem_open) REFUSED(mq_open) REFUSED(shmget) REFUSED(semget) REFUSED(msgget)
 REFUSED(flock) REFUSED(lockf) REFUSED(lockf64) REFUSED(mkfifo) REFUSED(link) REFUSED(symlink) REFUSED(renameat)

@@ -116,7 +116,7 @@ void world_end(void)
     if (me && plan->stops && !outcome->stopped_thread && !world->is_stuck)
         world_await_debugger();
     if (me && plan->stops && world->is_stuck)
-        NEXT(kill)(getppid(), SIGCHLD);
+        NEXT(kill)(NEXT(getppid)(), SIGCHLD);
     else if (me)
         _exit(0);
 }
