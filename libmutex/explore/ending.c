@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#define SHORT_DELAYS (20 * LMX_MILLISECOND)
+
+enum { SMALL_SHARE = 50 };
+
 void ending_of_rank(int rank, int status)
 {
     rank_state *own = &world->ranks[rank];
@@ -121,6 +125,16 @@ static void describe(const thread *t)
         world_record(t->rank, row, text.text, strlen(text.text));
 }
 
+/* Whether the delays could have kept a program that runs for a fixed time from some of its work. */
+static bool was_slowed(void)
+{
+    lmx_nanoseconds left =
+        world->now / SMALL_SHARE > SHORT_DELAYS ? world->now / SMALL_SHARE : SHORT_DELAYS;
+    for (int i = 0; i < outcome->delay_count && left >= 0; i++)
+        left -= outcome->delays[i].length;
+    return left < 0;
+}
+
 void ending_describe(void)
 {
     if (world->is_stuck || outcome->only_printed)
@@ -129,6 +143,8 @@ void ending_describe(void)
     for (int rank = 0; rank < plan->size; rank++)
         world_header(rank)->alive =
             EXPLORE_EPOCH + (world->is_stuck ? world->last_event : world->now) + 1;
-    world_record(0, (tape_row){TAPE_EXPLORED, .time = EXPLORE_EPOCH, .tag = world->is_stuck}, NULL,
-                 0);
+    world_record(0,
+                 (tape_row){TAPE_EXPLORED, .time = EXPLORE_EPOCH, .tag = world->is_stuck,
+                            .number = was_slowed()},
+                 NULL, 0);
 }

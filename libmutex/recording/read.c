@@ -93,6 +93,7 @@ static int64_t measure(const job_recording *job, lmx_run *run)
             last = row->time > last ? row->time : last;
             run->is_explored |= row->kind == TAPE_EXPLORED;
             run->is_stuck |= row->kind == TAPE_EXPLORED && row->tag;
+            run->was_slowed |= row->kind == TAPE_EXPLORED && row->number;
         }
         end = last && last < end ? last : end;
         run->cut |= file->cut;

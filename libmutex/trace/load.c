@@ -76,6 +76,7 @@ static bool read_begin(file_state *file, const json *object, lmx_error *error)
     run->most_messages = read_demand(run, json_member(object, "most_messages"));
     run->is_explored = json_flag(object, "explored");
     run->is_stuck = json_flag(object, "stuck");
+    run->was_slowed = json_flag(object, "slowed");
     run->failure = lmx_arena_string(&run->log.strings, json_string(object, "failure"));
     run->seconds = json_seconds(object, "seconds");
     const json *invariant = json_typed(object, "invariant", JSON_OBJECT);

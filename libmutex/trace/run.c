@@ -133,6 +133,7 @@ void run_write_begin(const lmx_run *run, lmx_text *out)
     lmx_text_add(out, run->unordered ? ",\"unordered\":true" : "");
     lmx_text_add(out, run->is_explored ? ",\"explored\":true" : "");
     lmx_text_add(out, run->is_stuck ? ",\"stuck\":true" : "");
+    lmx_text_add(out, run->was_slowed ? ",\"slowed\":true" : "");
     lmx_write_string(out, "failure", run->failure);
     write_demand(out, "least_entries", &run->least_entries);
     write_demand(out, "most_messages", &run->most_messages);

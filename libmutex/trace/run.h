@@ -39,8 +39,9 @@ typedef struct {
     bool unordered;      /* the doubt is whether all sections, and all that orders them, are seen */
     const char *warning; /* about the program, or NULL */
     double seconds;      /* for which all its ranks ran */
-    bool is_explored;    /* so its times are virtual, and the next two can be known */
+    bool is_explored;    /* so its times are virtual, and the next three can be known */
     bool is_stuck;       /* no thread could ever go on */
+    bool was_slowed;     /* its delays were long enough to cost it some of its work */
     const char *failure; /* a crash, or an error of MPI's, that has ended it; or NULL */
     run_demand least_entries, most_messages;
     LMX_ARRAY(run_source) sources; /* that its sites name; only a page has them */

@@ -41,7 +41,8 @@ typedef enum {
     TAPE_DOUBT,      /* the data says why the file may not show all that orders the ranks */
     TAPE_WARNING,    /* the data is for the user */
     /* Only `lmx explore` writes these four. */
-    TAPE_EXPLORED, /* times are virtual. `tag` is 1 if no thread could ever go on */
+    TAPE_EXPLORED, /* times are virtual. `tag` is 1 if no thread could ever go on, and `number` if
+                      delays have taken much of the time */
     TAPE_FAILURE,  /* the data says what went wrong, and has ended the run */
     TAPE_LIMIT,    /* likewise, which limit has */
     TAPE_WAITS,    /* the data says what the header's entry `number` waits for; a tab stands for its

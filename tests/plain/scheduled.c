@@ -173,6 +173,19 @@ static void chatters(void)
         receive_empty(1, 0);
 }
 
+/* The ranks take turns for a fixed time. If they are hasty, even a short delay uses it up. */
+static void timed(void)
+{
+    double start = MPI_Wtime();
+    for (int goes_on = 1; goes_on;) {
+        for (int turn = 0; turn < size; turn++, MPI_Barrier(WORLD))
+            if (turn == rank)
+                section();
+        goes_on = MPI_Wtime() - start < (is("hasty") ? 0.003 : 0.1);
+        MPI_Bcast(&goes_on, 1, MPI_INT, 0, WORLD);
+    }
+}
+
 static void chance(void)
 {
     struct timeval now;
@@ -256,9 +269,18 @@ static void swaps(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {CASE(primitives), CASE(lock_order), CASE(waits),
-                                      CASE(takes_long), CASE(impatient),  CASE(chance),
-                                      CASE(files),      CASE(goes_wrong), CASE(swaps),
-                                      CASE(chatters),   CASE(ids),        {0}};
+    static const test_case cases[] = {CASE(primitives),
+                                      CASE(lock_order),
+                                      CASE(waits),
+                                      CASE(takes_long),
+                                      CASE(impatient),
+                                      CASE(chance),
+                                      CASE(files),
+                                      CASE(goes_wrong),
+                                      CASE(swaps),
+                                      CASE(chatters),
+                                      CASE(timed),
+                                      CASE(ids),
+                                      {0}};
     return run_case(argc, argv, cases);
 }

@@ -92,6 +92,16 @@ END
     judges 0 3 "$PLAIN/lamport" 'lock room enter "entering" leave "leaving"' "messages at most 3(N-1)"
 }
 
+@test "long delays do not count against the entries of a program that runs for a fixed time" {
+    local lock='lock room enter "entering" leave "leaving"' timed="$BUILD/tests/plain/scheduled timed"
+    printf '%s\n' "$lock" "entries at least 50" >rules.txt
+    run -0 lmx explore -n 2 --runs 60 --rules rules.txt "$BUILD/tests/plain/scheduled" timed
+    judges 1 2 "$timed" "$lock" "entries at least 1000"
+    contains "$output" "This needs no unusual delay."
+    judges 1 2 "$timed hasty" "$lock" "entries at least 3"
+    lacks "$output" "no unusual delay"
+}
+
 @test "a request pattern is suggested only if there is none" {
     build_talker
     judges 0 2 "./talker in;out; hello;" 'lock room enter "in" leave "out"'

@@ -16,8 +16,6 @@ static void add_result(run_verdict *verdict, const run_demand *demand, expectati
                                   result == EXPECTATION_FAILED
                                       ? lmx_arena_string(&verdict->memory, found->at)
                                       : NULL});
-    if (result == EXPECTATION_SKIPPED && !verdict->doubt)
-        verdict->doubt = "the run was stopped before every rank had entered often enough";
     lmx_text_free(found);
 }
 
@@ -77,10 +75,15 @@ static void judge_entries(const lmx_run *run, run_verdict *verdict)
                             run->names[first], run->names[rank]);
         first = takes_part[rank] ? first : rank;
     }
+    if (found.count && run->interrupted && !verdict->doubt)
+        verdict->doubt = "the run was stopped before every rank had entered often enough";
+    /* A program may run for a fixed time, and lmx's own delays have then taken its entries. The
+     * runs with short delays, or none, still judge it. */
+    bool is_excused = run->was_slowed && run_has_sections(run, false);
     add_result(verdict, demand,
-               !found.count       ? EXPECTATION_MET
-               : run->interrupted ? EXPECTATION_SKIPPED
-                                  : EXPECTATION_FAILED,
+               !found.count                     ? EXPECTATION_MET
+               : run->interrupted || is_excused ? EXPECTATION_SKIPPED
+                                                : EXPECTATION_FAILED,
                &found);
     free(shares);
     free(takes_part);
