@@ -184,6 +184,17 @@ END
     same "$(cat count.txt) $(echo *)" "5 count.txt trace"
 }
 
+@test "each run makes its own folders, and a call that would change a real file is named" {
+    mkdir empty
+    touch count.txt
+    tries 0 1 "$TESTS/scheduled" folders
+    for call in symlinkat fchmod syscall scandir chdir; do
+        tries 3 1 "$TESTS/scheduled" folders $call
+        contains "$output" "the program uses $call"
+    done
+    same "$(echo *)" "count.txt empty trace"
+}
+
 @test "a program that links libmutex, or that a script starts, is explored too" {
     explores 0 2 "$TESTS/habits" with_library
     explores 1 2 "$TESTS/habits" with_library deadlock

@@ -1,6 +1,6 @@
-# The library that `lmx explore` preloads. It needs Linux. Included by the Makefile, after recorder.mk.
+# The library that `lmx explore` preloads. It needs 64-bit Linux. Included by the Makefile, after recorder.mk.
 
-ifeq ($(shell uname -s),Linux)
+ifeq ($(shell uname -s) $(shell getconf LONG_BIT),Linux 64)
 # The recorder's wrappers, without what they stand on in a real run.
 REAL_RUN := $(addprefix libmutex/recorder/,session.c $(addprefix process/,pauses.c tasks.c thread.c watcher.c writer.c))
 EXPLORER_OBJECTS := $(call objects,$(call sources,libmutex/explore libmutex/base) libmutex/mpi/transport/job.c \

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "explore/ending.h"
 #include "explore/mpi/session.h"
-#include "explore/system/files.h"
+#include "explore/system/names.h"
 #include "explore/system/python.h"
 #include "explore/system/spins.h"
 #include "explore/system/threads.h"
@@ -189,7 +189,7 @@ static void serve(void)
 {
     pid_t server = getpid();
     for (char byte = 0; write(file.socket, &byte, 1) == 1 && read(file.socket, &byte, 1) == 1;) {
-        files_reset();
+        names_reset();
         world_reset();
         network_reset();
         delays_prepare();
@@ -228,7 +228,7 @@ static void prepare(const char *files)
     if (!world_open(file.memory))
         give_up("map the memory for a run");
     session_prepare();
-    if ((file.nothing = open("/dev/null", O_RDWR)) < 0 || !files_prepare() || !spins_prepare())
+    if ((file.nothing = open("/dev/null", O_RDWR)) < 0 || !names_prepare() || !spins_prepare())
         give_up("prepare the runs");
     threads_prepare();
     for (int i = 0; i < LMX_LENGTH(faults); i++)

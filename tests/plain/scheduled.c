@@ -2,6 +2,7 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for gettid */
 #include "plain.h"
 
+#include <dirent.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -234,6 +235,34 @@ static void files(void)
         CHECK_EQUAL(remove("count.txt"), 0);
 }
 
+/* Makes a folder with two things in it. Then it may try a call that is not modelled. */
+static void folders(void)
+{
+    char folder[] = "logs/XXXXXX", file[] = "logs/XXXXXX";
+    struct dirent **entries;
+    int count = 0;
+    CHECK_EQUAL(mkdir("logs", 0777), 0);
+    CHECK(mkdtemp(folder) && mkstemp(file) >= 0, "cannot make them");
+    DIR *logs = opendir("logs");
+    CHECK(logs, "cannot list them");
+    for (const struct dirent *entry; (entry = readdir(logs));)
+        count += entry->d_name[0] != '.';
+    CHECK_EQUAL(count, 2);
+    CHECK_EQUAL(unlinkat(dirfd(logs), folder + strlen("logs/"), AT_REMOVEDIR), 0);
+    closedir(logs);
+    CHECK_EQUAL(rmdir("empty"), 0);
+    if (is("symlinkat"))
+        CHECK_EQUAL(symlinkat("count.txt", AT_FDCWD, "link"), 0);
+    if (is("fchmod"))
+        CHECK_EQUAL(fchmod(open("count.txt", O_RDONLY), 0), 0);
+    if (is("syscall"))
+        CHECK_EQUAL(syscall(SYS_mkdirat, AT_FDCWD, "raw", 0777), 0);
+    if (is("scandir"))
+        CHECK_EQUAL(scandir("logs", &entries, NULL, NULL), 3);
+    if (is("chdir"))
+        CHECK_EQUAL(chdir("logs"), 0);
+}
+
 static void goes_wrong(void)
 {
     int values[2] = {0}, ends[2];
@@ -269,18 +298,12 @@ static void swaps(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {CASE(primitives),
-                                      CASE(lock_order),
-                                      CASE(waits),
-                                      CASE(takes_long),
-                                      CASE(impatient),
-                                      CASE(chance),
-                                      CASE(files),
-                                      CASE(goes_wrong),
-                                      CASE(swaps),
-                                      CASE(chatters),
-                                      CASE(timed),
-                                      CASE(ids),
-                                      {0}};
+    static const test_case cases[] = {CASE(primitives), CASE(lock_order),
+                                      CASE(waits),      CASE(takes_long),
+                                      CASE(impatient),  CASE(chance),
+                                      CASE(files),      CASE(folders),
+                                      CASE(goes_wrong), CASE(swaps),
+                                      CASE(chatters),   CASE(timed),
+                                      CASE(ids),        {0}};
     return run_case(argc, argv, cases);
 }

@@ -16,6 +16,20 @@ explore() {
     diff -x 'earlier-*' first trace
 }
 
+@test "folders and files behave as real ones do, and the real ones stay as they are" {
+    mkdir -p explored/old/deep
+    echo aaa >explored/old/a
+    echo bbb >explored/old/deep/b
+    ln -s a explored/old/link
+    cp -a explored real
+    all_of() { find "$1" -printf '%p %m %s %T@\n' | sort; }
+    before=$(all_of explored)
+    program=(/usr/bin/python3 "$ROOT/tests/plain/folders.py")
+    same "$(cd explored && lmx explore -n 2 --runs 1 -o ../trace "${program[@]}" | grep ^saw)" "$(cd real && launch 2 "${program[@]}" | grep ^saw)"
+    lmx show trace
+    same "$(all_of explored)" "$before"
+}
+
 @test "--gdb stops where the run fails" {
     contains "$(explore --runs 3000 --gdb "$BUILD/examples/plain/tie" 2>&1)" "in main ("
     contains "$(explore --runs 3000 --gdb "$BUILD/examples/plain/lost_ack" 2>&1)" "in schedule_wait ("

@@ -5,6 +5,7 @@
 
 #include "explore/system/cancel.h"
 #include "explore/system/python.h"
+#include "explore/system/refused.h"
 #include "explore/world/wakes.h"
 
 #include <errno.h>
@@ -258,6 +259,8 @@ EXPORTED long syscall(long number, ...)
     for (int i = 0; i < 6; i++)
         a[i] = va_arg(values, long);
     va_end(values);
+    if (is_scheduled())
+        refuse_system_call(number);
     /* NOLINTBEGIN(performance-no-int-to-ptr) */
     switch (is_scheduled() ? number : -1) {
     case SYS_futex:
@@ -267,7 +270,6 @@ EXPORTED long syscall(long number, ...)
     case SYS_getpid: return getpid();
     case SYS_getppid: return getppid();
     case SYS_gettid: return gettid();
-    case SYS_tgkill: world_refuse("tgkill");
     default: return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
     }
     /* NOLINTEND(performance-no-int-to-ptr) */
