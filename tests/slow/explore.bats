@@ -16,6 +16,29 @@ explore() {
     diff -x 'earlier-*' first trace
 }
 
+@test "a busy wait in Python is told from a computation, and a slow one is named" {
+    cat >spin.py <<'END'
+import sys, threading, time
+from mpi4py import MPI
+got, ready, count = [], threading.Event(), 0
+threading.Timer(100, lambda: sys.argv[1] == "never" or (got.append(1), ready.set())).start()
+while count < 500: count += 1
+if sys.argv[1] == "calls":
+    while not ready.is_set(): pass
+def wait():
+    while len(got) < 1: pass
+threading.Thread(target=wait).start() if sys.argv[1] == "thread" else wait()
+END
+    for way in reads thread; do
+        run -0 lmx explore -n 1 --runs 10 /usr/bin/python3 spin.py $way
+        lacks "$output" slow
+    done
+    run -1 lmx explore -n 1 --width 1000 /usr/bin/python3 spin.py never
+    contains "$output" "P0 waits in a loop that makes no call at spin.py:9"
+    run -0 lmx explore -n 1 --runs 1 /usr/bin/python3 spin.py calls
+    contains "$output" "the loop at spin.py:7 makes each run slow"
+}
+
 @test "folders and files behave as real ones do, and the real ones stay as they are" {
     mkdir -p explored/old/deep
     echo aaa >explored/old/a

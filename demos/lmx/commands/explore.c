@@ -97,6 +97,17 @@ static void show_progress(int64_t runs)
     next = !next || now >= next ? now + period : next;
 }
 
+/* This comes before the search, so that it is seen even if lmx is stopped for taking too long. */
+static void show_slow_loop(const char *place)
+{
+    lmx_error note;
+    lmx_error_set(&note,
+                  "lmx: the loop at %.127s makes each run slow. If it is a busy wait, put a short "
+                  "sleep in it",
+                  place);
+    print_error(&note);
+}
+
 /* Reads standard input. That is done only once the program has tried to read it, since a pipe may
  * never end. */
 static bool read_input(job *j, lmx_error *error)
@@ -133,6 +144,7 @@ static bool search(job *j, lmx_error *error)
     trial_plan(t)->longest_delay = lmx_duration(j->longest_delay);
     trial_plan(t)->has_no_buffering = option_text(j->o, "no-buffering");
     c->show_progress = show_progress;
+    c->show_slow_loop = show_slow_loop;
     campaign_run(c, t);
     if (!c->seed && c->result != TRIAL_BROKEN && trial_outcome(t)->has_read_input) {
         lmx_nanoseconds before = lmx_now();

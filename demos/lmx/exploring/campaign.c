@@ -43,6 +43,8 @@ static trial_result calibrate(campaign *c, trial *t)
     plan->checks_linkage = true;
     trial_result result = trial_run(t);
     plan->checks_linkage = false;
+    if (result != TRIAL_BROKEN && trial_outcome(t)->slow_loop[0] && c->show_slow_loop)
+        c->show_slow_loop(trial_outcome(t)->slow_loop);
     if (result > TRIAL_UNMATCHED)
         return result;
     plan->habits = trial_outcome(t)->habits;

@@ -10,7 +10,8 @@ typedef struct {
     lmx_nanoseconds deadline; /* LMX_NEVER if only the runs count */
     int cores;
     bool has_input; /* or else it ends after the calm run, if that has wanted some */
-    void (*show_progress)(int64_t runs); /* may be NULL */
+    void (*show_progress)(int64_t runs);       /* may be NULL */
+    void (*show_slow_loop)(const char *place); /* likewise */
 
     bool is_endless;
     int64_t runs, schedules, unmatched;

@@ -178,6 +178,7 @@ static int count_down(sem_t *semaphore, const char *call, bool waits, deadline l
 static int count_up(sem_t *semaphore, const char *call)
 {
     int result = NEXT(sem_post)(semaphore);
+    python_watch_thread();
     wake_waiters(semaphore, INT_MAX);
     schedule_point(AT_THREADS, call);
     return result;

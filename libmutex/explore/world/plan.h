@@ -71,6 +71,7 @@ typedef struct {
     bool only_printed;   /* it was stopped in a long row of lines */
     bool has_timed_work; /* by the real clock, which alone can differ between two runs of a seed */
     int stopped_thread;  /* for a debugger */
+    char slow_loop[128]; /* the file and line of a Python loop that has taken long, or "" */
     size_t tape_bytes[EXPLORE_MOST_RANKS];
     int delay_count;
     explore_delay delays[EXPLORE_MOST_DELAYS];
