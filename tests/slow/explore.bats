@@ -16,6 +16,13 @@ explore() {
     diff -x 'earlier-*' first trace
 }
 
+@test "a Python program is replayed although its folder has gained a trace, and its output goes elsewhere" {
+    cp "$ROOT/tests/plain/threads.py" mine.py
+    explore --runs 1 --seed 5 -o first /usr/bin/python3 mine.py spins | cat
+    explore --runs 1 --seed 5 -o second /usr/bin/python3 mine.py spins >/dev/null
+    diff first second
+}
+
 @test "a busy wait in Python is told from a computation, and a slow one is named" {
     cat >spin.py <<'END'
 import sys, threading, time

@@ -264,8 +264,16 @@ static void pass_point(point_kind kind, const char *call)
 
 void schedule_point(point_kind kind, const char *call)
 {
+    const rank_state *own = &world->ranks[me->rank];
     if (schedule_points_off)
         return;
+    /* As Python starts, it takes its lock more or less often, by what is in the program's folder
+     * and where its output goes. A replay must not depend on that, and no other thread is there
+     * yet. */
+    if (kind == AT_THREADS && !own->has_started && own->threads == 1) {
+        world->calls++;
+        return;
+    }
     me->was_signalled = false;
     if (count_call(call))
         go_round(POLL, false, NULL);
