@@ -16,8 +16,7 @@ explores_holds() {
         contains "$output" "uses ThreadSanitizer"
         return
     fi
-    # On a busy machine, the leak check at exit waits so long in the kernel that lmx explore gives up.
-    ASAN_OPTIONS=detect_leaks=0 run -0 lmx explore -n 3 --runs 20 -- "$BUILD/tests/mpi/ways" long_holds "$1"
+    run -0 lmx explore -n 3 --runs 20 -- "$BUILD/tests/mpi/ways" long_holds "$1"
     contains "$output" "each exit happened before the next entry"
 }
 

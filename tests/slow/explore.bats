@@ -72,3 +72,9 @@ END
     run -3 lmx explore -n 1 "$BUILD/tests/plain/scheduled" goes_wrong pipe
     contains "$output" "P0 waits in the kernel"
 }
+
+@test "a program with the address sanitizer is not blamed for MPI's leaks" {
+    "$MPICC" -fsanitize=address "$ROOT/demos/examples/plain/ricart_agrawala.c"
+    run -0 lmx explore -n 3 --runs 5 --enter entering --leave leaving ./a.out
+    contains "$output" "No failure in 5 runs"
+}

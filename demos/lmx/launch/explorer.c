@@ -49,6 +49,7 @@ static const char *const settings[][2] = {
     {"HWLOC_SYNTHETIC", "core:1 pu:1"},
     {"HWLOC_PLUGINS_PATH", "/nonexistent"},
     {"LD_BIND_NOW", "1"},
+    {"LSAN_OPTIONS", "detect_leaks=0"}, /* what MPI has allocated would fail every run */
     {"PYTHONDONTWRITEBYTECODE", "1"},
     {"OMP_NUM_THREADS", "1"},
     {"OPENBLAS_NUM_THREADS", "1"},
