@@ -170,3 +170,7 @@ END
     same "$(cd sheets && echo key* earlier*)" "key-1.tex key-1.txt key-2.tex key-2.txt key-3.tex key-3.txt earlier-1"
     same "$(find sheets/earlier-1 -type f | wc -l | xargs)" 15
 }
+
+@test "an explore test gets more time for more runs, unless the teacher has set a limit" {
+    same "$(timeout "$LIMIT" "$BUILD/tests/unit/time_limits")" passed
+}

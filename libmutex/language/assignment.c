@@ -239,7 +239,9 @@ static bool read_line(parser *p)
     case -1: return false;
     case TITLE: return (a->title = lmx_arena_string(&a->memory, words_rest(&p->words, true)));
     case PROPERTIES: return read_properties(p);
-    case SECONDS: return words_int(&p->words, "the time limit", 1, A_DAY, &a->seconds, p->error);
+    case SECONDS:
+        a->has_seconds = true;
+        return words_int(&p->words, "the time limit", 1, A_DAY, &a->seconds, p->error);
     case MEGABYTES:
         return words_int(&p->words, "the memory limit", 256, MOST * MOST, &a->mebibytes, p->error);
     case LOCK: return rulebook_read_lock(&a->rules, &p->words, &a->memory, p->error);
@@ -328,6 +330,14 @@ bool assignment_parse_rules(assignment *a, const char *origin, const char *text,
                             lmx_error *error)
 {
     return parse(a, origin, text, bytes, has_rules, error);
+}
+
+/* Each run starts every rank afresh, which in Python takes about a twentieth of a second. */
+int assignment_explore_seconds(const assignment *a, const assignment_test *test)
+{
+    enum { STARTS_A_SECOND = 10 };
+    int64_t more = a->has_seconds ? 0 : (int64_t)test->size * test->runs / STARTS_A_SECOND;
+    return a->seconds + (more < A_DAY ? (int)more : A_DAY);
 }
 
 bool assignment_has_patterns(const char *text, size_t bytes)

@@ -26,6 +26,7 @@ typedef struct {
     const char *title;
     bool needs_fairness, needs_no_starvation;
     int seconds, mebibytes; /* for each test */
+    bool has_seconds;       /* the teacher has set them */
     LMX_ARRAY(assignment_test) tests;
     /* If there are rules, it is for plain programs. These commands may be NULL. */
     rulebook rules;
@@ -42,6 +43,8 @@ bool assignment_parse_rules(assignment *a, const char *origin, const char *text,
 /* Whether the text is meant as rules, even if it has mistakes: some line starts with "lock" or
  * "election" and has a pattern. It may be in any encoding. */
 bool assignment_has_patterns(const char *text, size_t bytes);
+/* The time limit of one of its `explore` tests. */
+int assignment_explore_seconds(const assignment *a, const assignment_test *test);
 void assignment_free(assignment *a);
 
 #endif

@@ -188,6 +188,7 @@ static void test(examiner *e, size_t index, test_report *report)
     static const char seeded[] = "That was the run with seed ";
     const assignment_test *own = &e->assignment->tests.at[index];
     lmx_text said = {0};
+    e->limits.seconds = assignment_explore_seconds(e->assignment, own);
     int status = explore(e, own);
     read_output(e, LARGEST_PAGE, &said);
     char *seed = strstr(said.at, seeded);
@@ -203,7 +204,12 @@ static void test(examiner *e, size_t index, test_report *report)
         keep_evidence(e, index, number, report);
     } else {
         report_no_verdict(e, status, report);
+        if (status == CONFINED_TOO_SLOW) {
+            lmx_text_add(&report->why, "\n");
+            add_complaints(e, &report->why);
+        }
     }
+    e->limits.seconds = e->assignment->seconds;
     lmx_text_free(&said);
 }
 
