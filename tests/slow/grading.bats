@@ -217,6 +217,7 @@ election() {
     run -1 lmx grade class --assignment a.txt
     same "$(results)" "ann,fail|bob,incomplete"
     contains "$(cat grades/feedback/ann/feedback.txt)" "-- ./other 4 'a b'"
+    contains "$(cat grades/feedback/bob/feedback.txt)" "had not ended after 2 s"
 }
 
 @test "a submission sees neither the others, nor the grades, nor the teacher's network" {

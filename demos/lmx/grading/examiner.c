@@ -49,7 +49,7 @@ void report_no_verdict(const examiner *e, int status, test_report *report)
     report->is_broken_off = status >= 0;
     report->result = status < 0 || status == EXIT_INCOMPLETE ? UNFINISHED : FAILED;
     if (status == CONFINED_TOO_SLOW) {
-        lmx_text_printf(&report->why, "it had not ended after %d s", e->limits.seconds);
+        lmx_text_printf(&report->why, "it had not ended after %g s", e->limits.seconds);
     } else if (status == CONFINED_TOO_BIG) {
         lmx_text_printf(&report->why, "its files take more than %d MiB", CONFINED_MOST_MEBIBYTES);
     } else {

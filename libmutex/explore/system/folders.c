@@ -48,7 +48,8 @@ static const char *last_part(const changed_name *name)
 
 static struct dirent64 *entry_for(listing *l, const char *name, mode_t type)
 {
-    l->entry = (struct dirent64){.d_ino = 1, .d_reclen = sizeof l->entry, .d_type = IFTODT(type)};
+    l->entry = (struct dirent64){.d_ino = 1, .d_reclen = sizeof l->entry};
+    l->entry.d_type = (unsigned char)IFTODT(type);
     snprintf(l->entry.d_name, sizeof l->entry.d_name, "%s", name);
     return &l->entry;
 }
