@@ -123,6 +123,9 @@ bool lmx_parse_number(const char *word, int64_t least, int64_t most, int64_t *nu
 {
     char *end;
     errno = 0;
-    *number = strtoll(word, &end, 10);
-    return end != word && !*end && !errno && *number >= least && *number <= most;
+    int64_t value = strtoll(word, &end, 10);
+    if (end == word || *end || errno || value < least || value > most)
+        return false;
+    *number = value;
+    return true;
 }

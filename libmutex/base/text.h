@@ -38,7 +38,7 @@ static inline bool lmx_is_control(uint32_t character)
     return character < ' ' || (character >= 0x7f && character < 0xa0);
 }
 
-/* Whether all of `word` is a whole number from `least` to `most`. */
+/* Whether all of `word` is a whole number from `least` to `most`. If not, `number` is kept. */
 bool lmx_parse_number(const char *word, int64_t least, int64_t most, int64_t *number);
 
 static inline const char *lmx_plural(size_t count)

@@ -64,6 +64,15 @@ END
     judges 1 3 "./talker leader2; hello; hello;" 'election "leader(\d)"' "entries at least 1"
 }
 
+@test "a leader that is no rank is neither the highest nor dead" {
+    build_talker
+    for name in 3 63 2000000000 -1 -2000000000 99999999999999999999 x; do
+        judges 1 3 "./talker leader$name; leader$name; leader$name;" 'election "leader(.+)" highest wins'
+        contains "$output" "but the highest live rank is P2"
+        judges 0 3 "./talker gone; leader$name; leader$name;" 'election "leader(.+)" dead "gone"'
+    done
+}
+
 @test "ranks that keep listening after an election do not hang" {
     build_talker
     set -f
