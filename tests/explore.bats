@@ -222,6 +222,14 @@ leaves_nothing() {
     done
 }
 
+@test "a limit on the size of files stops no search, and a lack of memory is no fault of the input" {
+    ulimit -f 10000
+    explores 0 8 "$PLAIN/correct"
+    ulimit -v 1000000
+    explores 3 64 "$PLAIN/correct"
+    contains "$output" "cannot start the program: Cannot allocate memory"
+}
+
 @test "no process outlives lmx" {
     # The ranks of short runs go too quickly for pgrep. Field 11 has the page faults of children that have ended.
     ranks_have_ended() { pgrep -x "explored$$" | while read -r each; do cut -d' ' -f11 "/proc/$each/stat" || true; done | grep -vx 0; }

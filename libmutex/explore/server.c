@@ -31,7 +31,7 @@ enum { LOOKS_A_SECOND = 10, BLOCKED_SECONDS = 2, COMPUTING_SECONDS = 10, RUN_SEC
 enum { LARGEST_FILE = 256 << 20, USED_STACK = 256 << 10 };
 
 static struct {
-    int memory, socket, input, nothing;
+    int socket, input, nothing;
 } file;
 
 static sigset_t usual_mask;
@@ -212,8 +212,9 @@ static void serve(void)
 static void prepare(const char *files)
 {
     sigset_t child;
+    int memory;
     /* NOLINTNEXTLINE(cert-err34-c): lmx wrote it */
-    if (sscanf(files, "%d %d %d", &file.memory, &file.socket, &file.input) != 3)
+    if (sscanf(files, "%d %d %d", &memory, &file.socket, &file.input) != 3)
         give_up("read " EXPLORE_VARIABLE);
     die_with(getppid());
     mallopt(M_ARENA_MAX, 1);
@@ -225,7 +226,7 @@ static void prepare(const char *files)
     sites_prepare();
     /* This comes first, so that it has the same address every time: what MPI maps may differ in
      * size from one start to the next. */
-    if (!world_open(file.memory))
+    if (!world_open(memory))
         give_up("map the memory for a run");
     session_prepare();
     if ((file.nothing = open("/dev/null", O_RDWR)) < 0 || !names_prepare() || !spins_prepare())

@@ -209,7 +209,7 @@ election() {
     contains "$(said_to right)" "Judged with the patterns of rules.txt"
 }
 
-@test "the teacher's build and run lines are used, and a sleeper runs out of time" {
+@test "the teacher's build and run lines are used, and a sleeper is incomplete" {
     election "build mpicc -DBUG=LOWEST_WINS *.c -o other" "run ./main 4 'a b'" "seconds 2"
     mkdir class && cp "$SOURCES/ring_election.c" class/ann.c
     printf '%s\n' '#include <unistd.h>' '#include <sys/syscall.h>' '#include <mpi.h>' \
@@ -217,7 +217,22 @@ election() {
     run -1 lmx grade class --assignment a.txt
     same "$(results)" "ann,fail|bob,incomplete"
     contains "$(cat grades/feedback/ann/feedback.txt)" "-- ./other 4 'a b'"
-    contains "$(cat grades/feedback/bob/feedback.txt)" "had not ended after 2 s"
+}
+
+@test "a test that outlasts its time is incomplete, and the student is told the limit" {
+    printf '%s\n' 'election "the leader is (\d+)" highest wins' 'explore processes 16 runs 100000' 'seconds 2' >a.txt
+    hand_in ann.c ring_election
+    run lmx grade class --assignment a.txt
+    same "$(results)" "ann,incomplete"
+    contains "$(said_to ann)" "it had not ended after 2 s"
+}
+
+@test "a right program passes with the most ranks that a test may have" {
+    printf '%s\n' 'election "the leader is (\d+)" highest wins' 'explore processes 8 64 runs 3' >a.txt
+    hand_in ann.c ring_election
+    hand_in bob.c ring_election LOWEST_WINS
+    run -1 lmx grade class --assignment a.txt
+    same "$(results)" "ann,pass|bob,fail"
 }
 
 @test "a submission sees neither the others, nor the grades, nor the teacher's network" {

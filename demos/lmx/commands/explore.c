@@ -130,16 +130,24 @@ static bool read_input(job *j, lmx_error *error)
            lmx_fail(error, "cannot keep the input: %s", strerror(errno));
 }
 
+static bool start(job *j)
+{
+    if (!(j->input = tmpfile()) || fputc('\n', j->input) == EOF || fflush(j->input) != 0)
+        return lmx_fail(&j->trial.error, "cannot make a temporary file: %s", strerror(errno));
+    j->trial.input = fileno(j->input);
+    explorer_keep_to_core(0);
+    return trial_open(&j->trial);
+}
+
+/* False for bad input. A fault of the machine is not the user's, and only leaves it incomplete. */
 static bool search(job *j, lmx_error *error)
 {
     trial *t = &j->trial;
     campaign *c = &j->campaign;
-    if (!(j->input = tmpfile()) || fputc('\n', j->input) == EOF || fflush(j->input) != 0)
-        return lmx_fail(error, "cannot make a temporary file: %s", strerror(errno));
-    t->input = fileno(j->input);
-    explorer_keep_to_core(0);
-    if (!trial_open(t))
-        return lmx_fail(error, "%s", t->error.text);
+    if (!start(j)) {
+        c->result = TRIAL_BROKEN;
+        return true;
+    }
     trial_plan(t)->time_limit = lmx_duration(j->seconds);
     trial_plan(t)->longest_delay = lmx_duration(j->longest_delay);
     trial_plan(t)->has_no_buffering = option_text(j->o, "no-buffering");

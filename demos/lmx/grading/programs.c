@@ -204,6 +204,8 @@ static void test(examiner *e, size_t index, test_report *report)
         keep_evidence(e, index, number, report);
     } else {
         report_no_verdict(e, status, report);
+        if (status != EXIT_BAD_INPUT)
+            report->result = UNFINISHED; /* lmx has stopped, which says nothing of the program */
         if (status == CONFINED_TOO_SLOW) {
             lmx_text_add(&report->why, "\n");
             add_complaints(e, &report->why);

@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for memfd_create and affinity */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for SHM_NORESERVE and affinity */
 #include "launch/explorer.h"
 
 #include "launch/child.h"
@@ -10,7 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -56,18 +56,19 @@ static const char *const settings[][2] = {
     {"LMX_RECORD", "-"},
 };
 
-static void become_server(const char *const *words, const int files[3])
+static void become_server(const char *const *words, int memory, int socket, int input)
 {
     char numbers[40];
     lmx_error error;
     setpgid(0, 0); /* Ctrl-C is for lmx, and would look like a crash */
     signal(SIGTTOU, SIG_IGN);
     personality(ADDR_NO_RANDOMIZE); /* or else addresses would differ in a replay */
-    for (int i = 0; i < 3; i++)
-        dup2(files[i], FIRST_DESCRIPTOR + i);
+    dup2(socket, FIRST_DESCRIPTOR);
+    dup2(input, FIRST_DESCRIPTOR + 1);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    snprintf(numbers, sizeof numbers, "%d %d %d", FIRST_DESCRIPTOR, FIRST_DESCRIPTOR + 1,
-             FIRST_DESCRIPTOR + 2);
+    /* The id has a fixed width, since the size of the environment moves the stack. */
+    snprintf(numbers, sizeof numbers, "%010d %d %d", memory, FIRST_DESCRIPTOR,
+             FIRST_DESCRIPTOR + 1);
     setenv(EXPLORE_VARIABLE, numbers, 1);
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         setenv(settings[i][0], settings[i][1], 1);
@@ -76,25 +77,36 @@ static void become_server(const char *const *words, const int files[3])
     _exit(1);
 }
 
+/* Returns its id, or -1. It is no file, since limits on the size of files would then apply. Linux
+ * lets the server attach it after it is removed, and frees it when its last user ends. */
+static int share_memory(explorer *e, size_t bytes)
+{
+    int memory = shmget(IPC_PRIVATE, bytes, SHM_NORESERVE | 0600);
+    if (memory < 0)
+        return -1;
+    void *place = shmat(memory, NULL, 0);
+    shmctl(memory, IPC_RMID, NULL);
+    e->shared = (intptr_t)place == -1 ? NULL : place;
+    return e->shared ? memory : -1;
+}
+
 bool explorer_open(explorer *e, const char *const *words, int size, int input, lmx_error *error)
 {
     char path[40];
-    int ends[2] = {-1, -1}, memory = memfd_create("explore", MFD_CLOEXEC);
+    int ends[2] = {-1, -1}, memory = -1;
     snprintf(path, sizeof path, "/proc/self/fd/%d", input);
     int own_input = open(path, O_RDONLY | O_CLOEXEC); /* with a position of its own */
-    *e = (explorer){MAP_FAILED, explore_exchange_bytes(size)};
-    bool started = memory >= 0 && own_input >= 0 && ftruncate(memory, (off_t)e->bytes) == 0 &&
-                   (e->shared = mmap(NULL, e->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory,
-                                     0)) != MAP_FAILED &&
+    *e = (explorer){0};
+    bool started = own_input >= 0 &&
+                   (memory = share_memory(e, explore_exchange_bytes(size))) >= 0 &&
                    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 &&
                    (e->process = child_fork_helper()) >= 0;
     if (started && !e->process)
-        become_server(words, (int[]){memory, ends[1], own_input});
+        become_server(words, memory, ends[1], own_input);
     if (!started)
         lmx_error_set(error, "cannot start the program: %s", strerror(errno));
     e->socket = ends[0];
     close(ends[1]);
-    close(memory);
     close(own_input);
     return started;
 }
@@ -157,7 +169,7 @@ void explorer_close(explorer *e)
         waitpid(e->process, NULL, 0);
         close(e->socket);
     }
-    if (e->shared && e->shared != MAP_FAILED)
-        munmap(e->shared, e->bytes);
+    if (e->shared)
+        shmdt(e->shared);
     *e = (explorer){0};
 }

@@ -7,7 +7,6 @@
 
 typedef struct {
     explore_exchange *shared;
-    size_t bytes;
     int process, socket;
     bool is_ready;
 } explorer;

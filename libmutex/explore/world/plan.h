@@ -10,8 +10,8 @@
 
 #include <stdbool.h>
 
-/* This variable lists three descriptors: that of the shared memory, of the socket, and of a file
- * with rank 0's input. */
+/* This variable lists the System V id of the shared memory, and the descriptors of the socket and
+ * of a file with rank 0's input. */
 #define EXPLORE_VARIABLE "LMX_EXPLORE"
 /* The time in a recording at which its run begins. All other times here count from there. */
 #define EXPLORE_EPOCH ((int64_t)1700000000 * 1000000000)

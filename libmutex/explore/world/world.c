@@ -8,7 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 enum { POOL_BYTES = 1 << 30, BLOCK_HEAD = 16, LONGEST_DATA = 1 << 20, ROOM_FOR_THE_END = 4096 };
@@ -21,19 +21,15 @@ _Thread_local thread *me;
 
 static char *pool;
 
-bool world_open(int shared_file)
+bool world_open(int shared_memory)
 {
-    struct stat facts;
-    if (fstat(shared_file, &facts) != 0)
-        return false;
-    exchange =
-        mmap(NULL, (size_t)facts.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, shared_file, 0);
+    exchange = shmat(shared_memory, NULL, 0);
     world = mmap(NULL, sizeof *world + BLOCK_HEAD + POOL_BYTES, PROT_READ | PROT_WRITE,
                  MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     plan = &exchange->plan;
     outcome = &exchange->outcome;
     pool = (char *)world + (sizeof *world + BLOCK_HEAD - 1) / BLOCK_HEAD * BLOCK_HEAD;
-    return exchange != MAP_FAILED && world != MAP_FAILED;
+    return (intptr_t)exchange != -1 && world != MAP_FAILED;
 }
 
 tape_header *world_header(int rank)

@@ -82,7 +82,7 @@ extern world_state *world;
 extern _Thread_local thread *me;
 
 /* In the server: once, and before each run. */
-bool world_open(int shared_file);
+bool world_open(int shared_memory);
 void world_reset(void);
 
 /* Memory that all ranks share, which is not cleared. Ends the run if none is left. */
