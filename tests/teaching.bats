@@ -137,6 +137,13 @@ END
     done
 }
 
+@test "a plug-in's messages are counted, however many they are" {
+    hand_in good $RA 's/it asks everyone/it asks all/'
+    echo "messages 2(N-1) processes 48 load high" >a.txt
+    ulimit -f 5000
+    run -0 lmx grade class --assignment a.txt
+}
+
 @test "no command writes over its input, or over a program" {
     lmx exercise lamport/tie -o ex
     cp -R "$ROOT/tests/stored/deadlock" tr

@@ -138,8 +138,16 @@ static void tell_failures(const examiner *e, const json *summary, test_report *r
 static void simulate(examiner *e, const assignment_test *test, lmx_arena *memory,
                      test_report *report)
 {
-    const char *words[] = {
-        e->lmx, "run", "--sim", "--load", PLUGIN, "--format=jsonl", "../given/test.scn", NULL};
+    /* The messages of many processes would be past the limit on a file. */
+    const char *words[] = {e->lmx,
+                           "run",
+                           "--sim",
+                           "--load",
+                           PLUGIN,
+                           "--format=jsonl",
+                           "--only=sections",
+                           "../given/test.scn",
+                           NULL};
     if (!examiner_give(e, "test.scn", report->evidence.at, &report->why)) {
         report->is_broken_off = true;
         report->result = UNFINISHED;
