@@ -144,6 +144,15 @@ END
     run -0 lmx grade class --assignment a.txt
 }
 
+# bats test_tags=limits-memory
+@test "a plug-in is not blamed when memory runs out in its step" {
+    plant $RA 's/s->mine = lmx_stamp_now\(self\);/& while (malloc(64));/'
+    ulimit -d 50000
+    run -3 lmx run --sim --load planted.so -n 256
+    contains "$output" "memory ran out"
+    lacks "$output" "planted.so"
+}
+
 @test "no command writes over its input, or over a program" {
     lmx exercise lamport/tie -o ex
     cp -R "$ROOT/tests/stored/deadlock" tr

@@ -4,6 +4,7 @@
 #include "cli/source.h"
 #include "cli/status.h"
 #include "launch/launcher.h"
+#include "sim/checked_step.h"
 
 #include <libmutex.h>
 
@@ -82,6 +83,9 @@ static int obey(char **argv)
 
 static void give_up(void)
 {
+    running_step.node = NULL; /* or a plug-in would be blamed for the exit */
+    if (running_step.mirror)
+        *running_step.mirror = 0;
     fputs("lmx: incomplete: memory ran out. Give lmx more, or a smaller job.\n", stderr);
     exit(EXIT_INCOMPLETE);
 }
