@@ -159,6 +159,11 @@ END
     contains "$output" "waits for ever: nobody has been inside"
 }
 
+@test "many ranks that ask at once are no livelock" {
+    explores 0 52 --request asking --time 1.15 --seed 0 --runs 1 --quiet "$TESTS/scheduled" crowds
+    contains "$output" "still waiting to enter: P0"
+}
+
 @test "a leave line just after the releases is right, and one after a pause is not" {
     explores 0 2 --runs 200 "$TESTS/habits" late_line
     for way in sleeps computes; do

@@ -174,6 +174,27 @@ static void chatters(void)
         receive_empty(1, 0);
 }
 
+/* After a second, all ranks ask at once, and each talks to all before any of them enters. */
+static void crowds(void)
+{
+    for (int round = 0; round < 2; round++) {
+        printf("asking\n");
+        for (int talk = 0; round && talk < 3; talk++, nap(100000)) {
+            for (int other = 0; other < size; other++)
+                send_empty(other, 0);
+            for (int other = 0; other < size; other++)
+                receive_empty(other, 0);
+        }
+        nap(round ? 0 : 1000000);
+        if (rank)
+            receive_empty(rank - 1, 1);
+        section();
+        if (rank + 1 < size)
+            send_empty(rank + 1, 1);
+        MPI_Barrier(WORLD);
+    }
+}
+
 /* The ranks take turns for a fixed time. If they are hasty, even a short delay uses it up. */
 static void timed(void)
 {
@@ -298,12 +319,21 @@ static void swaps(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {CASE(primitives), CASE(lock_order),
-                                      CASE(waits),      CASE(takes_long),
-                                      CASE(impatient),  CASE(chance),
-                                      CASE(files),      CASE(folders),
-                                      CASE(goes_wrong), CASE(swaps),
-                                      CASE(chatters),   CASE(timed),
-                                      CASE(ids),        {0}};
+    static const test_case cases[] = {CASE(primitives),
+                                      CASE(lock_order),
+                                      CASE(waits),
+                                      CASE(takes_long),
+                                      CASE(impatient),
+                                      CASE(chance),
+                                      CASE(files),
+                                      CASE(folders),
+                                      CASE(goes_wrong),
+                                      CASE(swaps),
+                                      CASE(chatters),
+                                      CASE(timed),
+                                      CASE(ids),
+                                      CASE(crowds),
+
+                                      {0}};
     return run_case(argc, argv, cases);
 }

@@ -1,7 +1,7 @@
 /* How each rank of a recorded program was served, and whether one starves. */
 #include "verify/verdict/properties.h"
 
-enum { MOST_NAMED = 12, MESSAGES_A_RANK = 20, ENDLESS_MESSAGES = 5000 };
+enum { MOST_NAMED = 12, MESSAGES_A_RANK = 20, ENDLESS_MESSAGES = 5000, MESSAGES_A_PAIR = 4 };
 
 typedef struct {
     double since;
@@ -86,7 +86,9 @@ static void judge_livelock(const lock_history *history, const turn *turns)
     for (; --i > (size_t)turns[first].request && run->log.events.at[i].kind != LMX_EVENT_EXIT;)
         messages += run->log.events.at[i].kind == LMX_EVENT_SEND;
     lmx_text text = {0};
-    if (run->is_explored && messages >= ENDLESS_MESSAGES) {
+    /* If all ask at once, each may talk to every other before the first gets in. */
+    size_t pairs = (size_t)run->size * (size_t)(run->size - 1);
+    if (run->is_explored && messages >= ENDLESS_MESSAGES + MESSAGES_A_PAIR * pairs) {
         lmx_text_printf(&text,
                         "%s waits for ever: nobody has been inside since %.3f s, though %zu more "
                         "messages were sent",
