@@ -164,6 +164,11 @@ END
     contains "$output" "still waiting to enter: P0"
 }
 
+@test "a program that never ends gets the time for a long election" {
+    tries 0 2 --rules plain-ring-election --runs 1 --quiet "$TESTS/scheduled" elects
+    tries 1 2 --rules plain-ring-election "$TESTS/scheduled" elects never
+}
+
 @test "a leave line just after the releases is right, and one after a pause is not" {
     explores 0 2 --runs 200 "$TESTS/habits" late_line
     for way in sleeps computes; do

@@ -195,6 +195,17 @@ static void crowds(void)
     }
 }
 
+/* Two ranks that talk for ever, and take many messages to agree on a leader. */
+static void elects(void)
+{
+    printf("the leader is %d\n", rank);
+    for (int round = 0;; round++) {
+        if (round == 1500 && !is("never"))
+            printf("the leader is 1\n");
+        MPI_Sendrecv_replace(NULL, 0, MPI_INT, 1 - rank, 0, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
 /* The ranks take turns for a fixed time. If they are hasty, even a short delay uses it up. */
 static void timed(void)
 {
@@ -319,21 +330,14 @@ static void swaps(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {CASE(primitives),
-                                      CASE(lock_order),
-                                      CASE(waits),
-                                      CASE(takes_long),
-                                      CASE(impatient),
-                                      CASE(chance),
-                                      CASE(files),
-                                      CASE(folders),
-                                      CASE(goes_wrong),
-                                      CASE(swaps),
-                                      CASE(chatters),
-                                      CASE(timed),
-                                      CASE(ids),
-                                      CASE(crowds),
+    static const test_case cases[] = {CASE(primitives), CASE(lock_order),
+                                      CASE(waits),      CASE(takes_long),
+                                      CASE(impatient),  CASE(chance),
+                                      CASE(files),      CASE(folders),
+                                      CASE(goes_wrong), CASE(swaps),
+                                      CASE(chatters),   CASE(timed),
+                                      CASE(ids),        CASE(crowds),
 
-                                      {0}};
+                                      CASE(elects),     {0}};
     return run_case(argc, argv, cases);
 }

@@ -63,12 +63,15 @@ static trial_result run_once(trial *t)
     return result;
 }
 
-/* A short run cannot tell whether the entries have stopped for good. */
+/* A short run cannot tell whether the entries have stopped for good, or whether an election is
+ * over. */
 static bool was_too_short(const trial *t, trial_result result)
 {
+    unsigned of_election = 1U << PROPERTY_AGREEMENT | 1U << PROPERTY_VALIDITY;
     return trial_outcome(t)->was_stopped && trial_plan(t)->event_limit &&
            trial_plan(t)->event_limit < TRIAL_LONG_RUN &&
            (result == TRIAL_DOUBTFUL || result == TRIAL_UNMATCHED ||
+            (result == TRIAL_FAILED && !(t->failures & ~of_election)) ||
             (result == TRIAL_PASSED && !t->has_late_entry && judging_has_requests(&t->judging)));
 }
 
