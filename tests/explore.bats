@@ -240,6 +240,16 @@ leaves_nothing() {
     contains "$output" "cannot start the program: Cannot allocate memory"
 }
 
+# bats test_tags=limits-memory
+@test "a program that is refused memory has reached a limit, and one that just crashes has not" {
+    ulimit -d 500000
+    for way in hungry greedy; do
+        tries 3 2 "$TESTS/scheduled" goes_wrong $way
+        contains "$output" "more memory than the limit of 488 MiB"
+    done
+    tries 1 2 "$TESTS/habits" dies crash
+}
+
 @test "no process outlives lmx" {
     # The ranks of short runs go too quickly for pgrep. Field 11 has the page faults of children that have ended.
     ranks_have_ended() { pgrep -x "explored$$" | while read -r each; do cut -d' ' -f11 "/proc/$each/stat" || true; done | grep -vx 0; }

@@ -154,6 +154,7 @@ static void on_fault(int number)
     signal(number, SIG_DFL);
     self.inside = true;
     /* NOLINTBEGIN(bugprone-signal-handler): the process ends either way */
+    world_note_errno();
     if (plan->stops)
         world_await_debugger();
     else
@@ -171,7 +172,7 @@ static void become_rank(int rank, pid_t server)
     dup2(rank ? file.nothing : file.input, STDIN_FILENO);
     for (int out = STDOUT_FILENO; !plan->shows_output && out <= STDERR_FILENO; out++)
         dup2(file.nothing, out);
-    for (int i = 0; (plan->stops || plan->notes_sites) && i < LMX_LENGTH(faults); i++)
+    for (int i = 0; i < LMX_LENGTH(faults); i++)
         signal(faults[i], on_fault);
     if (plan->stops)
         prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);

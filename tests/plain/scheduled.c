@@ -3,6 +3,7 @@
 #include "plain.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -313,6 +314,13 @@ static void goes_wrong(void)
         CHECK_EQUAL(system("true"), 0); /* NOLINT(cert-env33-c) */
     if (is("pipe") && pipe(ends) == 0)
         CHECK_EQUAL(read(ends[0], values, 1), 1);
+    if (is("hungry") || is("greedy")) {
+        volatile char *block = malloc(1 << 30);
+        if (!block && is("greedy"))
+            printf("no memory\n"), errno = 0, exit(1);
+        *block = 0; /* NOLINT(clang-analyzer-core.NullDereference): as students do */
+        free((char *)block);
+    }
     while (is("floods"))
         printf("%4000d", 0);
     for (volatile unsigned i = 0; is("computes"); i++)

@@ -200,6 +200,7 @@ void schedule_note_pause(lmx_nanoseconds until)
  * that it is taken to be in a loop that waits. */
 static bool count_call(const char *call)
 {
+    world_note_errno();
     world->calls++;
     me->call = call;
     me->quiet_calls++;

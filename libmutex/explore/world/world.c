@@ -3,11 +3,13 @@
 #include "explore/world/world.h"
 #include "recorder/process/sites.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
@@ -117,16 +119,31 @@ void world_end(void)
         _exit(0);
 }
 
+void world_note_errno(void)
+{
+    world->lacks_memory |= me && errno == ENOMEM;
+}
+
 void world_end_with(tape_row_kind kind, const char *format, ...)
 {
     lmx_error text;
+    struct rlimit memory;
     va_list values;
+    world_note_errno();
     va_start(values, format);
     vsnprintf(text.text, sizeof text.text, format, values);
     va_end(values);
     self.inside = true;
     uint32_t site =
         me && kind == TAPE_FAILURE && world->running == me ? site_here() : world->crash_site;
+    /* Few programs survive a refusal of memory. Under a limit, as in a grading, that is no bug. */
+    if (kind != TAPE_DOUBT && world->lacks_memory && getrlimit(RLIMIT_DATA, &memory) == 0 &&
+        memory.rlim_cur != RLIM_INFINITY) {
+        kind = TAPE_LIMIT;
+        lmx_error_prepend(&text,
+                          "a rank has asked for more memory than the limit of %llu MiB, and then ",
+                          (unsigned long long)memory.rlim_cur >> 20);
+    }
     world->is_over = true;
     world_record(world->running ? world->running->rank : 0,
                  (tape_row){kind & 0xff, .time = EXPLORE_EPOCH + world->now, .site = site},

@@ -61,6 +61,7 @@ typedef struct {
     _Atomic int64_t calls;
     _Atomic int64_t turns; /* how often a thread has been chosen to run */
     bool is_over, is_calm, is_stuck, may_compute;
+    bool lacks_memory; /* a thread has been seen with ENOMEM in errno */
     int64_t lines_in_a_row, churn;
     uint32_t crash_site;
     int dying_process, dying_thread;
@@ -94,6 +95,9 @@ void world_free(void *block);
 void world_end(void);
 void world_end_with(tape_row_kind kind, const char *format, ...) LMX_PRINTF(2, 3);
 _Noreturn void world_refuse(const char *call);
+
+/* Call it wherever the program hands over, to learn that it has been refused memory. */
+void world_note_errno(void);
 
 /* Adds to a rank's recording; false if that is full. */
 bool world_record(int rank, tape_row row, const void *data, size_t bytes);
