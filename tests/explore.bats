@@ -250,6 +250,15 @@ leaves_nothing() {
     tries 1 2 "$TESTS/habits" dies crash
 }
 
+@test "resources past the limit leave the verdict open, unless the others fail" {
+    echo 'lock pool enter "takes (\d+)" leave "frees (\d+)" resource 1' >rules.txt
+    hoards() { tries "$1" "$2" --rules rules.txt --seed 0 --runs 1 --quiet "$TESTS/scheduled" hoards "${@:3}"; }
+    hoards 0 1
+    hoards 3 1 more
+    contains "$output" "more than 10000 different values"
+    hoards 1 2 more
+}
+
 @test "no process outlives lmx" {
     # The ranks of short runs go too quickly for pgrep. Field 11 has the page faults of children that have ended.
     ranks_have_ended() { pgrep -x "explored$$" | while read -r each; do cut -d' ' -f11 "/proc/$each/stat" || true; done | grep -vx 0; }

@@ -34,6 +34,7 @@ typedef struct {
     void *resources, *groups; /* trees of labels */
     int64_t group_count;
     LMX_ARRAY(size_t) last_entry; /* by lock, from the base one */
+    bool has_too_many;            /* resources */
     insertions added;
     lmx_arena memory;
 } marker;
@@ -72,6 +73,10 @@ static int64_t lock_for(marker *m, const char *resource)
     if (!resource)
         return m->base_lock;
     label *known = label_of(m, &m->resources, resource);
+    if (!known->number && m->last_entry.count > MOST_RESOURCES) {
+        m->has_too_many = true;
+        return m->base_lock; /* which counts its entries, but does not judge them */
+    }
     if (!known->number) {
         lmx_text name = {0};
         lmx_text_printf(&name, "%s%s%s", m->rules->name ? m->rules->name : "",
@@ -157,7 +162,8 @@ static bool enter(marker *m, const section_line *line, lmx_error *error)
     rank_state *state = &m->ranks[note->rank];
     section s = {lock_for(m, line->resource), line->units ? line->units : 1, line->index};
     const lmx_lock_info *lock = run_lock(m->run, s.lock);
-    for (size_t i = 0; !m->rules->units && i < state->open.count; i++)
+    bool is_mixed = line->resource && s.lock == m->base_lock;
+    for (size_t i = 0; !m->rules->units && !is_mixed && i < state->open.count; i++)
         if (state->open.at[i].lock == s.lock &&
             events[state->open.at[i].note].thread == note->thread)
             return lmx_fail(error,
@@ -184,9 +190,6 @@ static bool enter(marker *m, const section_line *line, lmx_error *error)
 static bool follow(marker *m, const section_line *line, lmx_error *error)
 {
     rank_state *state = &m->ranks[m->run->log.events.at[line->index].rank];
-    if (m->last_entry.count > MOST_RESOURCES)
-        return lmx_fail(error, "the resource has more than %d different values, which is the limit",
-                        MOST_RESOURCES);
     if (line->kind == SAYS_ENTER)
         return enter(m, line, error);
     if (line->kind == SAYS_LEAVE)
@@ -257,6 +260,12 @@ bool sections_mark(lmx_run *run, const section_rules *rules, const section_lines
     bool valid = walk(&m, found, error);
     if (valid)
         insertions_apply(&m.added, run);
+    if (m.has_too_many && !run->doubt) {
+        lmx_error doubt;
+        lmx_error_set(&doubt, "the resource has more than %d different values, which is the limit",
+                      MOST_RESOURCES);
+        run->doubt = lmx_arena_string(&run->log.strings, doubt.text);
+    }
     for (int rank = 0; rank < run->size; rank++) {
         free(m.ranks[rank].open.at);
         free(m.ranks[rank].events.at);

@@ -207,6 +207,13 @@ static void elects(void)
     }
 }
 
+/* Takes so many resources, two at a time. Rank 1 takes only the first, without asking rank 0. */
+static void hoards(void)
+{
+    for (int i = 0; i < (rank ? 2 : is("more") ? 10004 : 10000); i += 2)
+        printf("takes %d\ntakes %d\nfrees %d\nfrees %d\n", i, i + 1, i, i + 1);
+}
+
 /* The ranks take turns for a fixed time. If they are hasty, even a short delay uses it up. */
 static void timed(void)
 {
@@ -338,14 +345,22 @@ static void swaps(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case cases[] = {CASE(primitives), CASE(lock_order),
-                                      CASE(waits),      CASE(takes_long),
-                                      CASE(impatient),  CASE(chance),
-                                      CASE(files),      CASE(folders),
-                                      CASE(goes_wrong), CASE(swaps),
-                                      CASE(chatters),   CASE(timed),
-                                      CASE(ids),        CASE(crowds),
-
-                                      CASE(elects),     {0}};
+    static const test_case cases[] = {CASE(primitives),
+                                      CASE(lock_order),
+                                      CASE(waits),
+                                      CASE(takes_long),
+                                      CASE(impatient),
+                                      CASE(chance),
+                                      CASE(files),
+                                      CASE(folders),
+                                      CASE(goes_wrong),
+                                      CASE(swaps),
+                                      CASE(chatters),
+                                      CASE(timed),
+                                      CASE(ids),
+                                      CASE(crowds),
+                                      CASE(hoards),
+                                      CASE(elects),
+                                      {0}};
     return run_case(argc, argv, cases);
 }
