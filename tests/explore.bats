@@ -250,6 +250,16 @@ leaves_nothing() {
     tries 1 2 "$TESTS/habits" dies crash
 }
 
+@test "a line that is too long to read is no alarm, and matters only if a pattern matches its end" {
+    for width in 4092 9000; do
+        dots=$(printf "%${width}s" | tr ' ' .)
+        explores 3 2 "$TESTS/habits" script 0:entering "0:$dots leaving" - 1:entering 1:leaving
+        contains "$output" "a line that is too long"
+    done
+    explores 0 2 "$TESTS/habits" script 0:entering "0:leaving $dots" - 1:entering 1:leaving
+    explores 1 2 "$TESTS/habits" script 0:entering "0:leaving $dots" 1:entering 1:leaving
+}
+
 @test "resources past the limit leave the verdict open, unless the others fail" {
     echo 'lock pool enter "takes (\d+)" leave "frees (\d+)" resource 1' >rules.txt
     hoards() { tries "$1" "$2" --rules rules.txt --seed 0 --runs 1 --quiet "$TESTS/scheduled" hoards "${@:3}"; }

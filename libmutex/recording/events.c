@@ -5,7 +5,7 @@
 #include "recording/payload.h"
 #include "trace/read.h"
 
-enum { LONGEST_LINE = 4096, ESCAPE = 033 };
+enum { LONGEST_LINE = 4096, OVERLAP = 256, ESCAPE = 033 };
 
 typedef struct {
     lmx_text line;
@@ -138,10 +138,23 @@ static void clean_line(lmx_text *line)
     line->at[line->count = kept] = '\0';
 }
 
+/* A pattern may be slow on a long text, so the rest is kept in pieces. They overlap, so that no
+ * word is lost between two. */
+static void shorten_line(lmx_text *line, lmx_text *unread)
+{
+    for (size_t end = LONGEST_LINE; end < line->count; end += LONGEST_LINE) {
+        lmx_text_printf(unread, "%.*s", OVERLAP + LONGEST_LINE, line->at + end - OVERLAP);
+        lmx_text_add_bytes(unread, "", 1);
+    }
+    if (line->count > LONGEST_LINE)
+        line->at[line->count = LONGEST_LINE] = '\0';
+}
+
 static void end_line(converter *v, thread_state *t)
 {
     if (t->line.count) {
         clean_line(&t->line);
+        shorten_line(&t->line, &v->c->job->unread);
         lmx_text_clear(&v->scratch);
         lmx_text_add_printable(&v->scratch, t->line.at);
         const char *text = lmx_text_string(&v->scratch);
@@ -156,9 +169,8 @@ static void add_text(converter *v, thread_state *t, const tape_row *row)
 {
     for (const char *at = row_data(row), *end = at + row->bytes; at < end;) {
         const char *newline = memchr(at, '\n', (size_t)(end - at));
-        size_t length = (size_t)((newline ? newline : end) - at),
-               room = LONGEST_LINE - t->line.count;
-        lmx_text_add_bytes(&t->line, at, length < room ? length : room);
+        size_t length = (size_t)((newline ? newline : end) - at);
+        lmx_text_add_bytes(&t->line, at, length);
         t->printed = row;
         at += length + (newline != NULL);
         if (newline)

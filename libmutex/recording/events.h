@@ -11,7 +11,7 @@
 enum { PROGRAM_LOCK = LMX_NO_LOCK - 1 };
 
 typedef struct {
-    const job_recording *job;
+    job_recording *job;
     lmx_run *run;
     tag_names *tags;
     int64_t start; /* the time that counts as 0 */

@@ -210,6 +210,7 @@ void recording_free(job_recording *job)
         free(job->ranks[rank].sites.at);
     }
     free(job->ranks);
+    lmx_text_free(&job->unread);
     lmx_arena_free(&job->memory);
     *job = (job_recording){0};
 }

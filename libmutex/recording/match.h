@@ -7,6 +7,7 @@
 #define LMX_RECORDING_MATCH_H
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "core/event.h"
 #include "recording/tape.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     int size;
     rank_recording *ranks;
     void *channels, *facts; /* trees for tsearch */
+    lmx_text unread;        /* what is left out of long lines, in pieces that each end with a 0 */
     lmx_arena memory;
 } job_recording;
 

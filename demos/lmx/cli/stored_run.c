@@ -70,10 +70,28 @@ static bool mark_lock(stored_run *s, const section_rules *rules, lmx_error *erro
     return valid;
 }
 
-static bool mark_lines(stored_run *s, judging *j, lmx_error *error)
+static bool any_matches(const judging *j, const char *text)
+{
+    bool matches = pattern_matches(&j->election.announces, text, NULL) ||
+                   pattern_matches(&j->election.dies, text, NULL);
+    for (int i = 0; i < j->given.rules.lock_count; i++)
+        for (int kind = 0; kind < LINE_KINDS; kind++)
+            matches |= pattern_matches(&j->locks[i].patterns[kind], text, NULL);
+    return matches;
+}
+
+static bool mark_lines(stored_run *s, judging *j, const lmx_text *unread, lmx_error *error)
 {
     if (!rulebook_is_given(&j->given.rules))
         return true;
+    /* With one line missed, the others would show a fault that is not there. */
+    for (size_t i = 0; i < unread->count; i += strlen(unread->at + i) + 1) {
+        if (any_matches(j, unread->at + i)) {
+            s->run.doubt = "a pattern matches in a line that is too long, past the 4,096 bytes "
+                           "that lmx reads, so the lines are not judged";
+            return true;
+        }
+    }
     bool valid = sections_prepare(&s->run, error) && judging_fit(j, &s->run, error);
     for (int i = 0; valid && i < j->given.rules.lock_count; i++)
         valid = mark_lock(s, &j->locks[i], error);
@@ -126,7 +144,7 @@ bool stored_run_judge(stored_run *s, job_recording *recording, judging *j, size_
 {
     bool valid =
         (!recording->ranks || recording_to_run(recording, &j->tags, most_events, &s->run, error)) &&
-        mark_lines(s, j, error);
+        mark_lines(s, j, &recording->unread, error);
     if (valid)
         verify_run(&s->run, &s->verdict);
     else
